@@ -1,0 +1,1 @@
+"""Where model-written code runs. It never runs anywhere else."""

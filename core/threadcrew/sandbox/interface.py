@@ -1,0 +1,66 @@
+"""What the runner needs from a sandbox."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from pydantic import Field
+
+from threadcrew.errors import ThreadcrewError
+from threadcrew.values import Value
+
+INSTALLED_PACKAGES = ("numpy", "pandas", "matplotlib", "pytest")
+MAX_FILE_BYTES = 25 * 2**20
+MAX_WORKSPACE_BYTES = 200 * 2**20
+MAX_WORKSPACE_FILES = 1000
+MAX_KEPT_OUTPUT_BYTES = 64 * 2**10
+
+Limit = Literal["time", "memory", "processes", "disk", "output"]
+
+
+class SandboxPolicy(Value):
+    """What one execution may use. It has no network and sees nothing of the host."""
+
+    timeout: float = Field(default=60, gt=0, description="Seconds for one execution.")
+    memory_mb: int = Field(default=512, ge=64)
+    cpus: float = Field(default=1, ge=0.1, le=64)
+    processes: int = Field(default=64, ge=8, le=4096)
+    disk_mb: int = Field(default=256, ge=1, le=8192)
+    output_mb: int = Field(default=16, ge=1, le=1024, description="Printing more ends it.")
+
+
+@dataclass(frozen=True)
+class Job:
+    command: tuple[str, ...]
+    """Run in the workspace, with `python`, `bash`, `pytest` and `pyflakes` on the path."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    policy: SandboxPolicy = field(default_factory=SandboxPolicy)
+
+
+@dataclass(frozen=True)
+class JobResult:
+    exit_code: int
+    stdout: str = ""
+    """Readable text: its head and tail within MAX_KEPT_OUTPUT_BYTES, with any cut marked."""
+    stderr: str = ""
+    limit: Limit | None = None
+    """The limit that ended the job, where that is known."""
+    changed: Mapping[str, bytes] = field(default_factory=dict)
+    """New and changed regular files, by a relative path that the host has checked."""
+    deleted: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What was left behind and why, in words for a person."""
+
+
+class SandboxError(ThreadcrewError):
+    """There is no sandbox, or it broke. The code's own failures are results, not errors."""
+
+
+class Sandbox(Protocol):
+    async def prepare(self) -> str:
+        """Do any slow set-up, once, and return a description such as "Docker 27.1"."""
+
+    async def run(self, job: Job) -> JobResult:
+        """Run the job in a sandbox of its own. Cancelling kills everything that it started."""
+
+    async def close(self) -> None: ...
