@@ -1,0 +1,1 @@
+"""A conversation as data: its events, the state they fold into, and the step that follows."""

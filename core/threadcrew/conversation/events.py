@@ -1,0 +1,324 @@
+"""Everything that can happen in a conversation. These classes are the stored format."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from threadcrew.models.interface import PromptMessage, ToolCall, Usage
+from threadcrew.sandbox.interface import Limit, SandboxPolicy
+from threadcrew.teams.checks import Supplier
+from threadcrew.teams.people import Person
+from threadcrew.teams.team import Team
+from threadcrew.values import Value
+
+Outcome = Literal["verified", "completed", "failed", "stopped"]
+Decision = Literal["approve", "deny", "expired", "cancelled", "superseded"]
+InputKind = Literal["question", "sign_off", "feedback", "speaker", "interrupted"]
+Purpose = Literal["speak", "explain", "select", "summarise", "judge"]
+Setback = Literal["empty", "truncated", "repeated", "no_code", "no_packages", "malformed"]
+
+
+class File(Value):
+    path: str
+    sha256: str
+    size: int
+    preview: str | None = None
+    """For an upload, the part that agents are shown."""
+
+
+class CodeFile(Value):
+    path: str
+    language: str
+    code: str
+
+
+class Proposal(Value):
+    """Files to write into the workspace, and the command to run there."""
+
+    files: tuple[CodeFile, ...]
+    """The first is the one that the command runs."""
+    command: tuple[str, ...]
+
+
+class Assignment(Value):
+    to: str
+    task: str
+
+
+class Prompt(Value):
+    """An agent's prompt: the first `kept` messages of its last one for this purpose, and more."""
+
+    kept: int
+    added: tuple[PromptMessage, ...]
+
+
+class CheckResult(Value):
+    name: str
+    passed: bool
+    supplied_by: Supplier
+
+
+class Receipt(Value):
+    checks: tuple[CheckResult, ...]
+    attempts: int
+    turns: int
+    tokens: int
+    usd: float | None
+    seconds: float
+
+
+class _Event(Value):
+    """`seq` and `run` count from 1. The log sets all three fields when it appends."""
+
+    seq: int = 0
+    run: int = 0
+    at: datetime = datetime.fromtimestamp(0, UTC)
+
+
+class RunStarted(_Event):
+    type: Literal["run_started"] = "run_started"
+    team: Team
+    requester: Person
+
+
+class Message(_Event):
+    type: Literal["message"] = "message"
+    role: Literal["user", "agent"]
+    author: str
+    text: str
+    person_id: str | None = None
+    to: str | None = None
+    """The agent that a person addressed by name."""
+    files: tuple[File, ...] = ()
+    draft: str | None = None
+    """Text that a person handed in for the rubric to read."""
+
+
+class Notice(_Event):
+    """Something that Threadcrew itself tells the agents and the people."""
+
+    type: Literal["notice"] = "notice"
+    text: str
+
+
+class TurnStarted(_Event):
+    type: Literal["turn_started"] = "turn_started"
+    agent: str
+    purpose: Purpose
+    why: str = ""
+    prompt: Prompt
+
+
+class TurnFinished(_Event):
+    """A model's raw reply, and what was read from it. Its `message` follows, if it has one."""
+
+    type: Literal["turn_finished"] = "turn_finished"
+    agent: str
+    purpose: Purpose
+    reply: str = ""
+    reasoning: str = ""
+    model: str = ""
+    usage: Usage = Usage()
+    seconds: float = 0
+    setback: Setback | None = None
+    """Why the reply was of no use. The agent is told and tries again."""
+    proposal: Proposal | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    question: str | None = None
+    approves: bool | None = None
+    keywords: tuple[str, ...] = ()
+    assignments: tuple[Assignment, ...] = ()
+
+
+class HistorySummarised(_Event):
+    type: Literal["history_summarised"] = "history_summarised"
+    through: int
+    text: str
+
+
+class SpeakerChosen(_Event):
+    type: Literal["speaker_chosen"] = "speaker_chosen"
+    name: str
+    why: str
+
+
+class ApprovalRequested(_Event):
+    """The card. It is for code or for a tool call, and `digest` covers all that would run."""
+
+    type: Literal["approval_requested"] = "approval_requested"
+    approval_id: str
+    digest: str
+    author: str
+    proposal: Proposal | None = None
+    inputs: tuple[File, ...] = ()
+    checks: tuple[str, ...] = ()
+    sandbox: SandboxPolicy | None = None
+    tool_call: ToolCall | None = None
+    offers_rest_of_run: bool = False
+    expires_at: datetime | None = None
+    replaces: str | None = None
+    """The approval whose code a person edited into this one."""
+
+
+class ApprovalSettled(_Event):
+    type: Literal["approval_settled"] = "approval_settled"
+    approval_id: str
+    decision: Decision
+    by: str
+    """A person's display name, or the policy that waived the click."""
+    person_id: str | None = None
+    reason: str | None = None
+    rest_of_run: bool = False
+
+
+class ExecutionStarted(_Event):
+    type: Literal["execution_started"] = "execution_started"
+    approval_id: str
+    digest: str
+
+
+class ExecutionFinished(_Event):
+    type: Literal["execution_finished"] = "execution_finished"
+    exit_code: int
+    stdout: str = ""
+    stderr: str = ""
+    timed_out: bool = False
+    limit: Limit | None = None
+    files: tuple[File, ...] = ()
+    """What the program made or changed."""
+    code_files: tuple[File, ...] = ()
+    deleted: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    needs: str | None = None
+    """What the sandbox lacks for this code. Its syntax is sound, and it counts as not run."""
+    missing_package: str | None = None
+    seconds: float = 0
+
+
+class FilesWritten(_Event):
+    """Files delivered without running anything, such as documentation."""
+
+    type: Literal["files_written"] = "files_written"
+    author: str
+    files: tuple[File, ...]
+
+
+class CheckStarted(_Event):
+    type: Literal["check_started"] = "check_started"
+    name: str
+
+
+class CheckFinished(_Event):
+    type: Literal["check_finished"] = "check_finished"
+    name: str
+    passed: bool
+    supplied_by: Supplier
+    subject: Literal["code", "text"] = "code"
+    detail: str = ""
+    seconds: float = 0
+
+
+class ToolStarted(_Event):
+    type: Literal["tool_started"] = "tool_started"
+    name: str
+    approval_id: str
+    digest: str
+
+
+class ToolFinished(_Event):
+    type: Literal["tool_finished"] = "tool_finished"
+    name: str
+    call_id: str
+    text: str
+    failed: bool = False
+    files: tuple[File, ...] = ()
+    seconds: float = 0
+
+
+class InputRequested(_Event):
+    """The run waits for a person to pick one of `choices` or, for a question, to write."""
+
+    type: Literal["input_requested"] = "input_requested"
+    request_id: str
+    kind: InputKind
+    text: str
+    choices: tuple[str, ...] = ()
+    expires_at: datetime | None = None
+
+
+class InputGiven(_Event):
+    type: Literal["input_given"] = "input_given"
+    request_id: str
+    choice: str | None = None
+    """None when a message was the answer, or when the run ended first."""
+    by: str
+    person_id: str | None = None
+
+
+class PredicatesTested(_Event):
+    type: Literal["predicates_tested"] = "predicates_tested"
+    true: tuple[str, ...]
+
+
+class TeamEntered(_Event):
+    type: Literal["team_entered"] = "team_entered"
+    name: str
+
+
+class TeamLeft(_Event):
+    type: Literal["team_left"] = "team_left"
+    name: str
+    reason: str
+
+
+class RunFinished(_Event):
+    type: Literal["run_finished"] = "run_finished"
+    outcome: Outcome
+    reason: str
+    answer: str = ""
+    files: tuple[File, ...] = ()
+    """What the run made or changed, from its best attempt."""
+    diff: str = ""
+    receipt: Receipt
+
+
+Started = TurnStarted | ExecutionStarted | CheckStarted | ToolStarted
+Event = (
+    RunStarted
+    | Message
+    | Notice
+    | TurnStarted
+    | TurnFinished
+    | HistorySummarised
+    | SpeakerChosen
+    | ApprovalRequested
+    | ApprovalSettled
+    | ExecutionStarted
+    | ExecutionFinished
+    | FilesWritten
+    | CheckStarted
+    | CheckFinished
+    | ToolStarted
+    | ToolFinished
+    | InputRequested
+    | InputGiven
+    | PredicatesTested
+    | TeamEntered
+    | TeamLeft
+    | RunFinished
+)
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+class Delta(Value):
+    """Part of a reply that is being written. It is broadcast, never stored.
+
+    `text` replaces the draft from character `offset` on. `turn` is its `turn_started` event.
+    """
+
+    type: Literal["delta"] = "delta"
+    turn: int
+    author: str
+    offset: int
+    text: str

@@ -1,0 +1,1 @@
+"""What a team is, and the files that define one."""

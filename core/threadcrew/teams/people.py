@@ -1,0 +1,62 @@
+"""People, and a team's rules about them."""
+
+from pydantic import Field, PositiveFloat
+
+from threadcrew.values import Value
+
+
+class Person(Value):
+    """Whoever speaks or decides, as the adapter that received them vouches."""
+
+    id: str = Field(description="Unique across platforms, such as `slack:U024BE7LH`.")
+    name: str
+    groups: tuple[str, ...] = ()
+    channel: str | None = None
+    site: str | None = None
+    admin: bool = False
+
+
+class Audience(Value):
+    """Who may use a team. Matching any one entry is enough."""
+
+    people: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+    sites: tuple[str, ...] = ()
+
+    def includes(self, person: Person) -> bool:
+        return (
+            person.admin
+            or person.id in self.people
+            or not set(person.groups).isdisjoint(self.groups)
+            or person.channel in self.channels
+            or person.site in self.sites
+        )
+
+
+class Approvers(Value):
+    """Who may approve. With nobody named, it is the person who asked."""
+
+    people: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    not_requester: bool = Field(default=False, description="It must be someone else.")
+    expires_after: PositiveFloat | None = Field(
+        default=None, le=10 * 365 * 86400, description="Seconds that a card waits; by default ever."
+    )
+    rest_of_run: bool = Field(
+        default=True, description="Whether a card offers to approve the run's later code too."
+    )
+
+    def refusal(self, person: Person, requester: Person) -> str | None:
+        """Why this person may not approve, or None if they may."""
+        if self.not_requester and person.id == requester.id:
+            return "This team needs someone other than the person who asked to decide."
+        if person.admin:
+            return None
+        if named := self.people + self.groups:
+            if Audience(people=self.people, groups=self.groups).includes(person):
+                return None
+            return f"Only this team's approvers can decide: {', '.join(named)}."
+        if self.not_requester or person.id == requester.id:
+            return None
+        return f"Only {requester.name}, who asked for this, can decide."
