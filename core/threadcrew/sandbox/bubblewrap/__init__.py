@@ -1,0 +1,1 @@
+"""A sandbox for Linux that needs no engine: namespaces, set up by `bwrap`."""

@@ -1,0 +1,141 @@
+"""The host's side of one job: send it to a runner, and read the answer with suspicion."""
+
+import asyncio
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pydantic import Field, ValidationError
+
+from threadcrew.sandbox.backend import Channel
+from threadcrew.sandbox.changes import BrokenProtocol, Changes, LeftBehind, Reason
+from threadcrew.sandbox.guest.protocol import (
+    HEADER,
+    KILLED,
+    MAX_PAYLOAD_BYTES,
+    Kind,
+    Request,
+    file_frames,
+    frame,
+)
+from threadcrew.sandbox.interface import MAX_FILE_BYTES, Job, JobResult, Limit, SandboxError
+from threadcrew.sandbox.output import KeptOutput
+from threadcrew.values import Value
+
+GRACE_SECONDS = 30.0
+"""Beyond the job's own time, for moving files in and out of a sandbox that has a whole CPU."""
+
+# An allocation that is refused outright leaves no trace but this.
+_REFUSED_MEMORY = re.compile(r"^[\w.]*MemoryError\b.*\n?\Z", re.MULTILINE)
+
+
+class Ending(Value):
+    exit_code: int = Field(ge=0, le=255)
+    limit: Limit | None
+    left_behind: dict[Reason, LeftBehind]
+
+
+class Exchange:
+    def __init__(self, channel: Channel, job: Job) -> None:
+        self._channel = channel
+        self._job = job
+        self._unread = bytearray()
+        self._stdout = KeptOutput()
+        self._stderr = KeptOutput()
+        self._changes = Changes(job.files)
+
+    async def run(self) -> JobResult:
+        policy = self._job.policy
+        try:
+            async with asyncio.timeout(policy.timeout + GRACE_SECONDS / min(1, policy.cpus)):
+                with suppress(OSError):  # If the runner is gone, reading will tell us why.
+                    for data in self._frames_to_send():
+                        await self._channel.send(data)
+                return self._result(await self._read_answer())
+        except TimeoutError:
+            note = "The sandbox stopped answering and was destroyed, so no files were kept."
+            return JobResult(
+                KILLED, self._stdout.text(), self._stderr.text(), limit="time", notes=(note,)
+            )
+        except BrokenProtocol as what:
+            raise SandboxError(
+                f"The sandbox sent {what}, so it was destroyed and its result was discarded. "
+                "Look at the code before you run it again."
+            ) from None
+
+    def _frames_to_send(self) -> Iterator[bytes]:
+        for path, content in self._job.files.items():
+            yield from file_frames(path.encode(), content)
+        policy = self._job.policy
+        request = Request(
+            command=list(self._job.command),
+            timeout=policy.timeout,
+            cpus=policy.cpus,
+            processes=policy.processes,
+            memory_bytes=policy.memory_mb * 2**20,
+            output_bytes=policy.output_mb * 2**20,
+            max_file_bytes=MAX_FILE_BYTES,
+            max_workspace_bytes=self._changes.max_bytes,
+            max_workspace_files=self._changes.max_files,
+        )
+        yield frame(Kind.RUN, json.dumps(request).encode())
+
+    async def _read_answer(self) -> Ending:
+        while True:
+            kind, length = HEADER.unpack(await self._read(HEADER.size))
+            if length > MAX_PAYLOAD_BYTES:
+                raise BrokenProtocol("an oversized frame")
+            payload = await self._read(length)
+            match kind:
+                case Kind.STDOUT:
+                    self._stdout.add(payload)
+                case Kind.STDERR:
+                    self._stderr.add(payload)
+                case Kind.FILE:
+                    self._changes.begin_file(payload)
+                case Kind.DATA:
+                    self._changes.extend_file(payload)
+                case Kind.DELETED:
+                    self._changes.delete(payload)
+                case Kind.EXIT:
+                    return _parse_ending(payload)
+                case _:
+                    raise BrokenProtocol("a frame of an unknown kind")
+            if self._stdout.size + self._stderr.size > self._job.policy.output_mb * 2**20:
+                raise BrokenProtocol("more output than its limit")
+
+    async def _read(self, size: int) -> bytes:
+        while len(self._unread) < size:
+            await asyncio.sleep(0)  # A flood must not keep the deadline or other tasks waiting.
+            if not (data := await self._channel.receive()):
+                complaint = await self._channel.complaint() or "it gave no reason"
+                raise SandboxError(
+                    f"The sandbox ended before it gave a result ({complaint}). "
+                    "Run `threadcrew doctor` to check it."
+                )
+            self._unread += data
+        data = bytes(self._unread[:size])
+        del self._unread[:size]
+        return data
+
+    def _result(self, ending: Ending) -> JobResult:
+        changed, notes = self._changes.finish(ending.left_behind)
+        stderr = self._stderr.text()
+        refused_memory = ending.exit_code != 0 and _REFUSED_MEMORY.search(stderr[-1000:])
+        return JobResult(
+            exit_code=ending.exit_code,
+            stdout=self._stdout.text(),
+            stderr=stderr,
+            limit=ending.limit or ("memory" if refused_memory else None),
+            changed=changed,
+            deleted=tuple(self._changes.deleted),
+            notes=notes,
+        )
+
+
+def _parse_ending(payload: bytes) -> Ending:
+    try:
+        return Ending.model_validate_json(payload)
+    except ValidationError:
+        raise BrokenProtocol("an unreadable result") from None

@@ -1,0 +1,50 @@
+"""What the host and the runner say to each other: frames of a kind, a length and a payload.
+
+The host sends the workspace's files, then RUN, and keeps its end open. The runner answers with
+output, then with what changed, then EXIT. If the host's end closes, the runner ends everything.
+"""
+
+import struct
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import TypedDict
+
+HEADER = struct.Struct(">BI")
+MAX_PAYLOAD_BYTES = 2**20
+CHUNK_BYTES = 2**18
+
+WORKSPACE = "/workspace"
+WRITABLE_FOLDERS = (WORKSPACE, "/tmp", "/dev/shm")
+KILLED = 137
+
+
+class Kind(IntEnum):
+    FILE = 1  # A path. The DATA frames that follow are its content.
+    DATA = 2
+    RUN = 3  # A Request, as JSON.
+    STDOUT = 4
+    STDERR = 5
+    DELETED = 6  # A path.
+    EXIT = 7  # {"exit_code", "limit", "left_behind": {reason: {"count", "examples"}}}
+
+
+class Request(TypedDict):
+    command: list[str]
+    timeout: float
+    cpus: float
+    processes: int
+    memory_bytes: int
+    output_bytes: int
+    max_file_bytes: int
+    max_workspace_bytes: int
+    max_workspace_files: int
+
+
+def frame(kind: Kind, payload: bytes) -> bytes:
+    return HEADER.pack(kind, len(payload)) + payload
+
+
+def file_frames(path: bytes, content: bytes) -> Iterator[bytes]:
+    yield frame(Kind.FILE, path)
+    for start in range(0, len(content), CHUNK_BYTES):
+        yield frame(Kind.DATA, content[start : start + CHUNK_BYTES])

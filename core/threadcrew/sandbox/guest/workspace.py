@@ -1,0 +1,121 @@
+"""Unpacks the workspace before a command, and sends back what the command changed."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypedDict
+
+from . import host
+from .protocol import CHUNK_BYTES, WORKSPACE, Kind, Request
+
+ROOT = Path(WORKSPACE)
+CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
+MAX_FOLDER_PATH_BYTES = 1024
+MAX_EXAMPLES = 3
+
+
+class LeftBehind(TypedDict):
+    count: int
+    examples: list[str]
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self._originals: dict[str, tuple[int, bytes]] = {}
+        self._left_behind: dict[str, LeftBehind] = {}
+
+    def receive(self) -> bytes:
+        """Write the files that the host sends. Returns the request that follows them."""
+        kind, payload = host.receive()
+        while kind is Kind.FILE:
+            path = payload.decode()
+            (ROOT / path).parent.mkdir(parents=True, exist_ok=True)
+            with (ROOT / path).open("wb") as file:
+                kind, payload = host.receive()
+                while kind is Kind.DATA:
+                    file.write(payload)
+                    kind, payload = host.receive()
+            self._originals[path] = (ROOT / path).stat().st_size, _digest(path)
+        return payload
+
+    def send_changes(self, request: Request) -> dict[str, LeftBehind]:
+        """Call only when no other process is left, so that nothing changes under our feet."""
+        found = dict(self._regular_files())
+        kept = {path: size for path, (size, _) in self._originals.items() if path in found}
+        for path in sorted(self._originals.keys() - kept.keys()):
+            host.send(Kind.DELETED, path.encode())
+
+        total = sum(kept.values())
+        # The files that were given come first, so that new ones cannot crowd out their changes.
+        for path in sorted(found, key=lambda path: path not in kept):
+            size = found[path]
+            growth = size - kept.get(path, 0)
+            if self._is_unchanged(path, size):
+                continue
+            if size > request["max_file_bytes"]:
+                self._leave(path, "too_large")
+            elif total + growth > request["max_workspace_bytes"] or (
+                path not in kept and len(kept) >= request["max_workspace_files"]
+            ):
+                self._leave(path, "no_room")
+            else:
+                _send_file(path)
+                kept[path] = size
+                total += growth
+        return self._left_behind
+
+    def _regular_files(self) -> Iterator[tuple[str, int]]:
+        """Paths and sizes, nearest the top first, since that is where results tend to be."""
+        folders = deque([""])
+        while folders:
+            folder = folders.popleft()
+            _make_readable(ROOT / folder)
+            for entry in sorted(os.scandir(ROOT / folder), key=lambda entry: entry.name):
+                path = folder + entry.name
+                if entry.is_file(follow_symlinks=False):
+                    if path in self._originals or CACHES.isdisjoint(path.split("/")):
+                        yield path, entry.stat().st_size
+                elif not entry.is_dir(follow_symlinks=False):
+                    self._leave(path, "not_regular")
+                elif len(os.fsencode(path)) > MAX_FOLDER_PATH_BYTES:
+                    self._leave(path, "bad_name")
+                else:
+                    folders.append(path + "/")
+
+    def _is_unchanged(self, path: str, size: int) -> bool:
+        original = self._originals.get(path)
+        return original is not None and original[0] == size and original[1] == _digest(path)
+
+    def _leave(self, path: str, reason: str) -> None:
+        left = self._left_behind.setdefault(reason, {"count": 0, "examples": []})
+        left["count"] += 1
+        if left["count"] <= MAX_EXAMPLES:
+            left["examples"].append(os.fsencode(path).decode(errors="replace"))
+
+
+def _send_file(path: str) -> None:
+    host.send(Kind.FILE, os.fsencode(path))
+    for chunk in _chunks(path):
+        host.send(Kind.DATA, chunk)
+
+
+def _digest(path: str) -> bytes:
+    digest = hashlib.sha256()
+    for chunk in _chunks(path):
+        digest.update(chunk)
+    return digest.digest()
+
+
+def _chunks(path: str) -> Iterator[bytes]:
+    _make_readable(ROOT / path)
+    with (ROOT / path).open("rb") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            yield chunk
+
+
+def _make_readable(path: Path) -> None:
+    """The code may have taken our permissions away, but we own what it owns."""
+    if not os.access(path, os.R_OK | os.X_OK if path.is_dir() else os.R_OK):
+        path.chmod(0o700)

@@ -1,0 +1,54 @@
+"""The rule on what a file in a workspace may be called."""
+
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+from threadcrew.errors import InvalidInput
+
+MAX_PATH_BYTES = 1024
+MAX_NAME_BYTES = 255
+
+# Control characters, line separators, marks that reverse text, and bytes that were not UTF-8.
+_UNREADABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:")
+
+
+def check_workspace_path(path: str) -> str:
+    """Return the path without any leading `./`, or raise InvalidInput.
+
+    What is returned can be joined to a folder without leaving it, and shown to a person.
+    """
+    relative = path.removeprefix("./")
+    if problem := _problem_with(relative):
+        raise InvalidInput(
+            f"{path[:80]!r} cannot name a file in the workspace: {problem}. "
+            "Use a plain relative path such as data/sales.csv."
+        )
+    return relative
+
+
+def check_no_file_is_a_folder(paths: Collection[str]) -> None:
+    """Raise InvalidInput if the paths could not exist together, as `a` and `a/b` cannot."""
+    folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents}
+    if clashes := folders.intersection(paths):
+        raise InvalidInput(
+            f"{min(clashes)[:80]!r} names both a file and a folder in the workspace. Rename one."
+        )
+
+
+def _problem_with(path: str) -> str | None:
+    names = path.split("/")
+    if _UNREADABLE.search(path):
+        return "it holds a character that cannot be shown"
+    if _ABSOLUTE.match(path):
+        return "it is absolute"
+    if "\\" in path:
+        return "it holds a backslash"
+    if ".." in names:
+        return "it holds '..'"
+    if "" in names or "." in names:
+        return "a part of it is empty"
+    if len(path.encode()) > MAX_PATH_BYTES or any(len(n.encode()) > MAX_NAME_BYTES for n in names):
+        return "it is too long"
+    return None

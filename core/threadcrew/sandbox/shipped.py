@@ -1,0 +1,36 @@
+"""The files in this package that a sandbox is made from."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+_HERE = Path(__file__).parent
+
+GUEST_PARENT = "/opt/threadcrew"
+"""Where a sandbox has the `guest` package."""
+
+
+def image_files(*names: str) -> dict[str, bytes]:
+    return {name: (_HERE / "image" / name).read_bytes() for name in names}
+
+
+def guest_files() -> dict[str, bytes]:
+    return {
+        path.relative_to(_HERE).as_posix(): path.read_bytes()
+        for path in sorted((_HERE / "guest").rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+
+
+def mode_of(content: bytes) -> int:
+    """Not every installer keeps the executable bit, so it is not read from the file."""
+    return 0o755 if content.startswith(b"#!") else 0o644
+
+
+def runner_command(enforcement: str) -> list[str]:
+    """To be run in GUEST_PARENT."""
+    return ["python3", "-E", "-S", "-X", "utf8", "-m", "guest", enforcement]
+
+
+def content_hash(files: Mapping[str, bytes], *facts: str) -> str:
+    return hashlib.sha256(repr((sorted(files.items()), facts)).encode()).hexdigest()[:16]
