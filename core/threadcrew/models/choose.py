@@ -1,0 +1,49 @@
+"""Sends each request to the model that it names."""
+
+from collections.abc import Callable
+
+from threadcrew.models.hosted import HostedModel
+from threadcrew.models.interface import Completion, Model, ModelError, ModelRequest
+from threadcrew.models.local.cache import PREFIX as LOCAL_PREFIX
+from threadcrew.models.local.model import LocalModel
+from threadcrew.progress import Progress
+from threadcrew.settings import Settings
+
+NO_MODEL = """No model is configured. Put two lines like these in .env or the environment:
+THREADCREW_MODEL=anthropic/claude-sonnet-4-5
+THREADCREW_MODEL_API_KEY=your-key"""
+
+
+def open_model(settings: Settings, progress: Progress) -> Model:
+    """Cheap: nothing is imported, fetched or started until a model is first used."""
+    return _ModelsByName(settings, progress)
+
+
+class _ModelsByName:
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        self._settings = settings
+        self._progress = progress
+        self._opened: dict[str, HostedModel | LocalModel] = {}
+
+    async def prepare(self, model: str | None) -> int:
+        return await self._named(model).prepare()
+
+    async def complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> Completion:
+        return await self._named(request.model).complete(request, on_text)
+
+    async def close(self) -> None:
+        while self._opened:
+            _, model = self._opened.popitem()
+            await model.close()
+
+    def _named(self, name: str | None) -> HostedModel | LocalModel:
+        name = name or self._settings.model
+        if not name:
+            raise ModelError(NO_MODEL)
+        if name not in self._opened:
+            self._opened[name] = (
+                LocalModel(name, self._settings, self._progress)
+                if name.startswith(LOCAL_PREFIX)
+                else HostedModel(name, self._settings)
+            )
+        return self._opened[name]

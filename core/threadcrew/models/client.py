@@ -1,0 +1,104 @@
+"""One streamed call through litellm, with our own timeouts and retries."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from threadcrew.models.endpoint import Endpoint
+from threadcrew.models.failures import Failure, cut_short, diagnose, filtered, silent
+from threadcrew.models.interface import Completion, ModelError, ModelRequest
+from threadcrew.models.litellm_import import load_litellm
+from threadcrew.models.reply import Reply
+from threadcrew.models.wire import litellm_arguments, optional_parameters
+from threadcrew.text import counted
+
+log = logging.getLogger(__name__)
+
+FIRST_BACKOFF = 1.0
+LONGEST_WAIT = 60.0
+
+
+async def complete_with_retries(
+    find_endpoint: Callable[[], Awaitable[Endpoint]],
+    request: ModelRequest,
+    on_text: Callable[[str], None],
+    retries: int,
+) -> Completion:
+    """The endpoint is looked up for each attempt, since a local server may have to restart."""
+    failures = 0
+    while True:
+        endpoint = await find_endpoint()
+        optional = optional_parameters(endpoint, request)
+        reply = Reply(endpoint, request)
+        failure = await _attempt(endpoint, request, reply, on_text)
+        if failure is None:
+            return reply.completion()
+        if refused := next((name for name in failure.blames if name in optional), None):
+            log.warning("%s does not take %s. Going on without it.", endpoint.name, refused)
+            endpoint.refused_parameters.add(refused)
+            continue
+        failures += 1
+        wait = _wait_after(failure, failures, retries)
+        log.info("%s Trying again in %.1f s.", failure.message, wait)
+        if reply.text:
+            on_text("")
+        await asyncio.sleep(wait)
+
+
+def _wait_after(failure: Failure, failures: int, retries: int) -> float:
+    """Seconds until the next attempt. Raises where there is to be none."""
+    if not failure.is_transient:
+        raise failure.error_type(failure.message)
+    if failure.retry_after is not None and failure.retry_after > LONGEST_WAIT:
+        minutes = counted(round(failure.retry_after / 60), "minute")
+        raise ModelError(f"{failure.message} It asks for a wait of {minutes}.")
+    if failures > retries:
+        raise ModelError(failure.message + (f" Tried {failures} times." if retries else ""))
+    if failure.retry_after is not None:
+        return failure.retry_after
+    return min(FIRST_BACKOFF * 2.0 ** (failures - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
+
+
+async def _attempt(
+    endpoint: Endpoint, request: ModelRequest, reply: Reply, on_text: Callable[[str], None]
+) -> Failure | None:
+    """A failure is returned, not raised, so that no error of ours chains one that holds a key."""
+    call = load_litellm().acompletion(**litellm_arguments(endpoint, request))
+    stream = await _receive(call, endpoint, reply)
+    if isinstance(stream, Failure):
+        return stream
+    try:
+        while chunk := await _receive(anext(stream, None), endpoint, reply):
+            if isinstance(chunk, Failure):
+                return chunk
+            if reply.add(chunk):
+                on_text(reply.text)
+            if reply.is_full:
+                return None
+    finally:
+        await stream.aclose()
+    if not _provider_said_finished(stream):
+        return cut_short(endpoint)
+    return filtered(endpoint) if reply.finish_reason == "content_filter" else None
+
+
+async def _receive(awaited: Awaitable[Any], endpoint: Endpoint, reply: Reply) -> Any:
+    seconds = endpoint.silence_timeout if reply.has_begun else endpoint.first_token_timeout
+    try:
+        async with asyncio.timeout(seconds):
+            return await awaited
+    except TimeoutError:
+        return silent(endpoint, seconds)
+    except Exception as error:
+        return diagnose(error, endpoint, reply.has_begun)
+
+
+def _provider_said_finished(stream: Any) -> bool:
+    """When an Anthropic or Gemini stream closes early, litellm makes up the reason "stop"."""
+    return bool(
+        stream.received_finish_reason
+        or stream.intermittent_finish_reason
+        or stream.received_any_finish_reason
+    )

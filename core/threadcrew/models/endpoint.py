@@ -1,0 +1,25 @@
+"""Everything needed to call one model."""
+
+from dataclasses import dataclass, field
+
+DEFAULT_CONTEXT_WINDOW = 8192
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    name: str
+    """As the operator wrote it."""
+    litellm_name: str
+    context_window: int
+    first_token_timeout: float
+    silence_timeout: float
+    api_base: str | None = field(default=None, repr=False)
+    api_key: str | None = field(default=None, repr=False)
+    key_setting: str = "THREADCREW_MODEL_API_KEY"
+    """Where the key comes from, or should."""
+    client: object = field(default=None, repr=False)
+    is_local: bool = False
+    is_priced: bool = False
+    max_output_tokens: int | None = None
+    refused_parameters: set[str] = field(default_factory=set)
+    """Grows as the server turns optional parameters down, so that each costs one request."""

@@ -1,0 +1,145 @@
+"""A model that litellm reaches, and the rules for which key goes to which provider."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+from threadcrew.models.client import complete_with_retries
+from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, Endpoint
+from threadcrew.models.interface import Completion, ModelError, ModelRequest
+from threadcrew.models.litellm_import import load_litellm
+from threadcrew.models.local.cache import PREFIX as LOCAL_PREFIX
+from threadcrew.settings import Settings
+from threadcrew.threads import in_daemon_thread
+
+KEY_SETTING = "THREADCREW_MODEL_API_KEY"
+PLACEHOLDER_KEY = "none"
+CLOUD_SIGN_IN = ("azure", "bedrock", "sagemaker", "vertex_ai")
+OPENAI_DIALECTS = ("openai", "custom_openai", "openai_like", "text-completion-openai")
+
+
+class HostedModel:
+    def __init__(self, name: str, settings: Settings) -> None:
+        self._name = name
+        self._settings = settings
+        self._found: Endpoint | None = None
+
+    async def prepare(self) -> int:
+        return (await self._endpoint()).context_window
+
+    async def complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> Completion:
+        retries = self._settings.model_retries
+        return await complete_with_retries(self._endpoint, request, on_text, retries)
+
+    async def close(self) -> None:
+        if self._found:
+            await load_litellm().close_litellm_async_clients()
+
+    async def _endpoint(self) -> Endpoint:
+        if self._found is None:
+            self._found = await in_daemon_thread(lambda: _find(self._name, self._settings))
+        return self._found
+
+
+def _find(name: str, settings: Settings) -> Endpoint:
+    model, provider = _split(name)
+    if provider is None or not model:
+        raise ModelError(
+            f"{name!r} does not name a provider and a model. Write it as provider/model, such as "
+            "anthropic/claude-sonnet-4-5, or as openai/NAME with THREADCREW_MODEL_API_BASE for "
+            "an OpenAI-compatible server."
+        )
+    is_configured = provider == _split(settings.model)[1]
+    api_base = _checked_base(settings.model_api_base) if is_configured else None
+    if is_configured and settings.model_api_key:
+        key_setting = KEY_SETTING
+        api_key: str | None = settings.model_api_key.get_secret_value()
+    else:
+        key_setting, api_key = _key_from_environment(name, provider, api_base, is_configured)
+    if api_base and provider == "anthropic":
+        api_base = api_base.removesuffix("/v1")  # litellm adds it, for this provider alone.
+    facts = _facts(model, provider)
+    return Endpoint(
+        name=name,
+        litellm_name=name,
+        api_base=api_base,
+        api_key=api_key and _checked_key(api_key, key_setting),
+        key_setting=key_setting,
+        context_window=(
+            settings.model_context_window or facts.get("max_input_tokens") or DEFAULT_CONTEXT_WINDOW
+        ),
+        max_output_tokens=facts.get("max_output_tokens"),
+        is_priced="input_cost_per_token" in facts or "tiered_pricing" in facts,
+        first_token_timeout=settings.model_timeout,
+        silence_timeout=settings.model_timeout,
+    )
+
+
+def _split(name: str | None) -> tuple[str, str | None]:
+    """The model's own name, and its provider where it has one."""
+    if name is None or name.startswith(LOCAL_PREFIX):
+        return "", None
+    litellm = load_litellm()
+    prefix, slash, model = name.partition("/")
+    if slash and prefix in litellm.provider_list:
+        return model, prefix
+    try:
+        model, provider, _, _ = litellm.get_llm_provider(name)
+    except litellm.BadRequestError:
+        return name, None
+    return model, provider
+
+
+def _key_from_environment(
+    name: str, provider: str, api_base: str | None, is_configured: bool
+) -> tuple[str, str | None]:
+    """The variable that holds this provider's key, and the key. None leaves it to litellm."""
+    litellm = load_litellm()
+    variable = f"{provider.upper().replace('-', '_')}_API_KEY"
+    if key := os.environ.get(variable) or litellm.get_llm_provider(name)[2]:
+        return variable, key
+    if provider.startswith(CLOUD_SIGN_IN):
+        return f"your {provider} credentials", None
+    missing = litellm.validate_environment(name)["missing_keys"]
+    wanted = next((each for each in missing if each.endswith(("_KEY", "_TOKEN"))), None)
+    if wanted and not api_base:
+        either = f"{KEY_SETTING}, or export {wanted}" if is_configured else wanted
+        raise ModelError(f"There is no key for {name}. Set {either} in the environment.")
+    # Given no key, litellm sends OPENAI_API_KEY to any provider that speaks OpenAI's protocol.
+    borrows = provider in (*OPENAI_DIALECTS, *litellm.openai_compatible_providers)
+    setting = KEY_SETTING if is_configured else variable
+    return setting, PLACEHOLDER_KEY if wanted or borrows else None
+
+
+def _checked_key(key: str, setting: str) -> str:
+    key = key.strip()
+    if not (key.isascii() and key.isprintable()):
+        raise ModelError(f"{setting} holds a character that no key has. Copy the key again.")
+    return key
+
+
+def _checked_base(api_base: str | None) -> str | None:
+    if api_base is None:
+        return None
+    api_base = api_base.strip().rstrip("/")
+    try:
+        parts = urlsplit(api_base)
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise ModelError(
+            "THREADCREW_MODEL_API_BASE is not a web address. Write it like "
+            "http://127.0.0.1:8000/v1."
+        )
+    return api_base
+
+
+def _facts(model: str, provider: str) -> dict[str, Any]:
+    """From litellm's bundled table. Its `get_model_info` would ask some providers' servers."""
+    table: dict[str, dict[str, Any]] = load_litellm().model_cost
+    if facts := table.get(f"{provider}/{model}"):
+        return facts
+    facts = table.get(model, {})
+    return facts if facts.get("litellm_provider", "").startswith(provider) else {}

@@ -1,0 +1,116 @@
+"""A `local/…` model: fetched once, and served for as long as it is open."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from threadcrew.models.client import complete_with_retries
+from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, Endpoint
+from threadcrew.models.interface import Completion, ModelRequest
+from threadcrew.models.litellm_import import load_litellm
+from threadcrew.models.local.cache import find_gguf
+from threadcrew.models.local.server import LocalServer
+from threadcrew.progress import Progress
+from threadcrew.settings import Settings
+from threadcrew.threads import in_daemon_thread
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+FIRST_TOKEN_TIMEOUT = 1800  # A CPU may read a prompt at 20 tokens a second, after a queue.
+DEFAULT_MAX_TOKENS = 2048  # A small model that loops would otherwise fill its whole window.
+CONTROL_TOKEN = re.compile(r"<\|(\w+)\|>")
+
+
+@dataclass(frozen=True)
+class _Serving:
+    server: LocalServer
+    client: "AsyncOpenAI"
+    endpoint: Endpoint
+
+    async def stop(self) -> None:
+        await self.server.stop()
+        await self.client.close()
+
+
+class LocalModel:
+    def __init__(self, name: str, settings: Settings, progress: Progress) -> None:
+        self._name = name
+        self._settings = settings
+        self._progress = progress
+        self._serving: _Serving | None = None
+        self._starting = asyncio.Lock()
+        self._said_no_tools = False
+
+    async def prepare(self) -> int:
+        return (await self._endpoint()).context_window
+
+    async def complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> Completion:
+        serving = await self._serve()
+        if request.tools and not serving.server.supports_tools and not self._said_no_tools:
+            self._said_no_tools = True
+            self._progress.note(f"{self._name} cannot call tools, so it answers without them.")
+        retries = self._settings.model_retries
+        return await complete_with_retries(self._endpoint, _adapted(request), on_text, retries)
+
+    async def close(self) -> None:
+        serving, self._serving = self._serving, None
+        if serving:
+            await serving.stop()
+
+    async def _endpoint(self) -> Endpoint:
+        return (await self._serve()).endpoint
+
+    async def _serve(self) -> _Serving:
+        async with self._starting:
+            if self._serving is None or not self._serving.server.running:
+                await self.close()
+                self._serving = await self._start()
+            return self._serving
+
+    async def _start(self) -> _Serving:
+        settings = self._settings
+        path = await in_daemon_thread(
+            lambda: find_gguf(self._name, settings.cache_dir, self._progress)
+        )
+        with self._progress.task(f"Loading {self._name}"):
+            await in_daemon_thread(load_litellm)
+            window = settings.model_context_window or DEFAULT_CONTEXT_WINDOW
+            server = await LocalServer.start(path, window)
+        client = _direct_client(server)
+        endpoint = Endpoint(
+            name=self._name,
+            litellm_name="openai/local",
+            api_base=f"{server.address}/v1",
+            api_key=server.key,
+            client=client,
+            is_local=True,
+            context_window=server.context_window,
+            first_token_timeout=max(settings.model_timeout, FIRST_TOKEN_TIMEOUT),
+            silence_timeout=settings.model_timeout,
+        )
+        return _Serving(server, client, endpoint)
+
+
+def _direct_client(server: LocalServer) -> "AsyncOpenAI":
+    """A client that ignores HTTP_PROXY, since a local prompt must not leave the machine."""
+    import openai
+
+    return openai.AsyncOpenAI(
+        base_url=f"{server.address}/v1",
+        api_key=server.key,
+        max_retries=0,
+        http_client=openai.DefaultAsyncHttpxClient(trust_env=False),
+    )
+
+
+def _adapted(request: ModelRequest) -> ModelRequest:
+    """llama.cpp would read `<|im_start|>` in a program's output as the start of a new turn."""
+    messages = tuple(
+        message.model_copy(update={"content": CONTROL_TOKEN.sub(r"<| \1 |>", message.content)})
+        for message in request.messages
+    )
+    max_tokens = request.max_tokens or DEFAULT_MAX_TOKENS
+    return request.model_copy(update={"messages": messages, "max_tokens": max_tokens})

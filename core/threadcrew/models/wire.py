@@ -1,0 +1,80 @@
+"""A request as litellm's arguments."""
+
+import json
+from typing import Any
+
+from threadcrew.models.endpoint import Endpoint
+from threadcrew.models.interface import ModelRequest, PromptMessage, ToolCall
+from threadcrew.models.tool_names import wire_name
+
+SCHEMA_INSTRUCTION = "Give your answer as JSON alone, valid against this JSON Schema:\n"
+
+
+def litellm_arguments(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
+    tools = [{"type": "function", "function": spec.model_dump()} for spec in request.tools]
+    arguments = {
+        "model": endpoint.litellm_name,
+        "messages": [_message(message) for message in _with_schema_instruction(request)],
+        "tools": tools or None,
+        "stream": True,
+        "api_base": endpoint.api_base,
+        "api_key": endpoint.api_key,
+        "client": endpoint.client,
+        "timeout": endpoint.first_token_timeout + 5,  # Ours comes first, and says more.
+        "max_retries": 0,
+        "drop_params": True,
+        **optional_parameters(endpoint, request),
+    }
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def optional_parameters(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
+    """What the call can do without, less what this endpoint has refused."""
+    parameters: dict[str, Any] = {"stream_options": {"include_usage": True}}
+    if request.temperature is not None:
+        parameters["temperature"] = request.temperature
+    if limit := request.max_tokens:
+        renamed = "max_tokens" in endpoint.refused_parameters
+        limit = min(limit, endpoint.max_output_tokens or limit)
+        parameters["max_completion_tokens" if renamed else "max_tokens"] = limit
+    # Beside tools, an enforced schema is refused by some providers and stops calls at others.
+    if request.output_schema is not None and not request.tools:
+        schema = {"name": "answer", "schema": json.loads(json.dumps(request.output_schema))}
+        parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return {
+        name: value for name, value in parameters.items() if name not in endpoint.refused_parameters
+    }
+
+
+def _with_schema_instruction(request: ModelRequest) -> tuple[PromptMessage, ...]:
+    """Not every model takes a schema, and some that enforce one never show it to the model."""
+    if request.output_schema is None:
+        return request.messages
+    instruction = SCHEMA_INSTRUCTION + json.dumps(request.output_schema, ensure_ascii=False)
+    first, *rest = request.messages
+    if first.role == "system":
+        return PromptMessage(role="system", content=f"{first.content}\n\n{instruction}"), *rest
+    return PromptMessage(role="system", content=instruction), first, *rest
+
+
+def _message(message: PromptMessage) -> dict[str, Any]:
+    if message.role == "tool":
+        content = message.content if message.content.strip() else "(no output)"
+        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": content}
+    if message.tool_calls:
+        return {
+            "role": message.role,
+            "content": message.content if message.content.strip() else None,
+            "tool_calls": [_call(call) for call in message.tool_calls],
+        }
+    return {"role": message.role, "content": message.content}
+
+
+def _call(call: ToolCall) -> dict[str, Any]:
+    """Providers refuse a history that holds a malformed call, though their own model wrote it."""
+    try:
+        is_object = isinstance(json.loads(call.arguments), dict)
+    except (ValueError, RecursionError):
+        is_object = False
+    function = {"name": wire_name(call.name), "arguments": call.arguments if is_object else "{}"}
+    return {"id": call.id, "type": "function", "function": function}

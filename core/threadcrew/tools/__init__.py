@@ -1,0 +1,1 @@
+"""Tools that agents can call: typed Python functions and MCP servers."""

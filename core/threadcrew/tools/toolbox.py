@@ -1,0 +1,108 @@
+"""Every tool that the operator offers, found by the names in an agent's `tools:` list."""
+
+import asyncio
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from threadcrew.errors import SetupError
+from threadcrew.settings import Settings
+from threadcrew.text import suggestion
+from threadcrew.threads import in_daemon_thread
+from threadcrew.tools.interface import Tool, tool
+
+if TYPE_CHECKING:
+    from threadcrew.tools.mcp_tools import McpTools
+
+
+class Toolbox:
+    def __init__(self, settings: Settings, tools: Iterable[Tool | Callable[..., Any]] = ()) -> None:
+        """Imports the tools that the settings name. An MCP server is started on first use."""
+        self._configured = settings.mcp_servers
+        self._servers: dict[str, McpTools] = {}
+        self._functions: dict[str, Tool] = {}
+        for given in (*map(_imported, settings.tools), *tools):
+            made = given if isinstance(given, Tool) else tool(given)
+            if made.spec.name in self._functions or made.spec.name in self._configured:
+                raise _name_taken(made.spec.name)
+            self._functions[made.spec.name] = made
+        if dotted := [name for name in self._configured if "." in name]:
+            raise SetupError(f"The MCP server {dotted[0]!r} has a dot in its name. Rename it.")
+
+    async def resolve(self, names: Sequence[str]) -> Mapping[str, Tool]:
+        """Each name is a function's, an MCP server's (all its tools) or `server.tool`."""
+        found: dict[str, Tool] = {}
+        for name in names:
+            if name in self._functions:
+                found[name] = self._functions[name]
+        for server, wanted in self._by_server(names).items():
+            offered = await (await self._server(server)).tools()
+            for name in wanted:
+                if name != server and name not in offered:
+                    raise _unknown(name, offered)
+            for name, each in offered.items():
+                is_wanted = server in wanted or name in wanted
+                if is_wanted and found.setdefault(each.spec.name, each) is not each:
+                    raise _name_taken(each.spec.name)
+        return found
+
+    async def close(self) -> None:
+        servers, self._servers = self._servers, {}
+        await asyncio.gather(*(server.close() for server in servers.values()))
+
+    def _by_server(self, names: Sequence[str]) -> dict[str, list[str]]:
+        wanted: dict[str, list[str]] = {}
+        for name in names:
+            server = name.partition(".")[0]
+            if server in self._configured:
+                wanted.setdefault(server, []).append(name)
+            elif name not in self._functions:
+                raise _unknown(server, [*self._functions, *self._configured])
+        return wanted
+
+    async def _server(self, name: str) -> "McpTools":
+        if name not in self._servers:
+            mcp_tools = await in_daemon_thread(_import_mcp_tools)
+            self._servers.setdefault(name, mcp_tools(name, self._configured[name]))
+        return self._servers[name]
+
+
+def _import_mcp_tools() -> "type[McpTools]":
+    from threadcrew.tools.mcp_tools import McpTools  # The SDK takes a second to import.
+
+    return McpTools
+
+
+def _imported(reference: str) -> Tool | Callable[..., Any]:
+    # The working folder is searched for this import alone: a run's files may be saved there.
+    folder = str(Path.cwd())
+    sys.path.append(folder)
+    importlib.invalidate_caches()
+    try:
+        found: object = pkgutil.resolve_name(reference)
+    except Exception as error:
+        raise SetupError(
+            f"Cannot load the tool {reference!r} ({type(error).__name__}: {error}). Write it as "
+            "module:function, with the module installed or in the working folder."
+        ) from error
+    finally:
+        del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]
+    if not (isinstance(found, Tool) or callable(found)):
+        raise SetupError(f"The tool {reference!r} is not a function. Write it as module:function.")
+    return found
+
+
+def _unknown(name: str, known: Iterable[str]) -> SetupError:
+    if names := list(known):
+        return SetupError(f"There is no tool called {name!r}. {suggestion(name, names)}")
+    return SetupError(
+        f"There is no tool called {name!r}. Add it under `tools` or `mcp_servers` in "
+        "threadcrew.toml."
+    )
+
+
+def _name_taken(name: str) -> SetupError:
+    return SetupError(f"Two tools or MCP servers are called {name!r}. Rename one of them.")
