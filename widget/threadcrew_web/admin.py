@@ -1,0 +1,38 @@
+"""Access for the operator, who holds the admin token and sees everything."""
+
+from dataclasses import dataclass
+from hmac import compare_digest
+from typing import Any
+
+from fastapi import Request
+from pydantic import SecretStr
+
+from threadcrew.conversation.events import Event
+from threadcrew.teams.people import Person
+from threadcrew_web.access import bearer_token
+from threadcrew_web.failures import Unauthenticated
+
+ADMIN = Person(id="admin", name="Admin", admin=True)
+
+
+@dataclass(frozen=True)
+class AdminToken:
+    token: SecretStr | None
+
+    async def identify(self, request: Request) -> Person:
+        expected = self.token.get_secret_value().strip() if self.token else ""
+        if not expected:
+            raise Unauthenticated(
+                "The API is closed because the server has no admin token. Set "
+                "THREADCREW_ADMIN_TOKEN to a long random value and restart it."
+            )
+        # Headers are decoded as Latin-1, so this recovers the bytes that were sent.
+        if not compare_digest(bearer_token(request).encode("latin-1"), expected.encode()):
+            raise Unauthenticated(
+                "The token is missing or wrong. Send the value of THREADCREW_ADMIN_TOKEN as "
+                "`Authorization: Bearer TOKEN`."
+            )
+        return ADMIN
+
+    def show(self, event: Event, to: Person) -> dict[str, Any]:
+        return event.model_dump(mode="json")

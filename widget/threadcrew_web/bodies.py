@@ -1,0 +1,53 @@
+"""What the conversation routes take and give."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from threadcrew.values import Value
+
+# With a length rule, pydantic also refuses half a surrogate pair, which JSON can spell but
+# UTF-8 cannot store. The core sets the upper limits on text and code.
+Text = Annotated[str, Field(min_length=0)]
+Name = Annotated[str, Field(min_length=1, max_length=1000)]
+
+
+class NewMessage(Value):
+    text: Text
+    key: str | None = Field(
+        default=None, min_length=1, max_length=200, description="Makes a retry harmless."
+    )
+
+
+class NewConversation(NewMessage):
+    team: Name | None = Field(default=None, description="By default, the server's default team.")
+
+
+class ApprovalDecision(Value):
+    decision: Literal["approve", "deny"]
+    code: Text | None = Field(default=None, description="With approve: run this instead.")
+    path: Name | None = Field(default=None, description="What `code` replaces; the first file.")
+    reason: Text | None = Field(default=None, description="With deny: what the agents are told.")
+    rest_of_run: bool = Field(default=False, description="Only where the card offers it.")
+
+
+class InputAnswer(Value):
+    choice: Name | None = Field(default=None, description="One of the request's `choices`.")
+    text: Text | None = None
+
+
+class Created(Value):
+    id: str
+
+
+class Accepted(Value):
+    ok: Literal[True] = True
+
+
+class Stopped(Value):
+    stopped: bool = Field(description="False if no run was under way.")
+
+
+class EventPage(Value):
+    events: list[dict[str, Any]]
+    more: bool = Field(description="Whether to ask again, after the last `seq` here.")

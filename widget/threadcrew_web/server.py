@@ -1,0 +1,82 @@
+"""The web adapter: listens, serves, and returns when told to stop."""
+
+import asyncio
+import errno
+import socket
+from ipaddress import ip_address
+from types import FrameType
+
+import uvicorn
+
+from threadcrew.adapters import ServeOptions
+from threadcrew.errors import SetupError
+from threadcrew.runtime.crew import Crew
+from threadcrew_web.app import create_app
+from threadcrew_web.demo import DemoReach
+
+GRACE_SECONDS = 3
+
+_REMEDIES = {
+    errno.EADDRINUSE: "Stop the program that is using it, or choose another with --port.",
+    errno.EACCES: "Choose a port above 1023 with --port.",
+}
+
+
+async def serve(crew: Crew, options: ServeOptions) -> None:
+    """Serve until SIGINT, SIGTERM or cancellation."""
+    with _listen(options.host, options.port) as listener:
+        server = _Server(crew, options, listener)
+        running = asyncio.create_task(server.serve([listener]))
+        try:
+            await asyncio.shield(running)
+        finally:
+            server.should_exit = True
+            await running
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, crew: Crew, options: ServeOptions, listener: socket.socket) -> None:
+        self._options = options
+        self._host, self._port = listener.getsockname()[:2]
+        self._closing = asyncio.Event()
+        config = uvicorn.Config(
+            create_app(crew, demo=self._demo_reach(), closing=self._closing),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
+        super().__init__(config)
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        host = f"[{self._host}]" if ":" in self._host else self._host
+        self._options.announce(f"http://{host}:{self._port}")
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._closing.set()  # uvicorn waits for open responses, and a stream has no end of its own.
+        await super().shutdown(sockets)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """uvicorn's own raises the signal again, which would kill the crew before it closes."""
+        self.force_exit = self.should_exit
+        self.should_exit = True
+
+    def _demo_reach(self) -> DemoReach:
+        if self._options.demo:
+            return "shared"
+        return "local" if ip_address(self._host).is_loopback else "off"
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if not 0 <= port <= 65535:
+        raise SetupError(f"There is no port {port}. Choose one up to 65535 with --port.")
+    try:
+        return socket.create_server((host.strip("[]"), port), family=family)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        remedy = _REMEDIES.get(error.errno or 0, "Give --host an address of this machine.")
+        raise SetupError(f"Cannot listen on port {port} of {host}: {cause}. {remedy}") from None

@@ -1,0 +1,1 @@
+export { default as Prism } from "prismjs/components/prism-core";
