@@ -1,10 +1,11 @@
 """The operator's settings, from the environment, `.env` and `threadcrew.toml`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import platformdirs
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, ImportString, PositiveFloat, PositiveInt, SecretStr, model_validator
 from pydantic_settings import (
     BaseSettings,
     PydanticBaseSettingsSource,
@@ -26,6 +27,26 @@ class Ceilings(Value):
     sandbox_timeout: PositiveFloat = 1800
     sandbox_memory_mb: PositiveInt = 8192
     always_ask: bool = False
+
+
+class McpServer(Value):
+    """A command that speaks MCP on stdio, or the address of a streamable HTTP server."""
+
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, SecretStr] = Field(default_factory=dict)
+    url: SecretStr | None = None
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    safe: bool | tuple[str, ...] = False
+    """Which of its tools run without approval: all, none or those named."""
+    timeout: PositiveFloat = 60
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> Self:
+        uses_stdio, uses_http = self.command or self.args or self.env, self.url or self.headers
+        if (uses_stdio and uses_http) or not (self.command or self.url):
+            raise ValueError("give either command (with args and env) or url (with headers)")
+        return self
 
 
 class Settings(BaseSettings):
@@ -54,7 +75,12 @@ class Settings(BaseSettings):
 
     teams_dir: Path | None = None
     default_team: str = "coder"
+    predicates: tuple[ImportString[Callable[..., bool]], ...] = ()
     ceilings: Ceilings = Ceilings()
+
+    tools: tuple[str, ...] = ()
+    """Python tools, each as `module:function`."""
+    mcp_servers: dict[str, McpServer] = {}
 
     admin_token: SecretStr | None = None
     allowed_hosts: tuple[str, ...] = ()
