@@ -1,4 +1,4 @@
-"""What the conversation routes take and give."""
+"""What the conversation routes take and give. The core sets the limits on text and code."""
 
 from typing import Annotated, Any, Literal
 
@@ -6,14 +6,11 @@ from pydantic import Field
 
 from threadcrew.values import Value
 
-# With a length rule, pydantic also refuses half a surrogate pair, which JSON can spell but
-# UTF-8 cannot store. The core sets the upper limits on text and code.
-Text = Annotated[str, Field(min_length=0)]
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
 class NewMessage(Value):
-    text: Text
+    text: str
     key: str | None = Field(
         default=None, min_length=1, max_length=200, description="Makes a retry harmless."
     )
@@ -25,15 +22,15 @@ class NewConversation(NewMessage):
 
 class ApprovalDecision(Value):
     decision: Literal["approve", "deny"]
-    code: Text | None = Field(default=None, description="With approve: run this instead.")
+    code: str | None = Field(default=None, description="With approve: run this instead.")
     path: Name | None = Field(default=None, description="What `code` replaces; the first file.")
-    reason: Text | None = Field(default=None, description="With deny: what the agents are told.")
+    reason: str | None = Field(default=None, description="With deny: what the agents are told.")
     rest_of_run: bool = Field(default=False, description="Only where the card offers it.")
 
 
 class InputAnswer(Value):
     choice: Name | None = Field(default=None, description="One of the request's `choices`.")
-    text: Text | None = None
+    text: str | None = None
 
 
 class Created(Value):

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 
 from threadcrew.errors import NotAllowed, NotFound
 from threadcrew.runtime.crew import Crew
-from threadcrew.teams.people import Person
 from threadcrew_web.access import Access, Caller, guarded_by
 from threadcrew_web.bodies import (
     Accepted,
@@ -45,12 +44,12 @@ def conversation_routes(crew: Crew, access: Access, closing: asyncio.Event) -> A
     async def start_conversation(body: NewConversation, caller: Caller) -> Created:
         if not caller.admin and body.team not in (None, crew.settings.default_team):
             raise NotAllowed("Visitors can use only the default team. Leave `team` out.")
-        return Created(id=await crew.start(body.team, body.text, by=caller, key=_key(body, caller)))
+        return Created(id=await crew.start(body.team, body.text, by=caller, key=body.key))
 
     @routes.post("/{id}/messages")
     async def send_message(conversation: Visible, body: NewMessage, caller: Caller) -> Accepted:
         """Start a new run, or join the one under way."""
-        await crew.say(conversation, body.text, by=caller, key=_key(body, caller))
+        await crew.say(conversation, body.text, by=caller, key=body.key)
         return Accepted()
 
     @routes.get(
@@ -104,8 +103,3 @@ def conversation_routes(crew: Crew, access: Access, closing: asyncio.Event) -> A
         return inert_download(await crew.file(conversation, sha256))
 
     return routes
-
-
-def _key(message: NewMessage, caller: Person) -> str | None:
-    """Keys are per caller, so that nobody can land in another's conversation by reusing one."""
-    return message.key and f"{caller.id}:{message.key}"

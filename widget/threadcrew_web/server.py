@@ -34,13 +34,20 @@ async def serve(crew: Crew, options: ServeOptions) -> None:
             await running
 
 
+def demo_reach(address: str, *, asked_for: bool) -> DemoReach:
+    if asked_for:
+        return "shared"
+    return "local" if ip_address(address).is_loopback else "off"
+
+
 class _Server(uvicorn.Server):
     def __init__(self, crew: Crew, options: ServeOptions, listener: socket.socket) -> None:
         self._options = options
         self._host, self._port = listener.getsockname()[:2]
         self._closing = asyncio.Event()
+        demo = demo_reach(self._host, asked_for=options.demo)
         config = uvicorn.Config(
-            create_app(crew, demo=self._demo_reach(), closing=self._closing),
+            create_app(crew, demo=demo, closing=self._closing),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -63,11 +70,6 @@ class _Server(uvicorn.Server):
         """uvicorn's own raises the signal again, which would kill the crew before it closes."""
         self.force_exit = self.should_exit
         self.should_exit = True
-
-    def _demo_reach(self) -> DemoReach:
-        if self._options.demo:
-            return "shared"
-        return "local" if ip_address(self._host).is_loopback else "off"
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -33,7 +33,7 @@ function verdict(request: Request, { decision, actor, by, rest_of_run }: Settled
       const how = request.replaces ? "Edited and approved" : "Approved";
       const title =
         actor === "policy"
-          ? `Approved by policy: ${by}`
+          ? `Approved by ${by}`
           : `${how} by ${who}${rest_of_run ? " for the rest of this run" : ""}`;
       return { tone: "good", icon: "shield", title };
     }
@@ -100,7 +100,7 @@ function Decide({ request }: { request: Request }) {
       {terms}
       {mode === "deny" ? (
         <NoteForm
-          label="Tell the team why (optional)"
+          label="Reason (optional). With one, the team tries again."
           submit="Deny"
           kind="danger"
           busy={busy}

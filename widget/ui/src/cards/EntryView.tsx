@@ -18,6 +18,9 @@ export function EntryView({ entry }: { entry: Entry }) {
     case "approval_requested":
       return <Approval request={event} settled={entry.settled} />;
     case "input_requested":
+      if (entry.askedInMessage) {
+        return entry.given ? null : <p class="marker">Write your answer below</p>;
+      }
       return <InputRequest request={event} given={entry.given} />;
     case "execution_finished":
       return <Execution event={event} />;

@@ -7,6 +7,8 @@ export type Entry = {
   given?: Event<"input_given">;
   /** For a message: the code that the card after it shows, and that it therefore leaves out. */
   codeOnCard?: string[];
+  /** For a request: an agent's message has put the question already. */
+  askedInMessage?: boolean;
   /** For an outcome: its answer, unless that is on screen already. */
   unseenAnswer?: string;
 };
@@ -81,8 +83,11 @@ function changes({ entries }: Timeline, event: Event): Partial<Timeline> {
     case "team_entered":
     case "team_left":
       return { entries: [...entries, { event }] };
-    case "input_requested":
-      return { ...idle, entries: [...entries, { event }] };
+    case "input_requested": {
+      const said = entries.findLast((entry) => isFromAgent(entry.event))?.event;
+      const askedInMessage = said?.type === "message" && said.text.endsWith(event.text);
+      return { ...idle, entries: [...entries, { event, askedInMessage }] };
+    }
     case "approval_requested":
       return { ...idle, entries: [...movingCodeToCard(entries, event), { event }] };
     case "approval_settled": {
@@ -102,6 +107,10 @@ function changes({ entries }: Timeline, event: Event): Partial<Timeline> {
     default:
       return {};
   }
+}
+
+function isFromAgent(event: Event): boolean {
+  return event.type === "message" && event.role === "agent";
 }
 
 function amendLast(entries: Entry[], fits: (event: Event) => boolean, change: Partial<Entry>) {

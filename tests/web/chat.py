@@ -1,0 +1,34 @@
+"""The widget as a person finds their way around it: by roles and names."""
+
+from playwright.async_api import Locator, Page, expect
+
+
+class Chat:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.box = page.get_by_role("textbox", name="Message")
+        self.log = page.get_by_role("log")
+        self.status = page.get_by_role("status")
+        self.alert = page.get_by_role("alert")
+
+    @classmethod
+    async def open(cls, page: Page, url: str) -> "Chat":
+        await page.goto(url)
+        return cls(page)
+
+    async def say(self, text: str) -> None:
+        await self.box.fill(text)
+        await self.box.press("Enter")
+        await expect(self.box).to_have_value("")
+
+    async def press(self, name: str) -> None:
+        await self.button(name).click()
+
+    def button(self, name: str) -> Locator:
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def cards(self, kind: str) -> Locator:
+        return self.page.get_by_role("region", name=kind, exact=True)
+
+    def messages(self, author: str) -> Locator:
+        return self.page.get_by_role("article", name=author, exact=True)

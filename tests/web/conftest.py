@@ -1,0 +1,91 @@
+import asyncio
+import shutil
+
+import pytest
+import pytest_asyncio
+import yaml
+from playwright.async_api import async_playwright, expect
+
+from tests.support.services import SHARED_CACHE_DIR, unavailable
+from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, PausingModel, Site
+from threadcrew.progress import Progress
+from threadcrew.sandbox.choose import open_sandbox
+from threadcrew.sandbox.interface import SandboxError
+from threadcrew.settings import Settings
+
+SANDBOX = {"sandbox": "bubblewrap", "cache_dir": SHARED_CACHE_DIR}
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+STAY_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+
+
+@pytest.fixture(scope="session")
+def sandbox_problem():
+    async def prepare():
+        sandbox = open_sandbox(Settings(_env_file=None, **SANDBOX), Progress())
+        try:
+            await sandbox.prepare()
+        except SandboxError as error:
+            return str(error)
+        finally:
+            await sandbox.close()
+
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        return runner.run(prepare())
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def launch(tmp_path, sandbox_problem):
+    """Starts a server whose model gives these replies. `team` becomes the default team."""
+    sites = []
+
+    async def launch(*replies, team=None, settings=None, **options):
+        if sandbox_problem and any("```" in str(reply) for reply in replies):
+            unavailable(sandbox_problem)
+        values = {**SANDBOX, "data_dir": tmp_path / f"{len(sites)}", "admin_token": ADMIN_TOKEN}
+        if team:
+            definition = {"name": "custom", "participants": ["CodeGenAgent"], **team}
+            (tmp_path / "custom.yaml").write_text(yaml.safe_dump(definition))
+            values |= {"teams_dir": tmp_path, "default_team": "custom"}
+        values |= settings or {}
+        sites.append(Site(Settings(_env_file=None, **values), PausingModel(*replies), **options))
+        await sites[-1].start()
+        return sites[-1]
+
+    yield launch
+    for site in sites:
+        await site.stop()
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def browser():
+    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if not executable:
+        unavailable("Chromium is not on PATH. Install it to test the widget.")
+    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=executable, args=STAY_OFFLINE)
+        yield browser
+        await browser.close()
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def page(browser):
+    """A page that fails its test on an uncaught error or a breach of the content policy."""
+    context = await browser.new_context(reduced_motion="reduce")
+    problems = []
+
+    def note_breach(message):
+        if "Content Security Policy" in message.text or "Trusted" in message.text:
+            problems.append(message.text)
+
+    context.on("weberror", lambda error: problems.append(error.error))
+    context.on("console", note_breach)
+    yield await context.new_page()
+    await context.close()
+    assert problems == []
