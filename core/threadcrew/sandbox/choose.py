@@ -1,23 +1,30 @@
 """Picks the sandbox that the settings ask for and that works on this machine."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from threadcrew.errors import InvalidInput
+from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.progress import Progress
 from threadcrew.sandbox.backend import Backend, Resources
 from threadcrew.sandbox.bubblewrap.backend import Bubblewrap
 from threadcrew.sandbox.cancellation import in_daemon_thread
+from threadcrew.sandbox.docker.backend import Docker
 from threadcrew.sandbox.exchange import Exchange
 from threadcrew.sandbox.interface import Job, JobResult, Sandbox, SandboxError
 from threadcrew.sandbox.paths import check_no_file_is_a_folder, check_workspace_path
 from threadcrew.settings import Settings
 
+MAX_COMMAND_BYTES = 100_000
+
+log = logging.getLogger("threadcrew")
+
 
 def open_sandbox(settings: Settings, progress: Progress) -> Sandbox:
     """Costs nothing: the machine is not looked at until `prepare` or `run`."""
     backends: dict[str, Backend] = {
+        "docker": Docker(settings, progress),
         "bubblewrap": Bubblewrap(settings, progress),
     }
     wanted = [backend for name, backend in backends.items() if settings.sandbox in (name, "auto")]
@@ -62,6 +69,7 @@ class FirstThatWorks:
                 description = await in_daemon_thread(backend.prepare)
                 await _try_out(backend)
             except (SandboxError, OSError) as problem:
+                log.debug("%s cannot be the sandbox: %s", backend.name, problem)
                 problems.append(f"- {backend.name}: {problem}")
             else:
                 return backend, description
@@ -85,6 +93,8 @@ async def _try_out(backend: Backend) -> None:
 def _checked(job: Job) -> Job:
     if not job.command or any("\0" in argument for argument in job.command):
         raise InvalidInput("A command cannot be empty or hold a NUL character. Correct it.")
+    if len("".join(job.command).encode(errors="replace")) > MAX_COMMAND_BYTES:
+        raise TooLarge(f"A command may have {MAX_COMMAND_BYTES:,} bytes. Put it in a script file.")
     files = {check_workspace_path(path): content for path, content in job.files.items()}
     check_no_file_is_a_folder(files)
     return replace(job, files=files)

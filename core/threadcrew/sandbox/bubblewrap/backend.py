@@ -3,7 +3,7 @@
 import asyncio
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from threadcrew.progress import Progress
 from threadcrew.sandbox import shipped
@@ -39,25 +39,15 @@ class Bubblewrap:
 
     @asynccontextmanager
     async def start(self, resources: Resources) -> AsyncIterator[Channel]:
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *self._command(resources),
-                env=probe.HELPER_ENVIRONMENT,
-                cwd="/",
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=PIPE,
-                start_new_session=True,  # Ctrl-C is for the host, which then cancels in order.
-            )
-        except OSError as error:
-            raise SandboxError(
-                f"bubblewrap could not be started ({error}). Run `threadcrew doctor` to check it."
-            ) from error
-        runner = _Runner(process)
-        try:
-            yield runner
-        finally:
-            await uninterrupted(runner.destroy())
+        async with AsyncExitStack() as cleanup:
+
+            async def spawn() -> _Runner:
+                runner = _Runner(await _start_process(self._command(resources)))
+                cleanup.push_async_callback(lambda: uninterrupted(runner.destroy()))
+                return runner
+
+            # Killed halfway through its own start, bwrap can leave its child waiting for ever.
+            yield await uninterrupted(spawn())
 
     def close(self) -> None:
         """Nothing is held between jobs."""
@@ -68,6 +58,23 @@ class Bubblewrap:
             arguments += ["--setenv", name, value]
         arguments += ["--chdir", shipped.GUEST_PARENT, *shipped.runner_command("watch")]
         return bwrap_command(self._bwrap, self._cache, self._mounts, arguments)
+
+
+async def _start_process(command: list[str]) -> Process:
+    try:
+        return await asyncio.create_subprocess_exec(
+            *command,
+            env=probe.HELPER_ENVIRONMENT,
+            cwd="/",
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            start_new_session=True,  # Ctrl-C is for the host, which then cancels in order.
+        )
+    except OSError as error:
+        raise SandboxError(
+            f"bubblewrap could not be started ({error}). Run `threadcrew doctor` to check it."
+        ) from error
 
 
 class _Runner:

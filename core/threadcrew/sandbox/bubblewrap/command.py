@@ -34,7 +34,7 @@ _AS_NOBODY = (
 def bwrap_command(
     bwrap: str, cache: Path, mounts: Mapping[str, str], arguments: Sequence[str]
 ) -> list[str]:
-    """`mounts` maps paths in the sandbox to folders in the cache."""
+    """`mounts` maps paths in the sandbox to paths in the cache."""
     command = [bwrap]
     if os.geteuid() == 0:
         command = ["unshare", "--mount", "--", "sh", "-c", _AS_NOBODY, str(cache), bwrap]
@@ -49,8 +49,8 @@ def bwrap_command(
             command += ["--symlink", str(path.readlink()), str(path)]
         elif path.exists():
             command += ["--ro-bind", str(path), str(path)]
-    for inside, folder in mounts.items():
-        command += ["--ro-bind", str(cache / folder), inside]
+    for inside, cached in mounts.items():
+        command += ["--ro-bind", str(cache / cached), inside]
     return [*command, *arguments]
 
 

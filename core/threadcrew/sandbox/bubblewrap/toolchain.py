@@ -15,11 +15,18 @@ from threadcrew.sandbox import shipped
 from threadcrew.sandbox.bubblewrap import interpreter
 from threadcrew.sandbox.interface import SandboxError
 
+# Enough for `whoami` and "localhost" to work as they do in a container.
+_ETC = {
+    "etc/passwd": b"nobody:x:65534:65534::/tmp:/bin/bash\n",
+    "etc/group": b"nogroup:x:65534:\n",
+    "etc/hosts": b"127.0.0.1 localhost sandbox\n",
+}
+
 
 def prepare_toolchain(cache: Path, progress: Progress) -> dict[str, str]:
-    """Returns, for each path in the sandbox, the folder in the cache to mount there."""
+    """Returns, for each path in the sandbox, what in the cache to mount there."""
     requirements = shipped.image_files("requirements.txt")
-    guest = shipped.guest_files()
+    guest = shipped.guest_files() | _ETC
     python_folder = f"python-{shipped.content_hash(requirements, interpreter.identity())}"
     guest_folder = f"guest-{shipped.content_hash(guest)}"
 
@@ -30,7 +37,11 @@ def prepare_toolchain(cache: Path, progress: Progress) -> dict[str, str]:
 
     build_once(cache / python_folder, build_python)
     build_once(cache / guest_folder, lambda target: _write(guest, target))
-    return {str(interpreter.INSIDE): python_folder, shipped.GUEST_PARENT: guest_folder}
+    return {
+        str(interpreter.INSIDE): python_folder,
+        shipped.GUEST_PARENT: guest_folder,
+        **{f"/{name}": f"{guest_folder}/{name}" for name in _ETC},
+    }
 
 
 def build_once(folder: Path, build: Callable[[Path], None]) -> None:

@@ -43,9 +43,13 @@ class Limits:
 class CgroupLimits(Limits):
     """In a container the kernel does the enforcing, and counts each time that it had to."""
 
-    def explain_failure(self) -> str | None:
+    def enforce(self) -> str | None:
+        # The kernel kills one process, and the others might never notice.
         if _cgroup_count("oom_kill", "memory.events", "memory/memory.oom_control"):
             return "memory"
+        return super().enforce()
+
+    def explain_failure(self) -> str | None:
         if _cgroup_count("max", "pids.events", "pids/pids.events"):
             return "processes"
         return super().explain_failure()

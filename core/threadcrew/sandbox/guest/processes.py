@@ -26,7 +26,7 @@ class Process(NamedTuple):
             return self.resident_bytes
         except (FileNotFoundError, ProcessLookupError):
             return 0
-        return int(words[words.index(b"Pss:") + 1]) * 1024
+        return int(words[words.index(b"Pss:") + 1]) * 1024 if words else 0
 
 
 def running() -> list[Process]:

@@ -32,5 +32,5 @@ class Finder:
 sys.meta_path.insert(0, Finder())  # type: ignore[arg-type]
 
 # Newer Pythons do this themselves. Without it, `Pool()` starts a process for each host core.
-if sys.version_info < (3, 13) and (cpus := os.environ.get("PYTHON_CPU_COUNT")):
-    os.cpu_count = lambda: int(cpus)
+if sys.version_info < (3, 13) and "PYTHON_CPU_COUNT" in os.environ:
+    os.cpu_count = lambda: int(os.environ.get("PYTHON_CPU_COUNT", 1))

@@ -1,0 +1,1 @@
+"""A sandbox in a container, on whichever engine the Docker command line would use."""

@@ -1,0 +1,47 @@
+"""Starts runners in Docker containers."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import docker
+
+from threadcrew.progress import Progress
+from threadcrew.sandbox.backend import Channel, Resources
+from threadcrew.sandbox.cancellation import uninterrupted
+from threadcrew.sandbox.docker import engine
+from threadcrew.sandbox.docker.container import Container, remove_never_started
+from threadcrew.sandbox.docker.image import ImageBuilder
+from threadcrew.settings import Settings
+
+
+class Docker:
+    name = "Docker"
+
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        self._settings = settings
+        self._progress = progress
+        self._api: docker.APIClient | None = None
+        self._image = ""
+
+    def prepare(self) -> str:
+        api = self._api = self._api or engine.connect()
+        with engine.failures_named("prepare the sandbox"):
+            description = engine.describe_if_fit(api)
+            remove_never_started(api)
+            self._image = ImageBuilder(api, self._settings, self._progress).sandbox_image()
+        return description
+
+    @asynccontextmanager
+    async def start(self, resources: Resources) -> AsyncIterator[Channel]:
+        assert self._api, "prepare() comes first"
+        container = Container(self._api)
+        try:
+            # Were it interrupted, the container could appear after we had looked for it.
+            await uninterrupted(container.start(self._image, resources))
+            yield container
+        finally:
+            await uninterrupted(container.destroy())
+
+    def close(self) -> None:
+        if self._api:
+            self._api.close()

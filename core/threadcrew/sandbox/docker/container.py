@@ -1,0 +1,144 @@
+"""One container, from its creation to its removal, and the stream to the runner in it."""
+
+import asyncio
+import logging
+import socket
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from typing import Any, TypeVar
+
+import docker
+from docker.errors import APIError, DockerException, NotFound
+from docker.utils.socket import STDOUT, frames_iter
+
+from threadcrew.sandbox import shipped
+from threadcrew.sandbox.backend import MAX_COMPLAINT_BYTES, NOBODY, Resources
+from threadcrew.sandbox.docker.engine import failures_named
+from threadcrew.sandbox.output import last_words
+
+LABEL = "threadcrew.sandbox"
+NEVER_STARTED_SECONDS = 600
+
+_CPU_PERIOD_MICROSECONDS = 100_000
+
+log = logging.getLogger("threadcrew")
+T = TypeVar("T")
+
+
+class Container:
+    def __init__(self, api: docker.APIClient) -> None:
+        self._api = api
+        # Named by us, so that it can be removed even if the answer to `create` is lost.
+        self._name = f"threadcrew-{uuid.uuid4().hex[:16]}"
+        # The SDK blocks for as long as the job runs. That must not use up the shared threads.
+        self._thread = ThreadPoolExecutor(1, self._name)
+        self._socket: Any = None  # Plain, TLS or an SSH channel, by the kind of host.
+        self._to_close = ExitStack()
+        self._frames: Iterator[tuple[int, bytes]] = iter(())
+        self._stderr = b""
+
+    async def start(self, image: str, resources: Resources) -> None:
+        with failures_named("start a container"):
+            await self._in_thread(lambda: self._start(image, resources))
+
+    async def send(self, data: bytes) -> None:
+        await self._in_thread(lambda: self._socket.sendall(data))
+
+    async def receive(self) -> bytes:
+        return await self._in_thread(self._next_stdout)
+
+    async def complaint(self) -> str:
+        return last_words(self._stderr)
+
+    async def destroy(self) -> None:
+        await asyncio.to_thread(self._destroy)
+
+    def _start(self, image: str, resources: Resources) -> None:
+        self._api.create_container(
+            image,
+            name=self._name,
+            labels=[LABEL],
+            entrypoint=shipped.runner_command("cgroup"),
+            working_dir=shipped.GUEST_PARENT,
+            user=f"{NOBODY}:{NOBODY}",
+            hostname="sandbox",
+            healthcheck={"test": ["NONE"]},
+            # Attached like this, stdin closes if we die. The runner then exits, and the engine
+            # removes the container.
+            stdin_open=True,
+            detach=False,
+            use_config_proxy=False,  # The host's proxy address may hold a password.
+            host_config=self._api.create_host_config(**_confinement(resources)),
+        )
+        streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+        attached = self._api.attach_socket(self._name, params=streams)
+        self._socket = getattr(attached, "_sock", attached)  # Its wrapper can only read.
+        self._to_close.callback(self._socket.close)
+        self._to_close.callback(attached.close)
+        self._frames = frames_iter(attached, tty=False)  # type: ignore[no-untyped-call]
+        self._api.start(self._name)
+
+    def _next_stdout(self) -> bytes:
+        with suppress(OSError):
+            for stream, data in self._frames:
+                if stream == STDOUT:
+                    return data
+                self._stderr = (self._stderr + data)[-MAX_COMPLAINT_BYTES:]
+        return b""
+
+    def _destroy(self) -> None:
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)  # Wakes the thread if it is reading.
+        try:
+            _remove(self._api, self._name)
+        except (DockerException, OSError) as error:
+            log.warning("The container %s could not be removed: %s", self._name, error)
+        self._thread.shutdown()
+        self._to_close.close()
+
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+
+def remove_never_started(api: docker.APIClient) -> None:
+    """A host that is killed between creating and starting a container leaves it behind."""
+    for container in api.containers(all=True, filters={"label": LABEL, "status": "created"}):
+        if time.time() - container["Created"] > NEVER_STARTED_SECONDS:
+            _remove(api, container["Id"])
+
+
+def _remove(api: docker.APIClient, container: str) -> None:
+    with suppress(NotFound):
+        try:
+            api.remove_container(container, force=True, v=True)
+        except APIError as error:
+            if error.status_code != 409:
+                raise
+            api.wait(container, condition="removed", timeout=30)  # The engine is already at it.
+
+
+def _confinement(resources: Resources) -> dict[str, Any]:
+    memory = resources.memory_bytes + resources.given_bytes  # A tmpfs counts as memory.
+    return {
+        "network_mode": "none",
+        "ipc_mode": "none",
+        "read_only": True,
+        "tmpfs": {
+            folder: f"size={size},uid={NOBODY},gid={NOBODY},mode=0755,exec"
+            for folder, size in resources.folder_sizes.items()
+        },
+        "cap_drop": ["ALL"],
+        "security_opt": ["no-new-privileges"],
+        "mem_limit": memory,
+        "memswap_limit": memory,
+        "cpu_period": _CPU_PERIOD_MICROSECONDS,
+        "cpu_quota": round(resources.cpus * _CPU_PERIOD_MICROSECONDS),
+        "pids_limit": resources.processes + 1,  # The runner counts too.
+        "init": False,
+        "auto_remove": True,
+        "log_config": {"type": "none"},  # The engine would write all output to the host's disk.
+    }

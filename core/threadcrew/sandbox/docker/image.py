@@ -1,0 +1,119 @@
+"""Builds the sandbox's image on first use: the packages, then the runner on top."""
+
+import io
+import tarfile
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import docker
+from docker.errors import APIError, NotFound
+from filelock import FileLock
+
+from threadcrew.progress import Progress
+from threadcrew.sandbox import shipped
+from threadcrew.sandbox.interface import SandboxError
+from threadcrew.sandbox.output import readable
+from threadcrew.settings import Settings
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    base: str
+    dockerfile: str
+    files: Mapping[str, bytes]
+    title: str
+
+    @property
+    def tag(self) -> str:
+        return f"{self.name}:{shipped.content_hash(self.files, self.base)}"
+
+
+def packages_recipe(base: str) -> Recipe:
+    files = shipped.image_files("Dockerfile", "requirements.txt")
+    title = f"Building the sandbox image from {base}, once"
+    return Recipe("threadcrew-packages", base, "Dockerfile", files, title)
+
+
+def runner_recipe(base_id: str) -> Recipe:
+    files = shipped.image_files("runner.Dockerfile") | shipped.guest_files()
+    title = "Adding the runner to the sandbox image"
+    return Recipe("threadcrew-sandbox", base_id, "runner.Dockerfile", files, title)
+
+
+class ImageBuilder:
+    def __init__(self, api: docker.APIClient, settings: Settings, progress: Progress) -> None:
+        self._api = api
+        self._settings = settings
+        self._progress = progress
+
+    def sandbox_image(self) -> str:
+        if ready := self._settings.sandbox_image:
+            packages = self._id_of(ready) or self._pull(ready)
+        else:
+            packages = self._build_once(packages_recipe(self._settings.sandbox_base_image))
+        return self._build_once(runner_recipe(packages))
+
+    def _build_once(self, recipe: Recipe) -> str:
+        if image := self._id_of(recipe.tag):
+            return image
+        with FileLock(self._settings.cache_dir.expanduser() / "sandbox" / "image.lock"):
+            if not self._id_of(recipe.tag):
+                with self._progress.task(recipe.title):
+                    self._build(recipe)
+        return self._id_of(recipe.tag) or recipe.tag
+
+    def _build(self, recipe: Recipe) -> None:
+        recent: deque[str] = deque(maxlen=3)
+        for message in self._api.build(
+            fileobj=_archive(recipe.files),
+            custom_context=True,
+            dockerfile=recipe.dockerfile,
+            tag=recipe.tag,
+            buildargs={"BASE_IMAGE": recipe.base},
+            # An engine that was started without a bridge has no other way to the packages.
+            network_mode=None if self._api.networks(names=["bridge"]) else "host",
+            rm=True,
+            forcerm=True,
+            decode=True,
+        ):
+            if "error" in message:
+                cause = " ".join([*recent, message["error"][:200]])
+                raise SandboxError(
+                    f"The image could not be built ({cause}). Check that the engine can reach "
+                    "its registry and a package index, or set THREADCREW_SANDBOX_IMAGE to a "
+                    "ready image."
+                )
+            recent.extend(readable(message.get("stream", "").encode()).strip()[-300:].splitlines())
+
+    def _pull(self, name: str) -> str:
+        cause = "the download failed"
+        try:
+            with self._progress.task(f"Downloading the sandbox image {name}"):
+                self._api.pull(name)
+        except APIError as error:
+            cause = str(error.explanation)
+        if image := self._id_of(name):
+            return image
+        raise SandboxError(
+            f"The image {name} is not on the engine and could not be pulled ({cause}). "
+            "Correct THREADCREW_SANDBOX_IMAGE, or unset it to have an image built."
+        )
+
+    def _id_of(self, name: str) -> str | None:
+        try:
+            return str(self._api.inspect_image(name)["Id"])  # type: ignore[no-untyped-call]
+        except NotFound:
+            return None
+
+
+def _archive(files: Mapping[str, bytes]) -> io.BytesIO:
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mode = len(content), shipped.mode_of(content)
+            tar.addfile(entry, io.BytesIO(content))
+    archive.seek(0)
+    return archive

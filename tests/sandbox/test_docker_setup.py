@@ -1,0 +1,96 @@
+"""Images and containers, on a real engine."""
+
+import asyncio
+import uuid
+
+import pytest
+
+from threadcrew.sandbox.choose import open_sandbox
+from threadcrew.sandbox.docker import container
+from threadcrew.sandbox.docker.image import packages_recipe, runner_recipe
+from threadcrew.sandbox.interface import Job, SandboxError, SandboxPolicy
+
+
+@pytest.fixture
+def client(docker_engine):
+    with docker_engine.client() as client:
+        yield client
+
+
+@pytest.fixture
+def derive_image(client, docker_engine):
+    """Makes an image as an operator would: the plain base, with one change."""
+    made = []
+
+    def derive(change):
+        source = client.containers.create(docker_engine.base_image, "true")
+        image = source.commit("threadcrew-test", uuid.uuid4().hex, changes=change)
+        source.remove()
+        made.append(image)
+        return image
+
+    yield derive
+    for image in made:
+        for each in [*client.images.list(runner_recipe(image.id).tag), image]:
+            client.images.remove(each.tags[0])
+
+
+async def test_a_built_image_is_not_built_again(docker_settings, progress):
+    await open_sandbox(docker_settings, progress).prepare()
+    assert progress.notes == []
+
+
+def test_another_base_gives_another_tag():
+    assert packages_recipe("a").tag == packages_recipe("a").tag != packages_recipe("b").tag
+
+
+async def test_a_ready_image_gets_the_runner_once(docker_settings, derive_image, progress):
+    image = derive_image('ENV FLAVOUR=ready\nCMD ["false"]\nENTRYPOINT ["false"]')
+    settings = docker_settings.model_copy(update={"sandbox_image": image.tags[0]})
+    job = Job(("python", "-c", "import os; print(os.environ['FLAVOUR'])"))
+    results = await asyncio.gather(*(open_sandbox(settings, progress).run(job) for _ in range(3)))
+    assert [result.stdout for result in results] == ["ready\n"] * 3
+    assert progress.notes == ["Adding the runner to the sandbox image"]
+
+
+async def test_a_pruned_image_is_built_again(docker_settings, derive_image, client, progress):
+    image = derive_image("ENV FLAVOUR=pruned")
+    settings = docker_settings.model_copy(update={"sandbox_image": image.tags[0]})
+    sandbox = open_sandbox(settings, progress)
+    await sandbox.prepare()
+    client.images.remove(runner_recipe(image.id).tag)
+    with pytest.raises(SandboxError, match="No such image"):
+        await sandbox.run(Job(("true",)))
+    assert (await sandbox.run(Job(("true",)))).exit_code == 0
+
+
+async def test_a_ready_image_without_python_is_explained(docker_settings, derive_image, progress):
+    image = derive_image("ENV PATH=/nowhere")
+    settings = docker_settings.model_copy(update={"sandbox_image": image.tags[0]})
+    with pytest.raises(SandboxError, match=r"python3.*not found"):
+        await open_sandbox(settings, progress).prepare()
+
+
+async def test_a_failed_build_is_explained(docker_settings, derive_image, progress):
+    image = derive_image("ENV PATH=/nowhere")
+    settings = docker_settings.model_copy(update={"sandbox_base_image": image.tags[0]})
+    with pytest.raises(SandboxError, match=r"python3: not found.*THREADCREW_SANDBOX_IMAGE"):
+        await open_sandbox(settings, progress).prepare()
+
+
+async def test_files_that_fill_the_memory_end_the_job_and_not_the_runner(docker_settings, progress):
+    job = Job(("bash", "-c", "cat /dev/zero > /tmp/big"), policy=SandboxPolicy(memory_mb=64))
+    result = await open_sandbox(docker_settings, progress).run(job)
+    assert (result.exit_code, result.limit) == (137, "memory")
+
+
+async def test_a_container_that_was_never_started_is_removed_once_it_is_old(
+    docker_settings, docker_engine, client, progress, monkeypatch
+):
+    orphan = client.containers.create(docker_engine.base_image, "true", labels=[container.LABEL])
+    await open_sandbox(docker_settings, progress).prepare()
+    assert orphan in client.containers.list(all=True)
+
+    monkeypatch.setattr(container, "NEVER_STARTED_SECONDS", 0)
+    await open_sandbox(docker_settings, progress).prepare()
+    assert orphan not in client.containers.list(all=True)

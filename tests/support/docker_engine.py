@@ -1,0 +1,159 @@
+"""A real Docker engine for tests: the one that DOCKER_HOST names, or else a private one.
+
+A private engine has no bridge and pulls nothing. Its base image is made from this machine's apt
+sources and trusts this machine's certificates, so the product's own Dockerfile builds unchanged.
+"""
+
+import hashlib
+import os
+import platform
+import shutil
+import ssl
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import docker
+import pytest
+from docker.errors import DockerException
+from filelock import FileLock
+
+from tests.support.services import SHARED_CACHE_DIR, unavailable
+from threadcrew.progress import Progress
+from threadcrew.sandbox.docker.image import ImageBuilder, packages_recipe
+from threadcrew.settings import Settings
+
+# Read on import, before any test points the variable at a socket that does not exist.
+NAMED_HOST = os.environ.get("DOCKER_HOST")
+IMAGES = SHARED_CACHE_DIR / "images"
+CA_BUNDLE_IN_IMAGE = "/etc/ssl/certs/ca-certificates.crt"
+
+
+@dataclass(frozen=True)
+class DockerEngine:
+    host: str
+    base_image: str
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """What makes Threadcrew use this engine, in this process or in another."""
+        return {
+            "DOCKER_HOST": self.host,
+            "THREADCREW_SANDBOX": "docker",
+            "THREADCREW_SANDBOX_BASE_IMAGE": self.base_image,
+        }
+
+    def client(self) -> closing[docker.DockerClient]:
+        return closing(docker.from_env(environment={**os.environ, "DOCKER_HOST": self.host}))
+
+    def answers(self) -> bool:
+        try:
+            with self.client() as client:
+                return client.ping()
+        except (DockerException, OSError):
+            return False
+
+
+@pytest.fixture(scope="session")
+def docker_engine() -> Iterator[DockerEngine]:
+    """An engine on which the sandbox's image is already built."""
+    if NAMED_HOST:
+        engine = DockerEngine(NAMED_HOST, Settings().sandbox_base_image)
+        if not engine.answers():
+            unavailable(f"No Docker engine answers at {NAMED_HOST}, which DOCKER_HOST names.")
+        _build_sandbox_image(engine)
+        yield engine
+        return
+
+    missing = [name for name in ("dockerd", "mmdebstrap") if not shutil.which(name)]
+    if missing or os.geteuid() != 0:
+        unavailable("Set DOCKER_HOST, or be root with docker.io, tini and mmdebstrap installed.")
+    with _private_engine() as engine:
+        _restore_or_build_images(engine)
+        yield engine
+
+
+@contextmanager
+def _private_engine() -> Iterator[DockerEngine]:
+    folder = Path(tempfile.mkdtemp(prefix="engine-", dir="/tmp"))  # A socket's path is short.
+    engine = DockerEngine(f"unix://{folder}/docker.sock", _base_image_name())
+    (folder / "daemon.json").write_text("{}")
+    command = [
+        *("setpriv", "--pdeathsig", "TERM", "dockerd", f"--host={engine.host}"),
+        *(f"--data-root={folder}/data", f"--exec-root={folder}/exec", f"--pidfile={folder}/pid"),
+        *(f"--config-file={folder}/daemon.json", f"--containerd-namespace=tests-{os.getpid()}"),
+        *("--bridge=none", "--iptables=false", "--ip-forward=false", "--ip-masq=false"),
+    ]
+    with (folder / "log").open("wb") as log:
+        # In a mount namespace of its own, the engine's mounts end with it.
+        daemon = subprocess.Popen(["unshare", "--mount", *command], stdout=log, stderr=log)
+    try:
+        deadline = time.monotonic() + 90
+        while not engine.answers():
+            if daemon.poll() is not None or time.monotonic() > deadline:
+                unavailable(f"dockerd did not start: {(folder / 'log').read_text()[-1000:]}")
+            time.sleep(0.2)
+        yield engine
+    finally:
+        daemon.terminate()
+        daemon.wait(60)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _restore_or_build_images(engine: DockerEngine) -> None:
+    packages = packages_recipe(engine.base_image).tag
+    saved = IMAGES / f"{packages.replace(':', '-')}.tar"
+    with FileLock(IMAGES / "lock"), engine.client() as client:
+        if not saved.exists():
+            _import_base_image(client, engine.base_image)
+            _build_sandbox_image(engine)
+            for outdated in IMAGES.glob("threadcrew-packages-*"):
+                outdated.unlink()
+            partial = saved.with_suffix(".partial")
+            save = ["save", "--output", partial, engine.base_image, packages]
+            subprocess.run(["docker", "--host", engine.host, *save], check=True)
+            partial.rename(saved)
+            return
+        load = ["load", "--quiet", "--input", saved]
+        subprocess.run(["docker", "--host", engine.host, *load], check=True)
+    _build_sandbox_image(engine)
+
+
+def _build_sandbox_image(engine: DockerEngine) -> None:
+    settings = Settings(
+        cache_dir=SHARED_CACHE_DIR, sandbox_image=None, sandbox_base_image=engine.base_image
+    )
+    with engine.client() as client:
+        ImageBuilder(client.api, settings, Progress()).sandbox_image()
+
+
+def _import_base_image(client: docker.DockerClient, name: str) -> None:
+    repository, tag = name.split(":")
+    archive = IMAGES / f"base-{tag}.tar"
+    if not archive.exists():
+        system = platform.freedesktop_os_release()
+        sources = [f"/etc/apt/sources.list.d/{system['ID']}.sources", "/etc/apt/sources.list"]
+        partial = IMAGES / "base.partial.tar"
+        command = [
+            *("mmdebstrap", "--variant=minbase", "--include=python3-venv,ca-certificates"),
+            f"--customize-hook=upload {_ca_bundle()} {CA_BUNDLE_IN_IMAGE}",
+            *(system["VERSION_CODENAME"], partial),
+            next(source for source in sources if Path(source).exists()),
+        ]
+        subprocess.run(command, check=True, stdin=subprocess.DEVNULL)
+        partial.rename(archive)
+    variables = f"ENV PATH=/usr/local/bin:/usr/bin:/bin PIP_CERT={CA_BUNDLE_IN_IMAGE}"
+    client.api.import_image_from_file(str(archive), repository, tag, changes=[variables])
+
+
+def _base_image_name() -> str:
+    return f"threadcrew-test-base:{hashlib.sha256(_ca_bundle().read_bytes()).hexdigest()[:12]}"
+
+
+def _ca_bundle() -> Path:
+    default = ssl.get_default_verify_paths().cafile or CA_BUNDLE_IN_IMAGE
+    return Path(os.environ.get("PIP_CERT", default))
