@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 DEFAULT_CONTEXT_WINDOW = 8192
+KEY_SETTING = "THREADCREW_MODEL_API_KEY"
+PLACEHOLDER_KEY = "none"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +17,7 @@ class Endpoint:
     silence_timeout: float
     api_base: str | None = field(default=None, repr=False)
     api_key: str | None = field(default=None, repr=False)
-    key_setting: str = "THREADCREW_MODEL_API_KEY"
+    key_setting: str = KEY_SETTING
     """Where the key comes from, or should."""
     client: object = field(default=None, repr=False)
     is_local: bool = False

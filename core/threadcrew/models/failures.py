@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
-from threadcrew.models.endpoint import Endpoint
+from threadcrew.models.endpoint import PLACEHOLDER_KEY, Endpoint
 from threadcrew.models.interface import ModelError, PromptTooLong
 from threadcrew.models.litellm_import import load_litellm
 from threadcrew.redaction import REDACTED, redact
@@ -76,6 +76,8 @@ def diagnose(error: Exception, endpoint: Endpoint, has_begun: bool) -> Failure:
     status = getattr(error, "status_code", None)
     retry_after = _retry_after(error)
     if status == 401 or "API key not valid" in words:
+        if endpoint.api_key == PLACEHOLDER_KEY:
+            return Failure(f"There is no key for {name}. Set {endpoint.key_setting}.")
         return Failure(f"{name} did not accept the key. Check {endpoint.key_setting}.")
     if status == 402 or NO_QUOTA.search(words) or (OVER_QUOTA.search(words) and not retry_after):
         return Failure(

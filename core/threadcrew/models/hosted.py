@@ -2,28 +2,36 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
+from weakref import WeakSet
 
 from threadcrew.models.client import complete_with_retries
-from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, Endpoint
+from threadcrew.models.endpoint import (
+    DEFAULT_CONTEXT_WINDOW,
+    KEY_SETTING,
+    PLACEHOLDER_KEY,
+    Endpoint,
+)
 from threadcrew.models.interface import Completion, ModelError, ModelRequest
 from threadcrew.models.litellm_import import load_litellm
 from threadcrew.models.local.cache import PREFIX as LOCAL_PREFIX
 from threadcrew.settings import Settings
 from threadcrew.threads import in_daemon_thread
 
-KEY_SETTING = "THREADCREW_MODEL_API_KEY"
-PLACEHOLDER_KEY = "none"
-CLOUD_SIGN_IN = ("azure", "bedrock", "sagemaker", "vertex_ai")
-OPENAI_DIALECTS = ("openai", "custom_openai", "openai_like", "text-completion-openai")
+CLOUD_SIGN_IN = ("azure", "bedrock", "sagemaker", "sagemaker_chat", "vertex_ai", "vertex_ai_beta")
+SECOND_KEY_VARIABLE = ("anthropic", "gemini")  # ANTHROPIC_AUTH_TOKEN and GOOGLE_API_KEY.
+LITELLMS_PLACEHOLDER_KEY = "fake-api-key"
 
 
 class HostedModel:
+    _open: ClassVar[WeakSet["HostedModel"]] = WeakSet()
+
     def __init__(self, name: str, settings: Settings) -> None:
         self._name = name
         self._settings = settings
         self._found: Endpoint | None = None
+        self._open.add(self)
 
     async def prepare(self) -> int:
         return (await self._endpoint()).context_window
@@ -33,7 +41,8 @@ class HostedModel:
         return await complete_with_retries(self._endpoint, request, on_text, retries)
 
     async def close(self) -> None:
-        if self._found:
+        self._open.discard(self)
+        if self._found and not self._open:  # litellm has one pool of connections for the process.
             await load_litellm().close_litellm_async_clients()
 
     async def _endpoint(self) -> Endpoint:
@@ -97,19 +106,20 @@ def _key_from_environment(
     """The variable that holds this provider's key, and the key. None leaves it to litellm."""
     litellm = load_litellm()
     variable = f"{provider.upper().replace('-', '_')}_API_KEY"
-    if key := os.environ.get(variable) or litellm.get_llm_provider(name)[2]:
+    key = os.environ.get(variable) or litellm.get_llm_provider(name)[2]
+    if key and key != LITELLMS_PLACEHOLDER_KEY:
         return variable, key
-    if provider.startswith(CLOUD_SIGN_IN):
+    if provider in CLOUD_SIGN_IN:
         return f"your {provider} credentials", None
-    missing = litellm.validate_environment(name)["missing_keys"]
-    wanted = next((each for each in missing if each.endswith(("_KEY", "_TOKEN"))), None)
+    found = litellm.validate_environment(name)
+    if found["keys_in_environment"] and provider in SECOND_KEY_VARIABLE:
+        return f"the {provider} key in the environment", None
+    wanted = [each for each in found["missing_keys"] if each.endswith(("_KEY", "_TOKEN"))]
     if wanted and not api_base:
-        either = f"{KEY_SETTING}, or export {wanted}" if is_configured else wanted
-        raise ModelError(f"There is no key for {name}. Set {either} in the environment.")
-    # Given no key, litellm sends OPENAI_API_KEY to any provider that speaks OpenAI's protocol.
-    borrows = provider in (*OPENAI_DIALECTS, *litellm.openai_compatible_providers)
-    setting = KEY_SETTING if is_configured else variable
-    return setting, PLACEHOLDER_KEY if wanted or borrows else None
+        remedy = f"Set {KEY_SETTING}, or export" if is_configured else "Export"
+        raise ModelError(f"There is no key for {name}. {remedy} {wanted[-1]}.")
+    # Given no key at all, litellm sends OPENAI_API_KEY to many a provider that is not OpenAI.
+    return KEY_SETTING if is_configured else variable, PLACEHOLDER_KEY
 
 
 def _checked_key(key: str, setting: str) -> str:

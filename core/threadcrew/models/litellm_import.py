@@ -3,6 +3,7 @@
 import functools
 import logging
 import os
+import warnings
 from typing import Any
 
 ENVIRONMENT = {
@@ -19,6 +20,8 @@ def load_litellm() -> Any:
         os.environ.setdefault(name, value)
     # Its log quotes what providers answer, and they echo keys.
     logging.getLogger("LiteLLM").disabled = True
+    # pydantic would print this about litellm's own types, during a first call.
+    warnings.filterwarnings("ignore", r"Items? .* using the `ReadOnly` qualifier")
     import litellm
 
     litellm.suppress_debug_info = True

@@ -9,9 +9,9 @@ from typing import Any, overload
 
 from threadcrew.errors import InvalidInput, SetupError
 from threadcrew.models.interface import ToolSpec
+from threadcrew.models.tool_names import wire_name
 from threadcrew.tools.arguments import Arguments, canonical_json, parse_arguments
 from threadcrew.tools.bounds import MAX_DESCRIPTION_CHARACTERS, bounded_files, bounded_text
-from threadcrew.models.tool_names import wire_name
 from threadcrew.tools.typed_function import TypedFunction
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
@@ -21,6 +21,7 @@ from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from threadcrew.models.interface import ModelError
 
+HUB = "https://huggingface.co"
 TIMEOUT = 60
 FRUITLESS_ATTEMPTS = 3
 
@@ -49,7 +50,7 @@ class HubFile:
 class Repository:
     def __init__(self, name: str) -> None:
         self.name = name
-        self._api = HfApi(endpoint=os.environ.get("HF_ENDPOINT", "").rstrip("/") or None)
+        self._api = HfApi(endpoint=os.environ.get("HF_ENDPOINT", "").rstrip("/") or HUB)
         with self._explained():
             info = self._api.model_info(name, timeout=TIMEOUT)
         self._revision = info.sha
@@ -67,16 +68,14 @@ class Repository:
     def download(self, file: HubFile, folder: Path, report: Callable[[int], None]) -> Path:
         path = file.path_in(folder)
         path.touch()
-        fruitless = 0
+        furthest, fruitless = file.bytes_in(folder), 0
         with self._explained():
-            while (before := file.bytes_in(folder)) < file.size:
-                try:
+            while furthest < file.size:
+                with suppress(httpx2.TransportError):
                     _download_rest(file, path, report)
-                except httpx2.TransportError:
-                    if fruitless >= FRUITLESS_ATTEMPTS:
-                        raise
-                fruitless = fruitless + 1 if file.bytes_in(folder) <= before else 0
-                if fruitless > FRUITLESS_ATTEMPTS:
+                fruitless = fruitless + 1 if file.bytes_in(folder) <= furthest else 0
+                furthest = max(furthest, file.bytes_in(folder))
+                if fruitless == FRUITLESS_ATTEMPTS:
                     raise httpx2.ReadError("the download keeps stopping")
         if not _is_intact(file, path):
             path.unlink()
