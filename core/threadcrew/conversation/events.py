@@ -16,7 +16,9 @@ Outcome = Literal["verified", "completed", "failed", "stopped"]
 Decision = Literal["approve", "deny", "expired", "cancelled", "superseded"]
 InputKind = Literal["question", "sign_off", "feedback", "speaker", "interrupted"]
 Purpose = Literal["speak", "explain", "select", "summarise", "judge"]
-Setback = Literal["empty", "truncated", "repeated", "no_code", "no_packages", "malformed"]
+Setback = Literal[
+    "empty", "truncated", "repeated", "no_code", "no_packages", "malformed", "too_long"
+]
 
 
 class File(Value):
@@ -79,6 +81,8 @@ class _Event(Value):
 class RunStarted(_Event):
     type: Literal["run_started"] = "run_started"
     team: Team
+    by_name: bool = False
+    """It was asked for by name, so the next run looks it up again and sees any edit."""
     requester: Person
 
 
@@ -111,7 +115,7 @@ class TurnStarted(_Event):
 
 
 class TurnFinished(_Event):
-    """A model's raw reply, and what was read from it. Its `message` follows, if it has one."""
+    """A model's reply, and what was read from it. Its `message` follows, if it has one."""
 
     type: Literal["turn_finished"] = "turn_finished"
     agent: str
@@ -121,6 +125,8 @@ class TurnFinished(_Event):
     model: str = ""
     usage: Usage = Usage()
     seconds: float = 0
+    error: str | None = None
+    """Why there is no reply, where the run could go on without one."""
     setback: Setback | None = None
     """Why the reply was of no use. The agent is told and tries again."""
     proposal: Proposal | None = None
@@ -133,7 +139,8 @@ class TurnFinished(_Event):
 
 class HistorySummarised(_Event):
     type: Literal["history_summarised"] = "history_summarised"
-    through: int
+    covers: int
+    """How many of the oldest entries in the agents' history the summary now stands for."""
     text: str
 
 

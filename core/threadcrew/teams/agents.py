@@ -62,6 +62,9 @@ class Agent(Value):
     run_code: bool | None = Field(
         default=None, description="Whether its code is offered for running. Its type's default."
     )
+    asks_questions: bool = Field(
+        default=True, description="Whether it is told that it may ask the person and wait."
+    )
 
     @model_validator(mode="before")
     @classmethod

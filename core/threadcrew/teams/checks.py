@@ -112,6 +112,8 @@ class RubricCheck(_Check):
         return "rubric"
 
 
+CodeCheck = CommandCheck | TestsCheck | LintCheck | OutputCheck | FileCheck | SchemaCheck
+
 # `file` comes last because a schema check may have one too.
 CHECK_KINDS = ("command", "tests", "lint", "output", "json_schema", "rubric", "file")
 

@@ -1,0 +1,140 @@
+"""The whole control flow of a run, as one pure function of its state."""
+
+from threadcrew.conversation.caps import Caps
+from threadcrew.conversation.endings import Met, met
+from threadcrew.conversation.events import ToolStarted
+from threadcrew.conversation.speakers import next_turn, turn_for
+from threadcrew.conversation.state import Run, State
+from threadcrew.conversation.steps import (
+    AskApproval,
+    AskPerson,
+    AskPredicates,
+    CallTool,
+    Execute,
+    Explain,
+    Finish,
+    LeaveTeam,
+    RunCheck,
+    Step,
+    Wait,
+)
+from threadcrew.settings import Ceilings
+from threadcrew.teams.agents import Agent
+from threadcrew.teams.checks import RubricCheck
+from threadcrew.teams.endings import Predicate, conditions
+
+SIGN_OFF = AskPerson("sign_off", "Is this what you wanted?", ("accept", "changes", "reject"))
+FEEDBACK = AskPerson("feedback", "Reply to steer the team, or let it go on.", ("continue",))
+
+
+def next_step(state: State, ceilings: Ceilings) -> Step:
+    run = state.run
+    if run is None:
+        return Wait()
+    if run.awaiting:
+        return Wait(until=run.awaiting.expires_at)
+    caps = Caps(run, ceilings)
+    if step := _follow_up(run, caps):
+        return step
+    owed_a_turn = state.inbox or run.floor
+    if not owed_a_turn and (step := _conclude(run, caps)):
+        return step
+    return caps.on_turns() or _another_turn(run)
+
+
+def _follow_up(run: Run, caps: Caps) -> Step | None:
+    """Deal with what the last turn left: a question, tool calls, code, and then its checks."""
+    if run.question:
+        return AskPerson("question", run.question)
+    if isinstance(run.in_flight, ToolStarted):
+        # Code in a sandbox touches nothing outside and is simply run again. A tool may have.
+        text = f"The call to {run.in_flight.name} was interrupted, and may have taken effect."
+        return AskPerson("interrupted", text, ("retry", "skip"))
+    if run.approved:
+        return caps.on_work() or (Execute() if run.approved.proposal else CallTool())
+    if run.proposal or run.tool_calls:
+        return caps.on_work() or AskApproval()
+    for attempt in run.work:
+        if check := attempt.next_check:
+            asks_model = isinstance(check, RubricCheck) and check.rubric.judged
+            return (caps.on_model_calls() if asks_model else caps.on_work()) or RunCheck(check)
+    return None
+
+
+def _conclude(run: Run, caps: Caps) -> Step | None:
+    """End the current team's part, or take the last steps towards that. None means go on."""
+    frame, ending = run.frame, run.frame.team.ending
+    is_subteam = len(run.frames) > 1
+    if not frame.spoken and (is_subteam or not run.draft):
+        return None
+    if run.code and run.code.needs and run.code.checks:
+        reason = f"The checks could not run: the code needs {run.code.needs}."
+        return _explanation(run, caps) or Finish("failed", reason)
+    predicates = [each.predicate for each in conditions(ending) if isinstance(each, Predicate)]
+    if predicates and frame.predicates is None:
+        return AskPredicates(tuple(predicates))
+
+    result = _result(run, signed_off_by=frame.signed_off_by)
+    if result and not result.done:
+        return Finish("stopped", result.reason)
+    if result is None:
+        return SIGN_OFF if _lacks_only_sign_off(run) else None
+    if step := _explanation(run, caps):
+        return step
+    reason = result.reason
+    if frame.team.human_input_mode != "NEVER" and "sign_off" not in conditions(ending):
+        if not frame.signed_off_by:
+            return SIGN_OFF
+        reason += f" {frame.signed_off_by} accepted the result."
+    if is_subteam:
+        return LeaveTeam(reason)
+    if run.code and run.code.needs:
+        reason += f" Not run: it needs {run.code.needs}. Its syntax was checked."
+    verified = any(attempt.passed for attempt in run.work)
+    return Finish("verified" if verified else "completed", reason.strip())
+
+
+def _result(run: Run, *, signed_off_by: str | None) -> Met | None:
+    if ending := run.frame.team.ending:
+        return met(ending, run, signed_off_by=signed_off_by)
+    if not run.sound or next_turn(run):
+        return None
+    if any(attempt.passed for attempt in run.work):
+        return Met("The checks passed.")
+    if run.code:
+        return Met("Delivered." if run.code.needs else "The code ran. Nothing checked its result.")
+    return Met("Answered.")
+
+
+def _lacks_only_sign_off(run: Run) -> bool:
+    """Asked once everyone has had a turn, so that `until: sign_off` does not ask after each."""
+    frame = run.frame
+    if_signed = _result(run, signed_off_by="someone")
+    if not (if_signed and if_signed.done):
+        return False
+    if frame.team.pattern != "group":
+        return next_turn(run) is None
+    stands_alone = if_signed == met("sign_off", run, signed_off_by="someone")
+    return not stands_alone or len(frame.spoken) % len(frame.team.speakers) == 0
+
+
+def _explanation(run: Run, caps: Caps) -> Explain | None:
+    """Where the last word was code that nothing checked, its author says what came of it."""
+    if len(run.frames) > 1 or not run.code or run.code.results or run.last_purpose != "speak":
+        return None
+    ended_on_code = run.last_turn and run.last_turn.proposal
+    if not ended_on_code or run.team.output.format == "code" or caps.on_turns():
+        return None
+    author = run.team.member(run.code.author)
+    return Explain(author) if isinstance(author, Agent) else None
+
+
+def _another_turn(run: Run) -> Step:
+    frame, team = run.frame, run.frame.team
+    # A pattern that has run its course goes on when a person or an unmet ending wants more.
+    lead = team.writer.name if team.pattern == "hierarchical" else frame.maker or team.writer.name
+    turn = next_turn(run) or turn_for(frame, lead, "there is more to do")
+    asks_anyway = isinstance(turn, AskPerson)
+    if team.human_input_mode == "ALWAYS" and not frame.person_consulted and not asks_anyway:
+        return FEEDBACK
+    return turn

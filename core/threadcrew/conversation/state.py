@@ -1,0 +1,221 @@
+"""What a conversation's events add up to.
+
+Only the fold changes these objects, and only on a fresh `copy()`. Their fields hold immutable
+values, which is what makes a shallow copy enough.
+"""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from threadcrew.conversation.events import (
+    ApprovalRequested,
+    Assignment,
+    CheckFinished,
+    Event,
+    ExecutionFinished,
+    File,
+    InputRequested,
+    Message,
+    Proposal,
+    Purpose,
+    SpeakerChosen,
+    Started,
+    TurnFinished,
+)
+from threadcrew.languages import is_program_file
+from threadcrew.models.interface import PromptMessage, ToolCall
+from threadcrew.teams.agents import Agent
+from threadcrew.teams.checks import Check, RubricCheck, TestsCheck
+from threadcrew.teams.people import Person
+from threadcrew.teams.team import Team
+
+Workspace = Mapping[str, File]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A piece of work, either code that was run or a draft, and what checks made of it."""
+
+    author: str
+    checks: tuple[Check, ...]
+    workspace: Workspace
+    proposal: Proposal | None = None
+    execution: ExecutionFinished | None = None
+    written_at: int = 0
+    """The `seq` of the message that gave the code."""
+    text: str = ""
+    results: tuple[CheckFinished, ...] = ()
+
+    @property
+    def needs(self) -> str | None:
+        return self.execution.needs if self.execution else None
+
+    @property
+    def crashed(self) -> bool:
+        return self.execution is not None and self.execution.exit_code != 0 and not self.needs
+
+    @property
+    def next_check(self) -> Check | None:
+        if self.crashed or self.needs or len(self.results) == len(self.checks):
+            return None
+        return self.checks[len(self.results)]
+
+    @property
+    def failed(self) -> bool:
+        return self.crashed or (not self.next_check and not all(r.passed for r in self.results))
+
+    @property
+    def passed(self) -> tuple[Check, ...]:
+        return tuple(c for c, r in zip(self.checks, self.results, strict=False) if r.passed)
+
+
+@dataclass
+class Frame:
+    """One team's progress in a run. What a sub-team spends also counts for the teams above it."""
+
+    team: Team
+    turns: int = 0
+    failures: int = 0
+    tokens: int = 0
+    usd: float | None = None
+    seconds: float = 0
+
+    spoken: tuple[str, ...] = ()
+    """Who has finished a turn, in order."""
+    maker: str | None = None
+    """Who made the latest work, and so whom a request for changes goes to."""
+    documented: bool = False
+    chosen: SpeakerChosen | None = None
+    assignments: tuple[Assignment, ...] = ()
+
+    verdicts: Mapping[str, bool] = field(default_factory=dict)
+    keywords: frozenset[tuple[str, str]] = frozenset()
+    predicates: tuple[str, ...] | None = None
+    """Those that hold, or None until they have been tested since the last turn."""
+    said: frozenset[str] = frozenset()
+    stale_turns: int = 0
+    signed_off_by: str | None = None
+    person_consulted: bool = True
+    """Whether a person has had their say since the last turn."""
+
+
+@dataclass
+class Run:
+    requester: Person
+    started_at_seq: int
+    frames: list[Frame]
+    task: Message | None = None
+    answer: str = ""
+    files_at_start: Workspace = field(default_factory=dict)
+
+    in_flight: Started | None = None
+    interruptions: int = 0
+    last_turn: TurnFinished | None = None
+    last_purpose: Purpose | None = None
+    setbacks: tuple[TurnFinished, ...] = ()
+    floor: str | None = None
+    """The agent that must go on: after a tool's result, an answer, a denial or a setback."""
+
+    proposal: Proposal | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    question: str | None = None
+    awaiting: ApprovalRequested | InputRequested | None = None
+    approved: ApprovalRequested | None = None
+    """The card that has been approved and not yet carried out."""
+    code_approved_by: str | None = None
+    rest_approved_by: str | None = None
+
+    code: Attempt | None = None
+    draft: Attempt | None = None
+    program: Attempt | None = None
+    """The latest code that is not a test agent's."""
+    best: Attempt | None = None
+    attempts: int = 0
+    rejected: frozenset[Proposal] = frozenset()
+    agent_tests: Workspace = field(default_factory=dict)
+
+    @property
+    def team(self) -> Team:
+        """The outermost team, whose approval policy and sandbox govern the whole run."""
+        return self.frames[0].team
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    @property
+    def speaker(self) -> Agent:
+        """The agent whose turn is being dealt with."""
+        assert self.last_turn
+        agent = self.frame.team.member(self.last_turn.agent)
+        assert isinstance(agent, Agent)
+        return agent
+
+    @property
+    def work(self) -> tuple[Attempt, ...]:
+        return tuple(attempt for attempt in (self.code, self.draft) if attempt)
+
+    @property
+    def failing(self) -> bool:
+        return any(attempt.failed for attempt in self.work)
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return self._checks_with(tuple(self.agent_tests))
+
+    @property
+    def unmet_checks(self) -> tuple[Check, ...]:
+        passed = [check for attempt in self.work for check in attempt.passed]
+        return tuple(check for check in self.checks if check not in passed)
+
+    @property
+    def sound(self) -> bool:
+        """Whether the work as it stands may be handed over as done."""
+        return not self.failing and not self.unmet_checks
+
+    def checks_on(self, proposal: Proposal, workspace: Workspace) -> tuple[Check, ...]:
+        """The checks that would follow the current speaker's proposal."""
+        tests = tuple(self.agent_tests)
+        if self.speaker.type == "TestGenAgent":
+            if not any(map(is_program_file, workspace)):
+                return ()  # Tests written first have nothing to test yet.
+            tests = tuple(dict.fromkeys([*tests, *(file.path for file in proposal.files)]))
+        return tuple(c for c in self._checks_with(tests) if not isinstance(c, RubricCheck))
+
+    def _checks_with(self, agent_tests: tuple[str, ...]) -> tuple[Check, ...]:
+        checks = tuple(check for frame in self.frames for check in frame.team.checks)
+        if agent_tests:
+            return (*checks, TestsCheck(tests=agent_tests, supplied_by="agent"))
+        return checks
+
+
+@dataclass
+class State:
+    seq: int = 0
+    runs: int = 0
+    run: Run | None = None
+    next_team: Team | str | None = None
+    workspace: Workspace = field(default_factory=dict)
+    given: Workspace = field(default_factory=dict)
+    """Files as people sent them, whatever code has done to them since."""
+    history: tuple[Event, ...] = ()
+    summary: str = ""
+    inbox: tuple[Message, ...] = ()
+    """People's messages that no agent has heard. Their files wait too, so that an upload
+    cannot change what a card has promised."""
+    prompts: Mapping[tuple[str, Purpose], tuple[PromptMessage, ...]] = field(default_factory=dict)
+    settled: Mapping[str, str] = field(default_factory=dict)
+    """How each approval and request ended, by its id."""
+
+    @property
+    def active(self) -> Run:
+        assert self.run is not None
+        return self.run
+
+    def copy(self) -> "State":
+        state = copy.copy(self)
+        if self.run:
+            state.run = copy.copy(self.run)
+            state.run.frames = [copy.copy(frame) for frame in self.run.frames]
+        return state

@@ -1,0 +1,99 @@
+"""The things that a runner can be told to do next."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from threadcrew.conversation.events import InputKind, Outcome
+from threadcrew.teams.agents import Agent
+from threadcrew.teams.checks import Check
+
+
+@dataclass(frozen=True)
+class Speak:
+    agent: Agent
+    why: str
+
+
+@dataclass(frozen=True)
+class Explain:
+    """One last turn, to put a result into words. Nothing in it is acted on."""
+
+    agent: Agent
+
+
+@dataclass(frozen=True)
+class ChooseSpeaker:
+    candidates: tuple[str, ...]
+    fallback: str
+
+
+@dataclass(frozen=True)
+class AskApproval:
+    """Put up the card for the pending code or tool call."""
+
+
+@dataclass(frozen=True)
+class AskPerson:
+    kind: InputKind
+    text: str
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Execute:
+    """Run the approved code."""
+
+
+@dataclass(frozen=True)
+class CallTool:
+    """Make the approved tool call."""
+
+
+@dataclass(frozen=True)
+class RunCheck:
+    check: Check
+
+
+@dataclass(frozen=True)
+class AskPredicates:
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class EnterTeam:
+    name: str
+
+
+@dataclass(frozen=True)
+class LeaveTeam:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Finish:
+    outcome: Outcome
+    reason: str
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Nothing to do until a person acts, or until the card that waits for one expires."""
+
+    until: datetime | None = None
+
+
+Action = (
+    Speak
+    | Explain
+    | ChooseSpeaker
+    | AskApproval
+    | AskPerson
+    | Execute
+    | CallTool
+    | RunCheck
+    | AskPredicates
+    | EnterTeam
+    | LeaveTeam
+    | Finish
+)
+Step = Action | Wait

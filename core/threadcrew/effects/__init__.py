@@ -1,0 +1,1 @@
+"""How each step is carried out. Everything impure about a run is in this package."""

@@ -1,0 +1,120 @@
+"""One call to a model, whatever it is for: its budget, its fallbacks and its record."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+from threadcrew.conversation.events import Prompt, Purpose, TurnFinished, TurnStarted
+from threadcrew.effects.context import Context
+from threadcrew.models.interface import (
+    Completion,
+    ModelError,
+    ModelRequest,
+    PromptMessage,
+    PromptTooLong,
+    ToolSpec,
+)
+from threadcrew.prompts.window import BYTES_PER_TOKEN
+from threadcrew.replies.reasoning import split_reasoning
+from threadcrew.teams.agents import Agent
+
+DEFAULT_REPLY_TOKENS = 16_384
+
+
+@dataclass(frozen=True)
+class Room:
+    """How an agent's window is shared between the prompt and the reply, in tokens."""
+
+    prompt: int
+    reply: int
+
+
+async def room_for(context: Context, agent: Agent, tools: tuple[ToolSpec, ...] = ()) -> Room:
+    window = await _window(context, agent)
+    reply = min(agent.max_tokens or min(DEFAULT_REPLY_TOKENS, window // 4), window // 2)
+    for_tools = len(json.dumps([tool.model_dump() for tool in tools])) // BYTES_PER_TOKEN
+    # Token counts are estimates. Where a provider has proved one wrong, halve the prompt.
+    refusals = sum(turn.setback == "too_long" for turn in context.run.setbacks)
+    prompt = max(window - reply - for_tools, window // 8) >> refusals
+    return Room(prompt, min(reply, context.caps.tokens_left))
+
+
+async def _window(context: Context, agent: Agent) -> int:
+    *others, last = (agent.model, *agent.fallback_models)
+    for model in others:
+        try:
+            return await context.services.model.prepare(model)
+        except ModelError:
+            continue
+    return await context.services.model.prepare(last)
+
+
+@dataclass(frozen=True)
+class Call:
+    context: Context
+    agent: Agent
+    purpose: Purpose
+    messages: tuple[PromptMessage, ...]
+    max_tokens: int
+    temperature: float | None = None
+    tools: tuple[ToolSpec, ...] = ()
+    output_schema: dict[str, Any] | None = None
+
+    def started(self, why: str = "") -> TurnStarted:
+        previous = self.context.state.prompts.get((self.agent.name, self.purpose), ())
+        pairs = zip(previous, self.messages, strict=False)
+        kept = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        prompt = Prompt(kept=kept, added=self.messages[kept:])
+        return TurnStarted(agent=self.agent.name, purpose=self.purpose, why=why, prompt=prompt)
+
+    async def make(
+        self, on_text: Callable[[str], None] = lambda text: None
+    ) -> tuple[Completion, TurnFinished]:
+        began = time.monotonic()
+        completion = await self._complete(on_text)
+        reply, thought = split_reasoning(completion.text)
+        return completion, TurnFinished(
+            agent=self.agent.name,
+            purpose=self.purpose,
+            reply=reply,
+            reasoning="\n\n".join(filter(None, [completion.reasoning, thought])),
+            model=completion.model,
+            usage=completion.usage,
+            seconds=time.monotonic() - began,
+        )
+
+    async def make_or_do_without(
+        self, on_text: Callable[[str], None] = lambda text: None
+    ) -> TurnFinished:
+        """For calls whose failure the run can live with. The reply is then empty."""
+        began = time.monotonic()
+        try:
+            return (await self.make(on_text))[1]
+        except ModelError as error:
+            seconds = time.monotonic() - began
+            name, purpose = self.agent.name, self.purpose
+            return TurnFinished(agent=name, purpose=purpose, error=str(error), seconds=seconds)
+
+    async def _complete(self, on_text: Callable[[str], None]) -> Completion:
+        failures: list[ModelError] = []
+        for model in (self.agent.model, *self.agent.fallback_models):
+            request = ModelRequest(
+                messages=self.messages,
+                model=model,
+                temperature=self.temperature,
+                max_tokens=self.max_tokens,
+                tools=self.tools,
+                output_schema=self.output_schema,
+            )
+            try:
+                return await self.context.services.model.complete(request, on_text)
+            except ModelError as error:
+                failures.append(error)
+        if len(failures) == 1 or isinstance(failures[-1], PromptTooLong):
+            raise failures[-1]
+        raise ModelError(
+            f"Every model of {self.agent.name} failed. " + " ".join(map(str, failures))
+        )

@@ -1,0 +1,93 @@
+"""What is put before a person: approval cards and other requests."""
+
+import secrets
+from collections.abc import Sequence
+
+from threadcrew.conversation import events as ev
+from threadcrew.conversation.digest import code_digest, tool_digest
+from threadcrew.conversation.steps import AskPerson
+from threadcrew.effects.context import Context
+from threadcrew.errors import InvalidInput
+from threadcrew.models.interface import ToolCall
+from threadcrew.text import suggestion
+
+
+def new_id() -> str:
+    return secrets.token_hex(10)
+
+
+def ask_person(context: Context, step: AskPerson) -> Sequence[ev.Event]:
+    request = ev.InputRequested(
+        request_id=new_id(),
+        kind=step.kind,
+        text=step.text,
+        choices=step.choices,
+        expires_at=context.expiry,
+    )
+    return [request]
+
+
+async def ask_approval(context: Context) -> Sequence[ev.Event]:
+    run = context.run
+    if run.proposal is None:
+        return await _ask_about_tool(context, run.tool_calls[0])
+    await context.services.sandbox.prepare()  # Nobody should approve what cannot run.
+    card = code_card(context, run.proposal, run.speaker.name)
+    return _perhaps_waived(card, _code_waiver(context))
+
+
+def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.ApprovalRequested:
+    run, workspace = context.run, context.state.workspace
+    overwritten = {file.path for file in proposal.files}
+    offers_rest = run.team.approval == "each" and run.team.approvers.rest_of_run
+    return ev.ApprovalRequested(
+        approval_id=new_id(),
+        digest=code_digest(proposal, context.state),
+        author=author,
+        proposal=proposal,
+        inputs=tuple(
+            file.model_copy(update={"preview": None})
+            for file in workspace.values()
+            if file.path not in overwritten
+        ),
+        checks=tuple(check.label for check in run.checks_on(proposal, workspace)),
+        sandbox=context.caps.sandbox(run.team.sandbox),
+        offers_rest_of_run=offers_rest and not context.services.settings.ceilings.always_ask,
+        expires_at=context.expiry,
+    )
+
+
+def _code_waiver(context: Context) -> str | None:
+    run = context.run
+    if context.services.settings.ceilings.always_ask:
+        return None
+    if run.team.approval == "never":
+        return "policy (approval: never)"
+    if run.team.approval == "once" and run.code_approved_by:
+        return f"policy (approval: once, given by {run.code_approved_by})"
+    return run.rest_approved_by and f"policy (rest of the run, given by {run.rest_approved_by})"
+
+
+async def _ask_about_tool(context: Context, call: ToolCall) -> Sequence[ev.Event]:
+    agent = context.run.speaker
+    tools = await context.services.toolbox.resolve(agent.tools)
+    try:
+        if call.name not in tools:
+            raise InvalidInput(f"There is no tool {call.name!r}. {suggestion(call.name, tools)}")
+        call = call.model_copy(update={"arguments": tools[call.name].validate(call.arguments)})
+    except InvalidInput as error:
+        return [ev.ToolFinished(name=call.name, call_id=call.id, text=str(error), failed=True)]
+    card = ev.ApprovalRequested(
+        approval_id=new_id(),
+        digest=tool_digest(call),
+        author=agent.name,
+        tool_call=call,
+        expires_at=context.expiry,
+    )
+    return _perhaps_waived(card, "policy (safe tool)" if tools[call.name].safe else None)
+
+
+def _perhaps_waived(card: ev.ApprovalRequested, policy: str | None) -> Sequence[ev.Event]:
+    if policy is None:
+        return [card]
+    return [card, ev.ApprovalSettled(approval_id=card.approval_id, decision="approve", by=policy)]

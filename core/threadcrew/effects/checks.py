@@ -1,0 +1,145 @@
+"""Checks on code. Each gets a fresh copy of the workspace, with its own files restored."""
+
+import json
+import re
+import secrets
+import shlex
+import time
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from threadcrew.conversation.events import CheckFinished, CheckStarted, Event
+from threadcrew.conversation.state import Attempt
+from threadcrew.effects.context import Context, Effect
+from threadcrew.languages import as_argument, is_test_file, language_of
+from threadcrew.sandbox.interface import JobResult
+from threadcrew.schemas import misfit
+from threadcrew.teams.checks import (
+    CodeCheck,
+    CommandCheck,
+    FileCheck,
+    LintCheck,
+    OutputCheck,
+    SchemaCheck,
+    TestsCheck,
+)
+from threadcrew.text import clip
+
+_MAX_DETAIL = 8000
+_TEST_CONFIGURATION = re.compile(
+    r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini"
+    r"|(site|user)customize\.py|(_?pytest|unittest)(\.py|/.*))$"
+)
+
+
+async def check_code(context: Context, check: CodeCheck) -> Effect:
+    attempt = context.run.code
+    assert attempt
+    await context.services.sandbox.prepare()
+
+    async def perform() -> Sequence[Event]:
+        began = time.monotonic()
+        problem = await _problem(context, check, attempt)
+        finished = CheckFinished(
+            name=check.label,
+            passed=problem is None,
+            supplied_by=check.supplied_by,
+            detail=clip(problem or "", _MAX_DETAIL),
+            seconds=time.monotonic() - began,
+        )
+        return [finished]
+
+    return Effect(CheckStarted(name=check.label), perform)
+
+
+async def _problem(context: Context, check: CodeCheck, attempt: Attempt) -> str | None:
+    program = context.run.program
+    printed = program.execution.stdout if program and program.execution else ""
+    match check:
+        case CommandCheck():
+            files = await _restored(context, attempt, check.files)
+            result = await context.in_sandbox(["bash", "-c", check.command], files)
+            return _failure(result) if result.exit_code else None
+        case TestsCheck():
+            return await _failing_tests(context, check, attempt)
+        case LintCheck():
+            return await _lint(context, attempt)
+        case OutputCheck():
+            got, wanted = _trimmed(printed), _trimmed(check.output)
+            fits = got == wanted if check.match == "exact" else wanted in got
+            return None if fits else f"Expected:\n{wanted}\nThe program printed:\n{got}"
+        case FileCheck():
+            paths = [path for path, file in attempt.workspace.items() if file.size]
+            found = any(path == check.file or fnmatchcase(path, check.file) for path in paths)
+            return None if found else f"There is no {check.file}. There are: {', '.join(paths)}"
+        case SchemaCheck(file=None):
+            return _misfit_json(printed, check)
+        case SchemaCheck(file=str(path)) if path in attempt.workspace:
+            return _misfit_json(await context.read(attempt.workspace[path]), check)
+        case _:
+            return f"There is no {check.file}."
+
+
+async def _restored(
+    context: Context, attempt: Attempt, own: Mapping[str, str], named: Sequence[str] = ()
+) -> dict[str, bytes]:
+    """The workspace with tests and test configuration as their suppliers left them."""
+
+    def is_guarded(path: str) -> bool:
+        is_named = any(f"{path}/".startswith(f"{n.partition('::')[0].rstrip('/')}/") for n in named)
+        return is_named or is_test_file(path) or bool(_TEST_CONFIGURATION.search(path))
+
+    originals = {**context.run.agent_tests, **context.state.given}
+    files = [file for path, file in attempt.workspace.items() if not is_guarded(path)]
+    files += [file for path, file in originals.items() if is_guarded(path)]
+    return await context.load(files) | {path: text.encode() for path, text in own.items()}
+
+
+async def _failing_tests(context: Context, check: TestsCheck, attempt: Attempt) -> str | None:
+    # An exit status is not enough: `os._exit(0)` gives one without running a single test.
+    report = f"report-{secrets.token_hex(8)}.xml"
+    command = ["pytest", "-q", "--tb=short", "-o", "pythonpath=.", f"--junitxml={report}"]
+    files = await _restored(context, attempt, check.files, check.tests)
+    result = await context.in_sandbox([*command, *map(as_argument, check.tests)], files)
+    suite = re.search(rb"<testsuite ([^>]{0,1000})>", result.changed.get(report, b""))
+    counts = {
+        k.decode(): int(n) for k, n in re.findall(rb'(\w+)="(\d+)"', suite[1] if suite else b"")
+    }
+    if result.exit_code or counts.get("failures") or counts.get("errors"):
+        return _failure(result)
+    if counts.get("tests", 0) <= counts.get("skipped", 0):
+        return f"No test was reported as passed.\n{result.stdout}"
+    return None
+
+
+async def _lint(context: Context, attempt: Attempt) -> str | None:
+    program = context.run.program or attempt
+    assert program.proposal
+    commands = [
+        shlex.join([*language.lint, as_argument(file.path)]) + " || status=1"
+        for file in program.proposal.files
+        if (language := language_of(file.path))
+    ]
+    script = "\n".join(["status=0", *commands, "exit $status"])
+    files = await context.load(attempt.workspace.values())
+    result = await context.in_sandbox(["bash", "-c", script], files)
+    return _failure(result) if result.exit_code else None
+
+
+def _misfit_json(content: str | bytes, check: SchemaCheck) -> str | None:
+    try:
+        problem = misfit(json.loads(content), check.json_schema)
+    except (ValueError, RecursionError) as error:
+        return f"This is not JSON: {error}"
+    return problem and f"It does not fit the schema: {problem}"
+
+
+def _failure(result: JobResult) -> str:
+    ending = (
+        f"Stopped at the {result.limit} limit." if result.limit else f"Exit {result.exit_code}."
+    )
+    return "\n".join(filter(None, [result.stdout.strip(), result.stderr.strip(), ending]))
+
+
+def _trimmed(output: str) -> str:
+    return "\n".join(line.rstrip() for line in output.strip().splitlines())

@@ -1,0 +1,76 @@
+"""What an effect works with, and what it hands back to the runner."""
+
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from threadcrew.conversation.caps import Caps
+from threadcrew.conversation.events import Event, File, Started
+from threadcrew.conversation.state import Run, State
+from threadcrew.models.interface import Model
+from threadcrew.sandbox.interface import Job, JobResult, Sandbox
+from threadcrew.settings import Settings
+from threadcrew.store.interface import Store
+from threadcrew.tools.toolbox import Toolbox
+
+Predicate = Callable[[Sequence[Event]], bool]
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    store: Store
+    model: Model
+    sandbox: Sandbox
+    toolbox: Toolbox
+    predicates: Mapping[str, Predicate]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Slow work. Whoever appends `started` performs it, and nobody else."""
+
+    started: Started
+    perform: Callable[[], Coroutine[None, None, Sequence[Event]]]
+
+
+Plan = Effect | Sequence[Event]
+"""A step is either slow work or just events to append."""
+
+
+@dataclass(frozen=True)
+class Context:
+    conversation: str
+    state: State
+    services: Services
+
+    @property
+    def run(self) -> Run:
+        return self.state.active
+
+    @property
+    def caps(self) -> Caps:
+        return Caps(self.run, self.services.settings.ceilings)
+
+    @property
+    def expiry(self) -> datetime | None:
+        """When a card that is put up now stops waiting."""
+        seconds = self.run.team.approvers.expires_after
+        return datetime.now(UTC) + timedelta(seconds=seconds) if seconds else None
+
+    async def save(self, contents: Mapping[str, bytes]) -> tuple[File, ...]:
+        store, files = self.services.store, []
+        for path, content in contents.items():
+            sha256 = await store.put_file(self.conversation, content)
+            files.append(File(path=path, sha256=sha256, size=len(content)))
+        return tuple(files)
+
+    async def read(self, file: File) -> bytes:
+        return await self.services.store.get_file(self.conversation, file.sha256)
+
+    async def load(self, files: Iterable[File]) -> dict[str, bytes]:
+        return {file.path: await self.read(file) for file in files}
+
+    async def in_sandbox(self, command: Sequence[str], files: Mapping[str, bytes]) -> JobResult:
+        policy = self.caps.sandbox(self.run.team.sandbox)
+        return await self.services.sandbox.run(Job(tuple(command), files, policy))

@@ -1,0 +1,59 @@
+"""From a step to the way that it is carried out."""
+
+import asyncio
+import logging
+
+from threadcrew.conversation import events as ev
+from threadcrew.conversation import steps
+from threadcrew.effects import cards, checks, closing, execution, rubric, turns
+from threadcrew.effects.context import Context, Plan
+from threadcrew.errors import SetupError
+from threadcrew.teams.checks import RubricCheck
+
+log = logging.getLogger(__name__)
+
+_PREDICATE_SECONDS = 30
+
+
+async def plan(context: Context, step: steps.Action) -> Plan:
+    match step:
+        case steps.Speak():
+            return await turns.speak(context, step)
+        case steps.Explain():
+            return await turns.explain(context, step)
+        case steps.ChooseSpeaker():
+            return await turns.choose_speaker(context, step)
+        case steps.AskApproval():
+            return await cards.ask_approval(context)
+        case steps.AskPerson():
+            return cards.ask_person(context, step)
+        case steps.Execute():
+            return await execution.execute(context)
+        case steps.CallTool():
+            return await execution.call_tool(context)
+        case steps.RunCheck(check=check):
+            if isinstance(check, RubricCheck):
+                return await rubric.check_draft(context, check)
+            return await checks.check_code(context, check)
+        case steps.AskPredicates(names=names):
+            true = [name for name in names if await _holds(context, name)]
+            return [ev.PredicatesTested(true=tuple(true))]
+        case steps.EnterTeam(name=name):
+            return [ev.TeamEntered(name=name)]
+        case steps.LeaveTeam(reason=reason):
+            return [ev.TeamLeft(name=context.run.frame.team.name, reason=reason)]
+        case steps.Finish(outcome=outcome, reason=reason):
+            return [await closing.run_finished(context, outcome, reason)]
+
+
+async def _holds(context: Context, name: str) -> bool:
+    services = context.services
+    if name not in services.predicates:
+        raise SetupError(f"The predicate {name} is not registered in this process.")
+    events = await services.store.read(context.conversation, context.run.started_at_seq - 1)
+    try:
+        async with asyncio.timeout(_PREDICATE_SECONDS):
+            return bool(await asyncio.to_thread(services.predicates[name], events))
+    except Exception as error:
+        log.exception("The predicate %s failed.", name)
+        raise SetupError(f"The predicate {name} raised {type(error).__name__}.") from error

@@ -1,0 +1,173 @@
+"""An agent's turn, and the smaller model calls around it."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from threadcrew.conversation import events as ev
+from threadcrew.conversation.steps import ChooseSpeaker, Explain, Speak
+from threadcrew.effects.asking import Call, room_for
+from threadcrew.effects.context import Context, Effect
+from threadcrew.models.interface import PromptMessage, PromptTooLong
+from threadcrew.prompts.data import DATA_RULE, as_data
+from threadcrew.prompts.history import Entry, told
+from threadcrew.prompts.roles import describe, system_message
+from threadcrew.prompts.window import BYTES_PER_TOKEN, Window
+from threadcrew.replies.fences import split_fences
+from threadcrew.replies.python_source import is_program
+from threadcrew.replies.reading import Reading, read_reply, spoken_part
+from threadcrew.replies.signals import read_speaker
+from threadcrew.store.signals import Draft
+from threadcrew.teams.agents import Agent
+
+_DRAFT_INTERVAL = 0.05
+_ASIDE_TOKENS = 1024
+_RESAMPLING_TEMPERATURES = (0.8, 1.0)
+
+
+async def speak(context: Context, step: Speak) -> Effect:
+    agent, run = step.agent, context.run
+    tools = tuple(
+        each.spec for each in (await context.services.toolbox.resolve(agent.tools)).values()
+    )
+    room = await room_for(context, agent, tools)
+    assigned = [each.task for each in run.frame.assignments[:1] if each.to == agent.name]
+    cue = f"Your task, {agent.name}: {assigned[0]}" if assigned and not run.failing else ""
+    system = system_message(agent, run)
+    window = Window(context.state, room.prompt, system, agent.name, cue, has_tools=bool(tools))
+    if run.last_purpose != "summarise" and (overflow := window.overflow()):
+        return _summarise(context, agent, overflow, room.prompt)
+
+    temperature = agent.temperature
+    if repeats := sum(turn.setback in ("repeated", "empty") for turn in run.setbacks):
+        raised = _RESAMPLING_TEMPERATURES[min(repeats, len(_RESAMPLING_TEMPERATURES)) - 1]
+        # An agent with no temperature of its own is at its provider's default, often 1 already.
+        temperature = 1.0 if temperature is None else max(raised, temperature)
+    call = Call(
+        context,
+        agent,
+        "speak",
+        window.messages(),
+        room.reply,
+        temperature,
+        tools,
+        agent.output_schema,
+    )
+
+    async def perform() -> Sequence[ev.Event]:
+        try:
+            with _drafting(context, agent) as on_text:
+                completion, turn = await call.make(on_text)
+        except PromptTooLong:
+            return [ev.TurnFinished(agent=agent.name, purpose="speak", setback="too_long")]
+        reading = read_reply(completion, agent, context.state)
+        return await _record(context, turn, reading)
+
+    return Effect(call.started(step.why), perform)
+
+
+async def _record(context: Context, turn: ev.TurnFinished, reading: Reading) -> list[ev.Event]:
+    facts = {
+        name: value for name, value in vars(reading).items() if name in type(turn).model_fields
+    }
+    events: list[ev.Event] = [turn.model_copy(update=facts)]
+    # A question is part of the conversation too, so the agent's later prompts hold it.
+    if text := "\n\n".join(filter(None, [reading.text, reading.question])):
+        events.append(ev.Message(role="agent", author=turn.agent, text=text))
+    if reading.advice:
+        events.append(ev.Notice(text=reading.advice))
+    if reading.documents:
+        files = await context.save({file.path: file.code.encode() for file in reading.documents})
+        events.append(ev.FilesWritten(author=turn.agent, files=files))
+    return events
+
+
+async def explain(context: Context, step: Explain) -> Effect:
+    agent, run = step.agent, context.run
+    cue = "Tell the person the result in one or two sentences. Do not write code."
+    if run.code and run.code.needs:
+        cue = "Write short usage notes: what it needs, and how to run it. Do not repeat the code."
+    room = await room_for(context, agent)
+    window = Window(context.state, room.prompt, system_message(agent, run), agent.name, cue)
+    limit = min(room.reply, _ASIDE_TOKENS)
+    call = Call(context, agent, "explain", window.messages(), limit, agent.temperature)
+
+    async def perform() -> Sequence[ev.Event]:
+        with _drafting(context, agent) as on_text:
+            turn = await call.make_or_do_without(on_text)
+        text, _ = spoken_part(turn.reply, agent, run.team)
+        if not (run.code and run.code.needs):
+            # Nothing here is run, and code that is shown without a card would only mislead.
+            text = "" if is_program(text) else split_fences(text)[1].strip()
+        return [turn, ev.Message(role="agent", author=agent.name, text=text)] if text else [turn]
+
+    return Effect(call.started(), perform)
+
+
+async def choose_speaker(context: Context, step: ChooseSpeaker) -> Effect:
+    team = context.run.frame.team
+    selector = team.supervisor or Agent(name="Selector")
+    roster = [describe(each) for each in team.speakers if each.name in step.candidates]
+    system = "\n".join(["You choose who speaks next in this team:", *roster, DATA_RULE])
+    cue = f"Who should speak next: {' or '.join(step.candidates)}? Reply with the name only."
+    room = await room_for(context, selector)
+    messages = Window(context.state, room.prompt, system, cue=cue).messages()
+    call = Call(context, selector, "select", messages, min(room.reply, _ASIDE_TOKENS), 0)
+
+    async def perform() -> Sequence[ev.Event]:
+        turn = await call.make_or_do_without()
+        if name := read_speaker(turn.reply, step.candidates):
+            return [turn, ev.SpeakerChosen(name=name, why="a model chose it")]
+        return [turn, ev.SpeakerChosen(name=step.fallback, why="next in order: no clear choice")]
+
+    return Effect(call.started(), perform)
+
+
+def _summarise(context: Context, agent: Agent, entries: list[Entry], tokens: int) -> Effect:
+    state = context.state
+    lines = [state.summary, *(message.content for each in entries for message in each.messages)]
+    transcript = as_data("conversation", "\n\n".join(lines), tokens * BYTES_PER_TOKEN * 3 // 4)
+    request = "Summarise this conversation briefly. Keep decisions, facts, names and open problems."
+    messages = (PromptMessage(role="system", content=f"{request} {DATA_RULE}"), told(transcript))
+    limit = min(_ASIDE_TOKENS, max(tokens // 8, 1), context.caps.tokens_left)
+    call = Call(context, agent, "summarise", messages, limit, 0)
+    covers = min(entries[-1].index + 1, len(state.history))
+
+    async def perform() -> Sequence[ev.Event]:
+        turn = await call.make_or_do_without()
+        # With no summary the history stays, and the window trims it for this turn.
+        return (
+            [turn, ev.HistorySummarised(covers=covers, text=turn.reply)] if turn.reply else [turn]
+        )
+
+    return Effect(call.started(), perform)
+
+
+@contextmanager
+def _drafting(context: Context, agent: Agent) -> Iterator[Callable[[str], None]]:
+    """Broadcasts the reply as it grows, at most once in each interval."""
+    store, loop = context.services.store, asyncio.get_running_loop()
+    turn = context.state.seq + 1
+    latest = ""
+    timer: asyncio.TimerHandle | None = None
+
+    def broadcast() -> None:
+        nonlocal timer
+        timer = None
+        # A last word in capitals waits, as it may turn out to be a keyword, or "<thi" a tag.
+        settled = latest[:-40] + re.sub(r"(\b[A-Z_]+|</?[a-z]*)\Z", "", latest[-40:])
+        text, _ = spoken_part(settled, agent, context.run.frame.team)
+        store.broadcast(context.conversation, Draft(turn=turn, author=agent.name, text=text))
+
+    def on_text(text: str) -> None:
+        nonlocal latest, timer
+        latest = text
+        timer = timer or loop.call_later(_DRAFT_INTERVAL, broadcast)
+
+    try:
+        yield on_text
+    finally:
+        if timer:
+            timer.cancel()
+        store.broadcast(context.conversation, None)

@@ -1,0 +1,127 @@
+"""Finds the files in a coding agent's reply."""
+
+import re
+from dataclasses import dataclass, replace
+
+from threadcrew.conversation.events import CodeFile
+from threadcrew.errors import InvalidInput
+from threadcrew.languages import BASH, PYTHON, Language, language_labelled, language_of
+from threadcrew.replies import python_source
+from threadcrew.replies.fences import Block, split_fences
+from threadcrew.sandbox.paths import check_workspace_path
+
+MAX_FILES_IN_A_REPLY = 50
+
+_PATH = r"(?P<path>[\w./-]*\w\.[A-Za-z]\w*|Dockerfile|Makefile)"
+_NAME_IN_INFO = re.compile(rf"(^|[\s:=\"']){_PATH}([\s\"'}}]|$)")
+_NAME_IN_COMMENT = re.compile(
+    rf"(#!.*\n)?(#|//|--|<!--) *(?P<said>file(name)?: *)?{_PATH} *(-->)?\n", re.IGNORECASE
+)
+_NAME_AS_HEADING = re.compile(rf"[#*`\s\d.]*?(file(name)?: *)?[*`]*{_PATH}[*`:\s]*", re.IGNORECASE)
+_INSTALL = re.compile(
+    r"^[ \t]*[!%$]? ?(sudo )?(python3? -m |uv )?(pip3?|conda) install (?P<packages>.*)\n?",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Code:
+    files: tuple[CodeFile, ...] = ()
+    wants: tuple[str, ...] = ()
+    """Packages that the reply tried to install."""
+    unfinished: bool = False
+    """It ends inside code."""
+    unfenced: bool = False
+
+
+def find_code(text: str, *, stem: str | None = "main") -> Code:
+    """Unnamed code is saved under `stem`; with None, only named blocks count."""
+    blocks, _ = split_fences(text)
+    if not blocks:
+        code = text.replace("\r\n", "\n").strip() + "\n"
+        if stem and (language := _recognise(code)):
+            file = CodeFile(path=stem + language.suffix, language=language.name, code=code)
+            return Code((file,), unfinished=True, unfenced=True)
+        return Code()
+
+    named: dict[str, CodeFile] = {}
+    unnamed: dict[Language, list[str]] = {}
+    wants: list[str] = []
+    unfinished = False
+    for block in blocks:
+        path = _name(block)
+        language = language_of(path) if path else language_labelled(block.label)
+        if not block.label and not (path or named or unnamed):
+            language = _recognise(block.code)
+        if not block.closed:
+            unfinished = bool(path or language or not (named or unnamed or block.label))
+        if language and (path or stem):
+            block = _without_installs(block, language, wants)
+        if path and len(named) < MAX_FILES_IN_A_REPLY:
+            label = language.name if language else block.label
+            named[path] = CodeFile(path=path, language=label, code=block.code)
+        elif language and stem and block.code.strip():
+            unnamed.setdefault(language, []).append(block.code)
+
+    has_program = any(map(language_of, named))
+    if stem and (main := _main_file(unnamed, stem, beside_program=has_program)):
+        named = {main.path: main, **named}
+    return Code(tuple(named.values()), tuple(wants), unfinished)
+
+
+def _recognise(code: str) -> Language | None:
+    if re.match(r"#!.*\b(ba)?sh\b", code):
+        return BASH
+    return PYTHON if python_source.is_program(code) else None
+
+
+def _name(block: Block) -> str | None:
+    language = language_labelled(block.label)
+    candidates = [_NAME_IN_INFO.search(block.info[:500])]
+    comment = _NAME_IN_COMMENT.match(block.code[:500])
+    if comment and comment["said"]:
+        candidates.append(comment)
+    # Weaker hints count only for code, as "result.json:" usually introduces made-up output.
+    for hint in (comment, _NAME_AS_HEADING.fullmatch(block.introduction[:200])):
+        if hint and language and language_of(hint["path"]) == language:
+            candidates.append(hint)
+    for candidate in filter(None, candidates):
+        try:
+            return check_workspace_path(candidate["path"].removeprefix("./"))
+        except InvalidInput:
+            continue
+    return None
+
+
+def _without_installs(block: Block, language: Language, wants: list[str]) -> Block:
+    rest = _INSTALL.sub("", block.code)
+    if language == BASH and not _is_usage(rest):
+        return block  # Installing is part of what this script is for.
+    for install in _INSTALL.finditer(block.code):
+        words = install["packages"].partition("#")[0].split()
+        wants += [name[0].casefold() for word in words if (name := re.match(r"\w[\w-]*", word))]
+    is_all_gone = language == BASH and rest != block.code
+    return replace(block, code="" if is_all_gone else rest)
+
+
+def _is_usage(shell: str) -> bool:
+    """Whether the shell code only says how to start a program."""
+    commands = [line.strip() for line in shell.split("\n") if not re.match(r"\s*(#|$)", line)]
+    starts = re.compile(r"(\$ )?((python3?|pytest|bash|sh) +(?!-c)[^<]*|pytest|(chmod |cd |\./).*)")
+    return all(starts.fullmatch(command) for command in commands)
+
+
+def _main_file(
+    unnamed: dict[Language, list[str]], stem: str, *, beside_program: bool
+) -> CodeFile | None:
+    programs = {}
+    if PYTHON in unnamed:
+        programs[PYTHON] = python_source.join_parts(unnamed[PYTHON])
+    scripts = unnamed.get(BASH, [])
+    real_scripts = [script for script in scripts if not _is_usage(script)]
+    if scripts := real_scripts if programs or beside_program else real_scripts or scripts:
+        programs[BASH] = max(scripts, key=len)
+    if not programs:
+        return None
+    language, code = max(programs.items(), key=lambda program: len(program[1]))
+    return CodeFile(path=stem + language.suffix, language=language.name, code=code)

@@ -1,0 +1,173 @@
+"""Turns an agent's reply into the facts that the log records about it."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from threadcrew.conversation.events import Assignment, CodeFile, Proposal, Setback
+from threadcrew.conversation.state import Run, State
+from threadcrew.languages import PYTHON, as_argument, is_test_file, language_of
+from threadcrew.models.interface import Completion, ToolCall
+from threadcrew.replies import python_source, signals
+from threadcrew.replies.code import Code, find_code
+from threadcrew.replies.fences import fenced
+from threadcrew.replies.reasoning import split_reasoning
+from threadcrew.sandbox.interface import INSTALLED_PACKAGES
+from threadcrew.schemas import misfit
+from threadcrew.teams.agents import Agent
+from threadcrew.teams.checks import RubricCheck
+from threadcrew.teams.endings import DEFAULT_KEYWORD, Keyword, conditions
+from threadcrew.teams.team import Team
+
+MAX_TOOL_CALLS_IN_A_TURN = 16
+ONLY_THESE_PACKAGES = (
+    "The sandbox has no network, so nothing can be installed. "
+    f"Use only the standard library, {', '.join(INSTALLED_PACKAGES)}."
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str = ""
+    """What people are shown."""
+    setback: Setback | None = None
+    advice: str = ""
+    proposal: Proposal | None = None
+    documents: tuple[CodeFile, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    question: str | None = None
+    approves: bool | None = None
+    keywords: tuple[str, ...] = ()
+    assignments: tuple[Assignment, ...] = ()
+
+
+def read_reply(completion: Completion, agent: Agent, state: State) -> Reading:
+    team = state.active.frame.team
+    text, keywords = spoken_part(completion.text, agent, team)
+    if completion.tool_calls and not completion.truncated:
+        return Reading(text, tool_calls=completion.tool_calls[:MAX_TOOL_CALLS_IN_A_TURN])
+    if not text and not keywords:
+        return Reading(setback="empty", advice=f"{agent.name}'s reply was empty. Reply again.")
+    if agent.output_schema and (problem := _misfit_reply(text, agent)):
+        advice = f"{agent.name} must reply with JSON that fits its schema, but {problem}"
+        return Reading(text, "malformed", advice)
+    before, question = signals.take_question(text)
+    if question:
+        return Reading(before, question=question)
+
+    reading = Reading(text, keywords=keywords)
+    if agent.is_critic:
+        return replace(reading, approves=signals.read_verdict(text))
+    if agent == team.supervisor:
+        assignments = signals.read_assignments(text, [each.name for each in team.speakers])
+        reading = replace(reading, assignments=assignments)
+    if agent.writes_code and not reading.assignments:
+        return _with_code(reading, agent, state, truncated=completion.truncated)
+    return reading
+
+
+def spoken_part(reply: str, agent: Agent, team: Team) -> tuple[str, tuple[str, ...]]:
+    """The reply without reasoning, its own label or keywords; and the keywords that count."""
+    text, _ = split_reasoning(reply)
+    text = re.sub(rf"\A\s*\**{re.escape(agent.name)}\**:\**\s*", "", text)
+    endings = [each for each in conditions(team.ending) if isinstance(each, Keyword)]
+    counted = {each.keyword for each in endings if each.said_by in (None, agent.name)}
+    hidden = sorted({DEFAULT_KEYWORD, *(each.keyword for each in endings)})
+    text, keywords = signals.take_keywords(text, hidden)
+    return text.strip(), tuple(keyword for keyword in keywords if keyword in counted)
+
+
+def _misfit_reply(text: str, agent: Agent) -> str | None:
+    value = signals.read_json(text)
+    return "this is not JSON." if value is None else misfit(value, agent.output_schema or {})
+
+
+def _with_code(reading: Reading, agent: Agent, state: State, *, truncated: bool) -> Reading:
+    run = state.active
+    stem = {"TestGenAgent": "test_main", "DocGenAgent": None}.get(agent.type, "main")
+    code = find_code(reading.text, stem=stem)
+    if truncated and code.unfinished:
+        advice = "The reply was cut off at the token limit, so its code was not run."
+        return Reading(setback="truncated", advice=f"{advice} Write a shorter, complete version.")
+    if _needs_an_install(code):
+        return Reading(reading.text, "no_packages", ONLY_THESE_PACKAGES)
+    if code.unfenced:
+        reading = replace(reading, text=fenced(code.files[0].code, code.files[0].language))
+
+    files = _aimed_tests(code.files, state) if agent.type == "TestGenAgent" else code.files
+    if agent.type == "DocGenAgent" and not files and reading.text:
+        path = "USAGE.md" if "README.md" in state.given else "README.md"
+        files = (CodeFile(path=path, language="markdown", code=reading.text + "\n"),)
+    proposal = _proposal(files, agent, run)
+    if proposal is None:
+        if _owes_code(agent, run):
+            advice = "No code was given. Reply with the whole program in one fenced block."
+            return Reading(reading.text, "no_code", advice)
+        return replace(reading, documents=files)
+    if proposal in run.rejected:
+        advice = "That code is the same as before, so it was not run. Try a different approach."
+        return Reading(setback="repeated", advice=advice)
+    if run.code and proposal == run.code.proposal and run.sound:
+        return reading  # Quoting code that has already run does not run it again.
+    return replace(reading, proposal=proposal)
+
+
+def _needs_an_install(code: Code) -> bool:
+    if not code.files:
+        return bool(code.wants)
+    imported = {name for file in code.files for name in python_source.imports(file.code)}
+    lacking = {name.replace("-", "_") for name in code.wants} - set(INSTALLED_PACKAGES)
+    return not lacking.isdisjoint(name.casefold() for name in imported)
+
+
+def _aimed_tests(files: tuple[CodeFile, ...], state: State) -> tuple[CodeFile, ...]:
+    """A test agent's files: only tests, none in place of a person's, aimed at the real code."""
+    run = state.active
+    sources = {path: file.preview or "" for path, file in state.given.items()}
+    if run.program and run.program.proposal:
+        sources |= {file.path: file.code for file in run.program.proposal.files}
+    aimed = []
+    for file in files:
+        if language_of(file.path) != PYTHON or not is_test_file(file.path):
+            continue
+        path, code = PurePosixPath(file.path), file.code
+        for source_path, source in sources.items():
+            if language_of(source_path) == PYTHON and not is_test_file(source_path):
+                names = {n for n in python_source.definitions(source) if not n.startswith("test")}
+                code = python_source.aim_tests(code, source_path.removesuffix(".py"), names)
+        if file.path in state.given:
+            path = path.with_stem(f"{path.stem}_more")
+        aimed.append(CodeFile(path=str(path), language=file.language, code=code))
+    return tuple(aimed)
+
+
+def _proposal(files: tuple[CodeFile, ...], agent: Agent, run: Run) -> Proposal | None:
+    runnable = [file for file in files if language_of(file.path)]
+    if not runnable:
+        # Other files can change what checked code does, so they too lead to a run and its checks.
+        only_prose = all(file.path.endswith(".md") for file in files)
+        if only_prose or not (run.code and run.code.proposal and run.code.checks):
+            return None
+        return Proposal(files=files, command=run.code.proposal.command)
+    programs = [file for file in runnable if not is_test_file(file.path)] or runnable
+    entry = next(
+        (file for file in programs if PurePosixPath(file.path).stem == "main"), programs[-1]
+    )
+    language = language_of(entry.path)
+    assert language
+    start = language.run
+    if agent.type == "TestGenAgent":
+        start = language.check_syntax  # The tests themselves run as a check.
+    elif language == PYTHON and is_test_file(entry.path) and "def test" in entry.code:
+        start = ("pytest", "-q")
+    others = (file for file in files if file is not entry)
+    return Proposal(files=(entry, *others), command=(*start, as_argument(entry.path)))
+
+
+def _owes_code(agent: Agent, run: Run) -> bool:
+    """In a group, someone else may yet write it."""
+    if run.frame.team.pattern == "group" or agent.type == "DocGenAgent":
+        return False
+    if agent.type == "TestGenAgent" or (run.code and run.code.failed):
+        return True
+    return any(not isinstance(check, RubricCheck) for check in run.unmet_checks)

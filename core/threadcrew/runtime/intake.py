@@ -1,0 +1,46 @@
+"""Checks what people send before any of it is stored."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+
+from threadcrew.errors import InvalidInput, TooLarge
+from threadcrew.replies.code import find_code
+from threadcrew.replies.python_source import definitions
+from threadcrew.sandbox.paths import check_workspace_path
+from threadcrew.teams.people import Person
+
+MAX_MESSAGE_CHARACTERS = 200_000
+
+
+def checked_text(text: str, what: str) -> str:
+    if len(text) > MAX_MESSAGE_CHARACTERS:
+        raise TooLarge(
+            f"{what} has {len(text):,} characters, and the limit is {MAX_MESSAGE_CHARACTERS:,}. "
+            "Shorten it, or send the long part as a file."
+        )
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput(f"{what} is not valid Unicode. Send it as UTF-8.") from None
+    return text
+
+
+def message_files(text: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """Checks a message, and returns the files that it brings: those sent, or else pasted code."""
+    if not checked_text(text, "The message").strip() and not files:
+        raise InvalidInput("The message is empty. Write what you would like done.")
+    if files:
+        return {check_workspace_path(path): content for path, content in files.items()}
+    # A one-line example of a call is not a program to work on.
+    return {
+        file.path: file.code.encode()
+        for file in find_code(text).files
+        if definitions(file.code) or file.code.count("\n") > 2
+    }
+
+
+def conversation_id(person: Person, key: str | None) -> str:
+    if key is None:
+        return secrets.token_hex(12)
+    return hashlib.sha256(f"{person.id}\0{key}".encode()).hexdigest()[:24]

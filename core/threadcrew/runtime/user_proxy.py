@@ -1,0 +1,226 @@
+"""The UserProxy: turns what a person does into events, if they are entitled to do it."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from threadcrew.conversation import events as ev
+from threadcrew.effects.cards import code_card
+from threadcrew.effects.closing import run_finished, withdrawal
+from threadcrew.effects.context import Context
+from threadcrew.errors import AlreadySettled, InvalidInput, NotAllowed, NotFound, TooLarge
+from threadcrew.replies.signals import addressee
+from threadcrew.teams.people import Person
+from threadcrew.teams.team import Team
+from threadcrew.text import suggestion
+
+MAX_UNHEARD_MESSAGES = 100
+
+_ASKS_FOR_A_CRITIQUE = re.compile(r"\s*(please )?(critique|review)\b[^:\n]{0,80}[:\n]\s*", re.I)
+_SETTLED = {
+    "approve": "This was already approved.",
+    "deny": "This was already denied.",
+    "expired": "This has expired. Send a message to go on.",
+    "cancelled": "This was cancelled when the run stopped.",
+    "superseded": "This was superseded by newer code.",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Literal["approve", "deny"]
+    code: str | None = None
+    path: str | None = None
+    reason: str | None = None
+    rest_of_run: bool = False
+
+
+def admit(team: Team, person: Person) -> None:
+    for each in team.with_subteams():
+        if each.allowed and not each.allowed.includes(person):
+            raise NotAllowed(f"The team {each.name} is not open to you here. Ask its operator.")
+
+
+@dataclass(frozen=True)
+class UserProxy:
+    context: Context
+    person: Person
+
+    def begin(
+        self, team: Team, text: str, files: tuple[ev.File, ...], *, by_name: bool
+    ) -> list[ev.Event]:
+        started = ev.RunStarted(team=team, by_name=by_name, requester=self.person)
+        return [started, self._message(team, text, files)]
+
+    def say(self, text: str, files: tuple[ev.File, ...] = ()) -> list[ev.Event]:
+        """A message in a run. It answers a waiting request, but leaves an approval standing."""
+        run = self.context.run
+        if len(self.context.state.inbox) >= MAX_UNHEARD_MESSAGES:
+            raise TooLarge(
+                f"{MAX_UNHEARD_MESSAGES} messages are waiting. Answer the card, or stop."
+            )
+        message = self._message(run.frame.team, text, files)
+        match run.awaiting:
+            case ev.InputRequested(kind="question" | "feedback") as request:
+                return [self._given(request, None), message]
+            case ev.InputRequested(kind="speaker") as request if message.to:
+                return [self._given(request, message.to), message]
+            case ev.InputRequested(kind="sign_off") as request if not self._refusal():
+                return [self._given(request, "changes"), message]
+            case _:
+                return [message]
+
+    async def decide(self, approval_id: str, verdict: Verdict) -> list[ev.Event]:
+        card = self._waiting(approval_id)
+        if not isinstance(card, ev.ApprovalRequested):
+            raise NotFound(f"There is no approval {approval_id!r} in this conversation.")
+        if verdict.decision == "deny":
+            return await self._deny(card, verdict)
+        self._must_be_entitled()
+        if verdict.rest_of_run and not card.offers_rest_of_run:
+            raise InvalidInput("This card cannot approve the rest of the run. Approve it alone.")
+        events: list[ev.Event] = []
+        if verdict.code is not None and (edited := self._edited(card, verdict.code, verdict.path)):
+            events += [self._settled(card, "superseded"), edited]
+            card = edited
+        return [*events, self._settled(card, "approve", rest_of_run=verdict.rest_of_run)]
+
+    async def answer(self, request_id: str, choice: str | None, text: str | None) -> list[ev.Event]:
+        request = self._waiting(request_id)
+        if not isinstance(request, ev.InputRequested):
+            raise NotFound(f"There is no request {request_id!r} in this conversation.")
+        if request.kind in ("sign_off", "interrupted"):
+            self._must_be_entitled()
+        else:
+            admit(self.context.run.team, self.person)
+        if choice not in (request.choices or (None,)):
+            raise InvalidInput(f"That is not a choice. {suggestion(choice or '', request.choices)}")
+        if not text and (choice == "changes" or request.kind == "question"):
+            raise InvalidInput("Write what you want, so that the team can act on it.")
+
+        events: list[ev.Event] = [self._given(request, choice)]
+        if text and (request.kind, choice) != ("sign_off", "accept"):
+            events.append(self._message(self.context.run.frame.team, text, ()))
+        if (request.kind, choice) == ("sign_off", "reject"):
+            events.append(await self._stopped("rejected the result"))
+        if (request.kind, choice) == ("interrupted", "skip"):
+            events.append(self._no_result("The call was interrupted and was not made again."))
+        return events
+
+    async def stop(self) -> list[ev.Event]:
+        if self.context.state.run is None:
+            return []
+        self._must_be_involved()
+        return [
+            *withdrawal(self.context, "cancelled", self.person),
+            await self._stopped("stopped it"),
+        ]
+
+    async def _deny(self, card: ev.ApprovalRequested, verdict: Verdict) -> list[ev.Event]:
+        self._must_be_involved()
+        if verdict.code is not None:
+            raise InvalidInput("Edited code goes with `approve`. To deny, leave the code out.")
+        denied = self._settled(card, "deny", reason=verdict.reason)
+        if not verdict.reason:
+            return [denied, await self._stopped("denied it")]
+        if card.tool_call:
+            return [denied, self._no_result(f"{self.person.name} denied it: {verdict.reason}")]
+        return [denied]
+
+    def _edited(
+        self, card: ev.ApprovalRequested, code: str, path: str | None
+    ) -> ev.ApprovalRequested | None:
+        if card.proposal is None:
+            raise InvalidInput("A tool call cannot be edited. Deny it and say what to change.")
+        paths = [file.path for file in card.proposal.files]
+        if (path := path or paths[0]) not in paths:
+            raise InvalidInput(f"The card has no file {path!r}. {suggestion(path, paths)}")
+        if not code.strip():
+            raise InvalidInput("The edited code is empty. To run nothing, deny it.")
+        files = tuple(
+            file.model_copy(update={"code": code}) if file.path == path else file
+            for file in card.proposal.files
+        )
+        if files == card.proposal.files:
+            return None
+        proposal = card.proposal.model_copy(update={"files": files})
+        edited = code_card(self.context, proposal, self.person.name)
+        return edited.model_copy(update={"replaces": card.approval_id})
+
+    def _message(self, team: Team, text: str, files: tuple[ev.File, ...]) -> ev.Message:
+        to, rest = addressee(text, [member.name for member in team.members])
+        draft = None
+        if team.judge:
+            asked = _ASKS_FOR_A_CRITIQUE.match(rest)
+            if asked or to == team.judge.name:
+                pasted = rest[asked.end() :] if asked else rest
+                draft = pasted.strip() or next((file.preview for file in files), None)
+            to = None if to == team.judge.name else to
+        run = self.context.state.run
+        if run and run.in_flight:
+            draft = None  # The rubric may be reading the team's draft just now.
+        name, id = self.person.name, self.person.id
+        return ev.Message(
+            role="user", author=name, person_id=id, text=text, files=files, to=to, draft=draft
+        )
+
+    def _waiting(self, id: str) -> ev.ApprovalRequested | ev.InputRequested | None:
+        state = self.context.state
+        how = state.settled.get(id)
+        match waiting := state.run and state.run.awaiting:
+            case ev.ApprovalRequested(approval_id=waits) | ev.InputRequested(request_id=waits) if (
+                waits == id
+            ):
+                if not (waiting.expires_at and waiting.expires_at <= datetime.now(UTC)):
+                    return waiting
+                how = "expired"
+            case _:
+                pass
+        if how:
+            raise AlreadySettled(_SETTLED.get(how, "This no longer waits for an answer."), how)
+        return None
+
+    def _refusal(self) -> str | None:
+        run = self.context.run
+        if not (run.team.approvers.people or run.team.approvers.groups):
+            admit(run.team, self.person)
+        return run.team.approvers.refusal(self.person, run.requester)
+
+    def _must_be_entitled(self) -> None:
+        if refusal := self._refusal():
+            raise NotAllowed(refusal)
+
+    def _must_be_involved(self) -> None:
+        """Whoever asked may always call it off, even where they may not approve."""
+        if self.person.id != self.context.run.requester.id:
+            self._must_be_entitled()
+
+    def _settled(
+        self,
+        card: ev.ApprovalRequested,
+        decision: ev.Decision,
+        reason: str | None = None,
+        rest_of_run: bool = False,
+    ) -> ev.ApprovalSettled:
+        return ev.ApprovalSettled(
+            approval_id=card.approval_id,
+            decision=decision,
+            by=self.person.name,
+            person_id=self.person.id,
+            reason=reason,
+            rest_of_run=rest_of_run,
+        )
+
+    def _given(self, request: ev.InputRequested, choice: str | None) -> ev.InputGiven:
+        by = self.person
+        return ev.InputGiven(
+            request_id=request.request_id, choice=choice, by=by.name, person_id=by.id
+        )
+
+    def _no_result(self, why: str) -> ev.ToolFinished:
+        call = self.context.run.tool_calls[0]
+        return ev.ToolFinished(name=call.name, call_id=call.id, text=why, failed=True)
+
+    async def _stopped(self, did: str) -> ev.RunFinished:
+        return await run_finished(self.context, "stopped", f"{self.person.name} {did}.")

@@ -1,0 +1,23 @@
+"""Checking a value against a JSON Schema."""
+
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from threadcrew.text import clip
+
+
+def misfit(value: Any, schema: dict[str, Any]) -> str | None:
+    """How the value fails the schema, in a sentence, or None if it fits."""
+    # An empty registry, so that a `$ref` can never make this fetch an address.
+    validator = Draft202012Validator(schema, registry=Registry())
+    try:
+        error = best_match(validator.iter_errors(value))
+    except Unresolvable as unresolvable:
+        return f"the schema refers to {unresolvable.ref}, which is not part of it."
+    except RecursionError:
+        return "it is nested too deeply."
+    return error and f"at {error.json_path}, {clip(error.message, 500)}."

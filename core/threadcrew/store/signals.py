@@ -1,0 +1,71 @@
+"""Tells a process's watchers that a conversation has news.
+
+A watcher holds flags and sees only the newest draft, so one that stalls costs no memory.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from threadcrew.values import Value
+
+# Another process may append without a signal reaching this one.
+POLL_SECONDS = 1.0
+
+
+class Draft(Value):
+    turn: int
+    author: str
+    text: str
+
+
+class Watch:
+    def __init__(self, draft: Draft | None) -> None:
+        self.draft = draft
+        self._appended = False
+        self._news = asyncio.Event()
+
+    async def wait(self) -> bool:
+        """Waits for news. True means that the log is worth reading; False, only the draft."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(POLL_SECONDS):
+                await self._news.wait()
+        worth_reading = self._appended or not self._news.is_set()
+        self._appended = False
+        self._news.clear()
+        return worth_reading
+
+    def notify(self, draft: Draft | None, *, appended: bool) -> None:
+        self.draft = draft
+        self._appended |= appended
+        self._news.set()
+
+
+class Signals:
+    def __init__(self) -> None:
+        self._watches: defaultdict[str, set[Watch]] = defaultdict(set)
+        self._drafts: dict[str, Draft] = {}
+
+    @contextmanager
+    def watch(self, id: str) -> Iterator[Watch]:
+        watch = Watch(self._drafts.get(id))
+        self._watches[id].add(watch)
+        try:
+            yield watch
+        finally:
+            self._watches[id].discard(watch)
+            if not self._watches[id]:
+                del self._watches[id]
+
+    def appended(self, id: str) -> None:
+        for watch in self._watches.get(id, ()):
+            watch.notify(self._drafts.get(id), appended=True)
+
+    def drafted(self, id: str, draft: Draft | None) -> None:
+        if draft:
+            self._drafts[id] = draft
+        else:
+            self._drafts.pop(id, None)
+        for watch in self._watches.get(id, ()):
+            watch.notify(draft, appended=False)
