@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -139,6 +140,31 @@ def test_a_second_process_waits_and_takes_over_from_a_killed_one(hub, find, tmp_
     assert "Waiting for another process" in progress.notes[0]
     assert second.result().read_bytes() == MODEL
     assert hub.downloads[1][1] > 0
+
+
+PREPARING = """
+import asyncio, signal, sys
+from threadcrew.models.choose import Progress, Settings, open_model
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+try:
+    asyncio.run(open_model(Settings(cache_dir=sys.argv[1]), Progress()).prepare("local/acme/tiny"))
+except KeyboardInterrupt:
+    pass
+"""
+
+
+def test_ctrl_c_does_not_wait_for_a_download(hub, find, tmp_path):
+    hub.stop_at, hub.hangs = 200_000, True
+    with subprocess.Popen(
+        [sys.executable, "-c", PREPARING, tmp_path], stderr=subprocess.PIPE
+    ) as ours:
+        while not hub.downloads:
+            assert ours.poll() is None
+            time.sleep(0.02)
+        ours.send_signal(signal.SIGINT)
+        assert ours.communicate(timeout=30) == (None, b"")
+    assert ours.returncode == 0
 
 
 def test_a_damaged_download_is_thrown_away(hub, find):

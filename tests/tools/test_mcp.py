@@ -159,9 +159,11 @@ async def test_a_stdio_server_gets_only_its_own_variables_and_ends_on_close(open
     toolbox = opened(STDIO, env={"SERVICE_TOKEN": "${KIT_TOKEN}"})
 
     seen = (await call(toolbox, "environment")).text
-    pid = int((await call(toolbox, "host.pid")).text)
+    ask_pid = await one(toolbox, "host.pid")
+    pid = int((await ask_pid.call("{}")).text)
     await toolbox.close()
 
+    assert "was closed" in (await ask_pid.call("{}")).text
     assert "'SERVICE_TOKEN': '[redacted]'" in seen
     assert "OPENAI_API_KEY" not in seen
     with pytest.raises(ProcessLookupError):

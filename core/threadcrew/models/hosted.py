@@ -21,6 +21,7 @@ from threadcrew.threads import in_daemon_thread
 
 CLOUD_SIGN_IN = ("azure", "bedrock", "sagemaker", "sagemaker_chat", "vertex_ai", "vertex_ai_beta")
 SECOND_KEY_VARIABLE = ("anthropic", "gemini")  # ANTHROPIC_AUTH_TOKEN and GOOGLE_API_KEY.
+BASE_WITHOUT_VERSION = ("anthropic", "ollama", "ollama_chat")  # litellm adds their whole path.
 LITELLMS_PLACEHOLDER_KEY = "fake-api-key"
 
 
@@ -66,8 +67,8 @@ def _find(name: str, settings: Settings) -> Endpoint:
         api_key: str | None = settings.model_api_key.get_secret_value()
     else:
         key_setting, api_key = _key_from_environment(name, provider, api_base, is_configured)
-    if api_base and provider == "anthropic":
-        api_base = api_base.removesuffix("/v1")  # litellm adds it, for this provider alone.
+    if api_base and provider in BASE_WITHOUT_VERSION:
+        api_base = api_base.removesuffix("/v1")
     facts = _facts(model, provider)
     return Endpoint(
         name=name,

@@ -89,8 +89,7 @@ class Connection:
             error = error.exceptions[0]
         cause = "no answer in time" if isinstance(error, TimeoutError) else str(error)
         cause = f"HTTP {self._refusal}" if self._refusal else cause or type(error).__name__
-        self._stderr.seek(max(os.fstat(self._stderr.fileno()).st_size - MAX_STDERR_BYTES, 0))
-        said = redact(self._stderr.read(), self._credentials.secrets).strip().rpartition("\n")[2]
+        said = redact(self._stderr_tail(), self._credentials.secrets).strip().rpartition("\n")[2]
         cause = redact(cause, self._credentials.secrets)[:300]
         return f"{cause}; its last words were: {said[:300]}" if said else cause
 
@@ -102,6 +101,12 @@ class Connection:
         if not self._holder.cancelled():
             self._holder.exception()  # Whoever was using the connection has reported it.
         self._stderr.close()
+
+    def _stderr_tail(self) -> str:
+        if self._stderr.closed:
+            return ""
+        self._stderr.seek(max(os.fstat(self._stderr.fileno()).st_size - MAX_STDERR_BYTES, 0))
+        return self._stderr.read()
 
     async def _hold(self) -> None:
         async with AsyncExitStack() as stack:

@@ -39,6 +39,7 @@ class McpTools:
         self._listed: list[types.Tool] = []
         self._connecting = asyncio.Lock()
         self._calls_in_flight = 0
+        self._is_closed = False
 
     async def tools(self) -> dict[str, Tool]:
         """By `server.tool`."""
@@ -53,6 +54,10 @@ class McpTools:
         return {f"{self._name}.{listed.name}": self._tool(listed) for listed in self._listed}
 
     async def close(self) -> None:
+        self._is_closed = True
+        await self._disconnect()
+
+    async def _disconnect(self) -> None:
         connection, self._connection = self._connection, None
         if connection:
             await connection.close()
@@ -97,13 +102,15 @@ class McpTools:
                 self._calls_in_flight or await self._answers(self._connection)
             ):
                 return self._connection
-            await self.close()
+            await self._disconnect()
+            if self._is_closed:
+                raise SetupError(f"The connection to the MCP server {self._name!r} was closed.")
             self._connection = connection = Connection(self._server, self._credentials)
             try:
                 await self._list(connection, max(self._server.timeout, SHORTEST_START_TIMEOUT))
             except Exception as error:
                 cause = connection.explain(error)
-                await self.close()
+                await self._disconnect()
                 check = "command, args and env" if self._server.command else "url and headers"
                 raise SetupError(
                     f"Cannot use the MCP server {self._name!r} ({cause}). Check its {check} "
