@@ -1,4 +1,5 @@
 import asyncio
+import re
 import shutil
 
 import pytest
@@ -45,7 +46,8 @@ async def launch(tmp_path, sandbox_problem):
     sites = []
 
     async def launch(*replies, team=None, settings=None, **options):
-        if sandbox_problem and any("```" in str(reply) for reply in replies):
+        proposes_code = re.search(r"```|print\(", str(replies))
+        if proposes_code and sandbox_problem:
             unavailable(sandbox_problem)
         values = {**SANDBOX, "data_dir": tmp_path / f"{len(sites)}", "admin_token": ADMIN_TOKEN}
         if team:

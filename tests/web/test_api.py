@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.web.harness import ADMIN_TOKEN, PAUSE, bearer, python
+from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, PAUSE, bearer, python
 from threadcrew_web import streaming
 from threadcrew_web.access import MAX_BODY_BYTES
 
@@ -139,6 +139,22 @@ async def test_a_quiet_stream_has_heartbeats_and_still_delivers(launch, monkeypa
         assert [await anext(stream.lines) for _ in range(6)] == [": heartbeat", ""] * 3
         await admin.post(f"{conversation}/messages", json={"text": "More"})
         assert (await stream.next())["seq"] == last + 1
+
+
+async def test_a_reader_who_leaves_is_no_longer_followed(launch, monkeypatch):
+    site = await launch("Hello.")
+    follow, released = site.crew.follow, asyncio.Event()
+
+    async def follow_until_released(*arguments):
+        try:
+            async for item in follow(*arguments):
+                yield item
+        finally:
+            released.set()
+
+    monkeypatch.setattr(site.crew, "follow", follow_until_released)
+    await site.admin.until(await site.admin.start(), "run_finished")
+    assert await asyncio.wait_for(released.wait(), PATIENCE_SECONDS)
 
 
 async def test_no_file_can_run_as_a_page(launch):

@@ -220,6 +220,21 @@ async def test_the_launcher_and_its_host_page_leave_each_other_alone(launch, pag
         await expect(chat.button("Approve")).to_be_in_viewport()
 
 
+async def test_two_tabs_opened_before_the_first_message_are_one_visitor(launch, page):
+    site = await launch("One.", "Two.", "Three.", team=TALKER)
+    first = await Chat.open(page, site.url)
+    second = await Chat.open(await page.context.new_page(), site.url)
+    await expect(second.box).to_be_visible()
+    for chat in (first, second):
+        await chat.say("Hi")
+        await expect(chat.cards("Outcome")).to_be_visible()
+    await first.press("New conversation")
+    await expect(first.log).to_be_hidden()
+    await first.say("Again")
+    await second.page.reload()
+    await expect(second.log).to_contain_text("Three.")
+
+
 async def test_eight_tabs_can_all_send(launch, page):
     site = await launch(python("print(1)"))
     chats = [await Chat.open(page, site.url)]

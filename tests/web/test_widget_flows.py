@@ -103,6 +103,13 @@ async def test_a_card_shows_every_file_and_any_can_be_edited(launch, page):
     await expect(chat.cards("Result").locator("pre")).to_have_text("new")
 
 
+async def test_code_without_a_fence_is_shown_once(launch, page):
+    chat = await Chat.open(page, (await launch("import math\nprint(math.pi)")).url)
+    await chat.say("Print pi")
+    await expect(chat.cards("Approval")).to_contain_text("print(math.pi)")
+    await expect(chat.messages("CodeGenAgent")).not_to_contain_text("math")
+
+
 async def test_a_denial_with_a_reason_reaches_the_agent_and_one_without_stops(launch, page):
     site = await launch(python("print(1)"), python("print(2)"))
     chat = await Chat.open(page, site.url)
@@ -181,14 +188,14 @@ async def test_a_tool_call_shows_its_exact_arguments_and_its_result(launch, page
     await expect(chat.cards("Tool result")).to_contain_text("<b>Rain</b> in Oslo")
 
 
-async def test_a_limit_and_a_missing_program_are_named(launch, page):
-    backup = "```bash\nset -e\nshop_dump shop > shop.sql\n```"
+async def test_a_limit_and_a_missing_package_are_named(launch, page):
+    backup = python("import psycopg2\nprint(psycopg2.__version__)")
     replies = python("while True: pass"), backup, "Run it where PostgreSQL is installed."
     site = await launch(*replies, team={"approval": "never", "sandbox": {"timeout": 1}})
     chat = await Chat.open(page, site.url)
     await chat.say("Back up the database")
     await expect(chat.cards("Result")).to_contain_text(
-        ["Stopped at the time limit", re.compile("Not run: needs.*shop_dump")]
+        ["Stopped at the time limit", re.compile("Not run: needs.*psycopg2")]
     )
 
 

@@ -59,8 +59,7 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        host = f"[{self._host}]" if ":" in self._host else self._host
-        self._options.announce(f"http://{host}:{self._port}")
+        self._options.announce(_url(self._host, self._port))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._closing.set()  # uvicorn waits for open responses, and a stream has no end of its own.
@@ -70,6 +69,12 @@ class _Server(uvicorn.Server):
         """uvicorn's own raises the signal again, which would kill the crew before it closes."""
         self.force_exit = self.should_exit
         self.should_exit = True
+
+
+def _url(address: str, port: int) -> str:
+    """One that a browser can open, which "every address" is not."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _listen(host: str, port: int) -> socket.socket:

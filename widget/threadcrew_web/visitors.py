@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
 from datetime import timedelta
 
 from itsdangerous import BadData, TimestampSigner
@@ -13,12 +12,13 @@ from threadcrew.teams.people import Person
 TOKEN_LIFETIME = timedelta(days=30)
 
 
-@dataclass(frozen=True)
 class VisitorTokens:
     """One site's tokens. They mean nothing to another site or another installation."""
 
-    crew: Crew
-    site: str
+    def __init__(self, crew: Crew, site: str) -> None:
+        self._crew = crew
+        self._site = site
+        self._secret: str | None = None
 
     async def renew(self, token: str) -> str:
         """A fresh token for the same visitor or, if this one is not valid, for a new one."""
@@ -27,7 +27,7 @@ class VisitorTokens:
 
     async def visitor(self, token: str) -> Person | None:
         if visitor := await self._holder(token):
-            return Person(id=f"web:{self.site}:{visitor}", name="Visitor", site=self.site)
+            return Person(id=f"web:{self._site}:{visitor}", name="Visitor", site=self._site)
         return None
 
     async def _holder(self, token: str) -> str | None:
@@ -38,5 +38,5 @@ class VisitorTokens:
             return None
 
     async def _signer(self) -> TimestampSigner:
-        secret = await self.crew.secret("visitor-tokens")
-        return TimestampSigner(secret, salt=self.site, digest_method=hashlib.sha256)
+        self._secret = self._secret or await self._crew.secret("visitor-tokens")
+        return TimestampSigner(self._secret, salt=self._site, digest_method=hashlib.sha256)

@@ -7,7 +7,7 @@ const shared = {
   outdir: "../threadcrew_web/static",
   bundle: true,
   minify: true,
-  target: ["es2022", "safari16.4"],
+  target: ["chrome123", "firefox128", "safari17.5"],
   logLevel: "warning",
 };
 

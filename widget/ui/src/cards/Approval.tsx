@@ -23,7 +23,7 @@ export function Approval({ request, settled }: { request: Request; settled?: Set
 }
 
 function question({ author, tool_call }: Request): string {
-  return `${author} asks to ${tool_call ? "call a tool" : "run this code"}`;
+  return `${author} asks to ${tool_call ? `call ${tool_call.name}` : "run this code"}`;
 }
 
 function verdict(request: Request, { decision, actor, by, rest_of_run }: Settled): Status {

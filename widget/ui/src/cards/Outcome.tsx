@@ -1,7 +1,7 @@
 import type { Event, Receipt, Supplier } from "../server/events";
 import { Icon } from "../shell/Icon";
 import { reveal } from "../text/invisible";
-import { blocksOf, Markdown } from "../text/Markdown";
+import { Markdown } from "../text/Markdown";
 import { count, dollars, duration } from "../text/quantities";
 import { Files } from "./Files";
 import { Card, Fold, Output, type Status } from "./parts";
@@ -42,7 +42,7 @@ export function Outcome({ event, answer }: { event: Finished; answer?: string })
       <Files files={files} pictures={false} />
       {answer && (
         <Fold summary="Answer">
-          <Markdown blocks={blocksOf(answer)} />
+          <Markdown text={answer} />
         </Fold>
       )}
       {diff && (

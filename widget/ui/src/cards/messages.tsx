@@ -1,14 +1,22 @@
 import type { Event } from "../server/events";
-import { blocksOf, Markdown } from "../text/Markdown";
+import { Code } from "../text/Code";
+import { splitAtFences } from "../text/fences";
+import { Markdown } from "../text/Markdown";
 import { Files } from "./Files";
 
 export function PersonMessage({ event }: { event: Event<"message"> }) {
   return (
     <article class="person" aria-label={event.actor === "you" ? "You" : event.author}>
       {event.actor !== "you" && <small>{event.author}</small>}
-      <p class="verbatim" dir="auto">
-        {event.text}
-      </p>
+      {splitAtFences(event.text).map(({ text, language }, position) =>
+        language === undefined ? (
+          <p key={position} class="verbatim" dir="auto">
+            {text.replace(/^\n+/, "").trimEnd()}
+          </p>
+        ) : (
+          <Code key={position} language={language} code={text} />
+        ),
+      )}
       <Files files={event.files} />
     </article>
   );
@@ -25,7 +33,7 @@ export function AgentMessage({ author, text, codeOnCard, draft }: AgentProps) {
         </span>
         <strong>{author}</strong>
       </header>
-      <Markdown blocks={blocksOf(text, codeOnCard)} />
+      <Markdown text={text} codeShownElsewhere={codeOnCard} />
     </article>
   );
 }

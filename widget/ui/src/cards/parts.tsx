@@ -45,9 +45,14 @@ export function Fold({ summary, children }: { summary: string; children: Compone
 }
 
 export function Output({ children, error }: { children: ComponentChildren; error?: boolean }) {
+  const box = useRef<HTMLPreElement>(null);
+  // The line that matters in an error is usually its last.
+  useLayoutEffect(() => {
+    if (error) box.current?.scrollTo(0, box.current.scrollHeight);
+  }, [error]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard.
-    <pre class={error ? "output stderr" : "output"} dir="ltr" tabIndex={0}>
+    <pre ref={box} class={error ? "output stderr" : "output"} dir="ltr" tabIndex={0}>
       {children}
     </pre>
   );

@@ -28,7 +28,7 @@ export function Execution({ event }: { event: Event<"execution_finished"> }) {
   return (
     <Card label="Result" aside={aside} {...statusOf(event)}>
       {stdout && <Output>{stdout}</Output>}
-      {stderr && <Output error={event.exit_code !== 0}>{stderr}</Output>}
+      {stderr && <Output error={event.exit_code !== 0 && !needs}>{stderr}</Output>}
       {!stdout && !stderr && !files.length && !needs && <p class="muted">It printed nothing.</p>}
       <Files files={files} />
       {deleted.length > 0 && <p class="muted">Deleted {deleted.join(", ")}</p>}

@@ -1,27 +1,29 @@
 export type Remembered = { token?: string; conversation?: string; open?: boolean };
 
-/** What survives a reload. Where storage is blocked or full, it lasts as long as the page. */
+/**
+ * What survives a reload. It is read afresh each time, so that all tabs are one visitor.
+ * Where storage is blocked or full, it lasts as long as the page.
+ */
 export class Memory {
-  private value: Remembered = {};
+  private unsaved: Remembered = {};
 
-  constructor(private readonly key: string) {
+  constructor(private readonly key: string) {}
+
+  recall(): Remembered {
     try {
-      this.value = JSON.parse(localStorage.getItem(key) ?? "{}") ?? {};
+      return { ...JSON.parse(localStorage.getItem(this.key) ?? "{}"), ...this.unsaved };
     } catch {
-      // Blocked or damaged: start with nothing.
+      return this.unsaved;
     }
   }
 
-  recall(): Remembered {
-    return this.value;
-  }
-
   keep(change: Remembered): void {
-    this.value = { ...this.value, ...change };
+    const value = { ...this.recall(), ...change };
     try {
-      localStorage.setItem(this.key, JSON.stringify(this.value));
+      localStorage.setItem(this.key, JSON.stringify(value));
+      this.unsaved = {};
     } catch {
-      // Blocked or full: `value` still holds it.
+      this.unsaved = value;
     }
   }
 }

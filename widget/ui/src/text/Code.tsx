@@ -7,10 +7,10 @@ import { reveal } from "./invisible";
 
 const COPY_FEEDBACK_MS = 2000;
 
-type Props = { title: string; language: string; code: string };
+type Props = { title?: string; language: string; code: string };
 
 /** Long lines wrap and nothing scrolls, so no part of the code is out of sight. */
-export function Code({ title, language, code }: Props) {
+export function Code({ language, title = language || "text", code }: Props) {
   const spans = useSpans(code.replace(/\n$/, ""), language);
   const lines = useMemo(() => numberedLines(spans), [spans]);
   return (

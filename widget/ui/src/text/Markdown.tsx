@@ -3,26 +3,28 @@ import { Code } from "./Code";
 import { type Block, splitAtFences } from "./fences";
 import { renderProse } from "./prose";
 
-export function Markdown({ blocks }: { blocks: Block[] }) {
+type Props = { text: string; codeShownElsewhere?: string[] };
+
+export function Markdown({ text, codeShownElsewhere = [] }: Props) {
+  const isShown = ({ text }: Block) =>
+    codeShownElsewhere.some((code) => asLines(code).includes(asLines(text)));
+  const blocks = splitAtFences(text).filter((block) => !isShown(block));
   return (
     <div class="markdown">
       {blocks.map(({ text, language }, position) =>
         language === undefined ? (
           <Prose key={position} text={text} />
         ) : (
-          <Code key={position} title={language || "text"} language={language} code={text} />
+          <Code key={position} language={language} code={text} />
         ),
       )}
     </div>
   );
 }
 
-/** A text's blocks, without the code that is shown elsewhere. */
-export function blocksOf(markdown: string, shownElsewhere: string[] = []): Block[] {
-  const isShown = (text: string) => shownElsewhere.some((code) => code.includes(text.trim()));
-  return splitAtFences(markdown).filter(
-    ({ text, language }) => language === undefined || !isShown(text),
-  );
+/** Padded, so that only whole lines match. */
+function asLines(text: string): string {
+  return `\n${text.trim()}\n`;
 }
 
 function Prose({ text }: { text: string }) {

@@ -3,6 +3,7 @@ export function count(amount: number, noun: string): string {
 }
 
 export function duration(seconds: number): string {
+  if (seconds < 0.1) return "<0.1 s";
   if (seconds >= 120) return `${Math.round(seconds / 60)} min`;
   return `${Number(seconds.toPrecision(seconds < 1 ? 1 : seconds < 100 ? 2 : 3))} s`;
 }
