@@ -1,5 +1,4 @@
 import os
-import shutil
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from textwrap import dedent
 import pytest
 
 from tests.support.docker_engine import docker_engine  # noqa: F401
-from tests.support.services import SHARED_CACHE_DIR, unavailable
+from tests.support.services import SHARED_CACHE_DIR, bubblewrap_cache, unavailable  # noqa: F401
 from threadcrew.progress import Progress
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import Job, SandboxPolicy
@@ -30,10 +29,8 @@ def docker_settings(no_default_engine, docker_engine, monkeypatch):  # noqa: F81
 
 
 @pytest.fixture
-def bubblewrap_settings():
-    if not shutil.which("bwrap"):
-        unavailable("bubblewrap is not installed.")
-    return Settings(sandbox="bubblewrap", cache_dir=SHARED_CACHE_DIR)
+def bubblewrap_settings(bubblewrap_cache):  # noqa: F811
+    return Settings(sandbox="bubblewrap", cache_dir=bubblewrap_cache)
 
 
 @pytest.fixture(params=["bubblewrap", "docker"])

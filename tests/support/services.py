@@ -7,6 +7,11 @@ from typing import NoReturn
 import platformdirs
 import pytest
 
+from threadcrew.progress import Progress
+from threadcrew.sandbox.bubblewrap.backend import Bubblewrap
+from threadcrew.sandbox.interface import SandboxError
+from threadcrew.settings import Settings
+
 # Fixed on import, before any test changes the environment.
 _IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
 
@@ -19,3 +24,13 @@ def unavailable(reason: str) -> NoReturn:
     if _IN_CI:
         pytest.fail(f"{reason} With CI=true, a missing service is a failure.", pytrace=False)
     pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def bubblewrap_cache() -> Path:
+    """A `cache_dir` in which bubblewrap is set up, so that no test spends its time on that."""
+    try:
+        Bubblewrap(Settings(cache_dir=SHARED_CACHE_DIR), Progress()).prepare()
+    except SandboxError as error:
+        unavailable(f"bubblewrap cannot be used. {error}")
+    return SHARED_CACHE_DIR
