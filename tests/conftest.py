@@ -1,12 +1,19 @@
 import os
+from contextlib import AsyncExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from threadcrew.settings import Settings
+from tests.support.threads import Threads
+
+pytest_plugins = ["tests.support.services", "tests.support.docker_engine"]
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -26,8 +33,15 @@ def _own_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cwd")
     monkeypatch.chdir(folder)
     monkeypatch.setenv("THREADCREW_DATA_DIR", str(folder / "data"))
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{folder}/no-engine.sock")
+
+
+@pytest.fixture(scope="session")
+def sandbox_settings(bubblewrap_cache):
+    return {"sandbox": "bubblewrap", "cache_dir": bubblewrap_cache}
 
 
 @pytest.fixture
-def crew_settings():
-    return Settings(sandbox="bubblewrap")
+async def threads(sandbox_settings):
+    async with AsyncExitStack() as stack:
+        yield Threads(stack, sandbox_settings)

@@ -34,7 +34,7 @@ BASH = Language(
 )
 LANGUAGES = (PYTHON, BASH)
 
-_TEST_FILE = re.compile(r"(^|/)(tests?/.*|(tests?|checks?)([_-][^/]*)?\.\w+|[^/]*_test\.\w+)$")
+_TEST_FILE = re.compile(r"(^|/)(tests?/.*|tests?([_-][^/]*)?\.\w+|[^/]*_test\.\w+)$")
 
 
 def language_labelled(label: str) -> Language | None:

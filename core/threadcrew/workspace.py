@@ -8,6 +8,7 @@ from threadcrew.conversation.events import File
 from threadcrew.errors import TooLarge
 from threadcrew.languages import language_of
 from threadcrew.sandbox.interface import MAX_FILE_BYTES, MAX_WORKSPACE_BYTES, MAX_WORKSPACE_FILES
+from threadcrew.sandbox.paths import check_no_file_is_a_folder
 
 _PREVIEW_BYTES = 60_000
 _TABLE_PREVIEW_LINES = 6
@@ -17,12 +18,16 @@ _TABLE = re.compile(r"\.(csv|tsv|jsonl?|ndjson|log|xml)$", re.IGNORECASE)
 
 def check_room(workspace: Mapping[str, File], contents: Mapping[str, bytes]) -> None:
     """Raises TooLarge unless the workspace can take these files."""
-    for path, content in contents.items():
-        if len(content) > MAX_FILE_BYTES:
+    sizes = {path: file.size for path, file in workspace.items()}
+    check_sizes(sizes | {path: len(content) for path, content in contents.items()})
+
+
+def check_sizes(sizes: Mapping[str, int]) -> None:
+    check_no_file_is_a_folder(sizes)
+    for path, size in sizes.items():
+        if size > MAX_FILE_BYTES:
             limit = MAX_FILE_BYTES // 2**20
             raise TooLarge(f"{path} is over the limit of {limit} MB for a file. Send a part of it.")
-    sizes = {path: file.size for path, file in workspace.items()}
-    sizes |= {path: len(content) for path, content in contents.items()}
     if len(sizes) > MAX_WORKSPACE_FILES or sum(sizes.values()) > MAX_WORKSPACE_BYTES:
         raise TooLarge(
             f"A conversation holds at most {MAX_WORKSPACE_FILES:,} files and "

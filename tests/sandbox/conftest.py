@@ -6,8 +6,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.support.docker_engine import docker_engine  # noqa: F401
-from tests.support.services import SHARED_CACHE_DIR, bubblewrap_cache, unavailable  # noqa: F401
+from tests.support.services import SHARED_CACHE_DIR, unavailable
 from threadcrew.progress import Progress
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import Job, SandboxPolicy
@@ -15,13 +14,12 @@ from threadcrew.settings import Settings
 
 
 @pytest.fixture(autouse=True)
-def no_default_engine(monkeypatch, tmp_path):
-    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
+def no_docker_contexts(monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path / "docker-config"))
 
 
 @pytest.fixture
-def docker_settings(no_default_engine, docker_engine, monkeypatch):  # noqa: F811
+def docker_settings(docker_engine, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", docker_engine.host)
     return Settings(
         sandbox="docker", sandbox_base_image=docker_engine.base_image, cache_dir=SHARED_CACHE_DIR
@@ -29,7 +27,7 @@ def docker_settings(no_default_engine, docker_engine, monkeypatch):  # noqa: F81
 
 
 @pytest.fixture
-def bubblewrap_settings(bubblewrap_cache):  # noqa: F811
+def bubblewrap_settings(bubblewrap_cache):
     return Settings(sandbox="bubblewrap", cache_dir=bubblewrap_cache)
 
 

@@ -100,10 +100,11 @@ class Message(_Event):
 
 
 class Notice(_Event):
-    """Something that Threadcrew itself tells the agents and the people."""
+    """Something that Threadcrew itself tells everyone, with `advice` for the agents alone."""
 
     type: Literal["notice"] = "notice"
     text: str
+    advice: str = ""
 
 
 class TurnStarted(_Event):

@@ -23,7 +23,7 @@ from threadcrew.conversation.events import (
     Started,
     TurnFinished,
 )
-from threadcrew.languages import is_program_file
+from threadcrew.languages import is_program_file, is_test_file
 from threadcrew.models.interface import PromptMessage, ToolCall
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.checks import Check, RubricCheck, TestsCheck
@@ -181,7 +181,12 @@ class Run:
             if not any(map(is_program_file, workspace)):
                 return ()  # Tests written first have nothing to test yet.
             tests = tuple(dict.fromkeys([*tests, *(file.path for file in proposal.files)]))
-        return tuple(c for c in self._checks_with(tests) if not isinstance(c, RubricCheck))
+        checks = [c for c in self._checks_with(tests) if not isinstance(c, RubricCheck)]
+        has_tester = any(agent.type == "TestGenAgent" for agent in self.frame.team.agents)
+        if has_tester and not tests and not any(map(is_test_file, workspace)):
+            # There are no tests to run until the tester has had its turn.
+            checks = [c for c in checks if not c.runs_tests or getattr(c, "files", None)]
+        return tuple(checks)
 
     def _checks_with(self, agent_tests: tuple[str, ...]) -> tuple[Check, ...]:
         checks = tuple(check for frame in self.frames for check in frame.team.checks)

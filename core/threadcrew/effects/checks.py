@@ -5,13 +5,14 @@ import re
 import secrets
 import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from threadcrew.conversation.events import CheckFinished, CheckStarted, Event
+from threadcrew.conversation.originals import is_test_configuration, originals
 from threadcrew.conversation.state import Attempt
 from threadcrew.effects.context import Context, Effect
-from threadcrew.languages import as_argument, is_test_file, language_of
+from threadcrew.languages import PYTHON, as_argument, is_test_file, language_of
 from threadcrew.sandbox.interface import JobResult
 from threadcrew.schemas import misfit
 from threadcrew.teams.checks import (
@@ -21,15 +22,12 @@ from threadcrew.teams.checks import (
     LintCheck,
     OutputCheck,
     SchemaCheck,
+    Supplier,
     TestsCheck,
 )
 from threadcrew.text import clip
 
 _MAX_DETAIL = 8000
-_TEST_CONFIGURATION = re.compile(
-    r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini"
-    r"|(site|user)customize\.py|(_?pytest|unittest)(\.py|/.*))$"
-)
 
 
 async def check_code(context: Context, check: CodeCheck) -> Effect:
@@ -43,7 +41,7 @@ async def check_code(context: Context, check: CodeCheck) -> Effect:
         finished = CheckFinished(
             name=check.label,
             passed=problem is None,
-            supplied_by=check.supplied_by,
+            supplied_by=_supplier(context, check),
             detail=clip(problem or "", _MAX_DETAIL),
             seconds=time.monotonic() - began,
         )
@@ -57,7 +55,7 @@ async def _problem(context: Context, check: CodeCheck, attempt: Attempt) -> str 
     printed = program.execution.stdout if program and program.execution else ""
     match check:
         case CommandCheck():
-            files = await _restored(context, attempt, check.files)
+            files = await _restored(context, check, attempt)
             result = await context.in_sandbox(["bash", "-c", check.command], files)
             return _failure(result) if result.exit_code else None
         case TestsCheck():
@@ -81,25 +79,41 @@ async def _problem(context: Context, check: CodeCheck, attempt: Attempt) -> str 
 
 
 async def _restored(
-    context: Context, attempt: Attempt, own: Mapping[str, str], named: Sequence[str] = ()
+    context: Context, check: CommandCheck | TestsCheck, attempt: Attempt
 ) -> dict[str, bytes]:
     """The workspace with tests and test configuration as their suppliers left them."""
+    keeps_tests = not _was_given_tests(context, check)
+    files = {
+        path: file
+        for path, file in attempt.workspace.items()
+        if not is_test_configuration(path) and (keeps_tests or not _is_python_test(path))
+    }
+    files |= originals(context.state, [check])
+    own = {path: text.encode() for path, text in check.files.items()}
+    return await context.load(files.values()) | own
 
-    def is_guarded(path: str) -> bool:
-        is_named = any(f"{path}/".startswith(f"{n.partition('::')[0].rstrip('/')}/") for n in named)
-        return is_named or is_test_file(path) or bool(_TEST_CONFIGURATION.search(path))
 
-    originals = {**context.run.agent_tests, **context.state.given}
-    files = [file for path, file in attempt.workspace.items() if not is_guarded(path)]
-    files += [file for path, file in originals.items() if is_guarded(path)]
-    return await context.load(files) | {path: text.encode() for path, text in own.items()}
+def _was_given_tests(context: Context, check: CommandCheck | TestsCheck) -> bool:
+    return any(map(_is_python_test, [*check.files, *originals(context.state, [check])]))
+
+
+def _is_python_test(path: str) -> bool:
+    return is_test_file(path) and language_of(path) == PYTHON
+
+
+def _supplier(context: Context, check: CodeCheck) -> Supplier:
+    """Tests count as an agent's, whoever asked for them, unless a person or the team wrote some."""
+    if not (isinstance(check, CommandCheck | TestsCheck) and check.runs_tests):
+        return check.supplied_by
+    written_by_people = any(map(is_test_file, [*check.files, *context.state.given]))
+    return check.supplied_by if written_by_people else "agent"
 
 
 async def _failing_tests(context: Context, check: TestsCheck, attempt: Attempt) -> str | None:
     # An exit status is not enough: `os._exit(0)` gives one without running a single test.
     report = f"report-{secrets.token_hex(8)}.xml"
     command = ["pytest", "-q", "--tb=short", "-o", "pythonpath=.", f"--junitxml={report}"]
-    files = await _restored(context, attempt, check.files, check.tests)
+    files = await _restored(context, check, attempt)
     result = await context.in_sandbox([*command, *map(as_argument, check.tests)], files)
     suite = re.search(rb"<testsuite ([^>]{0,1000})>", result.changed.get(report, b""))
     counts = {

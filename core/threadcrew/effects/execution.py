@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.digest import code_digest
+from threadcrew.conversation.originals import originals
 from threadcrew.effects import needs
 from threadcrew.effects.context import Context, Effect
-from threadcrew.errors import SetupError, TooLarge
+from threadcrew.errors import InvalidInput, SetupError
 from threadcrew.languages import as_argument, language_of
 from threadcrew.sandbox.interface import JobResult
 from threadcrew.workspace import check_room
@@ -31,17 +32,22 @@ async def execute(context: Context) -> Effect:
         result = await context.in_sandbox(proposal.command, files)
         module = needs.missing_module(result, files)
         lacking = await _lacking(context, proposal, files, result, module)
+        # What a half-run script leaves behind, such as an empty backup, is not a result.
+        changed, deleted = ({}, ()) if lacking else (result.changed, result.deleted)
+        guarded = _guarded(context, proposal).intersection([*code, *changed, *deleted])
+        notes = [
+            f"{path} belongs to a check, so it was left as it was." for path in sorted(guarded)
+        ]
         finished = ev.ExecutionFinished(
             exit_code=result.exit_code,
             stdout=result.stdout,
             stderr=result.stderr,
             timed_out=result.limit == "time",
             limit=result.limit,
-            # What a half-run script leaves behind, such as an empty backup, is not a result.
-            files=() if lacking else await context.save(result.changed),
-            deleted=() if lacking else result.deleted,
-            code_files=await context.save(code),
-            notes=result.notes,
+            files=await context.save({p: c for p, c in changed.items() if p not in guarded}),
+            code_files=await context.save({p: c for p, c in code.items() if p not in guarded}),
+            deleted=tuple(path for path in deleted if path not in guarded),
+            notes=(*result.notes, *notes),
             needs=lacking,
             missing_package=None if lacking else module,
             seconds=time.monotonic() - began,
@@ -49,6 +55,12 @@ async def execute(context: Context) -> Effect:
         return [finished]
 
     return Effect(ev.ExecutionStarted(approval_id=card.approval_id, digest=card.digest), perform)
+
+
+def _guarded(context: Context, proposal: ev.Proposal) -> set[str]:
+    run, state = context.run, context.state
+    paths = set(originals(state, run.checks_on(proposal, state.workspace)))
+    return paths - set(run.agent_tests) if run.speaker.type == "TestGenAgent" else paths
 
 
 async def _lacking(
@@ -61,22 +73,25 @@ async def _lacking(
     """What kept sound code from running here, if that is why it did not."""
     entry = proposal.files[0]
     language = language_of(entry.path)
-    # A shell script carries on past a missing command, and may well exit 0.
-    went_wrong = result.exit_code or "command not found" in result.stderr
-    if not language or result.limit or not went_wrong:
+    clients, programs = needs.service_clients(entry.code), needs.optional_programs(entry.code)
+    # A shell script carries on past a command that failed, and may well exit 0.
+    complained = any(name in result.stderr for name in clients + programs)
+    if not language or result.limit or not (result.exit_code or complained):
         return None
     lacking = []
+    is_a_plain_bug = "Traceback" in result.stderr and "subprocess" not in result.stderr
+    if not is_a_plain_bug:
+        lacking += [f"a working {client}" for client in clients]
+        if programs:
+            look = 'for name; do command -v "$name" >/dev/null || echo "$name"; done'
+            absent = await context.in_sandbox(["bash", "-c", look, "-", *programs], {})
+            lacking += absent.stdout.split()
     if needs.is_client_package(module):
         lacking.append(f"the {module} package and its service")
     elif needs.needs_network(result):
         lacking.append("a network")
     elif variable := needs.unset_variable(entry.code, result):
         lacking.append(f"the variable {variable}")
-    is_a_plain_bug = "Traceback" in result.stderr and "FileNotFoundError" not in result.stderr
-    if not is_a_plain_bug and (programs := needs.outside_programs(entry.code)):
-        look = 'for name; do command -v "$name" >/dev/null || echo "$name"; done'
-        absent = await context.in_sandbox(["bash", "-c", look, "-", *programs], {})
-        lacking = [*absent.stdout.split(), *lacking]
     if not lacking:
         return None
     syntax = await context.in_sandbox([*language.check_syntax, as_argument(entry.path)], files)
@@ -97,7 +112,7 @@ async def call_tool(context: Context) -> Effect:
         text, contents = result.text, result.files
         try:
             check_room(context.state.workspace, contents)
-        except TooLarge as error:
+        except InvalidInput as error:
             text, contents = f"{text}\nIts files were not kept. {error}", {}
         finished = ev.ToolFinished(
             name=call.name,

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from threadcrew.sandbox.interface import JobResult
 
-# Clients of outside services. An unknown command is more likely a typo, which is worth a repair.
-_PROGRAMS = re.compile(
-    r"(?<![\w./$-])(pg_dump|pg_dumpall|pg_restore|pg_basebackup|pg_isready|psql|mysqldump|mysql"
-    r"|mariadb-dump|mongodump|mongosh|redis-cli|docker|podman|kubectl|helm|terraform|aws|gcloud"
-    r"|gsutil|az|ansible-playbook|systemctl|journalctl|crontab|nginx|certbot|ssh|scp|sftp|rsync"
-    r"|rclone|restic|borg|curl|wget|git|gh|npm|ffmpeg|sendmail|sudo)(?![\w./=-])"
+# Only known names count: an unknown command is more likely a typo, which is worth a repair.
+_SERVICE_CLIENTS = (
+    "pg_dump|pg_dumpall|pg_restore|pg_basebackup|pg_isready|psql|mysqldump|mysql|mariadb-dump"
+    "|mongodump|mongosh|redis-cli|docker|podman|kubectl|helm|terraform|aws|gcloud|gsutil|az"
+    "|ansible-playbook|systemctl|journalctl|crontab|certbot|ssh|scp|sftp|curl|wget|gh|sendmail|sudo"
 )
+_OPTIONAL_PROGRAMS = "rsync|rclone|restic|borg|git|npm|ffmpeg|nginx|gpg|zip|unzip|sqlite3"
 _CLIENT_PACKAGES = frozenset(
     "psycopg psycopg2 asyncpg pymysql mysql MySQLdb pyodbc pymongo redis boto3 botocore azure "  # noqa: SIM905
     "kubernetes docker paramiko requests httpx aiohttp selenium slack_sdk discord openai "
@@ -26,9 +26,19 @@ _SECRET = re.compile(r"\b[A-Z0-9_]{0,40}(PASSWORD|PASSWD|TOKEN|SECRET|API_KEY|DA
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 
 
-def outside_programs(code: str) -> list[str]:
-    """Those that the code names outside its comments."""
-    return sorted(set(_PROGRAMS.findall(re.sub(r"(?m)(^|\s)#.*$", "", code))))
+def service_clients(code: str) -> list[str]:
+    """Commands that are of no use without a server or privileges, installed or not."""
+    return _named(_SERVICE_CLIENTS, code)
+
+
+def optional_programs(code: str) -> list[str]:
+    """Commands that work where they are installed."""
+    return _named(_OPTIONAL_PROGRAMS, code)
+
+
+def _named(names: str, code: str) -> list[str]:
+    without_comments = re.sub(r"(?m)(^|\s)#.*$", "", code)
+    return sorted(set(re.findall(rf"(?<![\w.$-])({names})(?![\w./=-])", without_comments)))
 
 
 def missing_module(result: JobResult, workspace: Iterable[str]) -> str | None:

@@ -9,6 +9,7 @@ from threadcrew.effects import cards, checks, closing, execution, rubric, turns
 from threadcrew.effects.context import Context, Plan
 from threadcrew.errors import SetupError
 from threadcrew.teams.checks import RubricCheck
+from threadcrew.threads import in_daemon_thread
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ async def _holds(context: Context, name: str) -> bool:
     events = await services.store.read(context.conversation, context.run.started_at_seq - 1)
     try:
         async with asyncio.timeout(_PREDICATE_SECONDS):
-            return bool(await asyncio.to_thread(services.predicates[name], events))
+            return bool(await in_daemon_thread(lambda: services.predicates[name](events)))
     except Exception as error:
         log.exception("The predicate %s failed.", name)
         raise SetupError(f"The predicate {name} raised {type(error).__name__}.") from error

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from threadcrew.conversation import events as ev
+from threadcrew.conversation.fold import fold
 from threadcrew.conversation.steps import ChooseSpeaker, Explain, Speak
 from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect
@@ -55,16 +56,18 @@ async def speak(context: Context, step: Speak) -> Effect:
         agent.output_schema,
     )
 
+    started = call.started(step.why)
+
     async def perform() -> Sequence[ev.Event]:
         try:
             with _drafting(context, agent) as on_text:
                 completion, turn = await call.make(on_text)
         except PromptTooLong:
             return [ev.TurnFinished(agent=agent.name, purpose="speak", setback="too_long")]
-        reading = read_reply(completion, agent, context.state)
+        reading = read_reply(completion, agent, fold([started], context.state))
         return await _record(context, turn, reading)
 
-    return Effect(call.started(step.why), perform)
+    return Effect(started, perform)
 
 
 async def _record(context: Context, turn: ev.TurnFinished, reading: Reading) -> list[ev.Event]:
@@ -75,8 +78,8 @@ async def _record(context: Context, turn: ev.TurnFinished, reading: Reading) -> 
     # A question is part of the conversation too, so the agent's later prompts hold it.
     if text := "\n\n".join(filter(None, [reading.text, reading.question])):
         events.append(ev.Message(role="agent", author=turn.agent, text=text))
-    if reading.advice:
-        events.append(ev.Notice(text=reading.advice))
+    if reading.notice:
+        events.append(reading.notice)
     if reading.documents:
         files = await context.save({file.path: file.code.encode() for file in reading.documents})
         events.append(ev.FilesWritten(author=turn.agent, files=files))

@@ -53,7 +53,7 @@ class View:
                 yield f"{event.author}: {clip(event.text, self.limit)}"
                 yield from self._uploads(event.files)
             case ev.Notice():
-                yield event.text
+                yield f"{event.text} {event.advice}".strip()
             case ev.ApprovalRequested(proposal=ev.Proposal(files=files)):
                 yield f"{event.author} edited the code before it ran. It is now:"
                 yield self.code(files)

@@ -1,6 +1,5 @@
 """System messages. They are short, and the same at every turn so that providers can cache them."""
 
-import json
 from collections.abc import Iterator
 
 from threadcrew.conversation.state import Run
@@ -82,8 +81,6 @@ def _duties(agent: Agent, run: Run) -> Iterator[str]:
             if isinstance(check, RubricCheck):
                 yield "Reply with the text alone. Its rules:"
                 yield from (f"- {rule}" for rule in _rules(check.rubric))
-    if agent.output_schema:
-        yield f"Reply only with JSON that fits this schema: {json.dumps(agent.output_schema)}"
     for ending in conditions(team.ending):
         if isinstance(ending, Keyword) and ending.said_by in (None, agent.name):
             yield f"Once the whole task is done, end your reply with {ending.keyword}."

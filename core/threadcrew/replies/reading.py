@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from threadcrew.conversation.events import Assignment, CodeFile, Proposal, Setback
+from threadcrew.conversation.events import Assignment, CodeFile, Notice, Proposal, Setback
 from threadcrew.conversation.state import Run, State
 from threadcrew.languages import PYTHON, as_argument, is_test_file, language_of
 from threadcrew.models.interface import Completion, ToolCall
@@ -20,10 +20,25 @@ from threadcrew.teams.endings import DEFAULT_KEYWORD, Keyword, conditions
 from threadcrew.teams.team import Team
 
 MAX_TOOL_CALLS_IN_A_TURN = 16
-ONLY_THESE_PACKAGES = (
-    "The sandbox has no network, so nothing can be installed. "
-    f"Use only the standard library, {', '.join(INSTALLED_PACKAGES)}."
-)
+ONLY_THESE_PACKAGES = f"Use only the standard library, {', '.join(INSTALLED_PACKAGES)}."
+
+_SETBACKS: dict[Setback, tuple[str, str]] = {
+    "empty": ("The reply was empty.", "Reply again."),
+    "truncated": (
+        "The reply was cut off at the token limit, so its code was not run.",
+        "Write a shorter, complete version.",
+    ),
+    "repeated": (
+        "The code was the same as before, so it was not run again.",
+        "Try a different approach.",
+    ),
+    "no_code": ("The reply held no code.", "Give the whole program in one fenced block."),
+    "no_packages": (
+        "The sandbox has no network, so nothing can be installed.",
+        ONLY_THESE_PACKAGES,
+    ),
+    "malformed": ("The reply did not fit the agent's schema.", "Reply with JSON only:"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +46,7 @@ class Reading:
     text: str = ""
     """What people are shown."""
     setback: Setback | None = None
-    advice: str = ""
+    notice: Notice | None = None
     proposal: Proposal | None = None
     documents: tuple[CodeFile, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
@@ -46,11 +61,11 @@ def read_reply(completion: Completion, agent: Agent, state: State) -> Reading:
     text, keywords = spoken_part(completion.text, agent, team)
     if completion.tool_calls and not completion.truncated:
         return Reading(text, tool_calls=completion.tool_calls[:MAX_TOOL_CALLS_IN_A_TURN])
-    if not text and not keywords:
-        return Reading(setback="empty", advice=f"{agent.name}'s reply was empty. Reply again.")
+    # In a group, the keyword alone is how an agent says that it has nothing to add.
+    if not text and not (keywords and team.ending):
+        return _setback("empty")
     if agent.output_schema and (problem := _misfit_reply(text, agent)):
-        advice = f"{agent.name} must reply with JSON that fits its schema, but {problem}"
-        return Reading(text, "malformed", advice)
+        return _setback("malformed", text, detail=problem)
     before, question = signals.take_question(text)
     if question:
         return Reading(before, question=question)
@@ -67,14 +82,17 @@ def read_reply(completion: Completion, agent: Agent, state: State) -> Reading:
 
 
 def spoken_part(reply: str, agent: Agent, team: Team) -> tuple[str, tuple[str, ...]]:
-    """The reply without reasoning, its own label or keywords; and the keywords that count."""
+    """The reply without reasoning, its own label or keywords; and those keywords."""
     text, _ = split_reasoning(reply)
     text = re.sub(rf"\A\s*\**{re.escape(agent.name)}\**:\**\s*", "", text)
-    endings = [each for each in conditions(team.ending) if isinstance(each, Keyword)]
-    counted = {each.keyword for each in endings if each.said_by in (None, agent.name)}
-    hidden = sorted({DEFAULT_KEYWORD, *(each.keyword for each in endings)})
-    text, keywords = signals.take_keywords(text, hidden)
-    return text.strip(), tuple(keyword for keyword in keywords if keyword in counted)
+    endings = {each.keyword for each in conditions(team.ending) if isinstance(each, Keyword)}
+    text, keywords = signals.take_keywords(text, sorted({DEFAULT_KEYWORD, *endings}))
+    return text.strip(), keywords
+
+
+def _setback(kind: Setback, shown: str = "", detail: str = "") -> Reading:
+    text, advice = _SETBACKS[kind]
+    return Reading(shown, kind, Notice(text=text, advice=f"{advice} {detail}".strip()))
 
 
 def _misfit_reply(text: str, agent: Agent) -> str | None:
@@ -87,10 +105,9 @@ def _with_code(reading: Reading, agent: Agent, state: State, *, truncated: bool)
     stem = {"TestGenAgent": "test_main", "DocGenAgent": None}.get(agent.type, "main")
     code = find_code(reading.text, stem=stem)
     if truncated and code.unfinished:
-        advice = "The reply was cut off at the token limit, so its code was not run."
-        return Reading(setback="truncated", advice=f"{advice} Write a shorter, complete version.")
+        return _setback("truncated")
     if _needs_an_install(code):
-        return Reading(reading.text, "no_packages", ONLY_THESE_PACKAGES)
+        return _setback("no_packages", reading.text)
     if code.unfenced:
         reading = replace(reading, text=fenced(code.files[0].code, code.files[0].language))
 
@@ -101,12 +118,10 @@ def _with_code(reading: Reading, agent: Agent, state: State, *, truncated: bool)
     proposal = _proposal(files, agent, run)
     if proposal is None:
         if _owes_code(agent, run):
-            advice = "No code was given. Reply with the whole program in one fenced block."
-            return Reading(reading.text, "no_code", advice)
+            return _setback("no_code", reading.text)
         return replace(reading, documents=files)
     if proposal in run.rejected:
-        advice = "That code is the same as before, so it was not run. Try a different approach."
-        return Reading(setback="repeated", advice=advice)
+        return _setback("repeated")
     if run.code and proposal == run.code.proposal and run.sound:
         return reading  # Quoting code that has already run does not run it again.
     return replace(reading, proposal=proposal)

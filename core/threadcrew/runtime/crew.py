@@ -1,8 +1,16 @@
 """The one way in and out: adapters, the command line and programs all talk to a Crew."""
 
 import secrets
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Mapping,
+    Sequence,
+)
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
@@ -15,6 +23,7 @@ from threadcrew.models.choose import open_model
 from threadcrew.models.interface import Model
 from threadcrew.progress import Progress
 from threadcrew.runtime import intake
+from threadcrew.runtime.attending import Approve, Attendant, Respond, Result
 from threadcrew.runtime.log import Log
 from threadcrew.runtime.runner import Runner
 from threadcrew.runtime.user_proxy import UserProxy, Verdict, admit
@@ -70,6 +79,7 @@ class Crew:
         )
         self._worker: Worker | None = None
         self._opened = AsyncExitStack()
+        self._is_open = False
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
@@ -83,21 +93,52 @@ class Crew:
                 runner = Runner(self._log, self._services)
                 self._worker = Worker(runner, self._log, self._store, sweeps=self._role == "serve")
                 stack.push_async_callback(self._worker.close)
-            self._opened = stack.pop_all()
+            self._opened, self._is_open = stack.pop_all(), True
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._is_open = False
         await self._opened.aclose()
 
     async def prepare(self, team: str | Team | None = None) -> None:
         """Does now the slow set-up that the team's first run would do: sandbox, then models."""
-        agents = [agent for each in self._team(team).with_subteams() for agent in each.agents]
-        if any(agent.writes_code for agent in agents):
+        team = self._team(team)
+        if team.runs_code:
             await self._services.sandbox.prepare()
-        for agent in agents:
+        for agent in (agent for each in team.with_subteams() for agent in each.agents):
             if not agent.fallback_models:
                 await self._services.model.prepare(agent.model)
             await self._services.toolbox.resolve(agent.tools)
+
+    async def run(
+        self,
+        team: str | Team | None,
+        task: str,
+        *,
+        files: Mapping[str, bytes] | None = None,
+        approve: Approve = False,
+        respond: Respond | None = None,
+    ) -> Result:
+        """Runs a task to its end. Code and tools run only as `approve` or the team allows."""
+        id = await self.start(team, task, files=files)
+        async with self._stopping_if_abandoned(id):
+            return await Attendant(self, id, YOU, approve, respond).result()
+
+    async def stream(
+        self,
+        team: str | Team | None,
+        task: str,
+        *,
+        files: Mapping[str, bytes] | None = None,
+        approve: Approve = False,
+        respond: Respond | None = None,
+    ) -> AsyncGenerator[Event | Delta]:
+        """Like `run`, but yields the events and the replies as they are written."""
+        id = await self.start(team, task, files=files)
+        events = Attendant(self, id, YOU, approve, respond).events()
+        async with self._stopping_if_abandoned(id), aclosing(events):
+            async for event in events:
+                yield event
 
     async def start(
         self,
@@ -186,9 +227,13 @@ class Crew:
         text = intake.checked_text(text or "", "The message").strip()
         await self._act(conversation, by, lambda proxy: proxy.answer(request_id, choice, text))
 
-    async def stop(self, conversation: str, *, by: Person = YOU) -> bool:
+    async def stop(self, conversation: str, *, by: Person = YOU, because: str = "") -> bool:
         """Ends the run and cancels whatever it is doing. False if there was no run."""
-        return await self._act(conversation, by, UserProxy.stop)
+        return await self._act(conversation, by, lambda proxy: proxy.stop(because))
+
+    async def resume(self, conversation: str) -> None:
+        """Takes up a run that the program which began it left unfinished."""
+        self._wake(await self._store.conversation(conversation))
 
     async def conversation(self, conversation: str) -> Conversation:
         return await self._store.conversation(conversation)
@@ -210,6 +255,15 @@ class Crew:
         """A random value that is the same for every process of this installation."""
         return await self._store.keep_record(f"secret:{name}", secrets.token_urlsafe(32))
 
+    @asynccontextmanager
+    async def _stopping_if_abandoned(self, id: str) -> AsyncIterator[None]:
+        try:
+            yield
+        except BaseException:
+            if self._is_open:
+                await self.stop(id)
+            raise
+
     async def _act(
         self,
         id: str,
@@ -224,9 +278,12 @@ class Crew:
             )
         except Duplicate:
             acted = False
-        if self._worker and record.swept == (self._role == "serve"):
-            (self._worker.wake if record.swept else self._worker.adopt)(id)
+        self._wake(record)
         return acted
+
+    def _wake(self, record: Conversation) -> None:
+        if self._worker and record.swept == (self._role == "serve"):
+            (self._worker.wake if record.swept else self._worker.adopt)(record.id)
 
     def _team(self, team: str | Team | None) -> Team:
         if not isinstance(team, Team):

@@ -21,13 +21,17 @@ T = TypeVar("T")
 StillWanted = Callable[[State], bool]
 
 
+class TakenOver(Exception):
+    """Another worker has begun the step anew. Starting it again in turn would never end."""
+
+
 class Runner:
     def __init__(self, log: Log, services: Services) -> None:
         self._log = log
         self._services = services
 
     async def advance(self, id: str) -> None:
-        """Takes steps until the conversation waits. Safe to call at any time, from anywhere."""
+        """Takes steps until the conversation waits. Raises TakenOver if another worker has it."""
         while True:
             context = Context(id, await self._log.state(id), self._services)
             step = next_step(context.state, self._services.settings.ceilings)
@@ -85,7 +89,10 @@ class Runner:
         except ThreadcrewError as error:
             await self._end(id, "failed", str(error), is_open)
         else:
-            await self._log.update(id, results_if_open)
+            if not await self._log.update(id, results_if_open):
+                now = await self._log.state(id)
+                if now.run and now.runs == context.state.runs:
+                    raise TakenOver
 
     async def _while(self, id: str, wanted: StillWanted, work: Coroutine[Any, Any, T]) -> T | None:
         """The work's result; or None, with the work cancelled, once a Stop makes it pointless."""

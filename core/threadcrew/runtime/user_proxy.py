@@ -108,13 +108,13 @@ class UserProxy:
             events.append(self._no_result("The call was interrupted and was not made again."))
         return events
 
-    async def stop(self) -> list[ev.Event]:
+    async def stop(self, because: str) -> list[ev.Event]:
         if self.context.state.run is None:
             return []
         self._must_be_involved()
         return [
             *withdrawal(self.context, "cancelled", self.person),
-            await self._stopped("stopped it"),
+            await self._stopped(f"stopped it: {because}" if because else "stopped it"),
         ]
 
     async def _deny(self, card: ev.ApprovalRequested, verdict: Verdict) -> list[ev.Event]:

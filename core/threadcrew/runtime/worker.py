@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from threadcrew.errors import NotFound
 from threadcrew.runtime.log import Log
-from threadcrew.runtime.runner import Runner
+from threadcrew.runtime.runner import Runner, TakenOver
 from threadcrew.store.interface import Store, StoreError
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ class Worker:
                     and id not in self._woken
                 ):
                     self._own.discard(id)
-        except NotFound:
+        except (NotFound, TakenOver):
             self._own.discard(id)
         except StoreError as error:
             log.warning("Conversation %s waits for the store. %s", id, error)
@@ -85,7 +85,7 @@ class Worker:
             try:
                 await self._runner.advance(id)
                 return
-            except (NotFound, StoreError):
+            except (NotFound, StoreError, TakenOver):
                 raise
             except Exception:
                 log.exception("A step of conversation %s raised.", id)

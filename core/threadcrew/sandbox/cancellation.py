@@ -1,9 +1,7 @@
-"""Two kinds of work that do not suit asyncio's cancelling: the vital and the very slow."""
+"""Work that is too vital to be cancelled halfway."""
 
 import asyncio
-import threading
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from collections.abc import Awaitable
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -21,18 +19,3 @@ async def uninterrupted(work: Awaitable[T]) -> T:
     if cancellation:
         raise cancellation from (None if future.cancelled() else future.exception())
     return future.result()
-
-
-async def in_daemon_thread(work: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, but Ctrl-C does not have to wait for an image to build."""
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="sandbox-setup", daemon=True).start()
-    return await asyncio.wrap_future(future)

@@ -9,12 +9,12 @@ from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.progress import Progress
 from threadcrew.sandbox.backend import Backend, Resources
 from threadcrew.sandbox.bubblewrap.backend import Bubblewrap
-from threadcrew.sandbox.cancellation import in_daemon_thread
 from threadcrew.sandbox.docker.backend import Docker
 from threadcrew.sandbox.exchange import Exchange
 from threadcrew.sandbox.interface import Job, JobResult, Sandbox, SandboxError
 from threadcrew.sandbox.paths import check_no_file_is_a_folder, check_workspace_path
 from threadcrew.settings import Settings
+from threadcrew.threads import in_daemon_thread
 
 MAX_COMMAND_BYTES = 100_000
 

@@ -58,11 +58,17 @@ class SqliteStore:
         self._path = folder / "threadcrew.db"
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="sqlite")
         self._signals = Signals()
-        self._db: sqlite3.Connection
+        self._connection: sqlite3.Connection | None = None
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        if self._connection is None:
+            raise RuntimeError("The store is not open. Use the Crew inside `async with`.")
+        return self._connection
 
     async def open(self) -> None:
         try:
-            self._db = await self._call(self._connect)
+            self._connection = await self._call(self._connect)
         except (OSError, StoreError) as error:
             raise SetupError(
                 f"Cannot open {self._path}: {error.__cause__ or error}. "

@@ -19,6 +19,10 @@ class _Check(Value):
     def label(self) -> str:
         return self.name or self._describe()
 
+    @property
+    def runs_tests(self) -> bool:
+        return False
+
     def _describe(self) -> str:
         raise NotImplementedError
 
@@ -28,6 +32,10 @@ class CommandCheck(_Check):
 
     command: Phrase
     files: dict[str, str] = Field(default={}, description="Its own files, by name.")
+
+    @property
+    def runs_tests(self) -> bool:
+        return "pytest" in self.command or "unittest" in self.command
 
     def _describe(self) -> str:
         return self.command
@@ -40,6 +48,10 @@ class TestsCheck(_Check):
 
     tests: tuple[Phrase, ...] = Field(description="Test files or folders; none means all.")
     files: dict[str, str] = Field(default={}, description="Its own files, by name.")
+
+    @property
+    def runs_tests(self) -> bool:
+        return True
 
     def _describe(self) -> str:
         return f"tests pass: {', '.join(self.tests)}" if self.tests else "tests pass"

@@ -163,6 +163,10 @@ class Team(Value):
             return AllOf(all=tuple(evidence))
         return Keyword(keyword=DEFAULT_KEYWORD, said_by=self.supervisor and self.supervisor.name)
 
+    @property
+    def runs_code(self) -> bool:
+        return any(agent.writes_code for team in self.with_subteams() for agent in team.agents)
+
     def member(self, name: str | None) -> "Agent | Team | None":
         return next((member for member in self.members if member.name == name), None)
 
@@ -220,7 +224,7 @@ def _problems(team: Team) -> Iterator[str]:
 def _unreachable_endings(team: Team) -> Iterator[str]:
     everyone = [agent for each in team.with_subteams() for agent in each.agents]
     needs_code = any(not isinstance(check, RubricCheck) for check in team.checks)
-    if needs_code and not any(agent.writes_code for agent in everyone):
+    if needs_code and not team.runs_code:
         yield "checks: these run on code, but no agent writes any. Add a CodeGenAgent."
     has_checks = team.checks or any(agent.type == "TestGenAgent" for agent in everyone)
     critics, agents = [critic.name for critic in team.critics], [each.name for each in team.agents]

@@ -1,0 +1,130 @@
+"""The `threadcrew` command."""
+
+import asyncio
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from threadcrew.cli import doctor, running, serving, teams
+from threadcrew.cli.console import TerminalProgress, err, out, printable
+from threadcrew.errors import ThreadcrewError
+from threadcrew.models.local.demo import choose_demo_model
+from threadcrew.settings import Settings
+
+EXIT_UNSUCCESSFUL = 1
+EXIT_BAD_SETUP = 2
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(teams.app, name="teams", help="List teams and check team files.")
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Approve code and tools; accept the sign-off.")]
+Files = Annotated[list[Path] | None, typer.Option("--file", help="A file or folder to work on.")]
+Out = Annotated[Path | None, typer.Option("--out", help="A folder that receives the files made.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        out.print(version("threadcrew"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """A team of AI agents that writes code, asks before running it, and shows the evidence."""
+
+
+@app.command()
+def run(
+    team: Annotated[str, typer.Argument(help="A team's name, or a team file.")],
+    task: Annotated[str, typer.Argument(help="What you want done.")],
+    files: Files = None,
+    check: Annotated[
+        list[str] | None, typer.Option(help="A shell command that must pass in the sandbox.")
+    ] = None,
+    folder: Out = None,
+    yes: Yes = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one event a line.")] = False,
+) -> None:
+    """Run one task. Exits 0 if it is verified or completed, and 1 if it fails or is stopped."""
+    work = running.run(
+        Settings(),
+        team,
+        task,
+        files=files or (),
+        checks=check or (),
+        folder=folder,
+        yes=yes,
+        as_json=as_json,
+    )
+    raise typer.Exit(0 if asyncio.run(work) else EXIT_UNSUCCESSFUL)
+
+
+@app.command()
+def chat(
+    team: Annotated[str | None, typer.Argument(help="A team's name, or a team file.")] = None,
+    resume: Annotated[str | None, typer.Option(help="A conversation to go on with.")] = None,
+) -> None:
+    """Talk to a team in the terminal."""
+    asyncio.run(running.chat(Settings(), team, resume))
+
+
+@app.command()
+def serve(
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    no_worker: Annotated[
+        bool, typer.Option("--no-worker", help="Leave the work to others.")
+    ] = False,
+    demo: Annotated[
+        bool,
+        typer.Option("--demo", help="Offer the demo page beyond loopback. Visitors can run code."),
+    ] = False,
+) -> None:
+    """Serve the widget and the HTTP API, and work through their conversations."""
+    asyncio.run(serving.serve(Settings(), host, port, worker=not no_worker, demo=demo))
+
+
+@app.command("demo")
+def try_out(
+    task: Annotated[str | None, typer.Argument(help="Run this instead of serving a page.")] = None,
+    port: Port = 8000,
+    files: Files = None,
+    folder: Out = None,
+    yes: Yes = False,
+) -> None:
+    """Try it out, on a small local model if none is configured."""
+    settings, progress = Settings(), TerminalProgress()
+    progress.note(asyncio.run(doctor.try_sandbox(settings)))  # Before a download of gigabytes.
+    if not settings.model:
+        model = choose_demo_model(progress, settings.cache_dir)
+        settings = settings.model_copy(update={"model": model})
+    if task is None:
+        asyncio.run(serving.serve(settings, "127.0.0.1", port, prepare_first=True))
+        return
+    work = running.run(
+        settings, settings.default_team, task, files=files or (), folder=folder, yes=yes
+    )
+    raise typer.Exit(0 if asyncio.run(work) else EXIT_UNSUCCESSFUL)
+
+
+@app.command("doctor")
+def check_setup() -> None:
+    """Try the store, the teams, the sandbox and the model, and say how to mend what fails."""
+    raise typer.Exit(0 if asyncio.run(doctor.diagnose(Settings())) else EXIT_BAD_SETUP)
+
+
+def main() -> None:
+    try:
+        app()
+    except ThreadcrewError as error:
+        err.print(printable(str(error)), style="red", soft_wrap=True)
+        sys.exit(EXIT_BAD_SETUP)

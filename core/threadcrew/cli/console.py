@@ -1,0 +1,62 @@
+"""The terminal: its two streams, text made safe for it, progress bars and typed lines."""
+
+import asyncio
+import os
+import select
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+
+from threadcrew.progress import Progress
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+_JOINERS = "\u200c\u200d"  # Emoji and several scripts need them.
+
+
+def printable(text: str) -> str:
+    """The text with whatever could move the cursor or hide code spelled out instead."""
+    return "".join(
+        char.encode("unicode_escape").decode()
+        if unicodedata.category(char) in ("Cc", "Cf", "Cs") and char not in f"\n\t{_JOINERS}"
+        else char
+        for char in text.replace("\r\n", "\n")
+    )
+
+
+def has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+async def read_line(prompt: str) -> str | None:
+    """A typed line, or None at the end of input. Cancelling it leaves nothing reading."""
+    err.print(prompt, style="bold", end="")
+    line = b""
+    while not line.endswith(b"\n"):
+        if not select.select([sys.stdin], [], [], 0)[0]:
+            await asyncio.sleep(0.05)
+        elif byte := os.read(sys.stdin.fileno(), 1):
+            line += byte
+        else:
+            break
+    return line.decode(errors="replace").strip() if line else None
+
+
+class TerminalProgress(Progress):
+    def note(self, text: str) -> None:
+        err.print(printable(text), style="dim")
+
+    @contextmanager
+    def task(self, title: str, total_bytes: int | None = None) -> Iterator[Callable[[int], None]]:
+        self.note(title)
+        columns: tuple[bars.ProgressColumn, ...] = (bars.SpinnerColumn(), bars.TimeElapsedColumn())
+        if total_bytes:
+            columns = (bars.BarColumn(), bars.DownloadColumn(), bars.TimeRemainingColumn())
+        with bars.Progress(*columns, console=err, disable=not err.is_terminal) as display:
+            bar = display.add_task(title, total=total_bytes)
+            yield lambda done: display.update(bar, completed=done)

@@ -1,0 +1,105 @@
+"""`threadcrew doctor`: tries each part of the set-up for real."""
+
+import tempfile
+from collections.abc import Awaitable, Callable
+
+from rich.text import Text
+
+from threadcrew.cli.console import TerminalProgress, out, printable
+from threadcrew.errors import SetupError, ThreadcrewError
+from threadcrew.models.choose import open_model
+from threadcrew.models.interface import ModelRequest
+from threadcrew.prompts.history import told
+from threadcrew.sandbox.choose import open_sandbox
+from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, SandboxError
+from threadcrew.settings import Settings
+from threadcrew.store.sqlite import SqliteStore
+from threadcrew.teams.library import TeamLibrary
+from threadcrew.text import counted
+from threadcrew.tools.toolbox import Toolbox
+
+_PROBE = f"""
+import os, socket, sys
+import {", ".join(INSTALLED_PACKAGES)}
+assert os.getuid() != 0, "code runs as root"
+assert not os.path.exists(sys.argv[1]), "code can see the host's files"
+routes = open("/proc/net/route").read().splitlines()[1:]
+assert not routes, "code has a network"
+"""
+
+
+async def diagnose(settings: Settings) -> bool:
+    trials: dict[str, Callable[[Settings], Awaitable[str]]] = {
+        "Data": _try_store,
+        "Teams": _try_teams,
+        "Sandbox": try_sandbox,
+        "Model": _try_model,
+        "Tools": _try_tools,
+        "HTTP API": _describe_api,
+    }
+    healthy = True
+    for name, trial in trials.items():
+        try:
+            mark, finding = ("✓", "green"), await trial(settings)
+        except ThreadcrewError as error:
+            mark, finding, healthy = ("✗", "red"), str(error), False
+        out.print(Text.assemble(mark, (f" {name}: ", "bold"), printable(finding)), soft_wrap=True)
+    return healthy
+
+
+async def try_sandbox(settings: Settings) -> str:
+    sandbox = open_sandbox(settings, TerminalProgress())
+    try:
+        description = await sandbox.prepare()
+        with tempfile.NamedTemporaryFile() as host_file:
+            result = await sandbox.run(Job(("python", "-c", _PROBE, host_file.name)))
+    finally:
+        await sandbox.close()
+    if result.exit_code:
+        cause = result.stderr.strip().rpartition("\n")[2] or f"exit {result.exit_code}"
+        raise SandboxError(f"{description} failed a trial run ({cause}). See docs/sandbox.md.")
+    return f"{description} ran code as an unprivileged user, with no network and no host files."
+
+
+async def _try_store(settings: Settings) -> str:
+    store = SqliteStore(settings.data_dir)
+    await store.open()
+    await store.close()
+    return f"SQLite in {settings.data_dir}"
+
+
+async def _try_teams(settings: Settings) -> str:
+    library = TeamLibrary(settings.teams_dir)
+    library.get(settings.default_team)
+    listing = library.listing()
+    if listing.problems:
+        raise SetupError("\n".join(listing.problems))
+    return f"{counted(len(listing.teams), 'team')}; the default is {settings.default_team}."
+
+
+async def _try_model(settings: Settings) -> str:
+    model = open_model(settings, TerminalProgress())
+    try:
+        window = await model.prepare(None)
+        request = ModelRequest(messages=(told("Say OK."),), max_tokens=16)
+        await model.complete(request, lambda text: None)
+    finally:
+        await model.close()
+    return f"{settings.model} answered. Its window is {window:,} tokens."
+
+
+async def _try_tools(settings: Settings) -> str:
+    toolbox = Toolbox(settings, ())
+    try:
+        tools = await toolbox.resolve(list(settings.mcp_servers))
+    finally:
+        await toolbox.close()
+    return f"{len(settings.tools)} in Python, {len(tools)} from MCP servers."
+
+
+async def _describe_api(settings: Settings) -> str:
+    return (
+        "open to the admin token."
+        if settings.admin_token
+        else "off until THREADCREW_ADMIN_TOKEN is set."
+    )

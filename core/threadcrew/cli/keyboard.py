@@ -1,0 +1,94 @@
+"""The person at the terminal, answering cards."""
+
+import asyncio
+import os
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+
+from threadcrew.cli.console import err, has_terminal, printable, read_line
+from threadcrew.conversation import events as ev
+from threadcrew.errors import InvalidInput
+from threadcrew.runtime.attending import Attendant
+from threadcrew.runtime.crew import YOU, Crew
+
+_HINTS: dict[ev.InputKind, str] = {
+    "question": "Your answer: ",
+    "sign_off": "[a]ccept, [r]eject, or write the changes you want: ",
+    "feedback": "Press Enter to go on, or write a message: ",
+    "interrupted": "[r]etry or [s]kip? ",
+}
+
+
+def attendant_for(crew: Crew, conversation: str, *, yes: bool) -> Attendant:
+    if yes or not has_terminal():
+        return Attendant(crew, conversation, YOU, approve=yes)
+    return KeyboardAttendant(crew, conversation, YOU, respond=_ask)
+
+
+class KeyboardAttendant(Attendant):
+    async def decide(self, card: ev.ApprovalRequested) -> None:
+        options = ["[a]pprove", *["[e]dit"] * bool(card.proposal), "[d]eny"]
+        options += ["approve the [r]est of the run"] * card.offers_rest_of_run
+        while (typed := await read_line(f"{', '.join(options)}? ")) is not None:
+            try:
+                if await self._settle(card, typed.casefold()):
+                    return
+            except InvalidInput as error:
+                err.print(printable(str(error)), style="red")
+        await self.give_up("the input ended")
+
+    async def _settle(self, card: ev.ApprovalRequested, typed: str) -> bool:
+        decide, ids = self.crew.decide, (self.conversation, card.approval_id)
+        if typed in ("a", "approve", "y", "yes"):
+            await decide(*ids, "approve")
+        elif typed in ("r", "rest") and card.offers_rest_of_run:
+            await decide(*ids, "approve", rest_of_run=True)
+        elif typed in ("d", "deny", "n", "no"):
+            reason = await read_line("What should change? (Enter alone ends the run) ")
+            await decide(*ids, "deny", reason=reason)
+        elif typed in ("e", "edit") and card.proposal:
+            code = await asyncio.to_thread(_edit, card.proposal.files[0])
+            if (await read_line("Run the edited code? [y/n] ") or "").casefold() not in (
+                "y",
+                "yes",
+            ):
+                return False
+            await decide(*ids, "approve", code=code)
+        else:
+            return False
+        return True
+
+
+def _edit(file: ev.CodeFile) -> str:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, Path(file.path).name)
+        path.write_text(file.code, encoding="utf-8")
+        try:
+            subprocess.run([*shlex.split(editor), path], check=True)
+        except (OSError, subprocess.CalledProcessError):
+            raise InvalidInput(f"{editor} failed, so nothing was edited. Check EDITOR.") from None
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+async def _ask(request: ev.InputRequested) -> str | None:
+    numbered = {str(number): name for number, name in enumerate(request.choices, start=1)}
+    listed = ", ".join(f"[{number}] {name}" for number, name in numbered.items())
+    shortcuts = {choice.casefold(): choice for choice in request.choices}
+    if request.kind == "speaker":
+        shortcuts |= numbered
+    elif request.kind == "feedback":
+        shortcuts[""] = "continue"
+    else:
+        shortcuts = {key: c for c in request.choices if c != "changes" for key in (c, c[0])}
+    if request.kind == "sign_off":
+        shortcuts |= {"y": "accept", "yes": "accept"}
+    takes_text = request.kind not in ("speaker", "interrupted")
+    while (typed := await read_line(_HINTS.get(request.kind, f"{listed}? "))) is not None:
+        if typed.casefold() in shortcuts:
+            return shortcuts[typed.casefold()]
+        if typed and takes_text and typed not in request.choices:
+            return typed
+    return None

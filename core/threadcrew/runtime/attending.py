@@ -1,0 +1,118 @@
+"""Follows one run to its end, with a program or a terminal answering its cards."""
+
+import inspect
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from threadcrew.conversation import events as ev
+from threadcrew.errors import AlreadySettled
+from threadcrew.teams.people import Person
+
+if TYPE_CHECKING:
+    from threadcrew.runtime.crew import Crew
+
+T = TypeVar("T")
+
+Card = ev.ApprovalRequested | ev.InputRequested
+Approve = bool | Callable[[ev.ApprovalRequested], bool | str | Awaitable[bool | str]]
+"""True approves everything. A function returns True, False, or a reason to deny."""
+Respond = Callable[[ev.InputRequested], str | Awaitable[str | None] | None]
+"""Returns one of the request's choices, or a message, or None to stop the run."""
+
+# A standing "yes" can accept and wave on. It cannot answer a question or make a choice.
+_ASSENT: dict[ev.InputKind, str] = {"sign_off": "accept", "feedback": "continue"}
+_CHOICE_WITH_TEXT: dict[ev.InputKind, str] = {"sign_off": "changes", "feedback": "continue"}
+
+
+@dataclass(frozen=True)
+class Result:
+    conversation: str
+    outcome: ev.Outcome
+    reason: str
+    answer: str
+    output: str
+    """What the last program printed."""
+    files: dict[str, bytes]
+    diff: str
+    receipt: ev.Receipt
+    events: tuple[ev.Event, ...]
+
+
+@dataclass(frozen=True)
+class Attendant:
+    """Answers for a person, by `approve` and `respond`. What neither answers stops the run."""
+
+    crew: "Crew"
+    conversation: str
+    person: Person
+    approve: Approve = False
+    respond: Respond | None = None
+
+    async def events(self, after: int = 0) -> AsyncGenerator[ev.Event | ev.Delta]:
+        async with aclosing(self.crew.follow(self.conversation, after)) as events:
+            async for event in events:
+                yield event
+                if isinstance(event, ev.RunFinished):
+                    return
+                if isinstance(event, Card) and await self._still_waits(event):
+                    with suppress(AlreadySettled):
+                        if isinstance(event, ev.ApprovalRequested):
+                            await self.decide(event)
+                        else:
+                            await self.answer(event)
+
+    async def result(self) -> Result:
+        events = [event async for event in self.events() if not isinstance(event, ev.Delta)]
+        end, id = events[-1], self.conversation
+        assert isinstance(end, ev.RunFinished)
+        printed = [event.stdout for event in events if isinstance(event, ev.ExecutionFinished)]
+        return Result(
+            conversation=id,
+            outcome=end.outcome,
+            reason=end.reason,
+            answer=end.answer,
+            output=next(filter(None, reversed(printed)), ""),
+            files={file.path: await self.crew.file(id, file.sha256) for file in end.files},
+            diff=end.diff,
+            receipt=end.receipt,
+            events=tuple(events),
+        )
+
+    async def decide(self, card: ev.ApprovalRequested) -> None:
+        if self.approve is False:
+            return await self.give_up("nobody was there to approve")
+        verdict = await _resolved(self.approve(card)) if callable(self.approve) else True
+        return await self.crew.decide(
+            self.conversation,
+            card.approval_id,
+            "approve" if verdict is True else "deny",
+            by=self.person,
+            reason=verdict if isinstance(verdict, str) else None,
+        )
+
+    async def answer(self, request: ev.InputRequested) -> None:
+        if self.respond:
+            reply = await _resolved(self.respond(request))
+        else:
+            reply = _ASSENT.get(request.kind) if self.approve is True else None
+        if reply is None:
+            return await self.give_up("nobody was there to answer")
+        choice, text = _CHOICE_WITH_TEXT.get(request.kind), reply
+        if reply in request.choices or request.kind in ("speaker", "interrupted"):
+            choice, text = reply, ""
+        id = self.conversation
+        return await self.crew.answer(id, request.request_id, choice, by=self.person, text=text)
+
+    async def give_up(self, because: str) -> None:
+        await self.crew.stop(self.conversation, by=self.person, because=because)
+
+    async def _still_waits(self, card: Card) -> bool:
+        """A policy, or someone who sees the conversation elsewhere, may have settled it."""
+        later = await self.crew.events(self.conversation, after=card.seq)
+        return all(isinstance(event, ev.Message) for event in later)
+
+
+async def _resolved(value: T | Awaitable[T]) -> T:
+    return await value if inspect.isawaitable(value) else value

@@ -1,0 +1,33 @@
+name: editor
+description: >-
+  A writer drafts a job proposal and a strict critic holds it to a rubric. Begin with
+  "Critique:" to have your own draft read.
+pattern: group
+participants:
+  - name: Writer
+    type: ConversationAgent
+    system_message: >-
+      You write short job proposals in the first person. Open with the client's problem, and
+      claim only what the profile supports.
+    reference_file: editor-profile.md
+  - name: Critic
+    type: CriticAgent
+    system_message: You are a strict editor of job proposals.
+    reference_file: editor-profile.md
+checks:
+  - name: proposal rubric
+    rubric:
+      min_words: 30
+      max_words: 150
+      banned_phrases:
+        - Dear Sir
+        - I am writing to
+        - I am excited
+        - passionate
+        - perfect fit
+        - hard worker
+      ends_with_question: true
+      judged:
+        - It speaks to this client's problem, not to any job.
+        - It gives one concrete result from the profile.
+max_iterations: 3

@@ -1,0 +1,43 @@
+import asyncio
+import sqlite3
+import stat
+from contextlib import closing
+
+import pytest
+
+from threadcrew import Crew, Settings
+from threadcrew.errors import SetupError
+from threadcrew.store.sqlite import SqliteStore
+
+
+async def test_a_newer_format_is_refused_and_left_alone(tmp_path):
+    path = tmp_path / "threadcrew.db"
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA user_version = 99")
+    before = path.read_bytes()
+    with pytest.raises(SetupError, match=r"format 99.*Upgrade"):
+        await SqliteStore(tmp_path).open()
+    assert path.read_bytes() == before
+
+
+async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
+    (tmp_path / "threadcrew.db").write_text("my notes, " * 100)
+    with pytest.raises(SetupError, match=r"threadcrew\.db.*THREADCREW_DATA_DIR"):
+        await SqliteStore(tmp_path).open()
+    assert (tmp_path / "threadcrew.db").read_text() == "my notes, " * 100
+
+
+async def test_several_first_openings_at_once_make_one_private_database(tmp_path):
+    stores = [SqliteStore(tmp_path / "new") for _ in range(6)]
+    await asyncio.gather(*(store.open() for store in stores))
+    assert len({await s.keep_record("r", str(n)) for n, s in enumerate(stores)}) == 1
+    assert stat.S_IMODE((tmp_path / "new/threadcrew.db").stat().st_mode) == 0o600
+    await asyncio.gather(*(store.close() for store in stores))
+
+
+async def test_one_server_holds_a_data_folder_and_other_programs_may_share_it():
+    async with Crew(Settings(), role="serve"), Crew(Settings()):
+        with pytest.raises(SetupError, match="Another `threadcrew serve`"):
+            await Crew(Settings(), role="serve").__aenter__()
+    async with Crew(Settings(), role="serve"):
+        pass
