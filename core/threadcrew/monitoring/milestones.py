@@ -1,0 +1,37 @@
+"""The events that earn a line in the log. None of their facts is text from a person or a model."""
+
+import logging
+
+from threadcrew.conversation import events as ev
+from threadcrew.monitoring.logs import tag_run
+
+log = logging.getLogger("threadcrew.runs")
+
+
+def log_milestone(event: ev.Event) -> None:
+    tag_run(event.run)
+    match event:
+        case ev.RunStarted():
+            _say(event, "Run started", team=event.team.name, person=event.requester.id)
+        case ev.ApprovalRequested():
+            subject = "tool" if event.tool_call else "code"
+            facts = {"approval": event.approval_id, "subject": subject, "digest": event.digest}
+            _say(event, "Approval requested", **facts)
+        case ev.ApprovalSettled():
+            facts = {"approval": event.approval_id, "decision": event.decision}
+            _say(event, "Approval settled", **facts, person=event.person_id)
+        case ev.RunFinished(receipt=receipt):
+            _say(
+                event,
+                "Run finished",
+                outcome=event.outcome,
+                turns=receipt.turns,
+                attempts=receipt.attempts,
+                tokens=receipt.tokens,
+                usd=receipt.usd,
+                seconds=round(receipt.seconds, 1),
+            )
+
+
+def _say(event: ev.Event, message: str, **facts: object) -> None:
+    log.info(message, extra={"facts": {"run": event.run, "event": event.type, **facts}})
