@@ -1,52 +1,17 @@
 """What every store must do."""
 
 import asyncio
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
-from threadcrew.conversation.events import Notice
+from tests.store.samples import NOW, batch, conversation, texts
+from threadcrew.conversation.events import ApprovalSettled, InputGiven, Message, RunStarted
 from threadcrew.errors import NotFound
-from threadcrew.store.interface import Batch, Conflict, Conversation, Duplicate
+from threadcrew.store.interface import Batch, Conflict, Duplicate
 from threadcrew.store.signals import Draft
-from threadcrew.store.sqlite import SqliteStore
-
-NOW = datetime(2030, 1, 1, tzinfo=UTC)
-
-
-@pytest.fixture(params=["sqlite"])
-async def connect(tmp_path):
-    """Each call opens the same store again, as another process would."""
-    stores = []
-
-    async def connect():
-        stores.append(SqliteStore(tmp_path))
-        await stores[-1].open()
-        return stores[-1]
-
-    yield connect
-    for store in stores:
-        await store.close()
-
-
-@pytest.fixture
-async def store(connect):
-    store = await connect()
-    await store.create(conversation("a"))
-    return store
-
-
-def conversation(id, **fields):
-    return Conversation(**{"id": id, "team": "coder", "owner": "ada", "created_at": NOW, **fields})
-
-
-def batch(*texts, after=0, due_at=None, **options):
-    events = [Notice(seq=seq, run=1, at=NOW, text=t) for seq, t in enumerate(texts, after + 1)]
-    return Batch(events, after, due_at, **options)
-
-
-async def texts(store, id="a", **options):
-    return [event.text for event in await store.read(id, **options)]
+from threadcrew.teams.library import TeamLibrary
+from threadcrew.teams.people import Person
 
 
 async def test_events_come_back_whole_and_in_order_after_reopening(store, connect):
@@ -172,3 +137,101 @@ async def test_a_slow_or_late_watcher_sees_only_the_newest_draft(store):
         await slow.wait()
         assert slow.draft is None
     assert await texts(store) == []
+
+
+async def test_an_open_store_answers_a_ping_and_has_no_risks(store):
+    await store.ping()
+    assert await store.risks() == []
+
+
+async def test_postponing_moves_the_due_mark_unless_something_was_appended(store):
+    later = NOW + timedelta(minutes=1)
+    await store.append("a", batch("x", due_at=NOW))
+    await store.postpone("a", later, expected_seq=1)
+    assert (await store.due(NOW, 9), await store.due(later, 9)) == ([], ["a"])
+    await store.append("a", batch("y", after=1, due_at=NOW))
+    await store.postpone("a", None, expected_seq=1)
+    assert await store.due(NOW, 9) == ["a"]
+    await store.postpone("a", None, expected_seq=2)
+    assert await store.due(later, 9) == []
+
+
+async def test_postponing_makes_no_missing_or_unswept_conversation_due(store):
+    await store.create(conversation("own", swept=False))
+    for id in ("own", "missing"):
+        await store.postpone(id, NOW, expected_seq=0)
+    assert await store.due(NOW, 9) == []
+
+
+async def test_a_batch_may_hold_ten_thousand_events_or_none(store):
+    await store.append("a", batch(*map(str, range(10_000))))
+    await store.append("a", batch(after=10_000, due_at=NOW))
+    assert await texts(store, after=9_998) == ["9998", "9999"]
+    assert await texts(store, limit=0) == []
+    assert await store.due(NOW, 9) == ["a"]
+
+
+async def test_ids_come_in_pages(store):
+    for id in ("c", "é", "b:1", "b"):
+        await store.create(conversation(id))
+    await store.delete("c")
+    assert await store.ids("", 2) == ["a", "b"]
+    assert await store.ids("b", 9) == ["b:1", "é"]
+
+
+async def test_a_conversation_is_idle_from_its_last_event_or_else_its_creation(store):
+    day = timedelta(days=1)
+    for id, age in {"old": 2 * day, "older": 3 * day, "revived": 9 * day}.items():
+        await store.create(conversation(id, created_at=NOW - age))
+    await store.append("revived", batch("x"))
+    assert await store.idle_since(NOW, 9) == ["older", "old"]
+    assert await store.idle_since(NOW, 1) == ["older"]
+    assert not await store.delete("revived", if_idle_since=NOW)
+    assert await store.delete("old", if_idle_since=NOW)
+    assert not await store.delete("old")
+    assert await store.idle_since(NOW + day, 9) == ["older", "a", "revived"]
+
+
+async def test_whoever_began_asked_spoke_or_decided_is_found(store):
+    team = TeamLibrary(None).get("coder")
+    events = [
+        RunStarted(seq=1, team=team, requester=Person(id="asked", name="A")),
+        Message(seq=2, role="user", author="B", person_id="spoke", text="Hello"),
+        ApprovalSettled(seq=3, approval_id="1", decision="deny", by="C", person_id="decided"),
+        InputGiven(seq=4, request_id="2", by="D", person_id="answered"),
+        Message(seq=5, role="agent", author="Coder", text="Hello"),
+    ]
+    await store.append("a", Batch(events, 0, None))
+    await store.create(conversation("b", owner="spoke"))
+    await store.create(conversation("b", owner="too late"))
+    for person in ("ada", "asked", "decided", "answered"):
+        assert await store.involving(person) == ["a"]
+    assert await store.involving("spoke") == ["a", "b"]
+    assert await store.involving("too late") == []
+    await store.delete("a")
+    assert (await store.involving("spoke"), await store.involving("ada")) == (["b"], [])
+
+
+async def test_an_inventory_lists_all_that_a_conversation_holds(store):
+    due_at = NOW + timedelta(microseconds=123_456)
+    await store.create(conversation("own", swept=False))
+    name = await store.put_file("own", b"data")
+    await store.append("own", batch("x", "y", key="k2", imported_keys=["k1"], due_at=due_at))
+    assert dict(await store.inventory("own")) == {
+        "conversation": conversation("own", swept=False),
+        "seq": 2,
+        "due_at": due_at,
+        "used_keys": ("k1", "k2"),
+        "files": (name,),
+        "people": ("ada",),
+    }
+    with pytest.raises(Duplicate):
+        await store.append("own", batch("z", after=2, key="k1"))
+    with pytest.raises(NotFound):
+        await store.inventory("missing")
+
+
+async def test_records_are_listed(store):
+    await store.keep_record("b", "2")
+    await store.keep_record("a", "")
+    assert await store.records() == {"a": "", "b": "2"}

@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Protocol
 
-from threadcrew.conversation.events import Event
-from threadcrew.errors import ThreadcrewError
+from threadcrew.conversation.events import Event, RunStarted
+from threadcrew.errors import NotFound, ThreadcrewError
 from threadcrew.store.signals import Draft, Watch
 from threadcrew.values import Value
 
 FORMAT_VERSION = 1
+BATCH_COUNTER_LIFETIME = timedelta(days=40)
 
 
 class Conversation(Value):
@@ -34,6 +35,35 @@ class Batch:
     key: str | None = None
     """Unique within the conversation, such as a platform's message id."""
     counts: Mapping[str, float] | None = None
+    """Amounts to add to counters, which expire after `BATCH_COUNTER_LIFETIME`."""
+    imported_keys: Sequence[str] = ()
+    """Keys that these events used where they were first stored. They are not checked."""
+
+    @property
+    def people(self) -> set[str]:
+        """The ids of those who ask, speak or decide in these events."""
+        ids = (
+            event.requester.id if isinstance(event, RunStarted) else getattr(event, "person_id", "")
+            for event in self.events
+        )
+        return {id for id in ids if id}
+
+
+class Inventory(Value):
+    """What a conversation holds at one moment."""
+
+    conversation: Conversation
+    seq: int
+    due_at: datetime | None
+    used_keys: tuple[str, ...]
+    files: tuple[str, ...]
+    people: tuple[str, ...]
+
+
+class Counter(Value):
+    name: str
+    value: float
+    expires_at: datetime
 
 
 class Conflict(Exception):
@@ -48,10 +78,32 @@ class StoreError(ThreadcrewError):
     """The store cannot be read or written just now."""
 
 
+class NoConversation(NotFound):
+    def __init__(self, id: str) -> None:
+        super().__init__(f"There is no conversation {id!r}.")
+
+
+class NoFile(NotFound):
+    def __init__(self) -> None:
+        super().__init__("This conversation has no such file.")
+
+
 class Store(Protocol):
+    @property
+    def description(self) -> str:
+        """Which store this is and where, with no secret in it."""
+
     async def open(self) -> None: ...
 
     async def close(self) -> None: ...
+
+    async def ping(self) -> None:
+        """Raises StoreError unless the store answers."""
+
+    async def risks(self) -> list[str]:
+        """How the store's set-up could lose or delay something, each with its remedy."""
+
+    # Conversations
 
     async def create(self, conversation: Conversation) -> None:
         """Does nothing if the id is taken."""
@@ -59,13 +111,19 @@ class Store(Protocol):
     async def conversation(self, id: str) -> Conversation:
         """Raises NotFound."""
 
-    async def delete(self, id: str) -> None:
-        """Removes the conversation with its events, keys and files."""
+    async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
+        """Removes the conversation with its events, keys and files. False if it did not."""
+
+    async def scrub(self) -> str | None:
+        """Clears what was deleted out of the store's own files, or says why some may remain."""
 
     async def append(self, id: str, batch: Batch) -> None:
         """All of the batch, durably, or none of it. Raises Duplicate, Conflict or NotFound."""
 
     async def read(self, id: str, after: int = 0, limit: int | None = None) -> list[Event]: ...
+
+    async def postpone(self, id: str, until: datetime | None, *, expected_seq: int) -> None:
+        """Moves the due mark, unless the log no longer ends at `expected_seq` or is gone."""
 
     async def due(self, now: datetime, limit: int) -> list[str]:
         """Swept conversations whose time has come, those that have waited longest first."""
@@ -76,10 +134,52 @@ class Store(Protocol):
     async def get_file(self, id: str, sha256: str) -> bytes:
         """Raises NotFound."""
 
+    # Finding them
+
+    async def ids(self, after: str, limit: int) -> list[str]:
+        """A page of all conversations, in the order of their ids."""
+
+    async def idle_since(self, time: datetime, limit: int) -> list[str]:
+        """Those with no event, and not created, at or after that time. The idlest come first."""
+
+    async def involving(self, person_id: str) -> list[str]:
+        """Those that the person began, spoke in or decided in, in the order of their ids."""
+
+    async def inventory(self, id: str) -> Inventory:
+        """Raises NotFound."""
+
+    # Records and counters
+
     async def keep_record(self, name: str, value: str) -> str:
         """Stores the value unless the name has one, and returns whichever it now has."""
 
-    async def counter(self, name: str) -> float: ...
+    async def records(self) -> dict[str, str]: ...
+
+    async def count(self, name: str, amount: float, *, expires_at: datetime) -> float:
+        """Adds atomically and returns the total. The write that begins a counter sets its end."""
+
+    async def counter(self, name: str) -> float:
+        """0 for one that has expired or never began."""
+
+    async def counters(self) -> list[Counter]:
+        """All that have not expired, in the order of their names."""
+
+    async def delete_counters(self, names: Sequence[str]) -> None: ...
+
+    # Slots
+
+    async def take_slot(self, pool: str, holder: str, *, limit: int, seconds: float) -> bool:
+        """Leases one of at most `limit` places for `seconds`, or renews the holder's lease.
+
+        A holder that is refused joins a queue, and stays in it by asking again within `seconds`.
+        """
+
+    async def free_slot(self, pool: str, holder: str) -> None:
+        """Gives up the holder's lease, or its place in the queue."""
+
+    async def slots_taken(self, pool: str) -> int: ...
+
+    # News
 
     def broadcast(self, id: str, draft: Draft | None) -> None:
         """Shows watchers the reply being written, or that there is none. It is not stored."""

@@ -1,0 +1,251 @@
+"""The store's operations in SQL. `schema.sql` has the tables."""
+
+import hashlib
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from threadcrew.conversation.events import EVENT, Event
+from threadcrew.store.interface import (
+    BATCH_COUNTER_LIFETIME,
+    Batch,
+    Conflict,
+    Conversation,
+    Counter,
+    Duplicate,
+    Inventory,
+    NoConversation,
+    NoFile,
+)
+from threadcrew.store.signals import Draft, Signals, Watch
+from threadcrew.store.sqlite.database import Database
+
+
+class SqliteStore:
+    def __init__(self, folder: Path) -> None:
+        self._database = Database(folder / "threadcrew.db")
+        self._signals = Signals()
+
+    @property
+    def description(self) -> str:
+        return f"SQLite in {self._database.path.parent}"
+
+    async def open(self) -> None:
+        await self._database.open()
+
+    async def close(self) -> None:
+        await self._database.close()
+
+    async def ping(self) -> None:
+        await self._database.query("SELECT 1 FROM conversations LIMIT 1")
+
+    async def risks(self) -> list[str]:
+        return []
+
+    async def create(self, conversation: Conversation) -> None:
+        def create(db: sqlite3.Connection) -> None:
+            id, record = conversation.id, conversation.model_dump_json()
+            added = db.execute(
+                "INSERT OR IGNORE INTO conversations (id, record, swept, active_at) "
+                "VALUES (?, ?, ?, ?)",
+                (id, record, conversation.swept, conversation.created_at.timestamp()),
+            )
+            if added.rowcount:
+                db.execute("INSERT INTO people VALUES (?, ?)", (id, conversation.owner))
+
+        await self._database.transact(create)
+
+    async def conversation(self, id: str) -> Conversation:
+        sql = "SELECT record FROM conversations WHERE id = ?"
+        for record in await self._database.column(sql, id):
+            return Conversation.model_validate_json(record)
+        raise NoConversation(id)
+
+    async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
+        sql = "DELETE FROM conversations WHERE id = ? AND active_at < ?"
+        parameters = (id, if_idle_since.timestamp() if if_idle_since else float("inf"))
+        return await self._database.call(lambda db: db.execute(sql, parameters).rowcount > 0)
+
+    async def scrub(self) -> str | None:
+        return None
+
+    async def append(self, id: str, batch: Batch) -> None:
+        await self._database.transact(lambda db: _append(db, id, batch))
+        self._signals.appended(id)
+
+    async def read(self, id: str, after: int = 0, limit: int | None = None) -> list[Event]:
+        sql = "SELECT body FROM events WHERE conversation = ? AND seq > ? ORDER BY seq LIMIT ?"
+        parameters = (id, after, -1 if limit is None else limit)
+        return await self._database.call(
+            lambda db: [EVENT.validate_json(body) for (body,) in db.execute(sql, parameters)]
+        )
+
+    async def postpone(self, id: str, until: datetime | None, *, expected_seq: int) -> None:
+        sql = "UPDATE conversations SET due_at = ? WHERE id = ? AND seq = ?"
+        await self._database.query(sql, until and until.timestamp(), id, expected_seq)
+
+    async def due(self, now: datetime, limit: int) -> list[str]:
+        sql = "SELECT id FROM conversations WHERE due_at <= ? AND swept ORDER BY due_at LIMIT ?"
+        return await self._database.column(sql, now.timestamp(), limit)
+
+    async def put_file(self, id: str, content: bytes) -> str:
+        def put(db: sqlite3.Connection) -> str:
+            sha256 = hashlib.sha256(content).hexdigest()
+            try:
+                db.execute("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", (id, sha256, content))
+            except sqlite3.IntegrityError:
+                raise NoConversation(id) from None
+            return sha256
+
+        return await self._database.call(put)
+
+    async def get_file(self, id: str, sha256: str) -> bytes:
+        sql = "SELECT content FROM files WHERE conversation = ? AND sha256 = ?"
+        for content in await self._database.column(sql, id, sha256):
+            return bytes(content)
+        raise NoFile
+
+    async def ids(self, after: str, limit: int) -> list[str]:
+        sql = "SELECT id FROM conversations WHERE id > ? ORDER BY id LIMIT ?"
+        return await self._database.column(sql, after, limit)
+
+    async def idle_since(self, time: datetime, limit: int) -> list[str]:
+        sql = "SELECT id FROM conversations WHERE active_at < ? ORDER BY active_at, id LIMIT ?"
+        return await self._database.column(sql, time.timestamp(), limit)
+
+    async def involving(self, person_id: str) -> list[str]:
+        sql = "SELECT conversation FROM people WHERE person = ? ORDER BY conversation"
+        return await self._database.column(sql, person_id)
+
+    async def inventory(self, id: str) -> Inventory:
+        return await self._database.transact(lambda db: _inventory(db, id), writes=False)
+
+    async def keep_record(self, name: str, value: str) -> str:
+        await self._database.query("INSERT OR IGNORE INTO records VALUES (?, ?)", name, value)
+        [kept] = await self._database.column("SELECT value FROM records WHERE name = ?", name)
+        return str(kept)
+
+    async def records(self) -> dict[str, str]:
+        return dict(await self._database.query("SELECT name, value FROM records"))
+
+    async def count(self, name: str, amount: float, *, expires_at: datetime) -> float:
+        return await self._database.transact(lambda db: _count(db, name, amount, expires_at))
+
+    async def counter(self, name: str) -> float:
+        sql = "SELECT total(value) FROM counters WHERE name = ? AND expires_at > ?"
+        [value] = await self._database.column(sql, name, time.time())
+        return float(value)
+
+    async def counters(self) -> list[Counter]:
+        sql = "SELECT name, value, expires_at FROM counters WHERE expires_at > ? ORDER BY name"
+        return [
+            Counter(name=name, value=value, expires_at=datetime.fromtimestamp(expires_at, UTC))
+            for name, value, expires_at in await self._database.query(sql, time.time())
+        ]
+
+    async def delete_counters(self, names: Sequence[str]) -> None:
+        def delete(db: sqlite3.Connection) -> None:
+            _drop_expired_counters(db)
+            db.executemany("DELETE FROM counters WHERE name = ?", [(name,) for name in names])
+
+        await self._database.transact(delete)
+
+    async def take_slot(self, pool: str, holder: str, *, limit: int, seconds: float) -> bool:
+        return await self._database.transact(
+            lambda db: _take_slot(db, pool, holder, limit, seconds)
+        )
+
+    async def free_slot(self, pool: str, holder: str) -> None:
+        await self._database.query("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
+
+    async def slots_taken(self, pool: str) -> int:
+        sql = "SELECT count(*) FROM slots WHERE pool = ? AND held AND expires_at > ?"
+        [taken] = await self._database.column(sql, pool, time.time())
+        return int(taken)
+
+    def broadcast(self, id: str, draft: Draft | None) -> None:
+        self._signals.drafted(id, draft)
+
+    def watch(self, id: str) -> AbstractContextManager[Watch]:
+        return self._signals.watch(id)
+
+
+def _append(db: sqlite3.Connection, id: str, batch: Batch) -> None:
+    row = db.execute("SELECT seq FROM conversations WHERE id = ?", (id,)).fetchone()
+    if row is None:
+        raise NoConversation(id)
+    use_key = "INSERT OR IGNORE INTO keys VALUES (?, ?)"
+    if batch.key is not None and not db.execute(use_key, (id, batch.key)).rowcount:
+        raise Duplicate
+    if row[0] != batch.expected_seq:
+        raise Conflict
+    db.executemany(use_key, [(id, key) for key in batch.imported_keys])
+    db.executemany(
+        "INSERT INTO events VALUES (?, ?, ?)",
+        [(id, event.seq, event.model_dump_json()) for event in batch.events],
+    )
+    db.executemany("INSERT OR IGNORE INTO people VALUES (?, ?)", [(id, p) for p in batch.people])
+    latest = max((event.at.timestamp() for event in batch.events), default=0)
+    db.execute(
+        "UPDATE conversations SET seq = seq + ?, due_at = ?, active_at = max(active_at, ?) "
+        "WHERE id = ?",
+        (len(batch.events), batch.due_at and batch.due_at.timestamp(), latest, id),
+    )
+    for name, amount in (batch.counts or {}).items():
+        _count(db, name, amount, datetime.now(UTC) + BATCH_COUNTER_LIFETIME)
+
+
+def _inventory(db: sqlite3.Connection, id: str) -> Inventory:
+    def all_of(column: str, table: str) -> tuple[str, ...]:
+        sql = f"SELECT {column} FROM {table} WHERE conversation = ? ORDER BY 1"
+        return tuple(value for (value,) in db.execute(sql, (id,)))
+
+    sql = "SELECT record, seq, due_at FROM conversations WHERE id = ?"
+    for record, seq, due_at in db.execute(sql, (id,)).fetchall():
+        return Inventory(
+            conversation=Conversation.model_validate_json(record),
+            seq=seq,
+            due_at=None if due_at is None else datetime.fromtimestamp(due_at, UTC),
+            used_keys=all_of("key", "keys"),
+            files=all_of("sha256", "files"),
+            people=all_of("person", "people"),
+        )
+    raise NoConversation(id)
+
+
+def _count(db: sqlite3.Connection, name: str, amount: float, expires_at: datetime) -> float:
+    _drop_expired_counters(db)
+    db.execute(
+        "INSERT INTO counters VALUES (?, ?, ?) "
+        "ON CONFLICT (name) DO UPDATE SET value = value + excluded.value",
+        (name, amount, expires_at.timestamp()),
+    )
+    (total,) = db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
+    return float(total)
+
+
+def _drop_expired_counters(db: sqlite3.Connection) -> None:
+    db.execute("DELETE FROM counters WHERE expires_at <= ?", (time.time(),))
+
+
+def _take_slot(db: sqlite3.Connection, pool: str, holder: str, limit: int, seconds: float) -> bool:
+    now = time.time()
+    db.execute("DELETE FROM slots WHERE expires_at <= ?", (now,))
+    db.execute(
+        "INSERT INTO slots (pool, holder, expires_at) VALUES (?, ?, ?) "
+        "ON CONFLICT (pool, holder) DO UPDATE SET expires_at = excluded.expires_at",
+        (pool, holder, now + seconds),
+    )
+    sql = "SELECT ticket, held FROM slots WHERE pool = ? AND holder = ?"
+    ticket, held = db.execute(sql, (pool, holder)).fetchone()
+    if held:
+        return True
+    sql = "SELECT count(*) FROM slots WHERE pool = ? AND (held OR ticket < ?)"
+    (ahead,) = db.execute(sql, (pool, ticket)).fetchone()
+    if ahead >= limit:
+        return False
+    db.execute("UPDATE slots SET held = TRUE WHERE ticket = ?", (ticket,))
+    return True

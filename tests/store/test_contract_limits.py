@@ -1,0 +1,84 @@
+"""What every store must do with counters and slots."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+from tests.store.samples import batch
+
+
+def from_now(**span):
+    return datetime.now(UTC) + timedelta(**span)
+
+
+async def ask(store, *holders, limit=1, seconds=60):
+    return [await store.take_slot("runs", h, limit=limit, seconds=seconds) for h in holders]
+
+
+async def test_racing_counts_each_see_their_own_total(store, connect):
+    stores, end = [store, await connect()], from_now(hours=1)
+    totals = await asyncio.gather(*(stores[n % 2].count("n", 1, expires_at=end) for n in range(30)))
+    assert sorted(totals) == list(range(1, 31))
+    assert await store.count("n", -0.5, expires_at=end) == await store.counter("n") == 29.5
+
+
+async def test_a_counter_ends_when_its_first_write_said_and_then_begins_anew(store):
+    await store.count("n", 5, expires_at=from_now(seconds=0.3))
+    await store.count("n", 1, expires_at=from_now(hours=1))
+    await asyncio.sleep(0.35)
+    assert await store.counter("n") < 5
+    assert await store.count("past", 5, expires_at=from_now(seconds=-1)) == 5
+    assert await store.counter("past") == 0
+    assert "past" not in [counter.name for counter in await store.counters()]
+    assert await store.count("past", 2, expires_at=from_now(hours=1)) == 2
+
+
+async def test_counters_written_with_events_last_forty_days(store):
+    await store.append("a", batch("x", counts={"usd": 0.1}))
+    await store.count("usd", 0.2, expires_at=from_now(hours=1))
+    [counter] = await store.counters()
+    assert (counter.name, counter.value) == ("usd", 0.1 + 0.2)
+    assert from_now(days=39) < counter.expires_at < from_now(days=41)
+
+
+async def test_counters_are_deleted_by_name(store):
+    for name in ("a", "a*", "b"):
+        await store.count(name, 1, expires_at=from_now(hours=1))
+    await store.delete_counters(["a*", "missing"])
+    await store.delete_counters([])
+    assert [counter.name for counter in await store.counters()] == ["a", "b"]
+
+
+async def test_racing_holders_get_no_more_slots_than_the_limit(store, connect):
+    stores = [store, await connect()]
+    racing = (stores[n % 2].take_slot("runs", str(n), limit=3, seconds=60) for n in range(20))
+    assert sum(await asyncio.gather(*racing)) == await store.slots_taken("runs") == 3
+    assert await store.slots_taken("sandboxes") == 0
+    assert await store.take_slot("sandboxes", "0", limit=1, seconds=60)
+
+
+async def test_slots_go_to_those_who_asked_first(store):
+    assert await ask(store, "holder", "zoe", "mia", "abe") == [True, False, False, False]
+    await store.free_slot("runs", "holder")
+    assert await ask(store, "holder", "abe", "mia", "zoe") == [False, False, False, True]
+    await store.free_slot("runs", "mia")
+    await store.free_slot("runs", "zoe")
+    assert await ask(store, "holder", "abe") == [False, True]
+
+
+async def test_a_waiter_need_not_wait_for_those_ahead_when_there_is_room_for_all(store):
+    await ask(store, "first", "second", "third", limit=0)
+    assert await ask(store, "third", "second", "first", limit=2) == [False, True, True]
+
+
+async def test_asking_again_renews_a_lease_even_under_a_lower_limit(store):
+    await ask(store, "a", "b", limit=2)
+    assert await ask(store, "b", "a", limit=1) == [True, True]
+    assert await store.slots_taken("runs") == 2
+
+
+async def test_a_holder_or_a_waiter_that_stops_asking_loses_its_place(store):
+    assert await ask(store, "dead holder", "dead waiter", "alive") == [True, False, False]
+    await ask(store, "dead waiter", "dead holder", seconds=0.05)
+    await asyncio.sleep(0.1)
+    assert await store.slots_taken("runs") == 0
+    assert await ask(store, "dead waiter", "dead holder", "alive") == [False, False, True]
