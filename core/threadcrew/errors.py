@@ -1,5 +1,7 @@
 """Failures that a person can act on. Each message names the cause and the remedy."""
 
+from datetime import datetime
+
 
 class ThreadcrewError(Exception):
     """The base of every error that Threadcrew raises on purpose."""
@@ -31,3 +33,15 @@ class AlreadySettled(ThreadcrewError):
     def __init__(self, message: str, decision: str) -> None:
         super().__init__(message)
         self.decision = decision
+
+
+class OverLimit(ThreadcrewError):
+    """A rate limit or a daily budget is used up until `retry_at`.
+
+    `first` is true once for each person, limit and period, so that a bot need not repeat itself.
+    """
+
+    def __init__(self, message: str, retry_at: datetime, *, first: bool) -> None:
+        super().__init__(message)
+        self.retry_at = retry_at
+        self.first = first

@@ -74,6 +74,8 @@ class Transcript:
                 return Group("", _text(event.author, "bold cyan"), *([body] if words else []))
             case ev.Notice():
                 return _text(event.text, "yellow")
+            case ev.Queued():
+                return _text(f"Queued: waiting for another {event.waiting_for} to end.", "dim")
             case ev.ApprovalRequested():
                 return _card(event)
             case ev.ApprovalSettled():

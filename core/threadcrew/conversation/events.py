@@ -15,6 +15,7 @@ from threadcrew.values import Value
 Outcome = Literal["verified", "completed", "failed", "stopped"]
 Decision = Literal["approve", "deny", "expired", "cancelled", "superseded"]
 InputKind = Literal["question", "sign_off", "feedback", "speaker", "interrupted"]
+Place = Literal["run", "sandbox"]
 Purpose = Literal["speak", "explain", "select", "summarise", "judge"]
 Setback = Literal[
     "empty", "truncated", "repeated", "no_code", "no_packages", "malformed", "too_long"
@@ -105,6 +106,13 @@ class Notice(_Event):
     type: Literal["notice"] = "notice"
     text: str
     advice: str = ""
+
+
+class Queued(_Event):
+    """Every place is taken. The wait ends with the next event that is not a person's message."""
+
+    type: Literal["queued"] = "queued"
+    waiting_for: Place
 
 
 class TurnStarted(_Event):
@@ -296,6 +304,7 @@ Event = (
     RunStarted
     | Message
     | Notice
+    | Queued
     | TurnStarted
     | TurnFinished
     | HistorySummarised

@@ -23,6 +23,8 @@ def fold(events: Iterable[ev.Event], onto: State | None = None) -> State:
             _person_spoke(state, state.active, event)
         elif isinstance(event, ev.Started):
             _step_started(state, state.active, event)
+        elif isinstance(event, ev.Queued):
+            pass  # An interrupted step stays open, or a tool would be called again unasked.
         else:
             # Whatever else is recorded closes the open step, so a late result is void.
             state.active.in_flight, state.active.interruptions = None, 0
