@@ -1,6 +1,5 @@
 """What may enter a conversation's workspace, and how agents are shown it."""
 
-import codecs
 import re
 from collections.abc import Mapping
 
@@ -9,6 +8,7 @@ from threadcrew.errors import TooLarge
 from threadcrew.languages import language_of
 from threadcrew.sandbox.interface import MAX_FILE_BYTES, MAX_WORKSPACE_BYTES, MAX_WORKSPACE_FILES
 from threadcrew.sandbox.paths import check_no_file_is_a_folder
+from threadcrew.typed_text import as_text
 
 _PREVIEW_BYTES = 60_000
 _TABLE_PREVIEW_LINES = 6
@@ -33,13 +33,6 @@ def check_sizes(sizes: Mapping[str, int]) -> None:
             f"A conversation holds at most {MAX_WORKSPACE_FILES:,} files and "
             f"{MAX_WORKSPACE_BYTES // 2**20} MB. Send less, or start a new conversation."
         )
-
-
-def as_text(content: bytes) -> str | None:
-    """The content as text with Unix line ends, or None if it is not text."""
-    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
-    return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def preview(path: str, content: bytes) -> str | None:

@@ -11,7 +11,7 @@ from threadcrew.languages import is_program_file, language_of
 from threadcrew.replies.fences import fenced
 from threadcrew.teams.people import Person
 from threadcrew.text import clip
-from threadcrew.workspace import as_text
+from threadcrew.typed_text import as_text
 
 _MAX_DIFFED_BYTES = 200_000
 _MAX_DIFF_CHARACTERS = 100_000

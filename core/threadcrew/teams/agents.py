@@ -1,6 +1,6 @@
 """One agent's definition."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import jsonschema
 from pydantic import AfterValidator, Field, PositiveInt, StringConstraints, model_validator
@@ -24,6 +24,7 @@ TYPE_ALIASES: dict[str, AgentType] = {
     "Reviewer": "CriticAgent",
     "UserProxy": "UserProxyAgent",
 }
+TYPE_NAMES: tuple[str, ...] = (*get_args(AgentType), *TYPE_ALIASES)
 
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=64, pattern=r"^[^\x00-\x1f<>@:]+$")

@@ -9,6 +9,8 @@ from threadcrew.values import Value
 
 DEFAULT_KEYWORD = "TERMINATE"
 
+Milestone = Literal["checks_pass", "approved", "sign_off"]
+
 
 class Keyword(Value):
     """An agent ends a reply with the word, outside code and reasoning."""
@@ -66,7 +68,7 @@ def _kind(ending: Any) -> str | None:
 
 
 Ending = Annotated[
-    Annotated[Literal["checks_pass", "approved", "sign_off"], Tag("word")]
+    Annotated[Milestone, Tag("word")]
     | Annotated[Keyword, Tag("keyword")]
     | Annotated[ApprovedBy, Tag("approved_by")]
     | Annotated[NoProgress, Tag("no_progress")]

@@ -1,22 +1,37 @@
 """Teams by name: the operator's, and the built-in ones."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
-from threadcrew.errors import NotFound
+from threadcrew.errors import SetupError
+from threadcrew.teams.files import load_team
+from threadcrew.teams.files.folder import BUILT_IN, TeamFolder
 from threadcrew.teams.team import Team
 
-BUILT_IN = Path(__file__).with_name("builtin")
+
+@dataclass(frozen=True)
+class Listing:
+    teams: tuple[Team, ...]
+    problems: tuple[str, ...]
+    """One message for each file that cannot be used."""
 
 
 class TeamLibrary:
+    """Reads the folder at every call, so an edit needs no restart."""
+
     def __init__(self, folder: Path | None) -> None:
-        self._folders = [BUILT_IN] if folder is None else [folder, BUILT_IN]
+        self._folder = folder or BUILT_IN
 
     def get(self, name: str) -> Team:
-        for folder in self._folders:
-            for path in folder.glob("*.yaml"):
-                if path.stem == name:
-                    return Team.model_validate(yaml.safe_load(path.read_bytes()))
-        raise NotFound(f"There is no team {name!r}.")
+        """Raises NotFound, or SetupError if that team's file is bad. Letter case is ignored."""
+        return load_team(TeamFolder(self._folder).file(name))
+
+    def listing(self) -> Listing:
+        folder = TeamFolder(self._folder)
+        teams, problems = [], []
+        for name in folder.names:
+            try:
+                teams.append(load_team(folder.file(name)))
+            except SetupError as error:
+                problems.append(str(error))
+        return Listing(tuple(teams), tuple(dict.fromkeys(problems)))

@@ -23,6 +23,11 @@ from threadcrew.values import Value
 
 MAX_PARTICIPANTS = 50
 MAX_NESTING = 5
+AUTOGEN_SPELLINGS = {
+    "max_round": "max_rounds",
+    "speaker_selection_method": "speaker_selection",
+    "allow_repeat_speaker": "allow_repeated_speaker",
+}
 
 
 class Budget(Value):
@@ -82,9 +87,11 @@ class Team(Value):
     @model_validator(mode="before")
     @classmethod
     def _fill_in(cls, data: Any) -> Any:
-        """Infer the pattern, and enlist an admin that is named only by its type."""
+        """Take AutoGen's spellings, infer the pattern, and enlist an admin named by its type."""
         if not isinstance(data, dict) or not isinstance(data.get("participants"), list | tuple):
             return data
+        renamed = {theirs: ours for theirs, ours in AUTOGEN_SPELLINGS.items() if ours not in data}
+        data = {renamed.get(key, key): value for key, value in data.items()}
         listed, admin = list(data["participants"]), data.get("admin")
         if isinstance(admin, dict | Agent):
             listed, admin = [*listed, admin], _name_of(admin)
@@ -96,8 +103,8 @@ class Team(Value):
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
-        if problem := next(_problems(self), None):
-            raise ValueError(problem)
+        if problems := list(_problems(self)):
+            raise ValueError("\n".join(problems))
         return self
 
     @property
