@@ -4,7 +4,6 @@ import re
 import sys
 
 import pytest
-from pydantic import ValidationError
 
 from threadcrew.errors import SetupError
 from threadcrew.models.tool_names import wire_name
@@ -71,7 +70,7 @@ def test_a_tool_that_cannot_be_loaded(reference):
     "server", [{}, {"command": "a", "url": "b"}, {"command": "a", "headers": {"b": "c"}}]
 )
 def test_a_server_has_exactly_one_transport(server):
-    with pytest.raises(ValidationError, match="either command"):
+    with pytest.raises(SetupError, match="either command"):
         Settings(mcp_servers={"files": server})
 
 

@@ -21,6 +21,7 @@ from threadcrew.threads import in_daemon_thread
 
 CLOUD_SIGN_IN = ("azure", "bedrock", "sagemaker", "sagemaker_chat", "vertex_ai", "vertex_ai_beta")
 SECOND_KEY_VARIABLE = ("anthropic", "gemini")  # ANTHROPIC_AUTH_TOKEN and GOOGLE_API_KEY.
+OTHER_KEY_VARIABLES = {"gemini": ("GOOGLE_API_KEY",), "together_ai": ("TOGETHERAI_API_KEY",)}
 BASE_WITHOUT_VERSION = ("anthropic", "ollama", "ollama_chat")  # litellm adds their whole path.
 LITELLMS_PLACEHOLDER_KEY = "fake-api-key"
 
@@ -65,6 +66,9 @@ def _find(name: str, settings: Settings) -> Endpoint:
     if is_configured and settings.model_api_key:
         key_setting = KEY_SETTING
         api_key: str | None = settings.model_api_key.get_secret_value()
+    elif saved := _key_from_dotenv(provider, settings):
+        key_setting, api_key = saved
+        api_base = api_base or _base_from_dotenv(provider, settings)
     else:
         key_setting, api_key = _key_from_environment(name, provider, api_base, is_configured)
     if api_base and provider in BASE_WITHOUT_VERSION:
@@ -101,12 +105,30 @@ def _split(name: str | None) -> tuple[str, str | None]:
     return model, provider
 
 
+def _variable(provider: str, ending: str) -> str:
+    return f"{provider.upper().replace('-', '_')}_{ending}"
+
+
+def _key_from_dotenv(provider: str, settings: Settings) -> tuple[str, str] | None:
+    """The provider's own variable in `.env` and its key, unless one is exported."""
+    variables = (_variable(provider, "API_KEY"), *OTHER_KEY_VARIABLES.get(provider, ()))
+    if any(os.environ.get(variable) for variable in variables):
+        return None
+    return next(((each, key) for each in variables if (key := settings.from_dotenv(each))), None)
+
+
+def _base_from_dotenv(provider: str, settings: Settings) -> str | None:
+    """A key saved beside an address is for that address, and must not go to the provider."""
+    variables = (_variable(provider, "API_BASE"), _variable(provider, "BASE_URL"))
+    return next(filter(None, map(settings.from_dotenv, variables)), None)
+
+
 def _key_from_environment(
     name: str, provider: str, api_base: str | None, is_configured: bool
 ) -> tuple[str, str | None]:
     """The variable that holds this provider's key, and the key. None leaves it to litellm."""
     litellm = load_litellm()
-    variable = f"{provider.upper().replace('-', '_')}_API_KEY"
+    variable = _variable(provider, "API_KEY")
     key = os.environ.get(variable) or litellm.get_llm_provider(name)[2]
     if key and key != LITELLMS_PLACEHOLDER_KEY:
         return variable, key

@@ -1,14 +1,11 @@
 """Every tool that the operator offers, found by the names in an agent's `tools:` list."""
 
 import asyncio
-import importlib
-import pkgutil
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from threadcrew.errors import SetupError
+from threadcrew.importing import import_function
 from threadcrew.settings import Settings
 from threadcrew.text import suggestion
 from threadcrew.threads import in_daemon_thread
@@ -24,7 +21,8 @@ class Toolbox:
         self._configured = settings.mcp_servers
         self._servers: dict[str, McpTools] = {}
         self._functions: dict[str, Tool] = {}
-        for given in (*map(_imported, settings.tools), *tools):
+        named = [import_function(reference, "tool") for reference in settings.tools]
+        for given in (*named, *tools):
             made = given if isinstance(given, Tool) else tool(given)
             if made.spec.name in self._functions or made.spec.name in self._configured:
                 raise _name_taken(made.spec.name)
@@ -74,25 +72,6 @@ def _import_mcp_tools() -> "type[McpTools]":
     from threadcrew.tools.mcp_tools import McpTools  # The SDK takes a second to import.
 
     return McpTools
-
-
-def _imported(reference: str) -> Tool | Callable[..., Any]:
-    # The working folder is searched for this import alone: a run's files may be saved there.
-    folder = str(Path.cwd())
-    sys.path.append(folder)
-    importlib.invalidate_caches()
-    try:
-        found: object = pkgutil.resolve_name(reference)
-    except Exception as error:
-        raise SetupError(
-            f"Cannot load the tool {reference!r} ({type(error).__name__}: {error}). Write it as "
-            "module:function, with the module installed or in the working folder."
-        ) from error
-    finally:
-        del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]
-    if not (isinstance(found, Tool) or callable(found)):
-        raise SetupError(f"The tool {reference!r} is not a function. Write it as module:function.")
-    return found
 
 
 def _unknown(name: str, known: Iterable[str]) -> SetupError:
