@@ -9,6 +9,7 @@ from threadcrew.runtime.attending import Result
 from threadcrew.runtime.crew import Crew
 from threadcrew.settings import Settings
 from threadcrew.teams.agents import Agent
+from threadcrew.teams.files import load_team
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.tools.interface import ToolResult, tool
@@ -24,5 +25,6 @@ __all__ = [
     "Team",
     "ThreadcrewError",
     "ToolResult",
+    "load_team",
     "tool",
 ]

@@ -19,7 +19,15 @@ from threadcrew.models.interface import (
 )
 from threadcrew.prompts.window import BYTES_PER_TOKEN, tokens_in
 
-__all__ = ["Completion", "ModelError", "ModelRequest", "ScriptedModel", "Usage", "tool_call"]
+__all__ = [
+    "Completion",
+    "ModelError",
+    "ModelRequest",
+    "PromptTooLong",
+    "ScriptedModel",
+    "Usage",
+    "tool_call",
+]
 
 Reply = str | Completion | ModelError
 ScriptedReply = Reply | Callable[[ModelRequest], Reply | Awaitable[Reply]]

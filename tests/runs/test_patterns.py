@@ -180,4 +180,4 @@ async def test_output_adds_tests_and_docs_or_leaves_them_out(threads):
         CODER, "DocGenAgent", pattern="sequential", output={"docs": False, "language": "bash"}
     )
     thread = await threads.ask(bare, "Hi", "Hello.")
-    assert thread.speakers == ["Coder"] and "in bash." in thread.prompt()
+    assert thread.speakers == ["Coder"] and "in a ```bash block." in thread.prompt()

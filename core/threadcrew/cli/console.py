@@ -1,6 +1,7 @@
 """The terminal: its two streams, text made safe for it, progress bars and typed lines."""
 
 import asyncio
+import io
 import os
 import select
 import sys
@@ -27,6 +28,13 @@ def printable(text: str) -> str:
         else char
         for char in text.replace("\r\n", "\n")
     )
+
+
+def tolerate_narrow_encodings() -> None:
+    """Under an ASCII locale, other characters are spelled out rather than crashing the command."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def has_terminal() -> bool:

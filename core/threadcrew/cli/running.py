@@ -1,6 +1,7 @@
 """`threadcrew run` and `threadcrew chat`."""
 
 import asyncio
+import json
 import shlex
 import signal
 from collections.abc import Sequence
@@ -119,7 +120,7 @@ async def _attend(attendant: Attendant, *, after: int, as_json: bool = False) ->
                     continue
                 seen = event.seq
                 if as_json:
-                    print(event.model_dump_json(), flush=True)
+                    print(json.dumps(event.model_dump(mode="json")), flush=True)
         assert isinstance(event, ev.RunFinished)
         return event
 

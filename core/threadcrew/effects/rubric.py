@@ -8,7 +8,7 @@ from threadcrew.conversation.events import CheckFinished, Event
 from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect, Plan
 from threadcrew.models.interface import PromptMessage
-from threadcrew.prompts.data import DATA_RULE, as_data
+from threadcrew.prompts.data import as_data
 from threadcrew.prompts.history import told
 from threadcrew.replies.signals import read_json
 from threadcrew.teams.agents import Agent
@@ -93,7 +93,6 @@ async def check_draft(context: Context, check: RubricCheck) -> Plan:
         "Judge the draft by each rule. Reply with JSON only, holding for each rule: "
         '{"passes": true or false, "quote": the words that break it, "fix": how to mend them}.',
         *(f"{key}: {rule}" for key, rule in zip(keys, rules, strict=True)),
-        DATA_RULE,
         as_data("reference", judge.reference, room.prompt // 2) if judge.reference else "",
     ]
     shown = (

@@ -11,9 +11,9 @@ from threadcrew.conversation.steps import ChooseSpeaker, Explain, Speak
 from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect
 from threadcrew.models.interface import PromptMessage, PromptTooLong
-from threadcrew.prompts.data import DATA_RULE, as_data
+from threadcrew.prompts.data import as_data
 from threadcrew.prompts.history import Entry, told
-from threadcrew.prompts.roles import describe, system_message
+from threadcrew.prompts.roles import cue_for, describe, system_message
 from threadcrew.prompts.window import BYTES_PER_TOKEN, Window
 from threadcrew.replies.fences import split_fences
 from threadcrew.replies.python_source import is_program
@@ -33,9 +33,7 @@ async def speak(context: Context, step: Speak) -> Effect:
         each.spec for each in (await context.services.toolbox.resolve(agent.tools)).values()
     )
     room = await room_for(context, agent, tools)
-    assigned = [each.task for each in run.frame.assignments[:1] if each.to == agent.name]
-    cue = f"Your task, {agent.name}: {assigned[0]}" if assigned and not run.failing else ""
-    system = system_message(agent, run)
+    system, cue = system_message(agent, run), cue_for(agent, context.state)
     window = Window(context.state, room.prompt, system, agent.name, cue, has_tools=bool(tools))
     if run.last_purpose != "summarise" and (overflow := window.overflow()):
         return _summarise(context, agent, overflow, room.prompt)
@@ -112,7 +110,7 @@ async def choose_speaker(context: Context, step: ChooseSpeaker) -> Effect:
     team = context.run.frame.team
     selector = team.supervisor or Agent(name="Selector")
     roster = [describe(each) for each in team.speakers if each.name in step.candidates]
-    system = "\n".join(["You choose who speaks next in this team:", *roster, DATA_RULE])
+    system = "\n".join(["You choose who speaks next in this team:", *roster])
     cue = f"Who should speak next: {' or '.join(step.candidates)}? Reply with the name only."
     room = await room_for(context, selector)
     messages = Window(context.state, room.prompt, system, cue=cue).messages()
@@ -130,9 +128,11 @@ async def choose_speaker(context: Context, step: ChooseSpeaker) -> Effect:
 def _summarise(context: Context, agent: Agent, entries: list[Entry], tokens: int) -> Effect:
     state = context.state
     lines = [state.summary, *(message.content for each in entries for message in each.messages)]
-    transcript = as_data("conversation", "\n\n".join(lines), tokens * BYTES_PER_TOKEN * 3 // 4)
+    text = "\n\n".join(lines)
+    characters_per_token = BYTES_PER_TOKEN * len(text) / len(text.encode())
+    transcript = as_data("conversation", text, int(tokens * characters_per_token * 0.75))
     request = "Summarise this conversation briefly. Keep decisions, facts, names and open problems."
-    messages = (PromptMessage(role="system", content=f"{request} {DATA_RULE}"), told(transcript))
+    messages = (PromptMessage(role="system", content=request), told(transcript))
     limit = min(_ASIDE_TOKENS, max(tokens // 8, 1), context.caps.tokens_left)
     call = Call(context, agent, "summarise", messages, limit, 0)
     covers = min(entries[-1].index + 1, len(state.history))

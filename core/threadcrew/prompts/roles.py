@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from threadcrew.conversation.state import Run
-from threadcrew.prompts.data import DATA_RULE, as_data
+from threadcrew.conversation.state import Run, State
+from threadcrew.prompts.data import as_data
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES
 from threadcrew.teams.agents import Agent, AgentType
 from threadcrew.teams.checks import Rubric, RubricCheck
@@ -13,7 +13,7 @@ from threadcrew.teams.team import Team
 _ROLES: dict[AgentType, tuple[str, str]] = {
     "CodeGenAgent": (
         "writes code",
-        "You are a careful programmer. When a task needs code, write it; otherwise just answer.",
+        "You are a careful programmer. You solve tasks by writing code.",
     ),
     "CodeRepairAgent": (
         "repairs code that fails",
@@ -38,10 +38,20 @@ _ROLES: dict[AgentType, tuple[str, str]] = {
     "SupervisorAgent": ("leads the team", "You lead the team and keep it on the task. Be brief."),
 }
 _HOW_CODE_RUNS = (
-    "Give the whole program in one fenced block, in {language}. It is run for you, with no network "
-    "and no keyboard. Print the results. Save charts as PNG files. "
-    f"Installed: the standard library, {', '.join(INSTALLED_PACKAGES)}. Never make up output."
+    "Your code is run for you, with no network and no keyboard. "
+    f"Installed: the standard library, {', '.join(INSTALLED_PACKAGES)}."
 )
+_HOW_TO_GIVE_CODE = (
+    "Reply with one whole program in a {fence}. Print the results, and save any chart as a PNG "
+    "file. Only a message that needs no code gets a plain answer."
+)
+_CUES: dict[AgentType, str] = {
+    "CodeGenAgent": "If this needs code, write the program now.",
+    "TestGenAgent": "Write the pytest tests now.",
+    "DocGenAgent": "Write the documentation now.",
+    "CriticAgent": "Review the work now, and end with APPROVED or NOT APPROVED.",
+}
+_HAND_OUT = "Hand out the work now, one `@Name: task` line for each task."
 _FORMATS = {
     "text": "Write your answer as plain text, without Markdown.",
     "json": "Write your answer as JSON and nothing else.",
@@ -55,21 +65,46 @@ def describe(member: Agent | Team) -> str:
 
 
 def system_message(agent: Agent, run: Run) -> str:
-    parts = [agent.system_message or _ROLES[agent.type][1], *_duties(agent, run), DATA_RULE]
-    if agent.reference:
-        parts.append(as_data("reference", agent.reference, len(agent.reference)))
-    return "\n".join(parts)
+    return "\n".join([agent.system_message or _ROLES[agent.type][1], *_duties(agent, run)])
+
+
+def cue_for(agent: Agent, state: State) -> str:
+    """A last line for the prompt, where the history does not end on what the agent should do."""
+    run = state.active
+    if run.failing or run.floor:
+        return ""
+    if assigned := [each.task for each in run.frame.assignments[:1] if each.to == agent.name]:
+        return f"Your task, {agent.name}: {assigned[0]}"
+    if agent == run.frame.team.supervisor and run.frame.team.pattern == "hierarchical":
+        return "Give the final answer, or hand out more work." if run.frame.spoken else _HAND_OUT
+    if agent.system_message and not _writes_programs(agent):
+        return ""  # Its own instructions may ask for something other than its type's usual job.
+    ends_on_files = state.inbox and state.inbox[-1].files
+    if ends_on_files or (not state.inbox and run.frames[0].turns):
+        return _CUES.get(agent.type, "")
+    return ""
+
+
+def _writes_programs(agent: Agent) -> bool:
+    return agent.writes_code and agent.type not in ("TestGenAgent", "DocGenAgent")
 
 
 def _duties(agent: Agent, run: Run) -> Iterator[str]:
+    """The form of the reply comes last, where small models heed it best."""
     team = run.frame.team
+    if agent.reference:
+        yield as_data("reference", agent.reference, len(agent.reference))
     if others := [member.name for member in team.members if member != agent]:
         yield f"You are {agent.name}, working with {', '.join(others)}. Speak only for yourself."
-    if agent.writes_code and agent.type not in ("TestGenAgent", "DocGenAgent"):
-        language = team.output.language or run.team.output.language or "python (or bash if asked)"
-        yield _HOW_CODE_RUNS.format(language=language)
+    if agent.asks_questions and not agent.is_critic:
+        yield "If a task lacks a fact that you cannot assume, start a line with QUESTION: to ask."
+    if _writes_programs(agent):
+        yield _HOW_CODE_RUNS
         if checks := [check.label for check in run.checks if not isinstance(check, RubricCheck)]:
             yield f"It is saved as main.py or main.sh, and must pass: {'; '.join(checks)}"
+        language = team.output.language or run.team.output.language
+        either = "```python block (```bash if a shell script is asked for)"
+        yield _HOW_TO_GIVE_CODE.format(fence=f"```{language} block" if language else either)
     if agent.is_critic:
         yield "End with a line that says APPROVED or NOT APPROVED."
     if agent == team.supervisor:
@@ -84,8 +119,6 @@ def _duties(agent: Agent, run: Run) -> Iterator[str]:
     for ending in conditions(team.ending):
         if isinstance(ending, Keyword) and ending.said_by in (None, agent.name):
             yield f"Once the whole task is done, end your reply with {ending.keyword}."
-    if agent.asks_questions:
-        yield "If you cannot go on without a fact from the person, reply `QUESTION: ...`."
 
 
 def _leading(team: Team) -> Iterator[str]:

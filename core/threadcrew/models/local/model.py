@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 FIRST_TOKEN_TIMEOUT = 1800  # A CPU may read a prompt at 20 tokens a second, after a queue.
+DEFAULT_TEMPERATURE = 0.2  # At llama.cpp's own 0.8, a small model strays from the task.
 DEFAULT_MAX_TOKENS = 2048  # A small model that loops would otherwise fill its whole window.
 CONTROL_TOKEN = re.compile(r"<\|(\w+)\|>")
 
@@ -112,5 +113,6 @@ def _adapted(request: ModelRequest) -> ModelRequest:
         message.model_copy(update={"content": CONTROL_TOKEN.sub(r"<| \1 |>", message.content)})
         for message in request.messages
     )
-    max_tokens = request.max_tokens or DEFAULT_MAX_TOKENS
-    return request.model_copy(update={"messages": messages, "max_tokens": max_tokens})
+    defaults = {"max_tokens": DEFAULT_MAX_TOKENS, "temperature": DEFAULT_TEMPERATURE}
+    unset = {name: value for name, value in defaults.items() if getattr(request, name) is None}
+    return request.model_copy(update={"messages": messages, **unset})

@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.providers import OpenAIServer
+
+THREADCREW = str(Path(sys.executable).with_name("threadcrew"))
+
+
+@pytest.fixture
+def provider(sandbox_settings, monkeypatch):
+    """A model server, with the environment set up to use it and a real sandbox."""
+    with OpenAIServer() as server:
+        settings = {f"THREADCREW_{name.upper()}": str(v) for name, v in sandbox_settings.items()}
+        for name, value in (settings | server.environment).items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def threadcrew(capfd, monkeypatch):
+    """Runs the command in this process, which spares each test the import of litellm."""
+    from threadcrew.cli import main
+
+    def run(*arguments, typed=None):
+        monkeypatch.setattr(sys, "argv", ["threadcrew", *map(str, arguments)])
+        keyboard, terminal = os.openpty()
+        os.write(keyboard, (typed or "").encode() + b"\x04")
+        with open(terminal) as tty, open(os.devnull) as nothing, pytest.raises(SystemExit) as exit:  # noqa: PTH123
+            monkeypatch.setattr(sys, "stdin", nothing if typed is None else tty)
+            main()
+        os.close(keyboard)
+        return subprocess.CompletedProcess(arguments, exit.value.code, *capfd.readouterr())
+
+    return run

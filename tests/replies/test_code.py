@@ -1,0 +1,132 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from threadcrew.replies.code import find_code
+from threadcrew.replies.fences import fenced, split_fences
+from threadcrew.sandbox.paths import check_workspace_path
+
+F = "```"
+
+
+def files(reply):
+    return {file.path: file.code for file in find_code(reply).files}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{F}python \nprint(1)\n{F}",
+        f"Here:\r\n{F}python\r\nprint(1)\r\n{F}\r\nDone.",
+        f"{F}py\nprint(1)\n{F}",
+        f"{F}Python\nprint(1)\n{F}",
+        f"{F} python3\nprint(1)\n{F}",
+        f"1. Run this:\n\n    {F}python\n    print(1)\n    {F}",
+        f"- {F}python\n  print(1)\n  {F}",
+        "~~~python\nprint(1)\n~~~",
+        f"Here it is: {F}python\nprint(1)\n{F}",
+        f"{F}python\nprint(1){F}",
+        f"{F}python\nprint(1)\n{F}TERMINATE",
+        f"{F}\nprint(1)\n{F}",
+        "print(1)",
+        f"{F}python\nprint(1)\n{F}\nOutput:\n{F}\nprint(2)\n{F}",
+        f"{F}python\nprint(1)\n{F}\nRun it with:\n{F}bash\npython main.py --and --many --options\n{F}",
+        f"{F}bash\npip install numpy\n{F}\n{F}python\nprint(1)\n{F}",
+        f"{F}python\nprint(1)\n{F}\n`result.json`:\n{F}json\n{{}}\n{F}",
+    ],
+)
+def test_the_one_block_is_found(reply):
+    assert files(reply) == {"main.py": "print(1)\n"}
+
+
+@pytest.mark.parametrize(
+    ("fence", "code"),
+    [
+        (F, f'print("{F}")\n'),
+        ("````", f'text = """\n{F}\nhi\n{F}\n"""\n'),
+        (F, f'text = """\n{F}bash\nls\n{F}\n"""\n'),
+        (F, f'def f():\n    """\n    {F}\n    f()\n    {F}\n    """\n'),
+    ],
+)
+def test_a_fence_inside_code_does_not_end_the_block(fence, code):
+    assert files(f"{fence}python\n{code}{fence}\nThat is all.") == {"main.py": code}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f'{F}json\n{{"a": 1}}\n{F}',
+        f"{F}text\nprint(1)\n{F}",
+        f"{F}dockerfile\nFROM scratch\n{F}",
+        f"{F}\n1060\n{F}",
+        f"{F}python\n{F}",
+        "Done",
+        "1060",
+        "Yes, indeed",
+        "Note: done",
+        "Paris (France)",
+        "x = 5",
+        "It is not necessary",
+    ],
+)
+def test_other_blocks_and_words_that_happen_to_parse_are_not_code(reply):
+    assert files(reply) == {}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{F}python app.py\nx = 1\n{F}",
+        f'{F}python title="app.py"\nx = 1\n{F}',
+        f"{F}python:app.py\nx = 1\n{F}",
+        f"{F}python\n# filename: app.py\nx = 1\n{F}",
+        f"{F}python\n# app.py\nx = 1\n{F}",
+        f"**app.py**\n\n{F}python\nx = 1\n{F}",
+        f"### `./app.py`:\n{F}python\nx = 1\n{F}",
+    ],
+)
+def test_a_block_can_be_named(reply):
+    assert list(files(reply)) == ["app.py"]
+
+
+@pytest.mark.parametrize("name", ["../up.py", "/etc/cron.py"])
+def test_a_name_outside_the_workspace_is_ignored(name):
+    assert list(files(f"{F}python\n# filename: {name}\nx = 1\n{F}")) == ["main.py"]
+
+
+def test_parts_are_joined_and_a_rewrite_replaces_its_original():
+    parts = ["def f():\n    return 0", "def f():\n    return 1", "print(f())"]
+    reply = "\n".join(fenced(part, "python") for part in parts)
+    assert files(reply) == {"main.py": "def f():\n    return 1\n\nprint(f())\n"}
+
+
+def test_broken_code_is_not_replaced_by_its_usage_example():
+    reply = f"{fenced('def f(:', 'python')}\n{fenced('print(1)', 'python')}"
+    assert files(reply) == {"main.py": "def f(:\n"}
+
+
+def test_a_script_is_not_joined_to_the_commands_that_start_it():
+    reply = f"{fenced('echo hi', 'sh')}\n{fenced('chmod +x hello.sh && ./hello.sh', 'bash')}"
+    assert files(reply) == {"main.sh": "echo hi\n"}
+
+
+def test_only_an_open_block_of_code_is_unfinished():
+    assert find_code(f"{F}python\nprint(1)").unfinished
+    assert not find_code(f"{F}python\nprint(1)\n{F}\nIt prints:\n{F}\n1").unfinished
+
+
+PIECES = st.sampled_from(
+    [F, "````", "python", "bash", " ", "\n", "\n", "x = 1", "a.py", "# ", "\0"]
+)
+REPLIES = st.lists(PIECES | st.text(max_size=4), max_size=30).map("".join)
+
+
+@given(REPLIES)
+def test_any_reply_gives_only_safe_paths(reply):
+    assert all(check_workspace_path(path) == path for path in files(reply))
+
+
+@given(REPLIES.map(lambda text: f"a{text}z".replace("\r", "")))
+def test_fenced_text_comes_back_as_one_block(text):
+    blocks, prose = split_fences(fenced(text, "text"))
+    assert ([block.code for block in blocks], prose) == ([f"{text}\n"], "")
