@@ -6,7 +6,11 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.threads import Threads
 
-pytest_plugins = ["tests.support.services", "tests.support.docker_engine"]
+pytest_plugins = [
+    "tests.support.services",
+    "tests.support.docker_engine",
+    "tests.support.redis_server",
+]
 
 settings.register_profile(
     "seeded",

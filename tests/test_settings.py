@@ -167,11 +167,18 @@ def test_a_predicate_is_found_in_the_working_folder():
         Crew(Settings(predicates="house_rules:nope"))
 
 
+def leaf_fields(model, prefix=""):
+    for name, field in model.model_fields.items():
+        if hasattr(field.annotation, "model_fields"):
+            yield from leaf_fields(field.annotation, f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
 def test_the_docs_list_every_setting_with_its_default():
     page = (Path(__file__).parents[1] / "docs" / "settings.md").read_text()
     listed = dict(re.findall(r"^\| `([\w.]+)` \| `?(.+?)`? \|", page, re.MULTILINE))
-    fields = {f"ceilings.{name}": field for name, field in Ceilings.model_fields.items()}
-    fields |= {name: field for name, field in Settings.model_fields.items() if name != "ceilings"}
+    fields = dict(leaf_fields(Settings))
     assert listed.keys() == fields.keys()
     for name, field in fields.items():
         if not field.default_factory:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from threadcrew.cli import doctor, running, serving, teams
+from threadcrew.cli import data, doctor, running, serving, teams
 from threadcrew.cli.console import TerminalProgress, err, out, printable
 from threadcrew.errors import ThreadcrewError
 from threadcrew.models.local.demo import choose_demo_model
@@ -93,6 +93,12 @@ def serve(
     asyncio.run(serving.serve(Settings(), host, port, worker=not no_worker, demo=demo))
 
 
+@app.command()
+def worker() -> None:
+    """Work through the conversations in Redis, beside any number of other workers."""
+    asyncio.run(serving.work(Settings()))
+
+
 @app.command("demo")
 def try_out(
     task: Annotated[str | None, typer.Argument(help="Run this instead of serving a page.")] = None,
@@ -120,6 +126,9 @@ def try_out(
 def check_setup() -> None:
     """Try the store, the teams, the sandbox and the model, and say how to mend what fails."""
     raise typer.Exit(0 if asyncio.run(doctor.diagnose(Settings())) else EXIT_BAD_SETUP)
+
+
+data.register(app)
 
 
 def main() -> None:

@@ -1,12 +1,17 @@
-"""`threadcrew serve`."""
+"""`threadcrew serve` and `threadcrew worker`."""
 
 import asyncio
 import logging
+import signal
+from collections.abc import Awaitable
 
 from threadcrew.adapters import ServeOptions, installed_adapters
 from threadcrew.cli.console import TerminalProgress, out
 from threadcrew.errors import SetupError, ThreadcrewError
+from threadcrew.monitoring.logs import configure_logging
+from threadcrew.progress import Progress
 from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.racing import first_of
 from threadcrew.settings import Settings
 
 log = logging.getLogger("threadcrew")
@@ -22,27 +27,57 @@ async def serve(
     prepare_first: bool = False,
 ) -> None:
     if not worker:
-        raise SetupError(
-            "--no-worker needs a store that other processes can work from, and SQLite's data "
-            "folder belongs to one server. Leave the flag out."
-        )
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+        _require_redis(settings, "--no-worker", "leave the flag out")
+    configure_logging(settings)
     if demo:
         log.warning("With --demo, anyone who reaches this server can use its model and run code.")
     options = ServeOptions(host, port, demo, _announce)
-    async with Crew(settings, progress=TerminalProgress(), role="serve") as crew:
+    progress = Progress() if settings.log_format == "json" else TerminalProgress()
+    async with Crew(settings, progress=progress, role="serve" if worker else "no_worker") as crew:
         if prepare_first:
             await crew.prepare()
-        warming = asyncio.create_task(_warm_up(crew))
-        adapters = [
-            asyncio.ensure_future(each(crew, options)) for each in installed_adapters().values()
-        ]
-        try:
-            await asyncio.gather(*adapters)
-        finally:
-            for task in (warming, *adapters):
-                task.cancel()
-            await asyncio.gather(warming, *adapters, return_exceptions=True)
+        adapters = [each(crew, options) for each in installed_adapters().values()]
+        await _until_signalled(crew, *adapters, *([_warm_up(crew)] if worker else []))
+
+
+async def work(settings: Settings) -> None:
+    from threadcrew.monitoring.listener import listen  # Other commands need no web server.
+
+    _require_redis(settings, "`threadcrew worker`", "run `threadcrew serve`, which has a worker")
+    configure_logging(settings)
+    async with Crew(settings, role="serve") as crew, listen(settings, crew.ready):
+        await _until_signalled(crew, _warm_up(crew))
+
+
+async def _until_signalled(crew: Crew, *duties: Awaitable[None]) -> None:
+    """SIGTERM drains first. Ctrl-C or a second signal stops at once, and so does a duty's error."""
+    loop, signals = asyncio.get_running_loop(), asyncio.Queue[signal.Signals]()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, signals.put_nowait, number)
+    tasks = [asyncio.ensure_future(duty) for duty in duties]
+
+    async def until_one_fails() -> None:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+        await asyncio.gather(*done)
+        await asyncio.Event().wait()
+
+    try:
+        if await first_of(signals.get(), until_one_fails()) == signal.SIGTERM:
+            grace = crew.settings.drain_seconds
+            log.info("Finishing the steps in flight, for %g s at most.", grace)
+            await first_of(crew.drain(), signals.get())
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _require_redis(settings: Settings, what: str, otherwise: str) -> None:
+    if settings.redis_url is None:
+        raise SetupError(
+            f"{what} needs a store that several processes can work from, and SQLite's data "
+            f"folder belongs to one server. Set THREADCREW_REDIS_URL, or {otherwise}."
+        )
 
 
 def _announce(address: str) -> None:
@@ -55,3 +90,5 @@ async def _warm_up(crew: Crew) -> None:
         await crew.prepare()
     except ThreadcrewError as error:
         log.warning("%s", error)
+    else:
+        log.info("The worker is ready.")

@@ -1,8 +1,12 @@
 """What an effect works with, and what it hands back to the runner."""
 
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import TypeVar
 
 from threadcrew.conversation.caps import Caps
 from threadcrew.conversation.events import Event, File, Started
@@ -10,10 +14,13 @@ from threadcrew.conversation.state import Run, State
 from threadcrew.models.interface import Model
 from threadcrew.sandbox.interface import Job, JobResult, Sandbox
 from threadcrew.settings import Settings
-from threadcrew.store.interface import Store
+from threadcrew.store.interface import Store, StoreError
 from threadcrew.tools.toolbox import Toolbox
 
+T = TypeVar("T")
 Predicate = Callable[[Sequence[Event]], bool]
+
+_RETRY_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,8 @@ class Services:
     sandbox: Sandbox
     toolbox: Toolbox
     predicates: Mapping[str, Predicate]
+    store_patience: float = 0
+    """Seconds to wait for a store that is away. A person is told at once; a step waits."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +70,13 @@ class Context:
     async def save(self, contents: Mapping[str, bytes]) -> tuple[File, ...]:
         store, files = self.services.store, []
         for path, content in contents.items():
-            sha256 = await store.put_file(self.conversation, content)
+            sha256 = await self.patiently(partial(store.put_file, self.conversation, content))
             files.append(File(path=path, sha256=sha256, size=len(content)))
         return tuple(files)
 
     async def read(self, file: File) -> bytes:
-        return await self.services.store.get_file(self.conversation, file.sha256)
+        store = self.services.store
+        return await self.patiently(partial(store.get_file, self.conversation, file.sha256))
 
     async def load(self, files: Iterable[File]) -> dict[str, bytes]:
         return {file.path: await self.read(file) for file in files}
@@ -74,3 +84,14 @@ class Context:
     async def in_sandbox(self, command: Sequence[str], files: Mapping[str, bytes]) -> JobResult:
         policy = self.caps.sandbox(self.run.team.sandbox)
         return await self.services.sandbox.run(Job(tuple(command), files, policy))
+
+    async def patiently(self, use_store: Callable[[], Awaitable[T]]) -> T:
+        """Tries again while the store is away, so it must be safe to do twice."""
+        deadline = time.monotonic() + self.services.store_patience
+        while True:
+            try:
+                return await use_store()
+            except StoreError:
+                if time.monotonic() >= deadline:
+                    raise
+            await asyncio.sleep(_RETRY_SECONDS)

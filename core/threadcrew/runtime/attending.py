@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from threadcrew.conversation import events as ev
-from threadcrew.errors import AlreadySettled
+from threadcrew.errors import AlreadySettled, NotFound
 from threadcrew.teams.people import Person
 
 if TYPE_CHECKING:
@@ -62,6 +62,7 @@ class Attendant:
                             await self.decide(event)
                         else:
                             await self.answer(event)
+        raise NotFound("The conversation was deleted before its run ended.")
 
     async def result(self) -> Result:
         events = [event async for event in self.events() if not isinstance(event, ev.Delta)]

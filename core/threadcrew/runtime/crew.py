@@ -4,44 +4,43 @@ import secrets
 from collections.abc import (
     AsyncGenerator,
     AsyncIterator,
-    Awaitable,
     Callable,
     Iterable,
     Mapping,
-    Sequence,
 )
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-from filelock import FileLock, Timeout
-
-from threadcrew.conversation.events import Delta, Event, File
-from threadcrew.effects.context import Context, Predicate, Services
-from threadcrew.errors import InvalidInput, SetupError
+from threadcrew.care.deletion import Deleted, delete_conversation
+from threadcrew.conversation.events import Delta, Event
+from threadcrew.effects.context import Predicate, Services
+from threadcrew.errors import InvalidInput, SetupError, ThreadcrewError
+from threadcrew.importing import import_function
 from threadcrew.models.choose import open_model
 from threadcrew.models.interface import Model
 from threadcrew.progress import Progress
 from threadcrew.runtime import intake
+from threadcrew.runtime.allowances import LOCAL_ID
 from threadcrew.runtime.attending import Approve, Attendant, Respond, Result
+from threadcrew.runtime.dispatch import Dispatch, Role
 from threadcrew.runtime.log import Log
-from threadcrew.runtime.runner import Runner
-from threadcrew.runtime.user_proxy import UserProxy, Verdict, admit
-from threadcrew.runtime.worker import Worker
+from threadcrew.runtime.reception import Incoming, Reception
+from threadcrew.runtime.user_proxy import Verdict, admit
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import Sandbox
 from threadcrew.settings import Settings
-from threadcrew.store.interface import Conversation, Duplicate
-from threadcrew.store.sqlite import SqliteStore
+from threadcrew.store.choose import open_store
+from threadcrew.store.interface import Conversation
 from threadcrew.teams import endings
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
 from threadcrew.tools.toolbox import Toolbox
-from threadcrew.workspace import check_room, preview
+from threadcrew.workspace import check_room
 
-YOU = Person(id="local", name="User")
+YOU = Person(id=LOCAL_ID, name="User")
 """Whoever runs the program or the terminal, where no other person is named."""
 
 
@@ -61,23 +60,25 @@ class Crew:
         tools: Iterable[Callable[..., Any]] = (),
         predicates: Iterable[Predicate] = (),
         progress: Progress | None = None,
-        role: Literal["own", "serve", "no_worker"] = "own",
+        role: Role = "own",
     ) -> None:
         self.settings = settings = settings or Settings()
         self.teams = TeamLibrary(settings.teams_dir)
         progress = progress or Progress()
         self._role = role
-        self._store = SqliteStore(settings.data_dir)
+        self._store = open_store(settings)
         self._log = Log(self._store)
+        named = [import_function(reference, "predicate") for reference in settings.predicates]
         self._services = Services(
             settings,
             self._store,
             model or open_model(settings, progress),
             sandbox or open_sandbox(settings, progress),
             Toolbox(settings, tools),
-            {each.__name__: each for each in (*settings.predicates, *predicates)},
+            {each.__name__: each for each in (*named, *predicates)},
         )
-        self._worker: Worker | None = None
+        self._dispatch = Dispatch(self._log, self._services, role)
+        self._reception = Reception(self._log, self._services, self._team, self._dispatch.wake)
         self._opened = AsyncExitStack()
         self._is_open = False
 
@@ -85,14 +86,10 @@ class Crew:
         async with AsyncExitStack() as stack:
             await self._store.open()
             stack.push_async_callback(self._store.close)
-            if self._role == "serve":
-                stack.callback(_lock_data_folder(self.settings).release)
             for service in (self._services.model, self._services.sandbox, self._services.toolbox):
                 stack.push_async_callback(service.close)
-            if self._role != "no_worker":
-                runner = Runner(self._log, self._services)
-                self._worker = Worker(runner, self._log, self._store, sweeps=self._role == "serve")
-                stack.push_async_callback(self._worker.close)
+            await self._dispatch.open()
+            stack.push_async_callback(self._dispatch.close)
             self._opened, self._is_open = stack.pop_all(), True
         return self
 
@@ -156,8 +153,8 @@ class Crew:
         id = intake.conversation_id(by, key)
         now, swept = datetime.now(UTC), self._role != "own"
         record = Conversation(id=id, team=definition.name, owner=by.id, created_at=now, swept=swept)
-        await self._store.create(record)
-        await self.say(id, text, by=by, files=files, key=key, team=team or definition.name)
+        message = Incoming(by, text, files or {}, key, team or definition.name)
+        await self._reception.receive(id, message, new=record)
         return id
 
     async def say(
@@ -171,25 +168,7 @@ class Crew:
         team: str | Team | None = None,
     ) -> None:
         """Joins the current run, or starts one with `team`, by default the conversation's last."""
-        contents = intake.message_files(text, files or {})
-
-        async def speak(proxy: UserProxy) -> Sequence[Event]:
-            context, state = proxy.context, proxy.context.state
-            wanted = team or state.next_team or self.settings.default_team
-            next_team = None if state.run else self._team(wanted)
-            admit(next_team or state.active.team, by)
-            waiting = {file.path: file for message in state.inbox for file in message.files}
-            check_room({**state.workspace, **waiting}, contents)
-            uploads = tuple(
-                # Pasted code is in the message already.
-                _with_preview(file, contents[file.path]) if files else file
-                for file in await context.save(contents)
-            )
-            if next_team is None:
-                return proxy.say(text, uploads)
-            return proxy.begin(next_team, text, uploads, by_name=isinstance(wanted, str))
-
-        await self._act(conversation, by, speak, key)
+        await self._reception.receive(conversation, Incoming(by, text, files or {}, key, team))
 
     async def decide(
         self,
@@ -212,7 +191,9 @@ class Crew:
         code = code and intake.checked_text(code, "The code")
         reason = intake.checked_text(reason or "", "The reason").strip() or None
         verdict = Verdict(decision, code, path, reason, rest_of_run)
-        await self._act(conversation, by, lambda proxy: proxy.decide(approval_id, verdict))
+        await self._reception.act(
+            conversation, by, lambda proxy: proxy.decide(approval_id, verdict)
+        )
 
     async def answer(
         self,
@@ -225,15 +206,17 @@ class Crew:
     ) -> None:
         """Settles an `input_requested` with one of its choices, some text, or both."""
         text = intake.checked_text(text or "", "The message").strip()
-        await self._act(conversation, by, lambda proxy: proxy.answer(request_id, choice, text))
+        await self._reception.act(
+            conversation, by, lambda proxy: proxy.answer(request_id, choice, text)
+        )
 
     async def stop(self, conversation: str, *, by: Person = YOU, because: str = "") -> bool:
         """Ends the run and cancels whatever it is doing. False if there was no run."""
-        return await self._act(conversation, by, lambda proxy: proxy.stop(because))
+        return await self._reception.act(conversation, by, lambda proxy: proxy.stop(because))
 
     async def resume(self, conversation: str) -> None:
         """Takes up a run that the program which began it left unfinished."""
-        self._wake(await self._store.conversation(conversation))
+        self._dispatch.wake(await self._store.conversation(conversation))
 
     async def conversation(self, conversation: str) -> Conversation:
         return await self._store.conversation(conversation)
@@ -245,11 +228,27 @@ class Crew:
         return await self._store.read(conversation, after, limit)
 
     def follow(self, conversation: str, after: int = 0) -> AsyncGenerator[Event | Delta]:
-        """Every event after that `seq`, and replies as they are written. It never ends."""
+        """Every event after that `seq`, and replies as they are written, until it is deleted."""
         return self._log.follow(conversation, after)
 
     async def file(self, conversation: str, sha256: str) -> bytes:
         return await self._store.get_file(conversation, sha256)
+
+    async def delete(self, conversation: str) -> Deleted:
+        """Removes a conversation with its files. Work on it stops, in whichever process."""
+        deleted = await delete_conversation(self._store, conversation)
+        self._log.forget(conversation)
+        return deleted
+
+    async def ready(self) -> None:
+        """Raises ThreadcrewError while this process should be given no work."""
+        if self._dispatch.is_draining:
+            raise ThreadcrewError("This process is shutting down. Use another, or try again soon.")
+        await self._store.ping()
+
+    async def drain(self) -> None:
+        """Finishes the steps in flight, within `drain_seconds`, and leaves the rest to others."""
+        await self._dispatch.drain(self.settings.drain_seconds)
 
     async def secret(self, name: str) -> str:
         """A random value that is the same for every process of this installation."""
@@ -264,27 +263,6 @@ class Crew:
                 await self.stop(id)
             raise
 
-    async def _act(
-        self,
-        id: str,
-        by: Person,
-        act: Callable[[UserProxy], Awaitable[Sequence[Event]]],
-        key: str | None = None,
-    ) -> bool:
-        record = await self._store.conversation(id)
-        try:
-            acted = await self._log.update(
-                id, lambda state: act(UserProxy(Context(id, state, self._services), by)), key
-            )
-        except Duplicate:
-            acted = False
-        self._wake(record)
-        return acted
-
-    def _wake(self, record: Conversation) -> None:
-        if self._worker and record.swept == (self._role == "serve"):
-            (self._worker.wake if record.swept else self._worker.adopt)(record.id)
-
     def _team(self, team: str | Team | None) -> Team:
         if not isinstance(team, Team):
             team = self.teams.get(team or self.settings.default_team)
@@ -297,19 +275,3 @@ class Crew:
                         f"Crew(predicates=...). {suggestion(ending.predicate, known)}"
                     )
         return team
-
-
-def _with_preview(file: File, content: bytes) -> File:
-    return file.model_copy(update={"preview": preview(file.path, content)})
-
-
-def _lock_data_folder(settings: Settings) -> FileLock:
-    lock = FileLock(settings.data_dir / "serve.lock", thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise SetupError(
-            f"Another `threadcrew serve` is using {settings.data_dir}. "
-            "Stop it, or set THREADCREW_DATA_DIR to another folder."
-        ) from None
-    return lock

@@ -4,11 +4,14 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 
+from threadcrew.conversation.events import File
+from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.replies.code import find_code
 from threadcrew.replies.python_source import definitions
 from threadcrew.sandbox.paths import check_workspace_path
 from threadcrew.teams.people import Person
+from threadcrew.workspace import check_room, preview
 
 MAX_MESSAGE_CHARACTERS = 200_000
 
@@ -38,6 +41,20 @@ def message_files(text: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
         for file in find_code(text).files
         if definitions(file.code) or file.code.count("\n") > 2
     }
+
+
+async def keep_uploads(
+    context: Context, contents: Mapping[str, bytes], *, previews: bool
+) -> tuple[File, ...]:
+    state = context.state
+    waiting = {file.path: file for message in state.inbox for file in message.files}
+    check_room({**state.workspace, **waiting}, contents)
+    return tuple(
+        file.model_copy(update={"preview": preview(file.path, contents[file.path])})
+        if previews
+        else file
+        for file in await context.save(contents)
+    )
 
 
 def conversation_id(person: Person, key: str | None) -> str:

@@ -1,31 +1,50 @@
 """A conversation's log with its fold: read the state, or append to it and get the new one."""
 
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from threadcrew.conversation.events import Delta, Event, RunStarted, TurnFinished
+from threadcrew.conversation.events import Delta, Event, RunStarted
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.state import State
-from threadcrew.store.interface import Batch, Conflict, Store
+from threadcrew.errors import NotFound
+from threadcrew.monitoring.logs import conversation_context
+from threadcrew.monitoring.metrics import observe
+from threadcrew.runtime.allowances import spending
+from threadcrew.store.interface import Batch, Conflict, Duplicate, Store, StoreError
 from threadcrew.store.signals import Draft
 
 CACHED_STATES = 256
 _PAGE = 200
 
 
+@dataclass(frozen=True)
+class _Bookmark:
+    """How far a log has been read. The time tells that log from a later one with the same id."""
+
+    seq: int = 0
+    at: datetime | None = None
+
+
 class Log:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._states: OrderedDict[str, State] = OrderedDict()
+        self._states: OrderedDict[str, tuple[State, _Bookmark]] = OrderedDict()
 
     async def state(self, id: str) -> State:
-        state = self._states.get(id) or State()
-        while events := await self._store.read(id, state.seq, _PAGE):
-            state = fold(events, state)
+        state, bookmark = self._states.get(id) or (State(), _Bookmark())
+        while True:
+            try:
+                events, bookmark = await self._read_on(id, bookmark)
+            except NotFound:
+                self.forget(id)
+                state, bookmark = State(), _Bookmark()
+                continue
+            state = fold(events, state) if events else state
             if len(events) < _PAGE:
-                break
-        return self._remember(id, state)
+                return self._remember(id, state, bookmark)
 
     async def append(
         self, id: str, state: State, events: Sequence[Event], key: str | None = None
@@ -36,9 +55,11 @@ class Log:
             run += isinstance(event, RunStarted)
             stamped.append(event.model_copy(update={"seq": seq, "run": run, "at": now}))
         after = fold(stamped, state)
-        batch = Batch(stamped, state.seq, _due_at(after, now), key, _usage(stamped))
-        await self._store.append(id, batch)
-        return self._remember(id, after)
+        counts = spending(stamped, state.run.requester) if state.run else None
+        await self._store.append(id, Batch(stamped, state.seq, _due_at(after, now), key, counts))
+        with conversation_context(id):
+            observe(stamped)
+        return self._remember(id, after, _Bookmark(after.seq, now))
 
     async def update(
         self,
@@ -57,31 +78,64 @@ class Log:
                 continue
             return True
 
+    async def has_key(self, id: str, key: str) -> bool:
+        """Asks with an append that cannot succeed, since no log ends at -1."""
+        try:
+            with suppress(Conflict, NotFound):
+                await self._store.append(id, Batch((), expected_seq=-1, due_at=None, key=key))
+        except Duplicate:
+            return True
+        return False
+
     async def follow(self, id: str, after: int) -> AsyncGenerator[Event | Delta]:
-        """Stored events after that `seq`, then new ones and drafts as they come, for ever."""
+        """Stored events after that `seq`, then new ones and drafts, until the log is deleted."""
+        bookmark = _Bookmark(after)
         shown: Draft | None = None
         closed_before = 0  # A draft is stale once anything but a person's message follows it.
         with self._store.watch(id) as watch:
             worth_reading = True
             while True:
-                while worth_reading and (events := await self._store.read(id, after, _PAGE)):
+                while worth_reading:
+                    try:
+                        events, bookmark = await self._read_on(id, bookmark)
+                    except NotFound:
+                        return
+                    except StoreError:
+                        break  # The watch has it try again, from the same place.
                     for event in events:
-                        after = event.seq
                         if not _is_from_a_person(event):
                             closed_before = event.seq
                         yield event
-                    worth_reading = len(events) == _PAGE
+                    worth_reading = len(events) >= _PAGE
                 draft = watch.draft
-                if draft and draft != shown and closed_before <= draft.turn <= after:
+                if draft and draft != shown and closed_before <= draft.turn <= bookmark.seq:
                     yield _delta(shown, draft)
                     shown = draft
-                worth_reading = await watch.wait()
+                worth_reading |= await watch.wait()
 
-    def _remember(self, id: str, state: State) -> State:
-        if (known := self._states.get(id)) and known.seq > state.seq:
-            state = known
-        self._states[id] = state
-        self._states.move_to_end(id)
+    def forget(self, id: str) -> None:
+        self._states.pop(id, None)
+
+    async def forget_deleted(self) -> None:
+        """Clears from memory the conversations that another process has deleted."""
+        for id in list(self._states):
+            try:
+                await self._store.conversation(id)
+            except NotFound:
+                self.forget(id)
+
+    async def _read_on(self, id: str, bookmark: _Bookmark) -> tuple[list[Event], _Bookmark]:
+        """The next page. Raises NotFound if the event at the bookmark is no longer there."""
+        events = await self._store.read(id, max(bookmark.seq - 1, 0), _PAGE + 1)
+        if bookmark.at and not (events and events[0].at == bookmark.at):
+            raise NotFound(f"The conversation {id!r} was deleted.")
+        news = [event for event in events if event.seq > bookmark.seq]
+        return news, _Bookmark(events[-1].seq, events[-1].at) if events else bookmark
+
+    def _remember(self, id: str, state: State, bookmark: _Bookmark) -> State:
+        if state.seq:
+            self._states[id] = state, bookmark
+            self._states.move_to_end(id)
         if len(self._states) > CACHED_STATES:
             self._states.popitem(last=False)
         return state
@@ -101,12 +155,3 @@ def _due_at(state: State, now: datetime) -> datetime | None:
     if state.run is None:
         return None
     return state.run.awaiting.expires_at if state.run.awaiting else now
-
-
-def _usage(events: Sequence[Event]) -> dict[str, float]:
-    counts: dict[str, float] = defaultdict(float)
-    for event in events:
-        if isinstance(event, TurnFinished):
-            counts[f"tokens:{event.at.date()}"] += event.usage.tokens
-            counts[f"usd:{event.at.date()}"] += event.usage.usd or 0
-    return counts

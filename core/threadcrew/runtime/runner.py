@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from threadcrew.conversation.events import Event, Outcome
+from threadcrew.conversation.events import Event, Outcome, Place, Queued, Started, TurnStarted
 from threadcrew.conversation.next_step import next_step
 from threadcrew.conversation.state import State
 from threadcrew.conversation.steps import Action, Wait
@@ -14,44 +15,68 @@ from threadcrew.effects.closing import run_finished, withdrawal
 from threadcrew.effects.context import Context, Effect, Services
 from threadcrew.effects.plan import plan
 from threadcrew.errors import ThreadcrewError
+from threadcrew.runtime.allowances import Allowances
 from threadcrew.runtime.log import Log
+from threadcrew.runtime.places import Places, pools
+from threadcrew.runtime.racing import first_of
 from threadcrew.store.interface import Conflict, StoreError
 
 T = TypeVar("T")
 StillWanted = Callable[[State], bool]
 
+STORE_PATIENCE_SECONDS = 120.0
+"""How long a step keeps its result while the store is away."""
+
 
 class TakenOver(Exception):
-    """Another worker has begun the step anew. Starting it again in turn would never end."""
+    """Another worker has begun a step. Starting it again in turn would never end."""
 
 
 class Runner:
     def __init__(self, log: Log, services: Services) -> None:
         self._log = log
-        self._services = services
+        self._services = replace(services, store_patience=STORE_PATIENCE_SECONDS)
+        self._allowances = Allowances(services.store, services.settings.limits)
+        self._pools = pools(services.store, services.settings.limits)
+        self.draining = asyncio.Event()
+        """Once set, steps in flight are finished and no other is begun."""
 
     async def advance(self, id: str) -> None:
         """Takes steps until the conversation waits. Raises TakenOver if another worker has it."""
-        while True:
-            context = Context(id, await self._log.state(id), self._services)
-            step = next_step(context.state, self._services.settings.ceilings)
-            with suppress(Conflict):  # Someone else appended first, so decide again.
-                if not isinstance(step, Wait):
-                    await self._take(context, step)
-                elif step.until and step.until <= datetime.now(UTC):
-                    await self._expire(context)
-                else:
-                    return
+        places = Places(self._pools, id)
+        state = await self._log.state(id)
+        interrupted = _open_step(state)
+        try:
+            while not self.draining.is_set():
+                if _open_step(state) not in (None, interrupted):
+                    raise TakenOver
+                context = Context(id, state, self._services)
+                step = next_step(state, self._services.settings.ceilings)
+                with suppress(Conflict):  # Someone else appended first, so decide again.
+                    if isinstance(step, Wait):
+                        if not (step.until and step.until <= datetime.now(UTC)):
+                            return
+                        await self._expire(context)
+                    elif place := await places.lacking_for(step):
+                        await self._queue(context, places, place)
+                    else:
+                        await self._take(context, step)
+                state = await self._log.state(id)
+        finally:
+            await places.release()
 
     async def fail(self, id: str, reason: str) -> None:
         await self._end(id, "failed", reason, lambda state: state.run is not None)
 
+    async def _queue(self, context: Context, places: Places, place: Place) -> None:
+        """Waits before the step starts, so that the time does not count as work."""
+        id = context.conversation
+        await self._log.append(id, context.state, [Queued(waiting_for=place)])
+        turn = first_of(places.wait_for(place), self.draining.wait())
+        await self._while(id, _same_run_as(context.state), turn)
+
     async def _take(self, context: Context, step: Action) -> None:
-        id, state = context.conversation, context.state
-
-        def is_current(now: State) -> bool:
-            return now.run is not None and now.runs == state.runs
-
+        id, state, is_current = context.conversation, context.state, _same_run_as(context.state)
         try:
             planned = await self._while(id, is_current, plan(context, step))
         except StoreError:
@@ -59,23 +84,26 @@ class Runner:
         except ThreadcrewError as error:
             await self._end(id, "failed", str(error), is_current)
             return
-        if isinstance(planned, Effect):
-            await self._log.append(id, state, [planned.started])
-            await self._perform(context, planned)
-        elif planned:
-            await self._log.append(id, state, planned)
+        if not isinstance(planned, Effect):
+            if planned:
+                await self._log.append(id, state, planned)
+        elif refusal := await self._over_budget(context, planned):
+            await self._end(id, "stopped", refusal, is_current)
+        elif not self.draining.is_set():
+            started = _open_step(await self._log.append(id, state, [planned.started]))
+            await self._perform(context, planned, lambda now: _open_step(now) == started)
 
-    async def _perform(self, context: Context, effect: Effect) -> None:
+    async def _over_budget(self, context: Context, effect: Effect) -> str | None:
+        if not isinstance(effect.started, TurnStarted):
+            return None
+        return await self._allowances.spent_budget(context.run.requester)
+
+    async def _perform(self, context: Context, effect: Effect, is_open: StillWanted) -> None:
         id, seconds = context.conversation, context.caps.seconds_left
-
-        def is_open(now: State) -> bool:
-            in_flight = now.run and now.run.in_flight
-            return bool(in_flight and in_flight.seq == context.state.seq + 1)
 
         async def results_if_open(now: State) -> Sequence[Event]:
             return results if results and is_open(now) else ()
 
-        results: Sequence[Event] | None = None
         deadline = asyncio.timeout(seconds)
         try:
             async with deadline:
@@ -89,22 +117,11 @@ class Runner:
         except ThreadcrewError as error:
             await self._end(id, "failed", str(error), is_open)
         else:
-            if not await self._log.update(id, results_if_open):
-                now = await self._log.state(id)
-                if now.run and now.runs == context.state.runs:
-                    raise TakenOver
+            await context.patiently(lambda: self._log.update(id, results_if_open))
 
     async def _while(self, id: str, wanted: StillWanted, work: Coroutine[Any, Any, T]) -> T | None:
         """The work's result; or None, with the work cancelled, once a Stop makes it pointless."""
-        working = asyncio.create_task(work)
-        watching = asyncio.create_task(self._until_unwanted(id, wanted))
-        try:
-            await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
-            return working.result() if working.done() else watching.result()
-        finally:
-            working.cancel()
-            watching.cancel()
-            await asyncio.gather(working, watching, return_exceptions=True)
+        return await first_of(work, self._until_unwanted(id, wanted))
 
     async def _until_unwanted(self, id: str, wanted: StillWanted) -> None:
         with self._services.store.watch(id) as watch:
@@ -132,3 +149,12 @@ class Runner:
             return [*withdrawal(context, "cancelled"), finished]
 
         await self._log.update(id, closing)
+
+
+def _open_step(state: State) -> Started | None:
+    return state.run.in_flight if state.run else None
+
+
+def _same_run_as(before: State) -> StillWanted:
+    """By its first message, since a deleted conversation's id and numbers may come again."""
+    return lambda now: now.run is not None and now.run.task == before.active.task

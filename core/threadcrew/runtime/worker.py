@@ -1,84 +1,76 @@
-"""Gives each conversation that is due one task in this process."""
+"""Gives each conversation that needs work one task in this process, whoever asked for it."""
 
 import asyncio
 import logging
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 from threadcrew.errors import NotFound
+from threadcrew.monitoring.logs import conversation_context
 from threadcrew.runtime.log import Log
 from threadcrew.runtime.runner import Runner, TakenOver
 from threadcrew.store.interface import Store, StoreError
 
 log = logging.getLogger(__name__)
 
-SWEEP_SECONDS = 1.0
-SWEEP_SIZE = 1000
 BACKOFF_SECONDS = (1.0, 2.0, 4.0)
 """The pauses after a job's unexpected errors in a row. One error more fails the run."""
+UNREADABLE_PAUSE = timedelta(minutes=10)
 
 
 class Worker:
-    def __init__(self, runner: Runner, conversations: Log, store: Store, *, sweeps: bool) -> None:
+    def __init__(self, runner: Runner, conversations: Log, store: Store) -> None:
         self._runner = runner
         self._log = conversations
         self._store = store
-        self._sweeps = sweeps
-        self._jobs: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
-        self._own: set[str] = set()
+        self.jobs: dict[str, asyncio.Task[None]] = {}
+        self.adopted: set[str] = set()
         """Conversations that no sweep covers, and whose runs are not over."""
-        self._sweeper = asyncio.create_task(self._sweep_for_ever())
 
-    def wake(self, id: str) -> None:
-        """A shortcut past the wait for the next sweep."""
+    def wake(self, id: str) -> asyncio.Task[None]:
+        """The conversation's job, which will look at the log once more before it ends."""
         self._woken.add(id)
-        if id not in self._jobs:
-            self._jobs[id] = asyncio.create_task(self._job(id))
+        if id not in self.jobs:
+            with conversation_context(id):
+                self.jobs[id] = asyncio.create_task(self._job(id))
+        return self.jobs[id]
 
     def adopt(self, id: str) -> None:
-        self._own.add(id)
+        self.adopted.add(id)
         self.wake(id)
+
+    async def drain(self, seconds: float) -> None:
+        """Lets the steps in flight finish, for that long at most, and begins no other."""
+        self._runner.draining.set()
+        if self.jobs:
+            await asyncio.wait(self.jobs.values(), timeout=seconds)
 
     async def close(self) -> None:
         """Steps in flight stay open in the log, and the next worker takes them up."""
-        tasks = [self._sweeper, *self._jobs.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-    async def _sweep_for_ever(self) -> None:
-        while True:
-            due = list(self._own)
-            if self._sweeps:
-                try:
-                    due += await self._store.due(datetime.now(UTC), SWEEP_SIZE + len(self._jobs))
-                except StoreError as error:
-                    log.warning("%s", error)
-            for id in due:
-                if id not in self._jobs:
-                    self.wake(id)
-            await asyncio.sleep(SWEEP_SECONDS)
+        self._runner.draining.set()
+        jobs = list(self.jobs.values())
+        for job in jobs:
+            job.cancel()
+        await asyncio.gather(*jobs, return_exceptions=True)
 
     async def _job(self, id: str) -> None:
         try:
             while id in self._woken:
                 self._woken.discard(id)
                 await self._advance(id)
-                if (
-                    id in self._own
-                    and (await self._log.state(id)).run is None
-                    and id not in self._woken
-                ):
-                    self._own.discard(id)
+                if id in self.adopted and await self._is_idle(id):
+                    self.adopted.discard(id)
         except (NotFound, TakenOver):
-            self._own.discard(id)
+            self.adopted.discard(id)
         except StoreError as error:
             log.warning("Conversation %s waits for the store. %s", id, error)
         except Exception:
-            log.exception("Conversation %s cannot be read or ended.", id)
-            await asyncio.sleep(60)
+            log.exception("Conversation %s cannot be read or ended. Upgrade, or delete it.", id)
+            await self._set_aside(id)
         finally:
-            del self._jobs[id]
+            self._woken.discard(id)
+            del self.jobs[id]
 
     async def _advance(self, id: str) -> None:
         for pause in (*BACKOFF_SECONDS, None):
@@ -88,7 +80,18 @@ class Worker:
             except (NotFound, StoreError, TakenOver):
                 raise
             except Exception:
+                await self._log.state(id)  # If it is the log that raises, no pause will help.
                 log.exception("A step of conversation %s raised.", id)
             if pause is not None:
                 await asyncio.sleep(pause)
         await self._runner.fail(id, "Threadcrew hit an internal error. The server's log has it.")
+
+    async def _is_idle(self, id: str) -> bool:
+        return (await self._log.state(id)).run is None and id not in self._woken
+
+    async def _set_aside(self, id: str) -> None:
+        """Otherwise it would stay the longest overdue, and head every sweep for ever."""
+        self.adopted.discard(id)
+        with suppress(StoreError, NotFound):
+            seq = (await self._store.inventory(id)).seq
+            await self._store.postpone(id, datetime.now(UTC) + UNREADABLE_PAUSE, expected_seq=seq)

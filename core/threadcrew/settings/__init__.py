@@ -57,6 +57,37 @@ class Ceilings(Value):
     always_ask: bool = False
 
 
+class Allowance(Value):
+    """What a person, or a group of people between them, may use. These are a person's defaults."""
+
+    messages_per_minute: PositiveInt = 120
+    tokens_per_day: PositiveInt = 10_000_000
+    usd_per_day: Amount = 50
+
+
+class ChannelAllowance(Allowance):
+    messages_per_minute: PositiveInt = 1200
+    tokens_per_day: PositiveInt = 50_000_000
+    usd_per_day: Amount = 200
+
+
+class OverallAllowance(Allowance):
+    messages_per_minute: PositiveInt = 6000
+    tokens_per_day: PositiveInt = 200_000_000
+    usd_per_day: Amount = 500
+
+
+class Limits(Value):
+    """Fair use, counted across all processes."""
+
+    runs: PositiveInt = 200
+    sandboxes: PositiveInt = 16
+    person: Allowance = Allowance()
+    channel: ChannelAllowance = ChannelAllowance()
+    """Each chat channel, and each site with the widget."""
+    overall: OverallAllowance = OverallAllowance()
+
+
 class McpServer(Value):
     """A command that speaks MCP on stdio, or the address of a streamable HTTP server."""
 
@@ -92,6 +123,10 @@ class Settings(BaseSettings):
 
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("threadcrew"))
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("threadcrew"))
+    redis_url: SecretStr | None = None
+    redis_prefix: str = "threadcrew"
+    retention_days: Amount | None = None
+    drain_seconds: float = Field(default=30, ge=0, allow_inf_nan=False)
 
     sandbox: Literal["auto", "docker", "bubblewrap"] = "auto"
     sandbox_image: str | None = None
@@ -102,6 +137,7 @@ class Settings(BaseSettings):
     predicates: Names = ()
     """Python functions that a team's `until` may name, each as `module:function`."""
     ceilings: Ceilings = Ceilings()
+    limits: Limits = Limits()
 
     tools: Names = ()
     """Python tools, each as `module:function`."""
@@ -109,6 +145,11 @@ class Settings(BaseSettings):
 
     admin_token: SecretStr | None = None
     allowed_hosts: Names = ()
+
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    metrics_host: str = "127.0.0.1"
+    metrics_port: int | None = Field(default=None, ge=1, le=65535)
 
     _dotenv: dict[str, SecretStr] = PrivateAttr(default_factory=dict)
 
@@ -132,7 +173,7 @@ class Settings(BaseSettings):
         secret = self._dotenv.get(variable)
         return secret.get_secret_value() if secret else None
 
-    @field_validator("sandbox", mode="before")
+    @field_validator("sandbox", "log_format", "log_level", mode="before")
     @classmethod
     def _in_lower_case(cls, value: Any) -> Any:
         return value.lower() if isinstance(value, str) else value

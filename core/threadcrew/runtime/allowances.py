@@ -1,0 +1,140 @@
+"""Message rates and daily budgets for each person, each channel or site, and everyone."""
+
+import asyncio
+import hashlib
+import logging
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from threadcrew.conversation.events import Event, TurnFinished
+from threadcrew.errors import OverLimit
+from threadcrew.settings import Allowance, Limits
+from threadcrew.store.interface import Store, StoreError
+from threadcrew.teams.people import Person
+
+log = logging.getLogger(__name__)
+
+LOCAL_ID = "local"
+"""Whoever runs the terminal or the program. They can change the limits anyway."""
+RATE_PERIOD = timedelta(minutes=1)
+BUDGET_PERIOD = timedelta(days=1)
+WARNING_SHARE = 0.8
+
+Unit = Literal["tokens", "usd"]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Those who share an allowance."""
+
+    setting: Literal["person", "channel", "overall"]
+    id: str
+    whose: str
+
+    def counter(self, what: str, period_end: datetime) -> str:
+        """Deleting a person's data finds their counters by the `:person:ID:` in this name."""
+        return f"{what}:{self.setting}:{self.id}:{period_end.timestamp():.0f}"
+
+
+def scopes_of(person: Person) -> list[Scope]:
+    """The narrowest first, so that one person's flood never touches a shared counter."""
+    scopes = []
+    if not person.admin and person.id != LOCAL_ID:
+        scopes.append(_own_scope(person))
+    if person.channel:
+        scopes.append(Scope("channel", f"channel {person.channel}", "This channel's"))
+    if person.site:
+        scopes.append(Scope("channel", f"site {person.site}", "This site's"))
+    return [*scopes, Scope("overall", "everyone", "This server's")]
+
+
+def _own_scope(person: Person) -> Scope:
+    return Scope("person", person.id, "Your")
+
+
+def spending(events: Sequence[Event], requester: Person) -> dict[str, float]:
+    """What these events add to the counters. A run is charged to whoever asked for it."""
+    counts: dict[str, float] = defaultdict(float)
+    for turn in (event for event in events if isinstance(event, TurnFinished)):
+        day_end = end_of(BUDGET_PERIOD, turn.at)
+        for scope in scopes_of(requester):
+            counts[scope.counter("tokens", day_end)] += turn.usage.tokens
+            counts[scope.counter("usd", day_end)] += turn.usage.usd or 0
+    return {name: amount for name, amount in counts.items() if amount}
+
+
+def end_of(period: timedelta, now: datetime) -> datetime:
+    """Periods are counted from midnight UTC, so every process agrees on them."""
+    return now + period - (now - datetime.fromtimestamp(0, UTC)) % period
+
+
+class Allowances:
+    def __init__(self, store: Store, limits: Limits) -> None:
+        self._store = store
+        self._limits = limits
+
+    @asynccontextmanager
+    async def message_from(self, person: Person) -> AsyncIterator[None]:
+        """Charges one message, or raises OverLimit. If the block raises, it costs nothing."""
+        if refusal := await self.spent_budget(person):
+            raise await self._refusal(person, refusal, end_of(BUDGET_PERIOD, datetime.now(UTC)))
+        until = end_of(RATE_PERIOD, datetime.now(UTC))
+        async with AsyncExitStack() as refunds:
+            for scope in scopes_of(person):
+                counter = scope.counter("messages", until)
+                sent = await self._store.count(counter, 1, expires_at=until)
+                refunds.push_async_callback(self._refund, counter, until)
+                if sent > (limit := self._allowance(scope).messages_per_minute):
+                    refusal = (
+                        f"{scope.whose} limit of {limit:,} messages a minute is reached. "
+                        f"Send it again after {until:%H:%M} UTC."
+                    )
+                    raise await self._refusal(person, refusal, until)
+            yield
+            refunds.pop_all()
+
+    async def spent_budget(self, person: Person) -> str | None:
+        """Why no model may be called for this person today, or None if one may."""
+        until = end_of(BUDGET_PERIOD, datetime.now(UTC))
+        units: tuple[Unit, ...] = ("tokens", "usd")
+        budgets = [(scope, unit) for scope in scopes_of(person) for unit in units]
+        spent = await asyncio.gather(*(self._spent(scope, unit, until) for scope, unit in budgets))
+        return next(filter(None, spent), None)
+
+    async def _spent(self, scope: Scope, unit: Unit, until: datetime) -> str | None:
+        allowance, counter = self._allowance(scope), scope.counter(unit, until)
+        limit = allowance.tokens_per_day if unit == "tokens" else allowance.usd_per_day
+        budget = f"{limit:,} tokens" if unit == "tokens" else f"${limit:g}"
+        used = await self._store.counter(counter)
+        if used >= WARNING_SHARE * limit and await self._is_first(f"warned:{counter}", until):
+            setting = f"THREADCREW_LIMITS__{scope.setting}__{unit}_PER_DAY".upper()
+            log.warning(
+                "The daily budget of %s for %s is %.0f%% used. To allow more, raise %s.",
+                *(budget, scope.id, 100 * used / limit, setting),
+            )
+        if used < limit:
+            return None
+        return (
+            f"{scope.whose} daily budget of {budget} is used up. "
+            f"It resets at {until:%H:%M} UTC on {until:%Y-%m-%d}. Ask again then."
+        )
+
+    async def _refusal(self, person: Person, message: str, until: datetime) -> OverLimit:
+        which = hashlib.sha256(message.encode()).hexdigest()[:8]
+        told = _own_scope(person).counter(f"told:{which}", until)
+        return OverLimit(message, until, first=await self._is_first(told, until))
+
+    async def _is_first(self, counter: str, until: datetime) -> bool:
+        return await self._store.count(counter, 1, expires_at=until) == 1
+
+    async def _refund(self, counter: str, until: datetime) -> None:
+        with suppress(StoreError):
+            await self._store.count(counter, -1, expires_at=until)
+
+    def _allowance(self, scope: Scope) -> Allowance:
+        allowance: Allowance = getattr(self._limits, scope.setting)
+        return allowance

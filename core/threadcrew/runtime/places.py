@@ -1,0 +1,128 @@
+"""Limits on how many runs and sandboxes are at work at once, across all processes."""
+
+import asyncio
+from contextlib import suppress
+
+from threadcrew.conversation import steps
+from threadcrew.conversation.events import Place
+from threadcrew.settings import Limits
+from threadcrew.store.interface import Store, StoreError
+from threadcrew.teams.checks import CommandCheck, LintCheck, TestsCheck
+
+LEASE_SECONDS = 8.0
+"""How long what a dead process held stays taken."""
+_FRONT_OF_LINE_SECONDS = 0.2
+
+
+class Pool:
+    """A number of the store's slots, and the line that this process has for them."""
+
+    def __init__(self, store: Store, name: str, size: int) -> None:
+        self.store, self.name, self.size = store, name, size
+        self.line: list[Lease] = []
+
+    def call_next(self) -> None:
+        if self.line:
+            self.line[0].ask_now.set()
+
+
+class Lease:
+    """A slot, or a place in the line for one, that is renewed until it is released."""
+
+    def __init__(self, pool: Pool, holder: str) -> None:
+        self._pool, self._holder = pool, holder
+        self._renewing: asyncio.Task[None] | None = None
+        self._released = False
+        self.granted = asyncio.Event()
+        self.ask_now = asyncio.Event()
+
+    async def ask(self) -> bool:
+        """Whether the slot is ours. If it is not yet, `granted` tells when."""
+        if self._renewing is None:
+            await self._take()
+            self._renewing = asyncio.create_task(self._renew())
+        return self.granted.is_set()
+
+    async def release(self) -> None:
+        self._released = True
+        self.ask_now.set()
+        if self._renewing:
+            await self._renewing  # A renewal that landed late would take the slot again.
+        self._leave_line()
+        with suppress(StoreError):  # The lease then runs out by itself.
+            await self._pool.store.free_slot(self._pool.name, self._holder)
+        self._pool.call_next()
+
+    async def _renew(self) -> None:
+        while True:
+            # Only the front of the line asks often, so that a long line costs the store little.
+            at_front = self._pool.line[:1] == [self]
+            with suppress(TimeoutError):
+                async with asyncio.timeout(
+                    _FRONT_OF_LINE_SECONDS if at_front else LEASE_SECONDS / 4
+                ):
+                    await self.ask_now.wait()
+            if self._released:
+                return
+            self.ask_now.clear()
+            with suppress(StoreError):
+                await self._take()
+
+    async def _take(self) -> None:
+        pool = self._pool
+        if await pool.store.take_slot(
+            pool.name, self._holder, limit=pool.size, seconds=LEASE_SECONDS
+        ):
+            self.granted.set()
+            self._leave_line()
+            return
+        self.granted.clear()
+        if self not in pool.line:
+            pool.line.append(self)
+
+    def _leave_line(self) -> None:
+        if self in self._pool.line:
+            self._pool.line.remove(self)
+            self._pool.call_next()
+
+
+def pools(store: Store, limits: Limits) -> dict[Place, Pool]:
+    return {
+        "run": Pool(store, "runs", limits.runs),
+        "sandbox": Pool(store, "sandboxes", limits.sandboxes),
+    }
+
+
+class Places:
+    """What one conversation holds while it works. A worker that takes over inherits them."""
+
+    def __init__(self, pools: dict[Place, Pool], conversation: str) -> None:
+        self._pools, self._conversation = pools, conversation
+        self._leases: dict[Place, Lease] = {}
+
+    async def lacking_for(self, step: steps.Action) -> Place | None:
+        """Takes the places that the step needs and gives up others. Names one that is not free."""
+        needed = _needed_for(step)
+        await self.release(but=needed)
+        for place in needed:
+            lease = self._leases.setdefault(place, Lease(self._pools[place], self._conversation))
+            if not await lease.ask():
+                return place
+        return None
+
+    async def wait_for(self, place: Place) -> None:
+        await self._leases[place].granted.wait()
+
+    async def release(self, but: tuple[Place, ...] = ()) -> None:
+        unneeded = [place for place in self._leases if place not in but]
+        await asyncio.gather(*(self._leases.pop(place).release() for place in unneeded))
+
+
+def _needed_for(step: steps.Action) -> tuple[Place, ...]:
+    match step:
+        case steps.Finish():
+            return ()
+        case steps.Execute() | steps.RunCheck(check=CommandCheck() | TestsCheck() | LintCheck()):
+            return ("run", "sandbox")
+        case _:
+            return ("run",)

@@ -1,0 +1,79 @@
+"""Where what people do comes in: it is counted against their limits, stored, and worked on."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from threadcrew.conversation.events import Event
+from threadcrew.effects.context import Context, Services
+from threadcrew.runtime import intake
+from threadcrew.runtime.allowances import Allowances
+from threadcrew.runtime.log import Log
+from threadcrew.runtime.user_proxy import UserProxy, admit
+from threadcrew.store.interface import Conversation, Duplicate
+from threadcrew.teams.people import Person
+from threadcrew.teams.team import Team
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A person's message."""
+
+    by: Person
+    text: str
+    files: Mapping[str, bytes]
+    key: str | None
+    team: str | Team | None
+    """Who takes it if it starts a run. None stands for the conversation's last team."""
+
+
+@dataclass(frozen=True)
+class Reception:
+    log: Log
+    services: Services
+    find_team: Callable[[str | Team | None], Team]
+    wake: Callable[[Conversation], None]
+
+    async def receive(self, id: str, message: Incoming, *, new: Conversation | None = None) -> None:
+        """Raises OverLimit. A second delivery is neither charged nor refused."""
+        store = self.services.store
+        contents = intake.message_files(message.text, message.files)
+        if message.key is None or not await self.log.has_key(id, message.key):
+            allowances = Allowances(store, self.services.settings.limits)
+            with suppress(Duplicate):
+                async with allowances.message_from(message.by):
+                    if new:
+                        await store.create(new)
+                    speak = partial(self._speak, message, contents)
+                    await self.act(id, message.by, speak, message.key)
+                return
+        self.wake(await store.conversation(id))
+
+    async def act(
+        self,
+        id: str,
+        by: Person,
+        act: Callable[[UserProxy], Awaitable[Sequence[Event]]],
+        key: str | None = None,
+    ) -> bool:
+        """Stores what the person does, with no limit. False if it came to nothing."""
+        record = await self.services.store.conversation(id)
+        acted = await self.log.update(
+            id, lambda state: act(UserProxy(Context(id, state, self.services), by)), key
+        )
+        self.wake(record)
+        return acted
+
+    async def _speak(
+        self, message: Incoming, contents: Mapping[str, bytes], proxy: UserProxy
+    ) -> Sequence[Event]:
+        state = proxy.context.state
+        wanted = message.team or state.next_team or self.services.settings.default_team
+        next_team = None if state.run else self.find_team(wanted)
+        admit(next_team or state.active.team, message.by)
+        # Pasted code is in the message already, so it needs no preview.
+        uploads = await intake.keep_uploads(proxy.context, contents, previews=bool(message.files))
+        if next_team is None:
+            return proxy.say(message.text, uploads)
+        return proxy.begin(next_team, message.text, uploads, by_name=isinstance(wanted, str))
