@@ -68,7 +68,7 @@ async def _until_signalled(crew: Crew, *duties: Awaitable[None]) -> None:
             await first_of(crew.drain(), signals.get())
     finally:
         for task in tasks:
-            task.cancel()
+            task.cancel()  # Only once, as an adapter may take a while to close its connections.
         await asyncio.gather(*tasks, return_exceptions=True)
 
 

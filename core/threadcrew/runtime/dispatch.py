@@ -13,6 +13,7 @@ from threadcrew.care.retention import remove_expired
 from threadcrew.effects.context import Services
 from threadcrew.errors import SetupError
 from threadcrew.runtime.log import Log
+from threadcrew.runtime.racing import cancel_all
 from threadcrew.runtime.runner import Runner
 from threadcrew.runtime.worker import Worker
 from threadcrew.settings import Settings
@@ -81,7 +82,7 @@ class Dispatch:
     async def close(self) -> None:
         await self.drain(seconds=0)
         await self._worker.close()
-        await asyncio.gather(*self._chores, return_exceptions=True)
+        await cancel_all(self._chores)
         if self._queue:
             await self._queue.close()
         if self._lock:

@@ -1,5 +1,6 @@
 """A conversation's log with its fold: read the state, or append to it and get the new one."""
 
+import asyncio
 from collections import OrderedDict
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -13,11 +14,13 @@ from threadcrew.errors import NotFound
 from threadcrew.monitoring.logs import conversation_context
 from threadcrew.monitoring.metrics import observe
 from threadcrew.runtime.allowances import spending
+from threadcrew.runtime.racing import cancellably
 from threadcrew.store.interface import Batch, Conflict, Duplicate, Store, StoreError
 from threadcrew.store.signals import Draft
 
 CACHED_STATES = 256
 _PAGE = 200
+_RETRY_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,8 @@ class Log:
                     except NotFound:
                         return
                     except StoreError:
-                        break  # The watch has it try again, from the same place.
+                        await asyncio.sleep(_RETRY_SECONDS)
+                        continue
                     for event in events:
                         if not _is_from_a_person(event):
                             closed_before = event.seq
@@ -111,7 +115,7 @@ class Log:
                 if draft and draft != shown and closed_before <= draft.turn <= bookmark.seq:
                     yield _delta(shown, draft)
                     shown = draft
-                worth_reading |= await watch.wait()
+                worth_reading = await watch.wait()
 
     def forget(self, id: str) -> None:
         self._states.pop(id, None)
@@ -126,7 +130,7 @@ class Log:
 
     async def _read_on(self, id: str, bookmark: _Bookmark) -> tuple[list[Event], _Bookmark]:
         """The next page. Raises NotFound if the event at the bookmark is no longer there."""
-        events = await self._store.read(id, max(bookmark.seq - 1, 0), _PAGE + 1)
+        events = await cancellably(self._store.read(id, max(bookmark.seq - 1, 0), _PAGE + 1))
         if bookmark.at and not (events and events[0].at == bookmark.at):
             raise NotFound(f"The conversation {id!r} was deleted.")
         news = [event for event in events if event.seq > bookmark.seq]

@@ -1,10 +1,12 @@
 """Waiting for one thing unless another comes first."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_INSIST_SECONDS = 1.0
 
 
 async def first_of(work: Coroutine[Any, Any, T], rival: Coroutine[Any, Any, object]) -> T | None:
@@ -17,6 +19,25 @@ async def first_of(work: Coroutine[Any, Any, T], rival: Coroutine[Any, Any, obje
         racing.result()
         return None
     finally:
-        working.cancel()
-        racing.cancel()
-        await asyncio.gather(working, racing, return_exceptions=True)
+        await cancel_all([working, racing])
+
+
+async def cancel_all(tasks: Iterable[asyncio.Future[Any]]) -> None:
+    """Returns once they have ended, and asks again if one has swallowed its cancellation."""
+    tasks = list(tasks)
+    outcomes = asyncio.gather(*tasks, return_exceptions=True)
+    while not outcomes.done():
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait([outcomes], timeout=_INSIST_SECONDS)
+
+
+async def cancellably(work: Awaitable[T]) -> T:
+    """Passes on a cancellation that the work swallowed, as redis-py can on Python 3.11."""
+    task = asyncio.current_task()
+    assert task
+    before = task.cancelling()
+    result = await work
+    if task.cancelling() > before:
+        raise asyncio.CancelledError
+    return result

@@ -26,6 +26,7 @@ StillWanted = Callable[[State], bool]
 
 STORE_PATIENCE_SECONDS = 120.0
 """How long a step keeps its result while the store is away."""
+_RECHECK_SECONDS = 2.0  # A deletion is not announced, and other news can be lost.
 
 
 class TakenOver(Exception):
@@ -130,8 +131,10 @@ class Runner:
                 with suppress(StoreError):
                     if not wanted(await self._log.state(id)):
                         return
-                while not await watch.wait():
-                    pass
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_RECHECK_SECONDS):
+                        while not await watch.wait():
+                            pass
 
     async def _expire(self, context: Context) -> None:
         reason = "Nobody answered in time. Send a message to go on."

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from threadcrew.errors import NotFound
 from threadcrew.monitoring.logs import conversation_context
 from threadcrew.runtime.log import Log
+from threadcrew.runtime.racing import cancel_all
 from threadcrew.runtime.runner import Runner, TakenOver
 from threadcrew.store.interface import Store, StoreError
 
@@ -49,10 +50,7 @@ class Worker:
     async def close(self) -> None:
         """Steps in flight stay open in the log, and the next worker takes them up."""
         self._runner.draining.set()
-        jobs = list(self.jobs.values())
-        for job in jobs:
-            job.cancel()
-        await asyncio.gather(*jobs, return_exceptions=True)
+        await cancel_all(self.jobs.values())
 
     async def _job(self, id: str) -> None:
         try:

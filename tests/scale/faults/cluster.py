@@ -1,0 +1,131 @@
+"""The processes of one installation."""
+
+import asyncio
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.scale.faults.model import model_server
+from tests.support.redis_server import RedisServer
+from threadcrew.runtime import places
+
+ADMIN_TOKEN = "the-admin-token-of-the-fault-run"
+TEAM = """
+name: clerk
+participants: [{name: Clerk, type: CodeGenAgent, tools: [charge]}]
+"""
+_REPOSITORY = Path(__file__).parents[3]
+_START_SECONDS = 90
+
+
+class Node:
+    """One `threadcrew` process, and those that replace it. They share a log."""
+
+    def __init__(self, name, arguments, folder, environment):
+        self.name = name
+        self.address = None
+        self.process = None
+        self._arguments, self._folder, self._environment = arguments, folder, environment
+        self._log = folder / f"{name}.log"
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    async def start(self):
+        with self._log.open("a") as log:
+            known = len(self.output)
+            self.process = subprocess.Popen(  # noqa: ASYNC220
+                [sys.executable, "-m", "tests.scale.faults.node", *self._arguments],
+                cwd=self._folder,
+                env=self._environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        if "serve" in self._arguments:
+            self.address = (await self.says(r"is at (http\S+) ", after=known))[1]
+        if "--no-worker" not in self._arguments:
+            await self.says("The worker is ready", after=known)
+
+    async def says(self, pattern, after=0):
+        async with asyncio.timeout(_START_SECONDS):
+            while not (found := re.search(pattern, self.output[after:])):
+                assert self.process.poll() is None, f"{self.name} ended:\n{self.output[after:]}"
+                await asyncio.sleep(0.05)
+        return found
+
+    def kill(self):
+        self.address = None
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    async def pause(self, seconds):
+        self.process.send_signal(signal.SIGSTOP)
+        await asyncio.sleep(seconds)
+        self.process.send_signal(signal.SIGCONT)
+
+
+@dataclass
+class Cluster:
+    folder: Path
+    redis: RedisServer | None
+    webs: list[Node]
+    workers: list[Node]
+
+    @property
+    def nodes(self):
+        return self.webs + self.workers
+
+    def stray_processes(self):
+        """What works in the cluster's folder and is not one of its nodes, such as a bubblewrap."""
+        strays = []
+        nodes = {node.process.pid for node in self.nodes if node.process}
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if (process / "cwd").readlink() == self.folder and int(process.name) not in nodes:
+                    strays.append(f"{(process / 'comm').read_text().strip()} {process.name}")
+        return strays
+
+
+@asynccontextmanager
+async def cluster(folder, model, *, webs, workers, environment, lease=places.LEASE_SECONDS):
+    """With workers it has a Redis. With none it is one `serve` on SQLite."""
+    (folder / "teams").mkdir(parents=True)
+    (folder / "teams" / "clerk.yaml").write_text(TEAM)
+    async with model_server(model) as port:
+        with ExitStack() as stack:
+            redis = stack.enter_context(RedisServer(folder / "redis")) if workers else None
+            environment = {
+                "PATH": os.environ["PATH"],
+                "PYTHONPATH": str(_REPOSITORY),
+                "MODEL_PORT": str(port),
+                "LEASE_SECONDS": str(lease),
+                "THREADCREW_DATA_DIR": str(folder / "data"),
+                "THREADCREW_TEAMS_DIR": str(folder / "teams"),
+                "THREADCREW_TOOLS": '["tests.scale.faults.ledger:charge"]',
+                "THREADCREW_ADMIN_TOKEN": ADMIN_TOKEN,
+                **(redis.environment if redis else {}),
+                **environment,
+            }
+            serve = ["serve", "--port", "0", *(["--no-worker"] if workers else [])]
+            running = Cluster(
+                folder.resolve(),
+                redis,
+                [Node(f"web-{n}", serve, folder, environment) for n in range(webs)],
+                [Node(f"worker-{n}", ["worker"], folder, environment) for n in range(workers)],
+            )
+            for node in running.nodes:
+                stack.callback(node.kill)
+            await asyncio.gather(*(node.start() for node in running.nodes))
+            yield running
+
+
+def bubblewrap(cache_dir):
+    return {"THREADCREW_SANDBOX": "bubblewrap", "THREADCREW_CACHE_DIR": str(cache_dir)}

@@ -1,0 +1,12 @@
+"""The `threadcrew` command, with the light model client and the lease that the harness chose."""
+
+import os
+
+from tests.scale.faults.model import LoopbackModel
+from threadcrew.cli import main
+from threadcrew.runtime import crew, places
+
+if __name__ == "__main__":
+    crew.open_model = lambda *_: LoopbackModel(int(os.environ["MODEL_PORT"]))
+    places.LEASE_SECONDS = float(os.environ["LEASE_SECONDS"])
+    main()

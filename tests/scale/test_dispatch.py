@@ -1,0 +1,234 @@
+"""Work finds a worker, whatever happens to the others. Each Crew stands for a process."""
+
+import asyncio
+import sqlite3
+from contextlib import closing, suppress
+
+import pytest
+
+from tests.scale.gates import Gate, eventually
+from tests.support.threads import ADA, Thread, python, talkers, team
+from threadcrew import ThreadcrewError, ToolResult, tool
+from threadcrew.errors import NotFound
+from threadcrew.runtime import dispatch, places
+from threadcrew.runtime.attending import Attendant
+from threadcrew.store.interface import StoreError
+from threadcrew.testing import ScriptedModel, tool_call
+
+PAIR = team(*talkers("Ann", "Ben"), pattern="sequential")
+
+
+async def worker(threads, *replies, **options):
+    model = ScriptedModel(*replies)
+    return await threads.crew(model, role="serve", **options), model
+
+
+async def until_ready(crew):
+    async def is_ready():
+        with suppress(StoreError):
+            await crew.ready()
+            return True
+
+    await eventually(is_ready)
+
+
+async def test_a_wake_up_reaches_a_worker_without_the_sweep(on_redis, threads, monkeypatch):
+    monkeypatch.setattr(dispatch, "SWEEP_SECONDS", 3600)
+    await worker(threads, "Hello.")
+    await threads.crew(ScriptedModel(), role="no_worker")  # Meanwhile the first sweep passes.
+    assert (await threads.ask("coder", "Hi", role="no_worker")).said == ["Hello."]
+
+
+async def test_several_servers_share_the_work_and_do_each_step_once(on_redis, threads):
+    servers = [await worker(threads, *["Hello."] * 20) for _ in range(3)]
+    asked = [Thread(c, await c.start("coder", "Hi", by=ADA), m) for c, m in servers * 6]
+    assert [(await thread.pause()).said for thread in asked] == [["Hello."]] * 18
+    assert sum(len(model.requests) for _, model in servers) == 18
+
+
+async def test_stop_reaches_a_model_call_in_another_process(on_redis, threads):
+    await worker(threads, gate := Gate())
+    thread = await threads.begin("coder", "Hi", role="no_worker")
+    await gate.reached.wait()
+    await thread.stop()
+    await gate.cancelled.wait()
+    assert thread.outcome == "stopped"
+
+
+async def test_a_worker_at_a_step_keeps_it_when_the_queue_loses_its_job(on_redis, threads):
+    """That is what a stale worker's late acknowledgement does."""
+    await worker(threads, gate := Gate())
+    thread = await threads.begin("coder", "Hi", role="no_worker")
+    await gate.reached.wait()
+    _, rival = await worker(threads, "Mine.")
+    assert on_redis.command("DEL", f"threadcrew:jobs:runs:{thread.id}") == 1
+    for _ in range(6):
+        await thread.crew.resume(thread.id)
+        await asyncio.sleep(0.1)
+    gate.open()
+    assert (await thread.pause()).said == ["Hello."] and not rival.requests
+
+
+async def test_an_outage_longer_than_a_lease_costs_no_result(on_redis, threads, monkeypatch):
+    monkeypatch.setattr(places, "LEASE_SECONDS", 3)
+    printing, talking, slow = Gate(ToolResult(text="Done.", files={"a.txt": b"A"})), Gate(), Gate()
+
+    @tool(safe=True)
+    async def publish() -> ToolResult:
+        """Publishes."""
+        return await printing(None)
+
+    replies = [tool_call("publish"), talking, slow, "Published."]
+    crew, model = await worker(threads, *replies, tools=[publish])
+    asked = []
+    publisher = team({"name": "Publisher", "tools": ["publish"]})
+    for which, gate in ((publisher, printing), ("coder", talking), ("coder", slow)):
+        asked.append(Thread(crew, await crew.start(which, "Go", by=ADA), model))
+        await gate.reached.wait()
+    _, rival = await worker(threads, tools=[publish])
+    following = [asyncio.create_task(thread.pause()) for thread in asked]
+
+    on_redis.kill()
+    printing.open()
+    talking.open()
+    for attempt in (crew.ready(), crew.say(asked[1].id, "Unheard", by=ADA)):
+        with pytest.raises(StoreError):
+            await attempt
+    await asyncio.sleep(3.2)
+    await asyncio.to_thread(on_redis.start)
+    await asyncio.wait(following[:2])
+    await asyncio.sleep(3)  # Long enough for the rival to take the slow call, were it free to.
+    slow.open()
+    await asyncio.gather(*following)
+
+    assert [thread.said for thread in asked] == [["Published."], ["Hello."], ["Hello."]]
+    assert await asked[0].file("a.txt") == b"A" and not rival.requests
+    assert [thread.events for thread in asked] == [await crew.events(t.id) for t in asked]
+
+
+async def test_after_an_outage_new_work_does_not_wait_for_old(on_redis, threads, monkeypatch):
+    monkeypatch.setattr(places, "LEASE_SECONDS", 2)
+    crew, model = await worker(threads, endless := Gate(), "Hello.")
+    await crew.start("coder", "Think", by=ADA)
+    await endless.reached.wait()
+    await asyncio.to_thread(on_redis.restart)
+    await until_ready(crew)
+    thread = await Thread(crew, await crew.start("coder", "Hi", by=ADA), model).pause()
+    assert thread.said == ["Hello."]
+
+
+async def test_a_stale_worker_leaves_the_run_to_the_one_that_took_over(threads):
+    stale, fresh = Gate("Stale."), Gate("Fresh.")
+    thread = await threads.begin(PAIR, "Hi", stale, "Never said.")
+    await stale.reached.wait()
+    await (await threads.crew(ScriptedModel(fresh, "Agreed."))).resume(thread.id)
+    await stale.cancelled.wait()
+    fresh.open()
+    assert (await thread.pause()).said == ["Fresh.", "Agreed."]
+
+
+async def test_draining_finishes_the_step_and_hands_over_the_next(on_redis, threads):
+    leaving, model = await worker(threads, gate := Gate("First."), "Never said.")
+    thread = await threads.begin(PAIR, "Hi", role="no_worker")
+    await gate.reached.wait()
+    await worker(threads, "Second.")
+    draining = asyncio.create_task(leaving.drain())
+    await asyncio.sleep(0)
+    with pytest.raises(ThreadcrewError, match="shutting down"):
+        await leaving.ready()
+    gate.open()
+    await draining
+    assert (await thread.pause()).said == ["First.", "Second."]
+    assert (len(model.requests), thread.end.receipt.turns) == (1, 2)
+
+
+async def test_a_step_that_outlasts_the_grace_goes_to_another_worker(
+    on_redis, threads, monkeypatch
+):
+    monkeypatch.setattr(places, "LEASE_SECONDS", 3600)  # It is handed over, not left to expire.
+    leaving, _ = await worker(threads, gate := Gate(), settings={"drain_seconds": 0.1})
+    thread = await threads.begin("coder", "Hi", role="no_worker")
+    await gate.reached.wait()
+    await worker(threads, "Taken up.")
+    await leaving.drain()
+    await leaving.__aexit__()
+    assert (await thread.pause()).said == ["Taken up."]
+
+
+async def test_deleting_cancels_the_work_of_another_process(either_store, threads):
+    thread = await threads.begin("coder", "Hi", gate := Gate())
+    await gate.reached.wait()
+    await (await threads.crew(ScriptedModel())).delete(thread.id)
+    await gate.cancelled.wait()
+    with pytest.raises(NotFound):
+        await thread.crew.events(thread.id)
+
+
+async def test_whoever_waits_for_a_deleted_run_is_told(threads):
+    thread = await threads.begin("coder", "Hi", Gate())
+    events = Attendant(thread.crew, thread.id, ADA).events()
+    await anext(events)
+    await thread.crew.delete(thread.id)
+    with pytest.raises(NotFound, match="deleted before its run ended"):
+        _ = [event async for event in events]
+
+
+async def test_a_process_forgets_what_another_has_deleted(threads, monkeypatch):
+    monkeypatch.setattr(dispatch, "FORGETTING_SECONDS", 0.05)
+    thread = await threads.ask("coder", "Print", python("print(1)"), role="serve")
+    assert thread.id in thread.crew._log._states
+    await (await threads.crew(ScriptedModel())).delete(thread.id)
+
+    async def is_forgotten():
+        return thread.id not in thread.crew._log._states
+
+    await eventually(is_forgotten)
+
+
+async def test_a_deleted_conversations_id_starts_afresh(either_store, threads):
+    """The second log reaches the same numbers, so only their times tell the two apart."""
+    first = await threads.crew(ScriptedModel(stale := Gate("About the secret.")))
+    id = await first.start("coder", "A secret", by=ADA, key="same")
+    await stale.reached.wait()
+    second = await threads.crew(model := ScriptedModel(fresh := Gate()))
+    await second.delete(id)
+    assert await second.start("coder", "Hi", by=ADA, key="same") == id
+    await fresh.reached.wait()
+    stale.open()
+    await asyncio.sleep(0.1)
+    fresh.open()
+    assert (await Thread(second, id, model).pause()).said == ["Hello."]
+
+
+async def test_a_deleted_conversation_is_not_remembered_in_prompts(threads):
+    model = ScriptedModel("Noted.", "Hello again.")
+    crew, other = await threads.crew(model), await threads.crew(ScriptedModel("Hello."))
+    id = await crew.start("coder", "A secret", by=ADA, key="same")
+    await Thread(crew, id, model).pause()
+    await other.delete(id)
+    await other.start("coder", "Hi", by=ADA, key="same")
+    thread = await (await Thread(crew, id, model).pause()).say("And again")
+    assert "Hello." in thread.prompt() and "secret" not in thread.prompt()
+
+
+async def test_a_log_that_cannot_be_read_does_not_starve_the_sweep(threads, monkeypatch, caplog):
+    broken = await threads.begin("coder", "Hi", role="no_worker")
+    healthy = await threads.begin("coder", "Hi", role="no_worker")
+    with closing(sqlite3.connect(broken.crew.settings.data_dir / "threadcrew.db")) as db, db:
+        db.execute("UPDATE events SET body = '{}' WHERE conversation = ?", (broken.id,))
+    monkeypatch.setattr(dispatch, "SWEEP_SIZE", 1)
+    await worker(threads, "Hello.")
+    assert (await healthy.pause()).said == ["Hello."]
+    assert caplog.text.count(f"{broken.id} cannot be read") == 1
+
+
+async def test_a_worker_removes_conversations_past_their_retention(threads):
+    thread = await threads.ask("coder", "Print", python("print(1)"))
+    crew, _ = await worker(threads, settings={"retention_days": 1e-9})
+
+    async def is_gone():
+        return not await crew._store.ids("", 1)
+
+    await eventually(is_gone)
+    with pytest.raises(NotFound):
+        await crew.events(thread.id)

@@ -1,0 +1,105 @@
+"""A short fault run on each store, and proof that each of its checks can fail."""
+
+import asyncio
+import copy
+import subprocess
+
+import pytest
+
+from tests.scale.faults import checks
+from tests.scale.faults.cluster import Cluster, Node, bubblewrap, cluster
+from tests.scale.faults.model import clerk
+from tests.scale.faults.run import Faults, Plan, fault_run
+
+LEASE_SECONDS = 3
+
+
+async def short_run(folder, cache, *, webs, workers, faults):
+    plan = Plan(3 * faults, faults, seed=4, pause_seconds=1.5 * LEASE_SECONDS, patience_seconds=60)
+    shape = {"webs": webs, "workers": workers, "lease": LEASE_SECONDS}
+    async with cluster(folder, clerk, environment=bubblewrap(cache), **shape) as running:
+        return await fault_run(running, plan, running.stray_processes)
+
+
+@pytest.fixture(scope="module")
+def on_sqlite(tmp_path_factory, bubblewrap_cache):
+    folder = tmp_path_factory.mktemp("faults")
+    return asyncio.run(short_run(folder, bubblewrap_cache, webs=1, workers=0, faults=3))
+
+
+@pytest.mark.timeout(300)
+async def test_kills_a_pause_and_a_restart_of_redis_lose_nothing(tmp_path, bubblewrap_cache):
+    evidence = await short_run(tmp_path, bubblewrap_cache, webs=2, workers=2, faults=4)
+    assert set(evidence.faults) == {"kill_web", "kill_worker", "pause_worker", "restart_redis"}
+    assert checks.problems(evidence) == {}
+
+
+def test_kills_lose_nothing_on_sqlite(on_sqlite):
+    assert checks.problems(on_sqlite) == {}
+    assert checks.interruptions(on_sqlite).total() > 0
+
+
+def lose_a_message(evidence, story):
+    story.events.remove(story.all("message")[0])
+
+
+def repeat_a_message(evidence, story):
+    story.events.append(story.all("message")[0])
+
+
+def keep_a_stale_reply(evidence, story):
+    reply = story.all("turn_finished")[0]
+    story.events.insert(story.events.index(reply), reply)
+
+
+def charge_again(evidence, story):
+    evidence.charges += [story.order, story.order]
+
+
+def never_end(evidence, story):
+    story.events.pop()
+
+
+def fail_a_run(evidence, story):
+    story.events[-1]["outcome"] = "failed"
+
+
+def skip_a_streamed_event(evidence, story):
+    del story.streamed[5]
+
+
+@pytest.mark.parametrize(
+    ("damage", "check"),
+    [
+        (lose_a_message, "messages_lost"),
+        (repeat_a_message, "steps_recorded_twice"),
+        (keep_a_stale_reply, "steps_recorded_twice"),
+        (charge_again, "tools_run_twice"),
+        (never_end, "runs_stuck"),
+        (fail_a_run, "runs_failed"),
+        (skip_a_streamed_event, "streams_with_gaps"),
+    ],
+)
+def test_each_check_notices_its_kind_of_damage(on_sqlite, damage, check):
+    evidence = copy.deepcopy(on_sqlite)
+    damage(evidence, evidence.stories[0])
+    assert check in checks.problems(evidence)
+
+
+def test_a_process_that_is_left_behind_is_noticed(on_sqlite, tmp_path):
+    with subprocess.Popen(["cat"], cwd=tmp_path, stdin=subprocess.PIPE) as left:
+        found = Cluster(tmp_path, None, [], []).stray_processes()
+    evidence = copy.copy(on_sqlite)
+    evidence.sandboxes_left = found
+    assert checks.problems(evidence) == {"sandboxes_left": [f"cat {left.pid}"]}
+
+
+def test_a_node_that_dies_by_itself_is_noticed(on_sqlite, tmp_path):
+    node = Node("worker", ["worker"], tmp_path, environment={})
+    with pytest.raises(AssertionError, match="worker ended"):
+        asyncio.run(node.start())
+    faults = Faults(cluster=None, plan=None, random=None)
+    faults.note_if_dead(node)
+    evidence = copy.copy(on_sqlite)
+    evidence.died_unasked = faults.died_unasked
+    assert list(checks.problems(evidence)) == ["processes_died"]
