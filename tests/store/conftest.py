@@ -1,22 +1,15 @@
 import pytest
 
+from tests.store.places import new_place, opened, place, shared_redis
 from tests.store.samples import conversation
-from threadcrew.store.sqlite import SqliteStore
+
+__all__ = ["new_place", "opened", "place", "shared_redis"]
 
 
-@pytest.fixture(params=["sqlite"])
-async def connect(tmp_path):
+@pytest.fixture
+def connect(opened, place):
     """Each call opens the same store again, as another process would."""
-    stores = []
-
-    async def connect():
-        stores.append(SqliteStore(tmp_path))
-        await stores[-1].open()
-        return stores[-1]
-
-    yield connect
-    for store in stores:
-        await store.close()
+    return lambda: opened(place)
 
 
 @pytest.fixture

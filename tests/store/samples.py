@@ -1,3 +1,7 @@
+import asyncio
+import inspect
+import resource
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from threadcrew.conversation.events import Notice
@@ -17,3 +21,21 @@ def batch(*texts, after=0, due_at=None, **options):
 
 async def texts(store, id="a", **options):
     return [event.text for event in await store.read(id, **options)]
+
+
+async def eventually(condition):
+    """Waits for a plain or async function to return something true."""
+    async with asyncio.timeout(60):
+        while not (await met if inspect.isawaitable(met := condition()) else met):
+            await asyncio.sleep(0.01)
+
+
+@contextmanager
+def files_limited_to(size):
+    """As if the disk were full once any file has this size."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)

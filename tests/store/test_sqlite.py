@@ -1,12 +1,16 @@
 import asyncio
+import random
+import re
 import sqlite3
 import stat
 from contextlib import closing
 
 import pytest
 
+from tests.store.samples import batch, conversation, files_limited_to, texts
 from threadcrew import Crew, Settings
 from threadcrew.errors import SetupError
+from threadcrew.store.interface import StoreError
 from threadcrew.store.sqlite import SqliteStore
 
 
@@ -41,3 +45,37 @@ async def test_one_server_holds_a_data_folder_and_other_programs_may_share_it():
             await Crew(Settings(), role="serve").__aenter__()
     async with Crew(Settings(), role="serve"):
         pass
+
+
+async def test_a_full_disk_refuses_the_write_and_damages_nothing(opened, tmp_path):
+    store = await opened(data_dir=tmp_path)
+    await store.create(conversation("a"))
+    await store.append("a", batch("first"))
+    large = batch("x" * 2_000_000, after=1, key="k", counts={"n": 1})
+    with files_limited_to(1_000_000):
+        for write in (store.append("a", large), store.put_file("a", bytes(2_000_000))):
+            with pytest.raises(StoreError, match=r"nothing was changed.*space"):
+                await write
+        assert (await texts(store), await store.counter("n")) == (["first"], 0)
+    await store.append("a", large)
+    with files_limited_to(1_000_000):
+        assert "threadcrew scrub" in await store.scrub(thorough=True)
+    with closing(sqlite3.connect(tmp_path / "threadcrew.db")) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+async def test_a_thorough_scrub_gets_the_copies_that_moving_rows_left_behind(opened, tmp_path):
+    store, chance = await opened(data_dir=tmp_path), random.Random(1)
+    ids = [str(number) for number in range(100)]
+    for id in ids:
+        await store.create(conversation(id))
+    for after in range(0, 30, 10):
+        for id in ids:
+            lines = (f"<{id}>" * chance.randrange(5, 150) for _ in range(10))
+            await store.append(id, batch(*lines, after=after))
+    chance.shuffle(ids)
+    for id in ids[30:]:
+        await store.delete(id)
+    assert await store.scrub(thorough=True) is None
+    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    assert {id.decode() for id in re.findall(rb"<(\d+)><\1>", stored)} == set(ids[:30])

@@ -86,6 +86,7 @@ class RedisServer:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
+                restore_signals=False,  # So a file-size limit fails a write, as a full disk does.
             )
         deadline = time.monotonic() + _START_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:

@@ -21,6 +21,6 @@ async def remove_expired(store: Store, settings: Settings, now: datetime) -> int
     while ids := await store.idle_since(cutoff, _PAGE):
         for id in ids:
             removed += await store.delete(id, if_idle_since=cutoff)
-    if removed and (remains := await store.scrub()):
-        log.warning("%s", remains)
+    if removed and (remains := await store.scrub(thorough=False)):
+        log.info("%s", remains)
     return removed

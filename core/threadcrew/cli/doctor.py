@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from rich.text import Text
 
@@ -13,7 +15,7 @@ from threadcrew.prompts.history import told
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, SandboxError
 from threadcrew.settings import Settings
-from threadcrew.store.sqlite import SqliteStore
+from threadcrew.store.choose import open_store
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.text import counted
 from threadcrew.tools.toolbox import Toolbox
@@ -28,8 +30,15 @@ assert not routes, "code has a network"
 """
 
 
+@dataclass(frozen=True)
+class _Risky:
+    """It works, but should be set up otherwise."""
+
+    finding: str
+
+
 async def diagnose(settings: Settings) -> bool:
-    trials: dict[str, Callable[[Settings], Awaitable[str]]] = {
+    trials: dict[str, Callable[[Settings], Awaitable[str | _Risky]]] = {
         "Data": _try_store,
         "Teams": _try_teams,
         "Sandbox": try_sandbox,
@@ -43,6 +52,8 @@ async def diagnose(settings: Settings) -> bool:
             mark, finding = ("✓", "green"), await trial(settings)
         except ThreadcrewError as error:
             mark, finding, healthy = ("✗", "red"), str(error), False
+        if isinstance(finding, _Risky):
+            mark, finding = ("!", "yellow"), finding.finding
         out.print(Text.assemble(mark, (f" {name}: ", "bold"), printable(finding)), soft_wrap=True)
     return healthy
 
@@ -61,11 +72,18 @@ async def try_sandbox(settings: Settings) -> str:
     return f"{description} ran code as an unprivileged user, with no network and no host files."
 
 
-async def _try_store(settings: Settings) -> str:
-    store = SqliteStore(settings.data_dir)
+async def _try_store(settings: Settings) -> str | _Risky:
+    store = open_store(settings)
     await store.open()
-    await store.close()
-    return f"SQLite in {settings.data_dir}"
+    try:
+        await store.count("doctor", 1, expires_at=datetime.now(UTC))  # A write that does not last.
+        risks = await store.risks()
+    finally:
+        await store.close()
+    days = settings.retention_days
+    kept = f"for {days:g} days after their last event" if days else "until they are deleted"
+    finding = f"{store.description}. Conversations are kept {kept}."
+    return _Risky("\n  ".join((finding, *risks))) if risks else finding
 
 
 async def _try_teams(settings: Settings) -> str:

@@ -40,6 +40,10 @@ class Batch:
     """Keys that these events used where they were first stored. They are not checked."""
 
     @property
+    def active_at(self) -> float:
+        return max((event.at.timestamp() for event in self.events), default=0)
+
+    @property
     def people(self) -> set[str]:
         """The ids of those who ask, speak or decide in these events."""
         ids = (
@@ -114,8 +118,11 @@ class Store(Protocol):
     async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
         """Removes the conversation with its events, keys and files. False if it did not."""
 
-    async def scrub(self) -> str | None:
-        """Clears what was deleted out of the store's own files, or says why some may remain."""
+    async def scrub(self, *, thorough: bool) -> str | None:
+        """Clears what was deleted out of the store's own files, or says why some may remain.
+
+        Only a thorough scrub gets every fragment, and it may hold writers up while it lasts.
+        """
 
     async def append(self, id: str, batch: Batch) -> None:
         """All of the batch, durably, or none of it. Raises Duplicate, Conflict or NotFound."""

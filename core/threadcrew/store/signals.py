@@ -21,15 +21,16 @@ class Draft(Value):
 
 
 class Watch:
-    def __init__(self, draft: Draft | None) -> None:
+    def __init__(self, draft: Draft | None, poll_seconds: float) -> None:
         self.draft = draft
+        self._poll_seconds = poll_seconds
         self._appended = False
         self._news = asyncio.Event()
 
     async def wait(self) -> bool:
         """Waits for news. True means that the log is worth reading; False, only the draft."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(POLL_SECONDS):
+            async with asyncio.timeout(self._poll_seconds):
                 await self._news.wait()
         worth_reading = self._appended or not self._news.is_set()
         self._appended = False
@@ -43,13 +44,14 @@ class Watch:
 
 
 class Signals:
-    def __init__(self) -> None:
+    def __init__(self, poll_seconds: float = POLL_SECONDS) -> None:
+        self._poll_seconds = poll_seconds
         self._watches: defaultdict[str, set[Watch]] = defaultdict(set)
         self._drafts: dict[str, Draft] = {}
 
     @contextmanager
     def watch(self, id: str) -> Iterator[Watch]:
-        watch = Watch(self._drafts.get(id))
+        watch = Watch(self.draft(id), self._poll_seconds)
         self._watches[id].add(watch)
         try:
             yield watch
@@ -58,9 +60,15 @@ class Signals:
             if not self._watches[id]:
                 del self._watches[id]
 
+    def watched(self) -> set[str]:
+        return set(self._watches)
+
+    def draft(self, id: str) -> Draft | None:
+        return self._drafts.get(id)
+
     def appended(self, id: str) -> None:
         for watch in self._watches.get(id, ()):
-            watch.notify(self._drafts.get(id), appended=True)
+            watch.notify(self.draft(id), appended=True)
 
     def drafted(self, id: str, draft: Draft | None) -> None:
         if draft:

@@ -19,6 +19,7 @@ from threadcrew.store.interface import (
     Inventory,
     NoConversation,
     NoFile,
+    StoreError,
 )
 from threadcrew.store.signals import Draft, Signals, Watch
 from threadcrew.store.sqlite.database import Database
@@ -69,8 +70,22 @@ class SqliteStore:
         parameters = (id, if_idle_since.timestamp() if if_idle_since else float("inf"))
         return await self._database.call(lambda db: db.execute(sql, parameters).rowcount > 0)
 
-    async def scrub(self) -> str | None:
-        return None
+    async def scrub(self, *, thorough: bool) -> str | None:
+        try:
+            # secure_delete zeroes a row, but misses copies left behind when pages were rebalanced.
+            if thorough:
+                await self._database.query("VACUUM")
+            [(is_blocked, _, _)] = await self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        except StoreError as error:
+            why = str(error.__cause__)
+        else:
+            if not is_blocked:
+                return None
+            why = "another program is reading it"
+        return (
+            f"Deleted data may remain in {self._database.path}, which could not be rewritten "
+            f"({why}). Once that is mended, run `threadcrew scrub`."
+        )
 
     async def append(self, id: str, batch: Batch) -> None:
         await self._database.transact(lambda db: _append(db, id, batch))
@@ -188,11 +203,10 @@ def _append(db: sqlite3.Connection, id: str, batch: Batch) -> None:
         [(id, event.seq, event.model_dump_json()) for event in batch.events],
     )
     db.executemany("INSERT OR IGNORE INTO people VALUES (?, ?)", [(id, p) for p in batch.people])
-    latest = max((event.at.timestamp() for event in batch.events), default=0)
     db.execute(
         "UPDATE conversations SET seq = seq + ?, due_at = ?, active_at = max(active_at, ?) "
         "WHERE id = ?",
-        (len(batch.events), batch.due_at and batch.due_at.timestamp(), latest, id),
+        (len(batch.events), batch.due_at and batch.due_at.timestamp(), batch.active_at, id),
     )
     for name, amount in (batch.counts or {}).items():
         _count(db, name, amount, datetime.now(UTC) + BATCH_COUNTER_LIFETIME)

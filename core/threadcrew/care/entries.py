@@ -1,0 +1,105 @@
+"""What the lines of an archive hold. These classes are the archive's format."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from threadcrew.care.archive_file import ArchiveFile
+from threadcrew.conversation.events import Event
+from threadcrew.errors import InvalidInput
+from threadcrew.store.interface import Counter, Inventory
+from threadcrew.values import Value
+
+
+class RecordEntry(Value):
+    kind: Literal["record"] = "record"
+    name: str
+    value: str
+
+
+class CounterEntry(Value):
+    kind: Literal["counter"] = "counter"
+    counter: Counter
+
+
+class ConversationEntry(Value):
+    """Its events follow it in order, and then its files."""
+
+    kind: Literal["conversation"] = "conversation"
+    inventory: Inventory
+
+
+class EventEntry(Value):
+    kind: Literal["event"] = "event"
+    event: Annotated[Event, Field(discriminator="type")]
+
+
+class FileEntry(Value):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    kind: Literal["file"] = "file"
+    content: bytes
+
+
+Entry = RecordEntry | CounterEntry | ConversationEntry | EventEntry | FileEntry
+_ENTRY: TypeAdapter[Entry] = TypeAdapter(
+    Annotated[Entry, Field(discriminator="kind")], config=ConfigDict(val_json_bytes="base64")
+)
+
+
+@dataclass(frozen=True)
+class ArchivedConversation:
+    inventory: Inventory
+    events: list[Event]
+    files: Iterator[tuple[str, bytes]]
+    """Each name and content, read as it is asked for, and only until the next item is."""
+
+
+def contents(archive: ArchiveFile) -> Iterator[RecordEntry | CounterEntry | ArchivedConversation]:
+    entries = _entries(archive)
+
+    def event(seq: int) -> Event:
+        entry = next(entries, None)
+        if not isinstance(entry, EventEntry) or entry.event.seq != seq:
+            raise archive.damaged("a conversation lacks an event")
+        return entry.event
+
+    def file(sha256: str) -> tuple[str, bytes]:
+        entry = next(entries, None)
+        if not isinstance(entry, FileEntry) or hashlib.sha256(entry.content).hexdigest() != sha256:
+            raise archive.damaged("a conversation lacks a file")
+        return sha256, entry.content
+
+    for entry in entries:
+        match entry:
+            case RecordEntry() | CounterEntry():
+                yield entry
+            case ConversationEntry(inventory=inventory):
+                events = [event(seq) for seq in range(1, inventory.seq + 1)]
+                files = map(file, inventory.files)
+                yield ArchivedConversation(inventory, events, files)
+                for _unread in files:
+                    pass
+            case EventEntry() | FileEntry():
+                raise archive.damaged("an event or file belongs to no conversation")
+
+
+def verify(archive: ArchiveFile) -> None:
+    """The checksum comes first, which tells damage apart from what a later version wrote."""
+    for reading in (archive.lines(), contents(archive)):
+        for _ in reading:
+            pass
+
+
+def _entries(archive: ArchiveFile) -> Iterator[Entry]:
+    for number, line in enumerate(archive.lines(), start=2):
+        try:
+            yield _ENTRY.validate_json(line)
+        except ValidationError:
+            raise InvalidInput(
+                f"Line {number:,} of {archive.path} holds something that this Threadcrew does "
+                "not know. Upgrade to the version that exported it."
+            ) from None

@@ -1,0 +1,17 @@
+#!lua flags=allow-oom
+local id = request.id
+local earlier = earlier_result()
+if earlier then return earlier end
+local active_at = redis.call('ZSCORE', key('activity'), id)
+if not active_at or (request.if_idle_since and tonumber(active_at) >= request.if_idle_since) then
+  return 'kept'
+end
+
+for _, person in ipairs(redis.call('SMEMBERS', key('people', id))) do
+  plan('SREM', key('person', person), id)
+end
+for _, index in ipairs({'ids', 'activity', 'due'}) do plan('ZREM', key(index), id) end
+for _, part in ipairs({'conversation', 'events', 'keys', 'files', 'people'}) do
+  plan('DEL', key(part, id))
+end
+return commit_with_receipt('deleted')

@@ -1,0 +1,258 @@
+"""The store's operations on Redis. Whatever takes several steps is a script in `lua/`."""
+
+import asyncio
+import hashlib
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+
+from threadcrew.conversation.events import EVENT, Event
+from threadcrew.errors import SetupError
+from threadcrew.settings import Settings
+from threadcrew.store.interface import (
+    BATCH_COUNTER_LIFETIME,
+    FORMAT_VERSION,
+    Batch,
+    Conflict,
+    Conversation,
+    Counter,
+    Duplicate,
+    Inventory,
+    NoConversation,
+    NoFile,
+    StoreError,
+)
+from threadcrew.store.redis import server
+from threadcrew.store.redis.drafts import DraftRelay
+from threadcrew.store.redis.link import Link, Refused
+from threadcrew.store.redis.listener import Listener
+from threadcrew.store.signals import Draft, Signals, Watch
+
+POLL_SECONDS = 30.0
+"""Only for news that was never published, as by a process whose user may not publish."""
+_SCAN_SIZE = 2000
+
+
+class RedisStore:
+    def __init__(self, settings: Settings) -> None:
+        self._prefix = settings.redis_prefix
+        self._link = Link(settings)
+        self._key = self._link.key
+        self._signals = Signals(POLL_SECONDS)
+        self._drafts = DraftRelay(self._link, self._signals)
+        self._listener = Listener(self._link, self._signals, self._drafts)
+        self._tasks: list[asyncio.Task[None]] = []
+
+    @property
+    def description(self) -> str:
+        return f"Redis at {self._link.place}, database {self._link.database}, prefix {self._prefix}"
+
+    async def open(self) -> None:
+        try:
+            await self._check_on_opening()
+        except BaseException:
+            await self._link.close()
+            raise
+        self._tasks = [
+            asyncio.create_task(self._listener.listen_for_ever()),
+            asyncio.create_task(self._drafts.publish_for_ever()),
+        ]
+
+    async def _check_on_opening(self) -> None:
+        try:
+            await server.check_server(self._link)
+            version = await self._link.command("GET", self._key("format"))
+            if version is None:
+                await self._link.command("SET", self._key("format"), FORMAT_VERSION, "NX")
+        except Refused as error:
+            raise SetupError(f"Cannot use {self.description}. {error}") from None
+        except StoreError as error:
+            cause = str(error.__cause__).rstrip(".") or "no answer in time"
+            raise StoreError(
+                f"Cannot reach Redis at {self._link.place} ({cause}). Start it, or correct "
+                "THREADCREW_REDIS_URL. TLS needs rediss://, and a private authority "
+                "?ssl_ca_certs=FILE."
+            ) from None
+        if version is not None and not (version.isdigit() and int(version) <= FORMAT_VERSION):
+            raise SetupError(
+                f"{self.description} is in format {version[:20].decode(errors='replace')}, and "
+                f"this Threadcrew reads up to format {FORMAT_VERSION}. Upgrade Threadcrew. "
+                "Nothing was changed."
+            )
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._link.close()
+
+    async def ping(self) -> None:
+        await self._link.command("PING")
+
+    async def risks(self) -> list[str]:
+        return await server.risks(self._link)
+
+    async def create(self, conversation: Conversation) -> None:
+        await self._link.script(
+            "create",
+            id=conversation.id,
+            record=conversation.model_dump_json(),
+            owner=conversation.owner,
+            swept=conversation.swept,
+            created_at=conversation.created_at.timestamp(),
+        )
+
+    async def conversation(self, id: str) -> Conversation:
+        if record := await self._link.command("HGET", self._key("conversation", id), "record"):
+            return Conversation.model_validate_json(record)
+        raise NoConversation(id)
+
+    async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
+        result = await self._link.script("delete", id=id, if_idle_since=_seconds(if_idle_since))
+        return bool(result == b"deleted")
+
+    async def scrub(self, *, thorough: bool) -> str | None:
+        return await server.rewrite_append_only_file(self._link)
+
+    async def append(self, id: str, batch: Batch) -> None:
+        result = await self._link.script(
+            "append",
+            *(event.model_dump_json() for event in batch.events),
+            id=id,
+            expected_seq=batch.expected_seq,
+            key=batch.key,
+            imported_keys=list(batch.imported_keys),
+            people=list(batch.people),
+            counts=dict(batch.counts or {}),
+            counts_expire_ms=_milliseconds(datetime.now(UTC) + BATCH_COUNTER_LIFETIME),
+            active_at=batch.active_at,
+            due_at=_seconds(batch.due_at),
+            channel=self._link.channel(id),
+        )
+        match result:
+            case b"missing":
+                raise NoConversation(id)
+            case b"duplicate":
+                raise Duplicate
+            case b"conflict":
+                raise Conflict
+            case _:
+                self._signals.appended(id)
+
+    async def read(self, id: str, after: int = 0, limit: int | None = None) -> list[Event]:
+        if limit == 0:
+            return []
+        first = max(after, 0)
+        last = -1 if limit is None else min(first + limit - 1, 2**63 - 1)
+        bodies = await self._link.command("LRANGE", self._key("events", id), first, last)
+        return [EVENT.validate_json(body) for body in bodies]
+
+    async def postpone(self, id: str, until: datetime | None, *, expected_seq: int) -> None:
+        await self._link.script(
+            "postpone", id=id, due_at=_seconds(until), expected_seq=expected_seq
+        )
+
+    async def due(self, now: datetime, limit: int) -> list[str]:
+        return await self._range("due", "-inf", str(now.timestamp()), "BYSCORE", limit)
+
+    async def put_file(self, id: str, content: bytes) -> str:
+        sha256 = await asyncio.to_thread(lambda: hashlib.sha256(content).hexdigest())
+        if await self._link.script("put_file", content, id=id, sha256=sha256) == b"missing":
+            raise NoConversation(id)
+        return sha256
+
+    async def get_file(self, id: str, sha256: str) -> bytes:
+        content = await self._link.command("HGET", self._key("files", id), sha256)
+        if content is None:
+            raise NoFile
+        return bytes(content)
+
+    async def ids(self, after: str, limit: int) -> list[str]:
+        return await self._range("ids", f"({after}", "+", "BYLEX", limit)
+
+    async def idle_since(self, time: datetime, limit: int) -> list[str]:
+        return await self._range("activity", "-inf", f"({time.timestamp()}", "BYSCORE", limit)
+
+    async def involving(self, person_id: str) -> list[str]:
+        return list(_sorted(await self._link.command("SMEMBERS", self._key("person", person_id))))
+
+    async def inventory(self, id: str) -> Inventory:
+        if (found := await self._link.script("inventory", id=id)) is None:
+            raise NoConversation(id)
+        (record, due_at), seq, keys, files, people = found
+        return Inventory(
+            conversation=Conversation.model_validate_json(record),
+            seq=seq,
+            due_at=datetime.fromtimestamp(float(due_at), UTC) if due_at else None,
+            used_keys=_sorted(keys),
+            files=_sorted(files),
+            people=_sorted(people),
+        )
+
+    async def keep_record(self, name: str, value: str) -> str:
+        records = self._key("records")
+        # Reading first lets a process start on a full Redis.
+        while (kept := await self._link.command("HGET", records, name)) is None:
+            await self._link.command("HSETNX", records, name, value)
+        return str(kept.decode())
+
+    async def records(self) -> dict[str, str]:
+        records = await self._link.command("HGETALL", self._key("records"))
+        return {name.decode(): value.decode() for name, value in records.items()}
+
+    async def count(self, name: str, amount: float, *, expires_at: datetime) -> float:
+        expires_ms = _milliseconds(expires_at)
+        return float(
+            await self._link.script("count", name=name, amount=amount, expires_ms=expires_ms)
+        )
+
+    async def counter(self, name: str) -> float:
+        return float(await self._link.command("GET", self._key("counter", name)) or 0)
+
+    async def counters(self) -> list[Counter]:
+        found: dict[str, Counter] = {}
+        cursor = 0
+        while True:
+            cursor, page = await self._link.script("counters", cursor=str(cursor), size=_SCAN_SIZE)
+            for name, value, expires_ms in page:
+                expires_at = datetime.fromtimestamp(expires_ms / 1000, UTC)
+                found[name] = Counter(name=name.decode(), value=float(value), expires_at=expires_at)
+            if not (cursor := int(cursor)):
+                return [found[name] for name in sorted(found)]
+
+    async def delete_counters(self, names: Sequence[str]) -> None:
+        if names:
+            await self._link.command("DEL", *(self._key("counter", name) for name in names))
+
+    async def take_slot(self, pool: str, holder: str, *, limit: int, seconds: float) -> bool:
+        lease = {"holder": holder, "limit": limit, "lease_ms": math.ceil(seconds * 1000)}
+        return bool(await self._link.script("slots", action="take", pool=pool, **lease))
+
+    async def free_slot(self, pool: str, holder: str) -> None:
+        await self._link.script("slots", action="free", pool=pool, holder=holder)
+
+    async def slots_taken(self, pool: str) -> int:
+        return int(await self._link.script("slots", action="count", pool=pool))
+
+    def broadcast(self, id: str, draft: Draft | None) -> None:
+        self._drafts.send(id, draft)
+
+    def watch(self, id: str) -> AbstractContextManager[Watch]:
+        return self._listener.watch(id)
+
+    async def _range(self, index: str, low: str, high: str, by: str, limit: int) -> list[str]:
+        ids = await self._link.command("ZRANGE", self._key(index), low, high, by, "LIMIT", 0, limit)
+        return [id.decode() for id in ids]
+
+
+def _seconds(time: datetime | None) -> float | None:
+    return time.timestamp() if time else None
+
+
+def _milliseconds(time: datetime) -> int:
+    return max(round(time.timestamp() * 1000), 1)
+
+
+def _sorted(members: Iterable[bytes]) -> tuple[str, ...]:
+    return tuple(sorted(member.decode() for member in members))
