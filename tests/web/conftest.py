@@ -1,20 +1,13 @@
-import asyncio
-import re
 import shutil
 
-import pytest
 import pytest_asyncio
 import yaml
 from playwright.async_api import async_playwright, expect
 
-from tests.support.services import SHARED_CACHE_DIR, unavailable
+from tests.support.services import unavailable
 from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, PausingModel, Site
-from threadcrew.progress import Progress
-from threadcrew.sandbox.choose import open_sandbox
-from threadcrew.sandbox.interface import SandboxError
 from threadcrew.settings import Settings
 
-SANDBOX = {"sandbox": "bubblewrap", "cache_dir": SHARED_CACHE_DIR}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 STAY_OFFLINE = [
     "--disable-background-networking",
@@ -25,31 +18,14 @@ STAY_OFFLINE = [
 ]
 
 
-@pytest.fixture(scope="session")
-def sandbox_problem():
-    async def prepare():
-        sandbox = open_sandbox(Settings(_env_file=None, **SANDBOX), Progress())
-        try:
-            await sandbox.prepare()
-        except SandboxError as error:
-            return str(error)
-        finally:
-            await sandbox.close()
-
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        return runner.run(prepare())
-
-
 @pytest_asyncio.fixture(loop_scope="module")
-async def launch(tmp_path, sandbox_problem):
+async def launch(tmp_path, sandbox_settings):
     """Starts a server whose model gives these replies. `team` becomes the default team."""
     sites = []
 
     async def launch(*replies, team=None, settings=None, **options):
-        proposes_code = re.search(r"```|print\(", str(replies))
-        if proposes_code and sandbox_problem:
-            unavailable(sandbox_problem)
-        values = {**SANDBOX, "data_dir": tmp_path / f"{len(sites)}", "admin_token": ADMIN_TOKEN}
+        values = {"data_dir": tmp_path / f"{len(sites)}", "admin_token": ADMIN_TOKEN}
+        values |= sandbox_settings
         if team:
             definition = {"name": "custom", "participants": ["CodeGenAgent"], **team}
             (tmp_path / "custom.yaml").write_text(yaml.safe_dump(definition))

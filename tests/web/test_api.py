@@ -20,8 +20,9 @@ def failure(response):
 async def test_every_route_wants_the_token_before_it_reads_the_body(launch):
     site = await launch()
     paths = (await site.http.get("/openapi.json")).json()["paths"]
-    routes = [(method, path) for path in paths for method in paths[path] if path != "/healthz"]
-    assert len(routes) == 7
+    guarded = paths.keys() - {"/healthz", "/readyz"}
+    routes = [(method, path) for path in guarded for method in paths[path]]
+    assert len(routes) == 9
     wrong = [
         {},
         bearer("wrong"),

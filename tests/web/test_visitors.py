@@ -72,6 +72,16 @@ async def test_prompts_reasoning_and_a_checks_files_stay_hidden(launch):
     assert [e["actor"] for e in shown if e["type"] == "approval_settled"] == ["policy"]
 
 
+async def test_advice_to_the_agents_and_the_teams_definition_stay_hidden(launch):
+    site = await launch("", "Hello.")
+    visitor = await site.visitor()
+    conversation = await visitor.start()
+    for kind, hidden in (("run_started", "team"), ("notice", "advice")):
+        assert (await site.admin.until(conversation, kind))[hidden]
+        assert hidden not in await visitor.until(conversation, kind)
+        assert all(hidden not in event for event in await visitor.events(conversation))
+
+
 async def test_a_token_opens_only_its_own_door(launch):
     site, other = await launch(), await launch()
     token = (await site.http.post(SESSION)).json()["token"]

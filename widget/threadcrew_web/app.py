@@ -13,6 +13,8 @@ from threadcrew_web.assets import DEMO_PAGE, WIDGET_SCRIPTS, asset_routes
 from threadcrew_web.conversations import conversation_routes
 from threadcrew_web.demo import DemoReach, DemoSite
 from threadcrew_web.failures import ErrorAnswer, answer_failures_as_json
+from threadcrew_web.operations import health_routes, metrics_routes
+from threadcrew_web.request_metrics import RequestMetrics
 
 DEMO_IS_OFF = (
     "The demo is off, because its visitors can run code and this server listens beyond "
@@ -28,17 +30,16 @@ def create_app(
     # FastAPI's documentation pages load their scripts from another host.
     app = FastAPI(title="Threadcrew", version=version("threadcrew"), docs_url=None, redoc_url=None)
     answer_failures_as_json(app)
+    app.add_middleware(RequestMetrics)
 
-    @app.get("/healthz")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
-
-    app.include_router(
-        conversation_routes(crew, AdminToken(crew.settings.admin_token), closing),
-        prefix="/v1",
-        dependencies=[Depends(HTTPBearer(auto_error=False))],  # Only tells OpenAPI of the token.
-        responses={"4XX": {"model": ErrorAnswer}, "5XX": {"model": ErrorAnswer}},
-    )
+    app.include_router(health_routes(crew))
+    admin = AdminToken(crew.settings.admin_token)
+    for routes in (conversation_routes(crew, admin, closing, "/v1"), metrics_routes(admin)):
+        app.include_router(
+            routes,
+            dependencies=[Depends(HTTPBearer(auto_error=False))],  # Only tells OpenAPI of it.
+            responses={"4XX": {"model": ErrorAnswer}, "5XX": {"model": ErrorAnswer}},
+        )
     app.router.routes += asset_routes(WIDGET_SCRIPTS)
 
     if demo == "off":

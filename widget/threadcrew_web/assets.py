@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from fastapi import Request, Response
-from starlette.routing import Route
+from fastapi.routing import APIRoute
 
 from threadcrew.errors import SetupError
 
@@ -41,11 +41,11 @@ DEMO_PAGE = (
 Admit = Callable[[Request], None]
 
 
-def asset_routes(assets: tuple[Asset, ...], admit: Admit | None = None) -> list[Route]:
+def asset_routes(assets: tuple[Asset, ...], admit: Admit | None = None) -> list[APIRoute]:
     return [_route(asset, admit) for asset in assets]
 
 
-def _route(asset: Asset, admit: Admit | None) -> Route:
+def _route(asset: Asset, admit: Admit | None) -> APIRoute:
     content = _read(asset.file)
     compressed = gzip.compress(content)
     version = f'"{hashlib.sha256(content).hexdigest()[:32]}"'
@@ -68,7 +68,7 @@ def _route(asset: Asset, admit: Admit | None) -> Route:
             )
         return Response(content, 200, headers, asset.media_type)
 
-    return Route(asset.url, send)
+    return APIRoute(asset.url, send, methods=["GET", "HEAD"], include_in_schema=False)
 
 
 def _read(name: str) -> bytes:

@@ -26,8 +26,10 @@ MAX_EVENTS_PER_PAGE = 1000
 MAX_SEQ = 2**53
 
 
-def conversation_routes(crew: Crew, access: Access, closing: asyncio.Event) -> APIRouter:
-    routes = APIRouter(prefix="/conversations", route_class=guarded_by(access))
+def conversation_routes(
+    crew: Crew, access: Access, closing: asyncio.Event, prefix: str = ""
+) -> APIRouter:
+    routes = APIRouter(prefix=f"{prefix}/conversations", route_class=guarded_by(access))
 
     async def visible(id: str, caller: Caller) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
@@ -45,6 +47,14 @@ def conversation_routes(crew: Crew, access: Access, closing: asyncio.Event) -> A
         if not caller.admin and body.team not in (None, crew.settings.default_team):
             raise NotAllowed("Visitors can use only the default team. Leave `team` out.")
         return Created(id=await crew.start(body.team, body.text, by=caller, key=body.key))
+
+    @routes.delete("/{id}")
+    async def delete_conversation(conversation: Visible, caller: Caller) -> Accepted:
+        """Remove it for good, with its events and files. A run under way ends."""
+        if not caller.admin:  # The log is also the record of what a visitor approved.
+            raise NotAllowed("Only the operator can delete a conversation. Ask them to.")
+        await crew.delete(conversation)
+        return Accepted()
 
     @routes.post("/{id}/messages")
     async def send_message(conversation: Visible, body: NewMessage, caller: Caller) -> Accepted:

@@ -1,6 +1,10 @@
 """Every failure leaves in one shape: `{"error": {"code", "message"}}`."""
 
+import logging
+import math
 from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import partial
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
@@ -13,12 +17,18 @@ from threadcrew.errors import (
     InvalidInput,
     NotAllowed,
     NotFound,
+    OverLimit,
     ThreadcrewError,
     TooLarge,
 )
+from threadcrew.store.interface import StoreError
 from threadcrew.values import Value
 
 MAX_LISTED_PROBLEMS = 5
+STORE_RETRY_SECONDS = 2
+STORE_IS_AWAY = "The server cannot use its storage just now. Try again in a moment."
+
+log = logging.getLogger(__name__)
 
 
 class Unauthenticated(ThreadcrewError):
@@ -30,6 +40,8 @@ class ErrorDetail(Value):
     message: str
     decision: str | None = None
     """With `already_settled`: how it was settled."""
+    retry_at: datetime | None = None
+    """With `over_limit`: when the limit resets."""
 
 
 class ErrorAnswer(Value):
@@ -43,6 +55,7 @@ _ANSWERS: Mapping[type[Exception], tuple[int, str]] = {
     AlreadySettled: (409, "already_settled"),
     TooLarge: (413, "too_large"),
     InvalidInput: (422, "invalid_input"),
+    OverLimit: (429, "over_limit"),
     ThreadcrewError: (503, "unavailable"),
 }
 
@@ -55,10 +68,7 @@ def answer_failures_as_json(app: FastAPI) -> None:
 async def _answer(request: Request, error: Exception) -> JSONResponse:
     match error:
         case ThreadcrewError():
-            status, code = next(_ANSWERS[kind] for kind in type(error).mro() if kind in _ANSWERS)
-            decision = error.decision if isinstance(error, AlreadySettled) else None
-            detail = ErrorDetail(code=code, message=str(error), decision=decision)
-            return _json(status, detail, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+            return _refusal(request, error)
         case RequestValidationError():
             return await _answer(request, InvalidInput(_describe(error)))
         case HTTPException(status_code=status):
@@ -68,6 +78,33 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
         case _:
             message = "The server failed unexpectedly. Try again; its log has the cause."
             return _json(500, ErrorDetail(code="internal", message=message))
+
+
+def _refusal(request: Request, error: ThreadcrewError) -> JSONResponse:
+    status, code = next(_ANSWERS[kind] for kind in type(error).mro() if kind in _ANSWERS)
+    detail, headers = partial(ErrorDetail, code=code, message=str(error)), {}
+    match error:
+        case Unauthenticated():
+            headers["WWW-Authenticate"] = "Bearer"
+        case AlreadySettled():
+            detail = partial(detail, decision=error.decision)
+        case OverLimit():
+            seconds = (error.retry_at - datetime.now(UTC)).total_seconds()
+            headers["Retry-After"] = str(max(1, math.ceil(seconds)))
+            detail = partial(detail, retry_at=error.retry_at)
+        case StoreError():
+            log.warning("A request was refused. %s", error)
+            headers["Retry-After"] = str(STORE_RETRY_SECONDS)
+            if not _is_from_the_operator(request):  # The cause names hosts and folders.
+                detail = partial(detail, message=STORE_IS_AWAY)
+        case _:
+            pass
+    return _json(status, detail(), headers)
+
+
+def _is_from_the_operator(request: Request) -> bool:
+    caller = getattr(request.state, "caller", None)
+    return bool(caller and caller.admin)
 
 
 def _describe(error: RequestValidationError) -> str:
@@ -83,4 +120,5 @@ def _describe(error: RequestValidationError) -> str:
 def _json(
     status: int, detail: ErrorDetail, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
-    return JSONResponse(ErrorAnswer(error=detail).model_dump(exclude_none=True), status, headers)
+    body = ErrorAnswer(error=detail).model_dump(mode="json", exclude_none=True)
+    return JSONResponse(body, status, headers)

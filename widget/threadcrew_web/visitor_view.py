@@ -16,6 +16,7 @@ _ALWAYS = "seq type run at"
 _FIELDS: Mapping[str, str] = {
     "message": "role author text files",
     "notice": "text",
+    "queued": "waiting_for",
     "turn_started": "agent purpose",
     "approval_requested": (
         "approval_id digest author proposal inputs checks sandbox tool_call "

@@ -33,6 +33,7 @@ def _durations(name: str, meaning: str) -> Histogram:
 _runs_started = _counter("runs_started", "Runs begun.")
 _runs_finished = _counter("runs_finished", "Runs ended.", outcome=get_args(ev.Outcome))
 _run_seconds = _durations("run_seconds", "A run's work, without its waits for people.")
+_queued = _counter("queued", "Waits for a free place.", waiting_for=get_args(ev.Place))
 _turns = _counter("turns", "Model calls that ended.", purpose=get_args(ev.Purpose))
 _tokens = _counter("tokens", "Tokens used.", kind=("prompt", "completion"))
 _cost = _counter("cost_usd", "Dollars spent on models whose price is known.")
@@ -61,6 +62,8 @@ def _count(event: ev.Event) -> None:
         case ev.RunFinished():
             _runs_finished.labels(event.outcome).inc()
             _run_seconds.observe(event.receipt.seconds)
+        case ev.Queued():
+            _queued.labels(event.waiting_for).inc()
         case ev.TurnFinished(usage=usage):
             _turns.labels(event.purpose).inc()
             _model_seconds.observe(event.seconds)
@@ -81,6 +84,8 @@ def _count(event: ev.Event) -> None:
             _approvals_requested.inc()
         case ev.ApprovalSettled():
             _approvals_settled.labels(event.decision).inc()
+        case _:
+            pass
 
 
 def _result(succeeded: bool) -> str:

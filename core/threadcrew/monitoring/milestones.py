@@ -13,6 +13,8 @@ def log_milestone(event: ev.Event) -> None:
     match event:
         case ev.RunStarted():
             _say(event, "Run started", team=event.team.name, person=event.requester.id)
+        case ev.Queued():
+            _say(event, "Run queued", waiting_for=event.waiting_for)
         case ev.ApprovalRequested():
             subject = "tool" if event.tool_call else "code"
             facts = {"approval": event.approval_id, "subject": subject, "digest": event.digest}
@@ -31,6 +33,8 @@ def log_milestone(event: ev.Event) -> None:
                 usd=receipt.usd,
                 seconds=round(receipt.seconds, 1),
             )
+        case _:
+            pass
 
 
 def _say(event: ev.Event, message: str, **facts: object) -> None:

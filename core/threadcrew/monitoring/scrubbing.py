@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import BaseModel, SecretStr
 
 from threadcrew.redaction import REDACTED, spellings
 from threadcrew.settings import Settings
+from threadcrew.settings.sources import dotenv_variables
 
 _SECRET_VARIABLE = re.compile(r"(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _VARIABLE_REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -23,7 +25,7 @@ class Scrubber:
             [
                 *_secrets_in(settings),
                 *_credentials_in_url(settings.model_api_base or ""),
-                *(value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)),
+                *(value for name, value in _variables() if _SECRET_VARIABLE.search(name)),
             ]
         )
 
@@ -33,6 +35,12 @@ class Scrubber:
         text = _PASSWORD_IN_URL.sub(rf"\1{REDACTED}", text)
         # pydantic's errors quote what they rejected, which may be someone's message.
         return _REJECTED_INPUT.sub(REDACTED, text)
+
+
+def _variables() -> Iterator[tuple[str, str]]:
+    """A provider's key may be in either place, under a name that no setting has."""
+    yield from os.environ.items()
+    yield from ((entry.variable or "", entry.value) for entry in dotenv_variables(Path(".env")))
 
 
 def _secrets_in(value: object) -> Iterator[str]:
@@ -50,6 +58,8 @@ def _secrets_in(value: object) -> Iterator[str]:
         case list() | tuple():
             for item in value:
                 yield from _secrets_in(item)
+        case _:
+            pass
 
 
 def _credentials_in_url(url: str) -> Iterator[str]:

@@ -21,6 +21,8 @@ export function EntryView({ entry }: { entry: Entry }) {
       if (entry.askedInMessage) {
         return entry.given ? null : <p class="marker">Write your answer below</p>;
       }
+      // The reply follows, and says more than the invitation to write one.
+      if (event.kind === "feedback" && entry.given?.choice === null) return null;
       return <InputRequest request={event} given={entry.given} />;
     case "execution_finished":
       return <Execution event={event} />;

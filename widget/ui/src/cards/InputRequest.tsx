@@ -42,7 +42,8 @@ export function InputRequest({ request, given }: { request: Request; given?: Giv
 
 function answer(request: Request, { choice, actor, by }: Given): string {
   const who = actor === "you" ? "You" : by;
-  return choice ? `${who} chose ${labelOf(request, choice)}` : TITLES[request.kind];
+  if (choice) return `${who} chose ${labelOf(request, choice)}`;
+  return "No longer waiting";
 }
 
 function Choices({ request }: { request: Request }) {

@@ -1,5 +1,5 @@
 /** Folds events into what is on screen. Pure, so a reload arrives at the same picture. */
-import type { Delta, Event, Purpose } from "../server/events";
+import type { Delta, Event, Place, Purpose } from "../server/events";
 
 export type Entry = {
   event: Event;
@@ -17,6 +17,7 @@ export type Timeline = {
   seq: number;
   entries: Entry[];
   running: boolean;
+  queuedFor?: Place;
   activity?: string;
   draft?: { turn: number; author: string; text: string };
 };
@@ -34,7 +35,8 @@ const DOING: Record<Purpose, string> = {
 export function fold(timeline: Timeline, event: Event | Delta): Timeline {
   if (event.type === "delta") return withDelta(timeline, event);
   if (event.seq <= timeline.seq) return timeline;
-  return { ...timeline, seq: event.seq, ...changes(timeline, event) };
+  const queuedFor = isFromPerson(event) ? timeline.queuedFor : undefined;
+  return { ...timeline, seq: event.seq, queuedFor, ...changes(timeline, event) };
 }
 
 /** The card or request that the run is waiting on. */
@@ -60,6 +62,8 @@ function changes({ entries }: Timeline, event: Event): Partial<Timeline> {
   switch (event.type) {
     case "run_started":
       return { running: true };
+    case "queued":
+      return { ...idle, queuedFor: event.waiting_for };
     case "turn_started":
       return {
         activity: `${event.agent} ${DOING[event.purpose]}`,
@@ -107,6 +111,10 @@ function changes({ entries }: Timeline, event: Event): Partial<Timeline> {
     default:
       return {};
   }
+}
+
+function isFromPerson(event: Event): boolean {
+  return event.type === "message" && event.role === "user";
 }
 
 function isFromAgent(event: Event): boolean {

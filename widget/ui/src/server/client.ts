@@ -16,6 +16,17 @@ export class RequestFailed extends Error {
   }
 }
 
+/** The server gives times in UTC. Only the browser knows the visitor's clock. */
+function withLocalReset({ message, retry_at }: { message: string; retry_at?: string }): string {
+  if (!retry_at) return message;
+  const time = new Date(retry_at).toLocaleString([], {
+    weekday: "long",
+    hour: "numeric",
+    minute: "2-digit",
+  });
+  return `${message} That is ${time} where you are.`;
+}
+
 /** Talks to one site's routes as one visitor. The token travels only in a header. */
 export class Client {
   private session?: Promise<void>;
@@ -103,7 +114,7 @@ export class Client {
     // An answer without our error shape came from a proxy, and says nothing about the request.
     const error = (await response.json().catch(() => null))?.error;
     throw error?.message
-      ? new RequestFailed(error.message, response.status)
+      ? new RequestFailed(withLocalReset(error), response.status)
       : new RequestFailed(`The server answered ${response.status}. Try again in a moment.`);
   }
 }

@@ -5,6 +5,7 @@ export type CodeFile = { path: string; language: string; code: string };
 export type Limit = "time" | "memory" | "processes" | "disk" | "output";
 export type Supplier = "person" | "team" | "agent";
 export type Purpose = "speak" | "explain" | "select" | "summarise" | "judge";
+export type Place = "run" | "sandbox";
 export type SandboxPolicy = { timeout: number; memory_mb: number; cpus: number; disk_mb: number };
 
 export type Receipt = {
@@ -23,6 +24,7 @@ type Fields = {
   run_started: unknown;
   message: Actor & { role: "user" | "agent"; author: string; text: string; files: File[] };
   notice: { text: string };
+  queued: { waiting_for: Place };
   turn_started: { agent: string; purpose: Purpose };
   turn_finished: unknown;
   approval_requested: {

@@ -106,6 +106,7 @@ function status({ connection, timeline }: Chat): string {
   if (connection === "lost") return "Reconnecting…";
   if (connection === "loading") return "Loading…";
   if (waitingOn(timeline)) return "Waiting for you";
+  if (timeline.queuedFor) return "Queued";
   return timeline.running ? "Working" : "A team of AI agents";
 }
 

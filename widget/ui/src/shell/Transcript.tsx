@@ -2,11 +2,17 @@ import { useMemo } from "preact/hooks";
 import { EntryView } from "../cards/EntryView";
 import { AgentMessage } from "../cards/messages";
 import { type Entry, isWorking, type Timeline } from "../conversation/timeline";
+import type { Place } from "../server/events";
 import { Icon } from "./Icon";
 import { useStickyScroll } from "./useStickyScroll";
 
+const QUEUED: Record<Place, string> = {
+  run: "Queued until another task finishes",
+  sandbox: "Queued until a sandbox is free",
+};
+
 export function Transcript({ timeline }: { timeline: Timeline }) {
-  const { entries, draft, activity } = timeline;
+  const { entries, draft, activity, queuedFor } = timeline;
   const ownMessage = entries.findLast(
     ({ event }) => event.type === "message" && event.actor === "you",
   );
@@ -27,7 +33,7 @@ export function Transcript({ timeline }: { timeline: Timeline }) {
                 <i />
                 <i />
               </span>
-              {activity ?? "Working"}
+              {queuedFor ? QUEUED[queuedFor] : (activity ?? "Working")}
             </p>
           )}
         </div>

@@ -1,0 +1,37 @@
+"""The routes for a load balancer and for Prometheus."""
+
+from fastapi import APIRouter, Response
+
+from threadcrew.monitoring import probes
+from threadcrew.monitoring.scrubbing import Scrubber
+from threadcrew.runtime.crew import Crew
+from threadcrew_web.access import Access, guarded_by
+from threadcrew_web.failures import ErrorAnswer
+
+
+def health_routes(crew: Crew) -> APIRouter:
+    routes = APIRouter()
+    scrub = Scrubber(crew.settings)
+
+    @routes.get("/healthz")
+    async def health() -> Response:
+        """Whether the process answers at all."""
+        return probes.liveness()
+
+    @routes.get("/readyz", responses={503: {"model": ErrorAnswer}})
+    async def readiness() -> Response:
+        """Whether it can take requests now and, if not, why."""
+        return await probes.readiness(crew.ready, scrub)
+
+    return routes
+
+
+def metrics_routes(access: Access) -> APIRouter:
+    routes = APIRouter(route_class=guarded_by(access))
+
+    @routes.get("/metrics", response_class=Response)
+    async def metrics() -> Response:
+        """This process's metrics, in Prometheus's text format."""
+        return probes.exposition()
+
+    return routes
