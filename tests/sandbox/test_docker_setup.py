@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from threadcrew.sandbox.choose import open_sandbox
-from threadcrew.sandbox.docker import container
+from threadcrew.sandbox.docker import backend, container
 from threadcrew.sandbox.docker.image import packages_recipe, runner_recipe
 from threadcrew.sandbox.interface import Job, SandboxError, SandboxPolicy
 
@@ -94,3 +94,20 @@ async def test_a_container_that_was_never_started_is_removed_once_it_is_old(
     monkeypatch.setattr(container, "NEVER_STARTED_SECONDS", 0)
     await open_sandbox(docker_settings, progress).prepare()
     assert orphan not in client.containers.list(all=True)
+
+
+async def test_a_running_process_removes_what_a_killed_one_never_started(
+    docker_settings, docker_engine, client, progress, monkeypatch
+):
+    monkeypatch.setattr(backend, "TIDYING_SECONDS", 0.05)
+    sandbox = open_sandbox(docker_settings, progress)
+    await sandbox.prepare()
+    client.containers.create(docker_engine.base_image, "true", labels=[container.LABEL])
+    monkeypatch.setattr(container, "NEVER_STARTED_SECONDS", 0)
+    try:
+        async with asyncio.timeout(30):
+            while client.api.containers(all=True, filters={"label": container.LABEL}):
+                await asyncio.sleep(0.05)
+    finally:
+        await sandbox.close()
+    assert not client.api.containers(all=True, filters={"status": "created"})

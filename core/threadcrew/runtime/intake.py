@@ -39,7 +39,7 @@ def message_files(text: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
     return {
         file.path: file.code.encode()
         for file in find_code(text).files
-        if definitions(file.code) or file.code.count("\n") > 2
+        if (definitions(file.code) or file.code.count("\n") > 2) and "Traceback (" not in file.code
     }
 
 
@@ -47,6 +47,8 @@ async def keep_uploads(
     context: Context, contents: Mapping[str, bytes], *, previews: bool
 ) -> tuple[File, ...]:
     state = context.state
+    if not previews:  # Pasted code may be an excerpt, so it never replaces a file.
+        contents = {path: code for path, code in contents.items() if path not in state.workspace}
     waiting = {file.path: file for message in state.inbox for file in message.files}
     check_room({**state.workspace, **waiting}, contents)
     return tuple(

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import os
 import secrets
+import socket
 from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
@@ -98,7 +100,7 @@ class SharedQueue:
     async def _keep_a_consumer(self) -> None:
         """After an error pydocket takes no job until all of its own have ended, so replace it."""
         while True:
-            name = secrets.token_hex(8)
+            name = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(4)}"
             consumer = asyncio.create_task(self._consume(name))
             self._consumers.add(consumer)
             consumer.add_done_callback(self._consumers.discard)

@@ -17,7 +17,7 @@ from threadcrew.text import suggestion
 
 MAX_UNHEARD_MESSAGES = 100
 
-_ASKS_FOR_A_CRITIQUE = re.compile(r"\s*(please )?(critique|review)\b[^:\n]{0,80}[:\n]\s*", re.I)
+_ASKS_FOR_A_CRITIQUE = re.compile(r"\s*(please )?critique\b[^:\n]{0,80}[:\n]\s*", re.I)
 _SETTLED = {
     "approve": "This was already approved.",
     "deny": "This was already denied.",

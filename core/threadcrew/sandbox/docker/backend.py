@@ -1,9 +1,11 @@
 """Starts runners in Docker containers."""
 
+import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import docker
+from docker.errors import DockerException
 
 from threadcrew.progress import Progress
 from threadcrew.sandbox.backend import Channel, Resources
@@ -12,6 +14,8 @@ from threadcrew.sandbox.docker import engine
 from threadcrew.sandbox.docker.container import Container, remove_never_started
 from threadcrew.sandbox.docker.image import ImageBuilder
 from threadcrew.settings import Settings
+
+TIDYING_SECONDS = 30.0
 
 
 class Docker:
@@ -22,6 +26,7 @@ class Docker:
         self._progress = progress
         self._api: docker.APIClient | None = None
         self._image = ""
+        self._stop_tidying: threading.Event | None = None
 
     def prepare(self) -> str:
         api = self._api = self._api or engine.connect()
@@ -29,6 +34,9 @@ class Docker:
             description = engine.describe_if_fit(api)
             remove_never_started(api)
             self._image = ImageBuilder(api, self._settings, self._progress).sandbox_image()
+        if self._stop_tidying is None:
+            self._stop_tidying = threading.Event()
+            threading.Thread(target=_keep_tidy, args=(api, self._stop_tidying), daemon=True).start()
         return description
 
     @asynccontextmanager
@@ -43,5 +51,15 @@ class Docker:
             await uninterrupted(container.destroy())
 
     def close(self) -> None:
+        if self._stop_tidying:
+            self._stop_tidying.set()
+            self._stop_tidying = None
         if self._api:
             self._api.close()
+
+
+def _keep_tidy(api: docker.APIClient, stop: threading.Event) -> None:
+    """A killed worker's successor starts too soon to tell what it left from what others use."""
+    while not stop.wait(TIDYING_SECONDS):
+        with suppress(DockerException, OSError):
+            remove_never_started(api)

@@ -20,7 +20,7 @@ from threadcrew.sandbox.docker.engine import failures_named
 from threadcrew.sandbox.output import last_words
 
 LABEL = "threadcrew.sandbox"
-NEVER_STARTED_SECONDS = 600
+NEVER_STARTED_SECONDS = 90
 
 _CPU_PERIOD_MICROSECONDS = 100_000
 
