@@ -134,7 +134,7 @@ async def test_a_bad_archive_is_refused_before_anything_changes(archive, opened,
 
 async def test_an_archive_that_was_unpacked_and_saved_on_windows_is_read(source, archive, opened):
     text = gzip.decompress(archive.read_bytes())
-    archive.write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
+    archive.write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n") + b"\r\n")
     target = await opened()
     await import_archive(target, archive)
     assert await everything(target) == await everything(source)

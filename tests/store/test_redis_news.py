@@ -130,4 +130,4 @@ async def test_where_pub_sub_is_forbidden_watchers_poll(writer, reader, redis_se
         assert await hears(watch)
         assert await hears(watch)
     [risk] = await reader.risks()
-    assert "&threadcrew:store:*" in risk
+    assert "&threadcrew:* &threadcrew:jobs:cancel:*" in risk

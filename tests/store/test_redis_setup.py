@@ -1,16 +1,22 @@
 import logging
+import re
 import traceback
+from pathlib import Path
 
 import pytest
 
 from tests.store.samples import NOW, batch, conversation, eventually, texts
 from tests.support.redis_server import RedisServer
+from tests.support.threads import talkers, team
 from threadcrew.errors import NotFound, SetupError, ThreadcrewError
 from threadcrew.store.redis import link
 from threadcrew.store.signals import Draft
+from threadcrew.testing import ScriptedModel
 
 PASSWORD = "hunter2/p@ss#word"
-DOCUMENTED_RIGHTS = ("~threadcrew:*", "&threadcrew:*", "+@all", "-@dangerous", "+info")
+DOCUMENTED_RIGHTS = re.search(
+    r"ACL SETUSER crew on >PASSWORD (.*)", (Path(__file__).parents[2] / "docs/data.md").read_text()
+)[1].split()
 
 
 @pytest.fixture(autouse=True)
@@ -63,10 +69,20 @@ async def test_a_user_with_the_documented_rights_can_work(redis_server, opened, 
     url = redis_server.url.replace("//", "//crew:hunter2@")
     store = await opened(redis_url=url)
     await assert_it_works(store, await opened(redis_url=url))
+    assert "pub/sub" not in str(await store.risks())
     assert "BGREWRITEAOF" in await store.scrub(thorough=True)
     assert "user or password" in await failure(redis_server.url)
     with pytest.raises(SetupError, match="rights"):
         await opened(redis_url=url, redis_prefix="another")
+
+
+async def test_the_documented_rights_are_enough_for_the_job_queue_too(redis_server, threads):
+    redis_server.command("ACL", "SETUSER", "crew", "on", ">hunter2", *DOCUMENTED_RIGHTS)
+    settings = {"redis_url": redis_server.url.replace("//", "//crew:hunter2@")}
+    await threads.crew(ScriptedModel("Hi."), settings, role="serve")
+    talk = team(*talkers("Talker"))
+    thread = await threads.ask(talk, "Hello.", settings=settings, role="no_worker")
+    assert (thread.said, redis_server.command("ACL", "LOG")) == (["Hi."], [])
 
 
 async def test_a_server_that_quotes_the_password_is_not_repeated(tmp_path, failure):

@@ -69,10 +69,9 @@ async def test_a_thorough_scrub_gets_the_copies_that_moving_rows_left_behind(ope
     ids = [str(number) for number in range(100)]
     for id in ids:
         await store.create(conversation(id))
-    for after in range(0, 30, 10):
-        for id in ids:
-            lines = (f"<{id}>" * chance.randrange(5, 150) for _ in range(10))
-            await store.append(id, batch(*lines, after=after))
+        lines = (f"<{id}>" * chance.randrange(5, 150) for _ in range(10))
+        keys = [f"{chance.random()}<{id}><{id}>" for _ in range(chance.randrange(80))]
+        await store.append(id, batch(*lines, imported_keys=keys))
     chance.shuffle(ids)
     for id in ids[30:]:
         await store.delete(id)

@@ -79,6 +79,8 @@ class ArchiveFile:
             self._check_header(header)
             digest, held = hashlib.sha256(header.encode()), ""
             while line := self._text.readline(MAX_LINE_CHARACTERS + 1):
+                if line.isspace():
+                    continue
                 if held:
                     digest.update(held.encode())
                     yield held

@@ -35,7 +35,7 @@ async def check_server(link: Link) -> None:
         )
 
 
-async def risks(link: Link) -> list[str]:
+async def risks(link: Link, prefix: str) -> list[str]:
     info = await _info(link)
     known: dict[str, Any] = {}
     if info:  # Hosted servers often forbid CONFIG, and INFO tells the two that matter most.
@@ -57,12 +57,12 @@ async def risks(link: Link) -> list[str]:
             f"Redis has used {used:.0%} of its maxmemory. Raise that, or set "
             "THREADCREW_RETENTION_DAYS."
         )
-    try:
-        await link.command("PUBLISH", link.channel(""), "")
-    except Refused:
+    # The job queue subscribes to this pattern, which Redis allows only if a rule spells it out.
+    pattern = f"{prefix}:jobs:cancel:*"
+    if not await link.script("may_signal", channel=link.channel(""), pattern=pattern):
         found.append(
-            "This user may not use pub/sub, so other processes hear of events late and see no "
-            f"drafts. Allow it `+@pubsub &{link.key('*')}`."
+            "This user lacks rights to pub/sub, without which workers take no jobs. "
+            f"Allow it `+@pubsub &{prefix}:* &{pattern}`."
         )
     return found
 

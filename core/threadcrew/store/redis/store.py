@@ -91,7 +91,7 @@ class RedisStore:
         await self._link.command("PING")
 
     async def risks(self) -> list[str]:
-        return await server.risks(self._link)
+        return await server.risks(self._link, self._prefix)
 
     async def create(self, conversation: Conversation) -> None:
         await self._link.script(
