@@ -1,6 +1,4 @@
 import asyncio
-import random
-import re
 import sqlite3
 import stat
 from contextlib import closing
@@ -64,17 +62,14 @@ async def test_a_full_disk_refuses_the_write_and_damages_nothing(opened, tmp_pat
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
-async def test_a_thorough_scrub_gets_the_copies_that_moving_rows_left_behind(opened, tmp_path):
-    store, chance = await opened(data_dir=tmp_path), random.Random(1)
-    ids = [str(number) for number in range(100)]
-    for id in ids:
-        await store.create(conversation(id))
-        lines = (f"<{id}>" * chance.randrange(5, 150) for _ in range(10))
-        keys = [f"{chance.random()}<{id}><{id}>" for _ in range(chance.randrange(80))]
-        await store.append(id, batch(*lines, imported_keys=keys))
-    chance.shuffle(ids)
-    for id in ids[30:]:
-        await store.delete(id)
-    assert await store.scrub(thorough=True) is None
-    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
-    assert {id.decode() for id in re.findall(rb"<(\d+)><\1>", stored)} == set(ids[:30])
+async def test_a_thorough_scrub_gets_fragments_that_were_never_zeroed(opened, tmp_path):
+    store = await opened(data_dir=tmp_path)
+    await store.create(conversation("a"))
+    await store.append("a", batch("PRIVATE"))
+    # Rebalancing a page leaves such a fragment now and then. This leaves one for certain.
+    with closing(sqlite3.connect(tmp_path / "threadcrew.db")) as db:
+        db.executescript("PRAGMA secure_delete = OFF; DELETE FROM events WHERE seq = 1")
+    for thorough in (False, True):
+        assert await store.scrub(thorough=thorough) is None
+        remains = any(b"PRIVATE" in file.read_bytes() for file in tmp_path.iterdir())
+        assert remains != thorough
