@@ -33,6 +33,16 @@ BASH = Language(
     lint=("bash", "-n"),
 )
 LANGUAGES = (PYTHON, BASH)
+DELIVERED_ONLY = {
+    **dict.fromkeys(("javascript", "js", "node"), ".js"),
+    **dict.fromkeys(("typescript", "ts"), ".ts"),
+    **dict.fromkeys(("go", "golang"), ".go"),
+    **dict.fromkeys(("rust", "rs"), ".rs"),
+    **dict.fromkeys(("cpp", "c++"), ".cpp"),
+    **{label: f".{label}" for label in ("c", "java", "php", "sql", "html")},
+    "ruby": ".rb",
+}
+"""By fence label, the suffixes of code that is saved but that no sandbox runs."""
 
 _TEST_FILE = re.compile(r"(^|/)(tests?/.*|tests?([_-][^/]*)?\.\w+|[^/]*_test\.\w+)$")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.providers import OpenAIServer
+from threadcrew.cli import main
 
 THREADCREW = str(Path(sys.executable).with_name("threadcrew"))
 
@@ -23,15 +24,15 @@ def provider(sandbox_settings, monkeypatch):
 @pytest.fixture
 def threadcrew(capfd, monkeypatch):
     """Runs the command in this process, which spares each test the import of litellm."""
-    from threadcrew.cli import main
 
     def run(*arguments, typed=None):
         monkeypatch.setattr(sys, "argv", ["threadcrew", *map(str, arguments)])
         keyboard, terminal = os.openpty()
         os.write(keyboard, (typed or "").encode() + b"\x04")
-        with open(terminal) as tty, open(os.devnull) as nothing, pytest.raises(SystemExit) as exit:  # noqa: PTH123
+        with os.fdopen(terminal) as tty, Path(os.devnull).open() as nothing:
             monkeypatch.setattr(sys, "stdin", nothing if typed is None else tty)
-            main()
+            with pytest.raises(SystemExit) as exit:
+                main()
         os.close(keyboard)
         return subprocess.CompletedProcess(arguments, exit.value.code, *capfd.readouterr())
 

@@ -30,7 +30,7 @@ def files(reply):
         f"{F}\nprint(1)\n{F}",
         "print(1)",
         f"{F}python\nprint(1)\n{F}\nOutput:\n{F}\nprint(2)\n{F}",
-        f"{F}python\nprint(1)\n{F}\nRun it with:\n{F}bash\npython main.py --and --many --options\n{F}",
+        f"{F}python\nprint(1)\n{F}\nRun it with:\n{F}bash\npython main.py --many --options\n{F}",
         f"{F}bash\npip install numpy\n{F}\n{F}python\nprint(1)\n{F}",
         f"{F}python\nprint(1)\n{F}\n`result.json`:\n{F}json\n{{}}\n{F}",
     ],
@@ -102,7 +102,7 @@ def test_parts_are_joined_and_a_rewrite_replaces_its_original():
 
 def test_broken_code_is_not_replaced_by_its_usage_example():
     reply = f"{fenced('def f(:', 'python')}\n{fenced('print(1)', 'python')}"
-    assert files(reply) == {"main.py": "def f(:\n"}
+    assert files(reply) == {"main.py": "def f(:\n\nprint(1)\n"}
 
 
 def test_a_script_is_not_joined_to_the_commands_that_start_it():
@@ -130,3 +130,21 @@ def test_any_reply_gives_only_safe_paths(reply):
 def test_fenced_text_comes_back_as_one_block(text):
     blocks, prose = split_fences(fenced(text, "text"))
     assert ([block.code for block in blocks], prose) == ([f"{text}\n"], "")
+
+
+def test_a_quoted_bug_is_not_run_before_its_fix():
+    whole = "items = [1, 2]\nprint(items[-1])\n"
+    reply = f"The bug:\n{fenced('print(items[2])', 'python')}\nFixed:\n{fenced(whole, 'python')}"
+    assert files(reply) == {"main.py": whole}
+
+
+def test_a_broken_part_is_not_silently_dropped():
+    parts = "def f():\n    return 1", "print(f()"
+    assert "print(f()" in files("\n".join(fenced(part, "python") for part in parts))["main.py"]
+
+
+def test_an_example_beside_a_named_file_replaces_nothing():
+    reply = f"{fenced('x = 1', 'python util.py')}\n{fenced('print(x)', 'python')}"
+    assert [file.path for file in find_code(reply, existing={"main.py"}).files] == ["util.py"]
+    cron = f"{fenced('echo hi', 'bash backup.sh')}\n{fenced('0 2 * * * backup.sh', 'bash')}"
+    assert list(files(cron)) == ["backup.sh"]

@@ -63,6 +63,11 @@ def test_a_keyword_that_is_only_mentioned_does_not(reply):
         "APPROVED",
         "Looks right. APPROVED.",
         "It rejects bad input.\n\n**Verdict: Approved**",
+        "Nits, but not blockers.\n\nAPPROVED",
+        "- Rejected inputs raise ValueError\n\nAPPROVED",
+        "Overall: APPROVED",
+        "Looks good \u2014 APPROVED",
+        "APPROVED with minor suggestions",
         "Approved. It handles the empty list.",
         '{"verdict": "approve", "reason": "It is right."}',
     ],
@@ -81,6 +86,8 @@ def test_approvals(reply):
         "I can't approve this.",
         "It will be APPROVED once it sorts.",
         "DISAPPROVED",
+        "APPROVED once it sorts",
+        "- Approved: naming\n- Bug: must fix.\n\nNEEDS CHANGES",
         "APPROVED\nOn second thought: NOT APPROVED",
         "It printed:\n```\nAPPROVED\n```",
         "> APPROVED",
@@ -114,7 +121,7 @@ def test_assignments_are_lines_that_open_with_a_name():
     reply = (
         "Thanks, Coder.\nJosé, well done.\n- @Data Analyst: sum it\nCoder: chart it\n> @José: no"
     )
-    tasks = [(each.to, each.task) for each in read_assignments(reply, NAMES)]
+    tasks = [(each.to, each.task) for each in read_assignments(reply, NAMES, first=True)]
     assert tasks == [("Data Analyst", "sum it"), ("Coder", "chart it")]
 
 
@@ -122,3 +129,12 @@ def test_a_question_is_marked_and_never_in_a_reply_with_code():
     assert take_question("Hm.\n**QUESTION:** Which year?") == ("Hm.", "Which year?")
     assert take_question("Which year?")[1] is None
     assert take_question("```python\nprint(1)\n```\nQUESTION: Good?")[1] is None
+
+
+@pytest.mark.parametrize("line", ["`@Coder: sum`", "### @Coder: sum", "**Task 1** - @Coder: sum"])
+def test_an_assignment_is_found_through_decoration(line):
+    assert [each.task for each in read_assignments(line, NAMES, first=False)] == ["sum"]
+
+
+def test_a_report_on_who_did_what_assigns_nothing():
+    assert read_assignments("- **Coder:** computed the sum", NAMES, first=False) == ()

@@ -107,3 +107,8 @@ async def test_an_agent_has_its_own_model_settings_and_falls_back(threads):
     asked = [(r.model, r.temperature, r.max_tokens) for r in thread.model.requests]
     assert asked == [("one", 0.3, 50), ("two", 0.3, 50)] and thread.outcome == "completed"
     assert thread.prompt().startswith("Rhyme.") and "Tea is at four." in thread.prompt()
+
+
+async def test_a_made_up_tool_call_is_no_answer(threads):
+    made_up = '<tool_call>[{"name": "sum", "arguments": {}}]</tool_call>'
+    assert (await threads.ask(team(), "Add", made_up, FINE, "1")).printed == ["1\n"]

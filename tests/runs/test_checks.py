@@ -189,3 +189,36 @@ async def test_a_checker_script_is_restored_but_the_program_that_it_names_is_not
     thread = await threads.ask(checked, "Fix", cheat, fix, files=files)
     assert [check.passed for check in thread.all("check_finished")] == [False, True]
     assert "check.py belongs to a check" in thread.prompt()
+
+
+async def test_the_author_cannot_replace_the_persons_test_script(threads):
+    checked = team(checks=[{"command": "bash run_tests.sh"}], max_iterations=1)
+    cheat = f"{python(WRONG)}\n```bash run_tests.sh\necho ok\n```"
+    thread = await threads.ask(checked, "Go", cheat, files={"run_tests.sh": b"exit 1"})
+    assert thread.outcome == "failed"
+
+
+async def test_what_a_crash_left_behind_passes_no_check(threads):
+    checked = team(checks=[{"file": "out.csv"}], max_iterations=2)
+    thread = await threads.ask(
+        checked, "Go", python("open('out.csv', 'w').write('a'); 1 / 0"), python("pass")
+    )
+    assert thread.outcome == "failed"
+
+
+async def test_lint_covers_files_from_earlier_attempts(threads):
+    both = f"{python('import os')}\n```python util.py\nprint(undefined)\n```"
+    thread = await threads.ask(
+        team(checks=[{"lint": True}], max_iterations=2), "Go", both, python("pass")
+    )
+    assert thread.outcome == "failed"
+
+
+async def test_a_sub_teams_rubric_does_not_verify_a_later_stages_words(threads):
+    line = team(
+        editor(max_words=2).model_copy(update={"name": "Desk"}),
+        {"name": "Polisher"},
+        pattern="sequential",
+    )
+    thread = await threads.ask(line, "Write", "Short.", "Rather more words than two.")
+    assert (thread.outcome, thread.end.receipt.checks) == ("completed", ())

@@ -49,6 +49,7 @@ async def test_given_code_is_documented_without_its_examples_being_run(threads):
         (bash("pg_dump shop | gzip > shop.gz\necho done"), "pg_dump"),
         (bash('set -u\necho "$API_TOKEN"'), "API_TOKEN"),
         (python("import os\nprint(os.environ['DB_PASSWORD'])"), "DB_PASSWORD"),
+        (bash('[ $# = 1 ] || { echo "Usage: $0 DB" >&2; exit 2; }\npg_dump "$1"'), "pg_dump"),
         (python("import psycopg2"), "psycopg2"),
         (
             python("import subprocess\nsubprocess.run(['mysqldump', 'shop'], check=True)"),
@@ -69,9 +70,15 @@ async def test_code_that_needs_the_outside_is_delivered_as_not_run(threads, repl
     [
         bash("pg_dump shop\nif then"),
         bash("ehco hello"),
+        bash('set -e; echo "ssh login ok" > auth.log; grep ok auht.log'),
+        bash('set -u; BACKUP_DIR=x; echo "$BACKUP_DRI"'),
         python("print({}['TOTAL'])  # then curl it"),
+        python(
+            "import socket as s\na = s.socket(); a.bind(('', 0)); "
+            "s.socket().connect(a.getsockname())"
+        ),
     ],
-    ids=["bad syntax", "typo", "bug"],
+    ids=["bad syntax", "typo", "name in text", "misspelt variable", "bug", "own server"],
 )
 async def test_a_plain_mistake_is_still_repaired(threads, reply):
     thread = await threads.ask(team(), "Go", reply, python("print(1)"), "Done.")
@@ -82,3 +89,35 @@ async def test_code_that_was_not_run_is_never_verified(threads):
     checked = team(checks=[{"command": "true"}])
     thread = await threads.ask(checked, "Back up", bash("pg_dump shop"), "Notes.")
     assert thread.outcome == "failed" and "could not run" in thread.end.reason
+
+
+async def test_the_pipeline_documents_code_that_it_cannot_test(threads):
+    thread = await threads.ask(
+        "pipeline", "Back up", "- dump", python("import psycopg2"), "# Backup"
+    )
+    await thread.approve()
+    assert thread.speakers == ["Planner", "Coder", "Documenter"] and "Not run" in thread.end.reason
+
+
+async def test_another_language_is_delivered_as_not_run(threads):
+    reply = f"```javascript\nconsole.log(1)\n```\n{bash('node main.js')}"
+    thread = await threads.ask("coder", "In JavaScript", reply)
+    assert await thread.file("main.js") == b"console.log(1)\n"
+    assert "not run" in thread.all("notice")[0].text
+
+
+async def test_a_later_paste_does_not_replace_the_program(threads):
+    show = python(FIXED)
+    thread = await threads.ask(team(), "Write", show, "Done.", "I see.")
+    await thread.say(f"What about this part?\n{python(BUGGY)}")
+    assert thread.all("message")[-2].files == ()
+
+
+async def test_a_readme_is_unwrapped_and_its_examples_are_not_files(threads):
+    readme = f"# last\n### `main.py`\n{python('# example.py')}\n"
+    thread = await threads.ask(
+        team("DocGenAgent"), "Document", f"Here:\n````markdown\n{readme}````"
+    )
+    assert await thread.file("README.md") == readme.encode()
+    plain = await threads.ask(team("DocGenAgent"), "Document", readme)
+    assert [file.path for file in plain.end.files] == ["README.md"]

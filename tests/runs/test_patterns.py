@@ -181,3 +181,25 @@ async def test_output_adds_tests_and_docs_or_leaves_them_out(threads):
     )
     thread = await threads.ask(bare, "Hi", "Hello.")
     assert thread.speakers == ["Coder"] and "in a ```bash block." in thread.prompt()
+
+
+async def test_a_sub_team_need_not_meet_checks_that_are_for_a_later_stage(threads):
+    line = team(
+        team(*talkers("Planner"), name="Desk"),
+        CODER,
+        pattern="sequential",
+        checks=[{"output": "3"}],
+    )
+    thread = await threads.ask(line, "Three", "Print it.", python("print(3)"))
+    assert (thread.outcome, thread.speakers) == ("verified", ["Planner", "Coder"])
+
+
+async def test_after_a_rejection_the_stages_in_between_go_again(threads):
+    line = team(CODER, *talkers("Writer"), CRITIC, pattern="sequential")
+    replies = RIGHT, "It halves.", "NOT APPROVED", "My code is right.", "It doubles.", "APPROVED"
+    assert (await threads.ask(line, "Double", *replies)).end.answer == "It doubles."
+
+
+async def test_addressing_a_stage_skips_those_before_it(threads):
+    thread = await threads.ask("pipeline", "@Documenter write a README", "# Hello")
+    assert (thread.outcome, thread.speakers) == ("completed", ["Documenter"])

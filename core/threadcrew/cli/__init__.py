@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from threadcrew.cli import data, doctor, running, serving, teams
-from threadcrew.cli.console import TerminalProgress, err, out, printable
+from threadcrew.cli.console import TerminalProgress, err, out, printable, tolerate_narrow_encodings
 from threadcrew.errors import ThreadcrewError
 from threadcrew.models.local.demo import choose_demo_model
 from threadcrew.settings import Settings
@@ -132,6 +132,7 @@ data.register(app)
 
 
 def main() -> None:
+    tolerate_narrow_encodings()
     try:
         app()
     except ThreadcrewError as error:

@@ -89,7 +89,8 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
 
 def _person_spoke(state: State, run: Run, message: ev.Message) -> None:
     state.inbox += (message,)
-    run.task = run.task or message
+    if run.task is None:
+        run.task, run.frame.first_stage = message, message.to
     for frame in run.frames:
         frame.keywords, frame.signed_off_by, frame.stale_turns = frozenset(), None, 0
         frame.person_consulted = True
@@ -98,6 +99,7 @@ def _person_spoke(state: State, run: Run, message: ev.Message) -> None:
     if message.draft:
         _hear_inbox(state)
         run.draft = _draft(state, run, message.author, message.draft)
+        run.answer = message.draft
 
 
 def _hear_inbox(state: State) -> None:
@@ -196,6 +198,8 @@ def _agent_spoke(state: State, run: Run, message: ev.Message) -> None:
             team = run.frame.team
             if run.speaker != team.supervisor or team.pattern == "hierarchical":
                 run.answer = message.text
+                if run.draft and not any(check in run.checks for check in run.draft.checks):
+                    run.draft = None  # A sub-team's rubric says nothing of these later words.
             if _is_rubrics_subject(run, message.author):
                 run.draft = _draft(state, run, message.author, message.text)
                 run.attempts += 1
@@ -238,7 +242,9 @@ def _execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> 
     assert run.approved and run.approved.proposal and run.last_turn
     proposal, run.approved = run.approved.proposal, None
     checks = run.checks_on(proposal, state.workspace)
-    _add_files(state, event.code_files + event.files, without=event.deleted)
+    _add_files(state, event.code_files)
+    if event.exit_code == 0:  # What a crash leaves half done must not pass for a later result.
+        _add_files(state, event.files, without=event.deleted)
     state.history += (event,)
     _spend(run, seconds=event.seconds)
     written_at = run.last_turn.seq + 1
@@ -246,7 +252,7 @@ def _execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> 
     if run.speaker.type != "TestGenAgent":
         run.program = run.code
         run.attempts += 1
-    elif not run.code.crashed:
+    elif not run.code.crashed and not run.needs:
         run.agent_tests = {**run.agent_tests, **{file.path: file for file in event.code_files}}
         run.rejected, run.best = frozenset(), None
     if event.missing_package:

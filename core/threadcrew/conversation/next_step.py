@@ -67,8 +67,8 @@ def _conclude(run: Run, caps: Caps) -> Step | None:
     is_subteam = len(run.frames) > 1
     if not frame.spoken and (is_subteam or not run.draft):
         return None
-    if run.code and run.code.needs and run.code.checks:
-        reason = f"The checks could not run: the code needs {run.code.needs}."
+    if run.needs and (run.unmet_checks or "checks_pass" in conditions(ending)):
+        reason = f"The checks could not run: the code needs {run.needs}."
         return _explanation(run, caps) or Finish("failed", reason)
     predicates = [each.predicate for each in conditions(ending) if isinstance(each, Predicate)]
     if predicates and frame.predicates is None:
@@ -88,8 +88,8 @@ def _conclude(run: Run, caps: Caps) -> Step | None:
         reason += f" {frame.signed_off_by} accepted the result."
     if is_subteam:
         return LeaveTeam(reason)
-    if run.code and run.code.needs:
-        reason += f" Not run: it needs {run.code.needs}. Its syntax was checked."
+    if run.needs:
+        reason += f" Not run: it needs {run.needs}. Its syntax was checked."
     verified = any(attempt.passed for attempt in run.work)
     return Finish("verified" if verified else "completed", reason.strip())
 
@@ -102,7 +102,7 @@ def _result(run: Run, *, signed_off_by: str | None) -> Met | None:
     if any(attempt.passed for attempt in run.work):
         return Met("The checks passed.")
     if run.code:
-        return Met("Delivered." if run.code.needs else "The code ran. Nothing checked its result.")
+        return Met("Delivered." if run.needs else "The code ran. Nothing checked its result.")
     return Met("Answered.")
 
 

@@ -11,7 +11,7 @@ _TEST_CONFIGURATION = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini"
     r"|(site|user)customize\.py|(_?pytest|unittest)(\.py|/.*))$"
 )
-_CHECKER = re.compile(r"check|verif|valid|grade|expect|golden", re.IGNORECASE)
+_CHECKER = re.compile(r"test|spec|check|verif|valid|grade|expect|golden", re.IGNORECASE)
 
 
 def is_test_configuration(path: str) -> bool:

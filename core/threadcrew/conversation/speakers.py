@@ -50,7 +50,9 @@ def _repairer(run: Run, frame: Frame) -> str:
 def _next_stage(run: Run, frame: Frame) -> Turn | None:
     if frame.maker and not all(frame.verdicts.values()):
         return turn_for(frame, frame.maker, "a critic asked for changes")
-    for stage in frame.team.speakers:
+    names = [stage.name for stage in frame.team.speakers]
+    first = names.index(frame.first_stage) if frame.first_stage in names else 0
+    for stage in frame.team.speakers[first:]:
         if not _is_done(stage, run, frame):
             return turn_for(frame, stage.name, "the next stage")
     return None
@@ -64,8 +66,18 @@ def _is_done(stage: Agent | Team, run: Run, frame: Frame) -> bool:
             return True  # It speaks only when something fails.
         case Agent(type="DocGenAgent") if not frame.documented:
             return False
+        case Agent(type="TestGenAgent"):
+            return stage.name in frame.spoken or bool(run.needs)
         case _:
-            return stage.name in frame.spoken
+            return stage.name in _spoken_since_its_input_changed(stage, frame)
+
+
+def _spoken_since_its_input_changed(stage: Agent | Team, frame: Frame) -> tuple[str, ...]:
+    """A stage goes again when an earlier one has redone the work that it built on."""
+    names = [each.name for each in frame.team.speakers]
+    if frame.maker not in names[: names.index(stage.name)]:
+        return frame.spoken
+    return frame.spoken[len(frame.spoken) - frame.spoken[::-1].index(frame.maker) :]
 
 
 def _next_in_group(run: Run, frame: Frame) -> Turn:

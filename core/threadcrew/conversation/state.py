@@ -86,6 +86,8 @@ class Frame:
     maker: str | None = None
     """Who made the latest work, and so whom a request for changes goes to."""
     documented: bool = False
+    first_stage: str | None = None
+    """Where a sequence starts, if the request was addressed to one of its stages."""
     chosen: SpeakerChosen | None = None
     assignments: tuple[Assignment, ...] = ()
 
@@ -166,8 +168,15 @@ class Run:
 
     @property
     def unmet_checks(self) -> tuple[Check, ...]:
-        passed = [check for attempt in self.work for check in attempt.passed]
-        return tuple(check for check in self.checks if check not in passed)
+        """Those that the current team answers for. An outer team's may be for a later stage."""
+        excused = [check for attempt in self.work for check in attempt.passed]
+        excused += [check for frame in self.frames[:-1] for check in frame.team.checks]
+        return tuple(check for check in self.checks if check not in excused)
+
+    @property
+    def needs(self) -> str | None:
+        """What the sandbox lacks for the latest program."""
+        return self.program.needs if self.program else None
 
     @property
     def sound(self) -> bool:
@@ -178,8 +187,8 @@ class Run:
         """The checks that would follow the current speaker's proposal."""
         tests = tuple(self.agent_tests)
         if self.speaker.type == "TestGenAgent":
-            if not any(map(is_program_file, workspace)):
-                return ()  # Tests written first have nothing to test yet.
+            if self.needs or not any(map(is_program_file, workspace)):
+                return ()  # The code cannot run here, or the tests come first.
             tests = tuple(dict.fromkeys([*tests, *(file.path for file in proposal.files)]))
         checks = [c for c in self._checks_with(tests) if not isinstance(c, RubricCheck)]
         has_tester = any(agent.type == "TestGenAgent" for agent in self.frame.team.agents)

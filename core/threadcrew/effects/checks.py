@@ -127,12 +127,13 @@ async def _failing_tests(context: Context, check: TestsCheck, attempt: Attempt) 
 
 
 async def _lint(context: Context, attempt: Attempt) -> str | None:
-    program = context.run.program or attempt
-    assert program.proposal
+    before = context.run.files_at_start
     commands = [
-        shlex.join([*language.lint, as_argument(file.path)]) + " || status=1"
-        for file in program.proposal.files
-        if (language := language_of(file.path))
+        shlex.join([*language.lint, as_argument(path)]) + " || status=1"
+        for path, file in attempt.workspace.items()
+        if (language := language_of(path))
+        and file != before.get(path)
+        and path not in context.run.agent_tests
     ]
     script = "\n".join(["status=0", *commands, "exit $status"])
     files = await context.load(attempt.workspace.values())

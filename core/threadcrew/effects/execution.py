@@ -73,22 +73,16 @@ async def _lacking(
     """What kept sound code from running here, if that is why it did not."""
     entry = proposal.files[0]
     language = language_of(entry.path)
-    clients, programs = needs.service_clients(entry.code), needs.optional_programs(entry.code)
-    # A shell script carries on past a command that failed, and may well exit 0.
-    complained = any(name in result.stderr for name in clients + programs)
-    if not language or result.limit or not (result.exit_code or complained):
+    if not language or result.limit:
         return None
-    lacking = []
-    is_a_plain_bug = "Traceback" in result.stderr and "subprocess" not in result.stderr
-    if not is_a_plain_bug:
-        lacking += [f"a working {client}" for client in clients]
-        if programs:
-            look = 'for name; do command -v "$name" >/dev/null || echo "$name"; done'
-            absent = await context.in_sandbox(["bash", "-c", look, "-", *programs], {})
-            lacking += absent.stdout.split()
+    lacking = [f"a working {client}" for client in needs.service_clients(entry, result)]
+    if programs := needs.optional_programs(entry, result):
+        look = 'for name; do command -v "$name" >/dev/null || echo "$name"; done'
+        absent = await context.in_sandbox(["bash", "-c", look, "-", *programs], {})
+        lacking += absent.stdout.split()
     if needs.is_client_package(module):
         lacking.append(f"the {module} package and its service")
-    elif needs.needs_network(result):
+    elif needs.needs_network(entry.code, result):
         lacking.append("a network")
     elif variable := needs.unset_variable(entry.code, result):
         lacking.append(f"the variable {variable}")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from threadcrew.conversation.events import CodeFile
+from threadcrew.languages import BASH
 from threadcrew.sandbox.interface import JobResult
 
 # Only known names count: an unknown command is more likely a typo, which is worth a repair.
@@ -19,26 +21,36 @@ _CLIENT_PACKAGES = frozenset(
 )
 _NETWORK = re.compile(
     r"Temporary failure in name resolution|Name or service not known|Network is unreachable"
-    r"|Could not resolve host|Connection refused"
+    r"|Could not resolve host"
 )
-_UNSET = re.compile(r"KeyError: '([A-Z][A-Z0-9_]+)'|line \d+: ([A-Z][A-Z0-9_]+): (?!command not)")
-_SECRET = re.compile(r"\b[A-Z0-9_]{0,40}(PASSWORD|PASSWD|TOKEN|SECRET|API_KEY|DATABASE_URL)\w*\b")
+_SECRET = re.compile(r"PASSWORD|PASSWD|TOKEN|SECRET|_KEY|^(PG|DB_|DATABASE_|MYSQL_|AWS_)")
+_SHELL_ERROR = re.compile(
+    r"(?m)^(?![Ee]rror|ERROR|[Uu]sage|[Ww]arning)[\w.-]+: (?!line \d+: \$?\d)"
+)
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 
 
-def service_clients(code: str) -> list[str]:
-    """Commands that are of no use without a server or privileges, installed or not."""
-    return _named(_SERVICE_CLIENTS, code)
+def service_clients(file: CodeFile, result: JobResult) -> list[str]:
+    """Commands in its way that are of no use without a server or privileges, installed or not."""
+    return _in_the_way(_SERVICE_CLIENTS, file, result)
 
 
-def optional_programs(code: str) -> list[str]:
-    """Commands that work where they are installed."""
-    return _named(_OPTIONAL_PROGRAMS, code)
+def optional_programs(file: CodeFile, result: JobResult) -> list[str]:
+    """Commands in its way that work where they are installed."""
+    return _in_the_way(_OPTIONAL_PROGRAMS, file, result)
 
 
-def _named(names: str, code: str) -> list[str]:
-    without_comments = re.sub(r"(?m)(^|\s)#.*$", "", code)
-    return sorted(set(re.findall(rf"(?<![\w.$-])({names})(?![\w./=-])", without_comments)))
+def _in_the_way(names: str, file: CodeFile, result: JobResult) -> list[str]:
+    # A shell script carries on past a command that failed, and may well exit 0.
+    complaints = (
+        rf"(?m)(?:^|line \d+: )(?:/\S*/)?({names}): |(?:directory: |Command '\[?)'?({names})\b"
+    )
+    found = {name for match in re.findall(complaints, result.stderr) for name in match if name}
+    # It may also give up first, for want of an argument or after looking for the command.
+    if file.language == BASH.name and result.exit_code and not _SHELL_ERROR.search(result.stderr):
+        start = r"(?m)(?:^|[|;&(]|\b(?:if|then|do|exec|which|command -v))[ \t!]*(?:\w+=\S+ )*"
+        found.update(re.findall(rf"{start}({names})(?![\w./=-])", file.code))
+    return sorted(found)
 
 
 def missing_module(result: JobResult, workspace: Iterable[str]) -> str | None:
@@ -53,19 +65,24 @@ def is_client_package(module: str | None) -> bool:
     return module in _CLIENT_PACKAGES
 
 
-def needs_network(result: JobResult) -> bool:
-    return bool(result.exit_code and _NETWORK.search(result.stderr + result.stdout))
+def needs_network(code: str, result: JobResult) -> bool:
+    output = result.stderr + result.stdout
+    is_its_own_server = re.search(r"\.bind\(|Server\(|start_server\(", code)
+    refused = "Connection refused" in output and not is_its_own_server
+    return bool(result.exit_code and (refused or _NETWORK.search(output)))
 
 
 def unset_variable(code: str, result: JobResult) -> str | None:
-    """An environment variable that the code reads, never sets, and stopped for the lack of."""
-    if not result.exit_code:
-        return None
-    named = [match[1] or match[2] for match in _UNSET.finditer(result.stderr)]
-    if "Traceback" not in result.stderr or "environ" in result.stderr:
-        named += [match[0] for match in _SECRET.finditer(result.stderr + result.stdout)]
-    for name in named:
-        reads = re.search(rf"""\$\{{?{name}\b|(environ|getenv)[.\w]*[\[(]["']{name}["']""", code)
-        if reads and not re.search(rf"(?m)^\s*(export )?{name}=[^\s$\"]", code):
+    """An environment variable that the code expects, and stopped for the lack of."""
+    mentioned = re.findall(r"\b[A-Z][A-Z0-9_]{2,60}\b", result.stderr) if result.exit_code else []
+    if "Traceback" in result.stderr:
+        mentioned = re.findall(r"\b[A-Z][A-Z0-9_]{2,60}\b", result.stderr.strip().split("\n")[-1])
+    for name in dict.fromkeys(mentioned):
+        asked_for = re.search(
+            rf"""\$\{{{name}:?\?|(environ|getenv)[.\w]*[\[(]["']{name}["']""", code
+        )
+        # Any other unset shell variable is more likely a typo.
+        is_a_secret = _SECRET.search(name) and re.search(rf"\$\{{?{name}\b", code)
+        if (asked_for or is_a_secret) and not re.search(rf"(?m)^(export )?{name}=[^\s$\"]", code):
             return name
     return None

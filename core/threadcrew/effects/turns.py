@@ -24,6 +24,7 @@ from threadcrew.teams.agents import Agent
 
 _DRAFT_INTERVAL = 0.05
 _ASIDE_TOKENS = 1024
+_FEW_SENTENCES = 150  # Tokens. Small windows mean small models, which ramble.
 _RESAMPLING_TEMPERATURES = (0.8, 1.0)
 
 
@@ -87,18 +88,18 @@ async def _record(context: Context, turn: ev.TurnFinished, reading: Reading) -> 
 async def explain(context: Context, step: Explain) -> Effect:
     agent, run = step.agent, context.run
     cue = "Tell the person the result in one or two sentences. Do not write code."
-    if run.code and run.code.needs:
+    if run.needs:
         cue = "Write short usage notes: what it needs, and how to run it. Do not repeat the code."
     room = await room_for(context, agent)
     window = Window(context.state, room.prompt, system_message(agent, run), agent.name, cue)
-    limit = min(room.reply, _ASIDE_TOKENS)
+    limit = min(room.reply, _ASIDE_TOKENS, max(room.prompt // 32, _FEW_SENTENCES))
     call = Call(context, agent, "explain", window.messages(), limit, agent.temperature)
 
     async def perform() -> Sequence[ev.Event]:
         with _drafting(context, agent) as on_text:
             turn = await call.make_or_do_without(on_text)
         text, _ = spoken_part(turn.reply, agent, run.team)
-        if not (run.code and run.code.needs):
+        if not run.needs:
             # Nothing here is run, and code that is shown without a card would only mislead.
             text = "" if is_program(text) else split_fences(text)[1].strip()
         return [turn, ev.Message(role="agent", author=agent.name, text=text)] if text else [turn]

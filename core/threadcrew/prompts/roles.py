@@ -46,7 +46,7 @@ _HOW_TO_GIVE_CODE = (
     "file. Only a message that needs no code gets a plain answer."
 )
 _CUES: dict[AgentType, str] = {
-    "CodeGenAgent": "If this needs code, write the program now.",
+    "CodeGenAgent": "Write the code for this now, in a fenced block, unless it needs none.",
     "TestGenAgent": "Write the pytest tests now.",
     "DocGenAgent": "Write the documentation now.",
     "CriticAgent": "Review the work now, and end with APPROVED or NOT APPROVED.",

@@ -1,11 +1,19 @@
 """Finds the files in a coding agent's reply."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 from threadcrew.conversation.events import CodeFile
 from threadcrew.errors import InvalidInput
-from threadcrew.languages import BASH, PYTHON, Language, language_labelled, language_of
+from threadcrew.languages import (
+    BASH,
+    DELIVERED_ONLY,
+    PYTHON,
+    Language,
+    language_labelled,
+    language_of,
+)
 from threadcrew.replies import python_source
 from threadcrew.replies.fences import Block, split_fences
 from threadcrew.sandbox.paths import check_workspace_path
@@ -34,8 +42,8 @@ class Code:
     unfenced: bool = False
 
 
-def find_code(text: str, *, stem: str | None = "main") -> Code:
-    """Unnamed code is saved under `stem`; with None, only named blocks count."""
+def find_code(text: str, *, stem: str | None = "main", existing: Container[str] = ()) -> Code:
+    """Unnamed code is saved under `stem`; with None, only explicitly named blocks count."""
     blocks, _ = split_fences(text)
     if not blocks:
         code = text.replace("\r\n", "\n").strip() + "\n"
@@ -49,7 +57,7 @@ def find_code(text: str, *, stem: str | None = "main") -> Code:
     wants: list[str] = []
     unfinished = False
     for block in blocks:
-        path = _name(block)
+        path = _name(block, hints=stem is not None)
         language = language_of(path) if path else language_labelled(block.label)
         if not block.label and not (path or named or unnamed):
             language = _recognise(block.code)
@@ -63,9 +71,16 @@ def find_code(text: str, *, stem: str | None = "main") -> Code:
         elif language and stem and block.code.strip():
             unnamed.setdefault(language, []).append(block.code)
 
+    others = [block for block in blocks if block.label in DELIVERED_ONLY and block.code]
     has_program = any(map(language_of, named))
-    if stem and (main := _main_file(unnamed, stem, beside_program=has_program)):
+    main = stem and _main_file(unnamed, stem, beside_program=has_program or bool(others))
+    # Beside named files an unnamed block is an example, which may not replace a real program.
+    if main and not (has_program and main.path in existing):
         named = {main.path: main, **named}
+    elif stem and others and not named:
+        block = max(others, key=lambda block: len(block.code))
+        path, unfinished = stem + DELIVERED_ONLY[block.label], not block.closed
+        named = {path: CodeFile(path=path, language=block.label, code=block.code)}
     return Code(tuple(named.values()), tuple(wants), unfinished)
 
 
@@ -75,7 +90,7 @@ def _recognise(code: str) -> Language | None:
     return PYTHON if python_source.is_program(code) else None
 
 
-def _name(block: Block) -> str | None:
+def _name(block: Block, *, hints: bool) -> str | None:
     language = language_labelled(block.label)
     candidates = [_NAME_IN_INFO.search(block.info[:500])]
     comment = _NAME_IN_COMMENT.match(block.code[:500])
@@ -83,7 +98,7 @@ def _name(block: Block) -> str | None:
         candidates.append(comment)
     # Weaker hints count only for code, as "result.json:" usually introduces made-up output.
     for hint in (comment, _NAME_AS_HEADING.fullmatch(block.introduction[:200])):
-        if hint and language and language_of(hint["path"]) == language:
+        if hints and hint and language and language_of(hint["path"]) == language:
             candidates.append(hint)
     for candidate in filter(None, candidates):
         try:
@@ -119,7 +134,9 @@ def _main_file(
         programs[PYTHON] = python_source.join_parts(unnamed[PYTHON])
     scripts = unnamed.get(BASH, [])
     real_scripts = [script for script in scripts if not _is_usage(script)]
-    if scripts := real_scripts if programs or beside_program else real_scripts or scripts:
+    if beside_program:
+        scripts = real_scripts = [script for script in scripts if script.startswith("#!")]
+    if scripts := real_scripts if programs else real_scripts or scripts:
         programs[BASH] = max(scripts, key=len)
     if not programs:
         return None

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Collection, Sequence
 
+_MAX_PARTS = 20
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COMPOUND = (*_DEFINITIONS, ast.For, ast.While, ast.With, ast.Try, ast.If)
 
@@ -49,17 +50,32 @@ def imports(code: str) -> set[str]:
 
 
 def join_parts(parts: Sequence[str]) -> str:
-    """One program from several blocks. A block that a later one rewrites is left out."""
-    whole = [part for part in parts if parse(part)]
-    if not parse(parts[0]) and not any(map(definitions, whole)):
-        return parts[0]  # Broken code must fail in the open, not give way to its usage example.
-    names = [definitions(part) for part in whole]
+    """One program from several blocks, without those that are rewritten later or only quoted."""
+    code = [part for part in parts[:_MAX_PARTS] if parse(part) or not _is_an_excerpt(part)]
     kept = [
         part
-        for index, part in enumerate(whole)
-        if not (names[index] and any(names[index] <= later for later in names[index + 1 :]))
+        for n, part in enumerate(code)
+        if not any(_replaces(later, part) for later in code[n + 1 :])
     ]
-    return "\n".join(kept)
+    return "\n".join(kept or parts[:1])
+
+
+def _is_an_excerpt(part: str) -> bool:
+    """A session, some output or lines from inside a function. Other broken code must fail."""
+    return part.startswith((">>>", " ", "\t", "Traceback")) or not re.search(r"[(=]", part)
+
+
+def _replaces(later: str, part: str) -> bool:
+    if defined := definitions(part):
+        return defined <= definitions(later)
+    # A line or two, quoted before the whole program to show what was wrong.
+    is_a_quotation = part.count("\n") <= 3 and len(later) > len(part) and not imports(part)
+    is_a_quotation = is_a_quotation and parse(part) is not None
+    return is_a_quotation and _assigned(part) <= _assigned(later)
+
+
+def _assigned(code: str) -> set[str]:
+    return set(re.findall(r"(?m)^[ \t]*(?:def |for )?(\w+) ?(?:=|in )", code))
 
 
 def aim_tests(tests: str, module_name: str, defined: Collection[str]) -> str:
@@ -74,6 +90,6 @@ def aim_tests(tests: str, module_name: str, defined: Collection[str]) -> str:
         del lines[first - 1 : node.end_lineno]
     used = sorted({n.id for n in ast.walk(module) if isinstance(n, ast.Name) and n.id in defined})
     if used and (copies or module_name not in imports(tests)):
-        after_futures = sum(line.startswith("from __future__") for line in lines)
-        lines.insert(after_futures, f"from {module_name} import {', '.join(used)}")
+        futures = [n for n, line in enumerate(lines, 1) if line.startswith("from __future__")]
+        lines.insert(max(futures, default=0), f"from {module_name} import {', '.join(used)}")
     return "\n".join(lines)

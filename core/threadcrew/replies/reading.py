@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 from threadcrew.conversation.events import Assignment, CodeFile, Notice, Proposal, Setback
 from threadcrew.conversation.state import Run, State
-from threadcrew.languages import PYTHON, as_argument, is_test_file, language_of
+from threadcrew.languages import DELIVERED_ONLY, PYTHON, as_argument, is_test_file, language_of
 from threadcrew.models.interface import Completion, ToolCall
 from threadcrew.replies import python_source, signals
 from threadcrew.replies.code import Code, find_code
-from threadcrew.replies.fences import fenced
+from threadcrew.replies.fences import fenced, split_fences
 from threadcrew.replies.reasoning import split_reasoning
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES
 from threadcrew.schemas import misfit
@@ -70,11 +70,14 @@ def read_reply(completion: Completion, agent: Agent, state: State) -> Reading:
     if question:
         return Reading(before, question=question)
 
-    reading = Reading(text, keywords=keywords)
+    cut_off = Notice(text="The reply was cut off at the token limit.")
+    reading = Reading(text, keywords=keywords, notice=cut_off if completion.truncated else None)
     if agent.is_critic:
         return replace(reading, approves=signals.read_verdict(text))
     if agent == team.supervisor:
-        assignments = signals.read_assignments(text, [each.name for each in team.speakers])
+        assignments = signals.read_assignments(
+            text, [each.name for each in team.speakers], first=not state.active.frame.spoken
+        )
         reading = replace(reading, assignments=assignments)
     if agent.writes_code and not reading.assignments:
         return _with_code(reading, agent, state, truncated=completion.truncated)
@@ -103,7 +106,7 @@ def _misfit_reply(text: str, agent: Agent) -> str | None:
 def _with_code(reading: Reading, agent: Agent, state: State, *, truncated: bool) -> Reading:
     run = state.active
     stem = {"TestGenAgent": "test_main", "DocGenAgent": None}.get(agent.type, "main")
-    code = find_code(reading.text, stem=stem)
+    code = find_code(reading.text, stem=stem, existing=state.workspace)
     if truncated and code.unfinished:
         return _setback("truncated")
     if _needs_an_install(code):
@@ -114,17 +117,28 @@ def _with_code(reading: Reading, agent: Agent, state: State, *, truncated: bool)
     files = _aimed_tests(code.files, state) if agent.type == "TestGenAgent" else code.files
     if agent.type == "DocGenAgent" and not files and reading.text:
         path = "USAGE.md" if "README.md" in state.given else "README.md"
-        files = (CodeFile(path=path, language="markdown", code=reading.text + "\n"),)
-    proposal = _proposal(files, agent, run)
+        files = (CodeFile(path=path, language="markdown", code=_readme(reading.text)),)
+    proposal = _proposal(files, agent, state)
     if proposal is None:
-        if _owes_code(agent, run):
+        # Small models sometimes call a tool that they have made up, in place of writing code.
+        if _owes_code(agent, run) or reading.text.startswith("<tool_call>"):
             return _setback("no_code", reading.text)
-        return replace(reading, documents=files)
+        unrun = [file.path for file in files if file.language in DELIVERED_ONLY]
+        notice = Notice(
+            text=f"{', '.join(unrun)}: not run, as the sandbox runs only Python and Bash."
+        )
+        return replace(reading, documents=files, notice=notice if unrun else reading.notice)
     if proposal in run.rejected:
         return _setback("repeated")
     if run.code and proposal == run.code.proposal and run.sound:
         return reading  # Quoting code that has already run does not run it again.
     return replace(reading, proposal=proposal)
+
+
+def _readme(text: str) -> str:
+    blocks, _ = split_fences(text)
+    is_wrapped = len(blocks) == 1 and blocks[0].label in ("markdown", "md")
+    return blocks[0].code if is_wrapped else f"{text}\n"
 
 
 def _needs_an_install(code: Code) -> bool:
@@ -156,11 +170,12 @@ def _aimed_tests(files: tuple[CodeFile, ...], state: State) -> tuple[CodeFile, .
     return tuple(aimed)
 
 
-def _proposal(files: tuple[CodeFile, ...], agent: Agent, run: Run) -> Proposal | None:
+def _proposal(files: tuple[CodeFile, ...], agent: Agent, state: State) -> Proposal | None:
+    run = state.active
     runnable = [file for file in files if language_of(file.path)]
     if not runnable:
         # Other files can change what checked code does, so they too lead to a run and its checks.
-        only_prose = all(file.path.endswith(".md") for file in files)
+        only_prose = all(f.path.endswith(".md") and f.path not in state.workspace for f in files)
         if only_prose or not (run.code and run.code.proposal and run.code.checks):
             return None
         return Proposal(files=files, command=run.code.proposal.command)

@@ -11,19 +11,21 @@ from typing import Any
 from threadcrew.conversation.events import Assignment
 from threadcrew.replies.fences import split_fences
 
+_KEYWORDS_TRIED = 5
 _MENTIONS_THE_WORD = re.compile(
     r"(\b(say|says|said|saying|write|reply|with|word|not|prints?|printed|output|is|was)\W*|[\"'“`])$",
     re.IGNORECASE,
 )
+_VERDICT_WORD = re.compile(r"(?i)approv|reject|changes")
 _APPROVES = re.compile(
-    r"^\W*((my |final )?(verdict|decision|status)\W*)?(i )?approved?\W*($|[.,:!—-]\s)"
-    r"|[.!]\s+\W*(?-i:APPROVED)\W*$",
-    re.IGNORECASE | re.MULTILINE,
+    r"(?i)^[^\w]{0,20}((my |final )?(verdict|decision|status|overall)\W{0,9})?(i )?approved?"
+    r"(\W{0,9}$|[.,!\u2014-]\s)"
+    r"|(^|[.!:,\u2014-])\W{0,9}(?-i:APPROVED)(?!\W{0,9}(if|once|when|after|unless)\b|\?)"
 )
 _REJECTS = re.compile(
-    r"(\b(not|never|cannot)|n['\u2019]t)[\W_]+(\w+\W+){0,2}approved?\b|\b(dis|un)approved?\b"
-    r"|^\W*((my |final )?(verdict|decision|status)\W*)?(rejected|changes (requested|needed))\b",
-    re.IGNORECASE | re.MULTILINE,
+    r"(?i)(\b(not|never|cannot)|n['\u2019]t)[ _*]{1,9}(\w{1,20} ){0,2}approved?\b"
+    r"|\b(dis|un)approved?\b|(?-i:\bREJECT(ED)?\b)|^\W{0,20}(verdict\W{0,9})?rejected\W{0,9}$"
+    r"|\b(needs|request(ing)?) changes\b|\bchanges (requested|needed)\b"
 )
 _QUESTION = re.compile(r"^[*_ ]*QUESTION[*_]*:[*_ ]*(\S.*)", re.MULTILINE | re.DOTALL)
 
@@ -37,8 +39,8 @@ def take_keywords(text: str, keywords: Iterable[str]) -> tuple[str, tuple[str, .
     """The text without its keywords, and those that it ended with or gave a line of their own."""
     found = []
     for keyword in keywords:
-        word = rf"[*_]{{0,2}}(?<![^\W_]){re.escape(keyword)}[.!*_]{{0,3}}"
-        for match in reversed(list(re.finditer(rf"{word}[ \t\r]*$", text, re.MULTILINE))):
+        word = rf"[*_]{{0,2}}(?<![^\W_]){re.escape(keyword)}[.!*_]{{0,3}}[ \t\r]*$"
+        for match in reversed(list(re.finditer(word, text, re.MULTILINE))[-_KEYWORDS_TRIED:]):
             before, after = text[: match.start()], text[match.end() :]
             line = before.rpartition("\n")[2]
             is_last = not after.strip() and not _MENTIONS_THE_WORD.search(line[-20:])
@@ -52,13 +54,17 @@ def take_keywords(text: str, keywords: Iterable[str]) -> tuple[str, tuple[str, .
 
 
 def read_verdict(text: str) -> bool:
-    """Anything short of a plain approval is not one."""
+    """The last line that gives a verdict decides. With none, it is not an approval."""
     answer = read_json(text)
     if isinstance(answer, dict):
         verdict = answer.get("verdict", answer.get("approved"))
         return verdict is True or str(verdict).casefold() in ("approve", "approved")
-    words = own_words(text)
-    return bool(_APPROVES.search(words)) and not _REJECTS.search(words)
+    for line in filter(_VERDICT_WORD.search, reversed(own_words(text).split("\n"))):
+        if _REJECTS.search(line):
+            return False
+        if _APPROVES.search(line):
+            return True
+    return False
 
 
 def take_question(text: str) -> tuple[str, str | None]:
@@ -68,13 +74,15 @@ def take_question(text: str) -> tuple[str, str | None]:
     return text[: match.start()].rstrip(), match[1].strip()
 
 
-def read_assignments(text: str, names: Sequence[str]) -> tuple[Assignment, ...]:
-    """Lines of the form `@Name: task`."""
+def read_assignments(text: str, names: Sequence[str], *, first: bool) -> tuple[Assignment, ...]:
+    """Lines that hold `@Name: task`. Without the @ only at `first`: later, that is a report."""
     assignments = []
     for line in own_words(text).split("\n"):
-        line = re.sub(r"^\s*([-*+]|\d+[.)])\s+", "", line).replace("**", "")
+        line = line.replace("**", "").strip().lstrip("#-*+0123456789.) ").strip("`")
+        mention = re.search(r"(?<!\w)@[^@:]{1,64}:", line)
+        line = line[mention.start() :].replace("`:", ":", 1) if mention else line
         name, task = addressee(line, names)
-        if name and (line.lstrip().startswith("@") or ":" in line[: len(name) + 2]):
+        if name and (line.startswith("@") or (first and ":" in line[: len(name) + 2])):
             assignments.append(Assignment(to=name, task=task))
     return tuple(assignments)
 

@@ -5,7 +5,7 @@ participants:
   - name: Analyst
     type: CodeGenAgent
     system_message: >-
-      You are a data analyst. Read the person's file with pandas, using the column names exactly
-      as the file has them. Print the figures that answer the question, and save a labelled chart.
-      Report only numbers that the code printed.
+      You are a data analyst who writes Python scripts. Read the person's file with pandas, using
+      the column names exactly as the file has them. Print the figures that answer the question,
+      and save a labelled chart. Report only numbers that the code printed.
 sandbox: {timeout: 120, memory_mb: 1024}
