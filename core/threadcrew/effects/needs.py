@@ -74,10 +74,10 @@ def needs_network(code: str, result: JobResult) -> bool:
 
 def unset_variable(code: str, result: JobResult) -> str | None:
     """An environment variable that the code expects, and stopped for the lack of."""
-    mentioned = re.findall(r"\b[A-Z][A-Z0-9_]{2,60}\b", result.stderr) if result.exit_code else []
-    if "Traceback" in result.stderr:
-        mentioned = re.findall(r"\b[A-Z][A-Z0-9_]{2,60}\b", result.stderr.strip().split("\n")[-1])
-    for name in dict.fromkeys(mentioned):
+    complaint = result.stderr.strip() if result.exit_code else ""
+    if "Traceback" in complaint:
+        complaint = complaint.rpartition("\n")[2]  # The lines above it quote the code.
+    for name in sorted({match[0] for match in re.finditer(r"\b[A-Z][A-Z0-9_]{2,60}\b", complaint)}):
         asked_for = re.search(
             rf"""\$\{{{name}:?\?|(environ|getenv)[.\w]*[\[(]["']{name}["']""", code
         )

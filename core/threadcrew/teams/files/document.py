@@ -43,7 +43,7 @@ class _Composer(yaml.SafeLoader):
 
     _depth = _values = _characters = 0
 
-    def compose_node(self, parent: Node | None, index: int) -> Node:
+    def compose_node(self, parent: Node | None, index: Node | int | None) -> Node:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         if getattr(event, "tag", None):  # `command: ! grep x` would silently lose its `!`.
             raise _Refused("YAML takes a leading ! for a tag. Quote the value.", event.start_mark)
