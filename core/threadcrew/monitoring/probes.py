@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import generate_latest
 from starlette.responses import JSONResponse, Response
 
 from threadcrew.errors import ThreadcrewError
@@ -11,6 +11,7 @@ from threadcrew.monitoring.metrics import REGISTRY
 from threadcrew.monitoring.scrubbing import Scrubber
 
 READY_SECONDS = 3.0
+_PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 _FRESH = {"Cache-Control": "no-store"}
 
 Ready = Callable[[], Awaitable[object]]
@@ -35,4 +36,4 @@ async def readiness(ready: Ready, scrub: Scrubber) -> Response:
 
 
 def exposition() -> Response:
-    return Response(generate_latest(REGISTRY), headers=_FRESH, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(generate_latest(REGISTRY), headers=_FRESH, media_type=_PROMETHEUS_TEXT)
