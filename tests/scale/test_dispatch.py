@@ -7,10 +7,11 @@ from contextlib import closing, suppress
 import pytest
 
 from tests.scale.gates import Gate, eventually
+from tests.support.redis_server import RedisServer
 from tests.support.threads import ADA, Thread, python, talkers, team
 from threadcrew import ThreadcrewError, ToolResult, tool
 from threadcrew.errors import NotFound
-from threadcrew.runtime import dispatch, places
+from threadcrew.runtime import dispatch, log, places
 from threadcrew.runtime.attending import Attendant
 from threadcrew.store.interface import StoreError
 from threadcrew.testing import ScriptedModel, tool_call
@@ -37,6 +38,15 @@ async def test_a_wake_up_reaches_a_worker_without_the_sweep(on_redis, threads, m
     await worker(threads, "Hello.")
     await threads.crew(ScriptedModel(), role="no_worker")  # Meanwhile the first sweep passes.
     assert (await threads.ask("coder", "Hi", role="no_worker")).said == ["Hello."]
+
+
+async def test_work_travels_over_tls_with_a_password_and_under_the_prefix(threads, tmp_path):
+    with RedisServer(tmp_path, password="p@ss/word", tls=True) as redis:
+        settings = {"redis_url": redis.url, "redis_prefix": "ours"}
+        thread = await threads.ask("coder", "Hi", "Hello.", role="serve", settings=settings)
+        await thread.crew.__aexit__()
+        prefixes = {tuple(key.split(b":")[:2]) for key in redis.command("KEYS", "*")}
+    assert (thread.said, prefixes) == (["Hello."], {(b"ours", b"jobs"), (b"ours", b"store")})
 
 
 async def test_several_servers_share_the_work_and_do_each_step_once(on_redis, threads):
@@ -175,7 +185,7 @@ async def test_whoever_waits_for_a_deleted_run_is_told(threads):
 
 async def test_a_process_forgets_what_another_has_deleted(threads, monkeypatch):
     monkeypatch.setattr(dispatch, "FORGETTING_SECONDS", 0.05)
-    thread = await threads.ask("coder", "Print", python("print(1)"), role="serve")
+    thread = await threads.begin("coder", "Hi", role="no_worker")
     assert thread.id in thread.crew._log._states
     await (await threads.crew(ScriptedModel())).delete(thread.id)
 
@@ -200,7 +210,8 @@ async def test_a_deleted_conversations_id_starts_afresh(either_store, threads):
     assert (await Thread(second, id, model).pause()).said == ["Hello."]
 
 
-async def test_a_deleted_conversation_is_not_remembered_in_prompts(threads):
+async def test_a_deleted_conversation_is_not_remembered_in_prompts(threads, monkeypatch):
+    monkeypatch.setattr(log, "SHORT_LOG", 0)
     model = ScriptedModel("Noted.", "Hello again.")
     crew, other = await threads.crew(model), await threads.crew(ScriptedModel("Hello."))
     id = await crew.start("coder", "A secret", by=ADA, key="same")

@@ -14,11 +14,12 @@ from threadcrew.errors import NotFound
 from threadcrew.monitoring.logs import conversation_context
 from threadcrew.monitoring.metrics import observe
 from threadcrew.runtime.allowances import spending
-from threadcrew.runtime.racing import cancellably
 from threadcrew.store.interface import Batch, Conflict, Duplicate, Store, StoreError
 from threadcrew.store.signals import Draft
 
 CACHED_STATES = 256
+SHORT_LOG = 50
+"""Events. Folding that many again costs a few milliseconds."""
 _PAGE = 200
 _RETRY_SECONDS = 1.0
 
@@ -120,6 +121,11 @@ class Log:
     def forget(self, id: str) -> None:
         self._states.pop(id, None)
 
+    def forget_if_short(self, id: str) -> None:
+        """For a conversation that now waits. It leaves the cache to the long ones."""
+        if id in self._states and self._states[id][0].seq < SHORT_LOG:
+            self.forget(id)
+
     async def forget_deleted(self) -> None:
         """Clears from memory the conversations that another process has deleted."""
         for id in list(self._states):
@@ -130,7 +136,7 @@ class Log:
 
     async def _read_on(self, id: str, bookmark: _Bookmark) -> tuple[list[Event], _Bookmark]:
         """The next page. Raises NotFound if the event at the bookmark is no longer there."""
-        events = await cancellably(self._store.read(id, max(bookmark.seq - 1, 0), _PAGE + 1))
+        events = await self._store.read(id, max(bookmark.seq - 1, 0), _PAGE + 1)
         if bookmark.at and not (events and events[0].at == bookmark.at):
             raise NotFound(f"The conversation {id!r} was deleted.")
         news = [event for event in events if event.seq > bookmark.seq]

@@ -1,7 +1,7 @@
 """Waiting for one thing unless another comes first."""
 
 import asyncio
-from collections.abc import Awaitable, Coroutine, Iterable
+from collections.abc import Coroutine, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -30,14 +30,3 @@ async def cancel_all(tasks: Iterable[asyncio.Future[Any]]) -> None:
         for task in tasks:
             task.cancel()
         await asyncio.wait([outcomes], timeout=_INSIST_SECONDS)
-
-
-async def cancellably(work: Awaitable[T]) -> T:
-    """Passes on a cancellation that the work swallowed, as redis-py can on Python 3.11."""
-    task = asyncio.current_task()
-    assert task
-    before = task.cancelling()
-    result = await work
-    if task.cancelling() > before:
-        raise asyncio.CancelledError
-    return result

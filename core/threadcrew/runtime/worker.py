@@ -68,6 +68,7 @@ class Worker:
             await self._set_aside(id)
         finally:
             self._woken.discard(id)
+            self._log.forget_if_short(id)
             del self.jobs[id]
 
     async def _advance(self, id: str) -> None:

@@ -83,6 +83,11 @@ class Cluster:
     def nodes(self):
         return self.webs + self.workers
 
+    def worker_at(self, conversation):
+        """The worker that has the conversation's job, if one has."""
+        name = self.redis.command("HGET", f"threadcrew:jobs:runs:{conversation}", "worker") or b""
+        return next((each for each in self.workers if b":%d:" % each.process.pid in name), None)
+
     def stray_processes(self):
         """What works in the cluster's folder and is not one of its nodes, such as a bubblewrap."""
         strays = []

@@ -27,7 +27,8 @@ async def model_server(reply_to):
     answering = set()
 
     async def answer(reader, writer):
-        answering.add(asyncio.current_task())
+        answering.add(task := asyncio.current_task())
+        task.add_done_callback(answering.discard)
         with closing(writer), suppress(ConnectionError, asyncio.CancelledError):
             if (line := await reader.readline()).endswith(b"\n"):
                 completion = await reply_to(ModelRequest.model_validate_json(line))

@@ -12,7 +12,7 @@ from tests.scale.faults.cluster import ADMIN_TOKEN
 from tests.scale.faults.customer import Customer
 from tests.scale.faults.ledger import LEDGER
 
-_EVENTS_IN_A_STORY = 20  # A few less than it has, so that some are always under way.
+STEPS = ("turn", "tool", "execution")
 
 
 @dataclass(frozen=True)
@@ -33,26 +33,26 @@ class Faults:
         self.died_unasked = []
 
     def schedule(self):
-        """Equally many of each kind, in a seeded order."""
+        """Each fault, with the step that it waits for: equally many of each, in a seeded order."""
         kinds = [self.kill_web]
         if self._cluster.redis:
             kinds += [self.kill_worker, self.pause_worker, self.restart_redis]
-        faults = [kinds[n % len(kinds)] for n in range(self._plan.faults)]
+        faults = [(kinds[n % len(kinds)], STEPS[n % len(STEPS)]) for n in range(self._plan.faults)]
         self._random.shuffle(faults)
         return faults
 
-    async def kill_web(self):
+    async def kill_web(self, conversation):
         await self._replace(self._random.choice(self._cluster.webs))
 
-    async def kill_worker(self):
-        await self._replace(await self._awake_worker())
+    async def kill_worker(self, conversation):
+        await self._replace(await self._worker_at(conversation))
 
-    async def pause_worker(self):
+    async def pause_worker(self, conversation):
         """Other faults go on meanwhile."""
-        worker = await self._awake_worker()
+        worker = await self._worker_at(conversation)
         self._pauses[worker] = asyncio.create_task(worker.pause(self._plan.pause_seconds))
 
-    async def restart_redis(self):
+    async def restart_redis(self, conversation):
         self._cluster.redis.kill()
         await asyncio.sleep(self._random.uniform(0, self._plan.pause_seconds / 4))
         await asyncio.to_thread(self._cluster.redis.start)
@@ -64,8 +64,9 @@ class Faults:
         if (status := node.process.poll()) is not None:
             self.died_unasked.append(f"{node.name} exited with {status}: {node.output[-2000:]}")
 
-    async def _awake_worker(self):
-        worker = self._random.choice(self._cluster.workers)
+    async def _worker_at(self, conversation):
+        anyone = self._random.choice(self._cluster.workers)
+        worker = self._cluster.worker_at(conversation) or anyone
         if worker in self._pauses:
             await self._pauses.pop(worker)
         return worker
@@ -87,13 +88,14 @@ async def fault_run(cluster, plan, sandboxes, report=lambda line: None):
             for order in range(plan.conversations)
         ]
         talks = []
-        for number, fault in enumerate(schedule):
+        for number, (fault, step) in enumerate(schedule):
             newcomers = customers[number :: plan.faults]
             talks += [group.create_task(customer.converse()) for customer in newcomers]
-            events = random.randint(3 * len(newcomers), _EVENTS_IN_A_STORY * len(newcomers))
-            await _progress(customers, events, plan.patience_seconds)
-            report(f"{number + 1}: {fault.__name__}, {sum(not t.done() for t in talks)} under way")
-            await fault()
+            target = await _first_to_begin(step, newcomers, plan.patience_seconds)
+            await asyncio.sleep(random.uniform(0, 0.2))
+            under_way = sum(not talk.done() for talk in talks)
+            report(f"{number + 1}: {fault.__name__} in a {step}, with {under_way} under way")
+            await fault(target)
         await faults.end()
         _, stuck = await asyncio.wait(talks, timeout=plan.patience_seconds)
         for talk in stuck:
@@ -112,7 +114,7 @@ async def fault_run(cluster, plan, sandboxes, report=lambda line: None):
         charges=[int(line) for line in ledger.read_text().split()] if ledger.exists() else [],
         sandboxes_left=sandboxes(),
         died_unasked=faults.died_unasked,
-        faults=[fault.__name__ for fault in schedule],
+        faults=[fault.__name__ for fault, _ in schedule],
     )
 
 
@@ -125,17 +127,18 @@ def _client():
     )
 
 
-async def _progress(customers, events, seconds):
-    """Counting events rather than seconds makes a fault land in mid-work on any machine."""
+async def _first_to_begin(step, customers, seconds):
+    """Going by events rather than the clock makes a fault land in mid-work on any machine."""
 
-    def seen():
-        return sum(len(customer.streamed) for customer in customers)
+    def begun():
+        started = f"{step}_started"
+        return [each.id for each in customers if any(e["type"] == started for e in each.streamed)]
 
-    target = seen() + events
-    await _until(lambda: seen() >= target, seconds)
+    await _until(begun, seconds)
+    return next(iter(begun()), None)
 
 
 async def _until(condition, seconds):
     deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(0.02)
