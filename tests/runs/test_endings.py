@@ -154,3 +154,10 @@ async def test_an_agent_asks_a_question_waits_and_goes_on_itself(threads):
 async def test_stop_withdraws_a_question(threads):
     thread = await (await threads.ask(team(*PAIR), "Book", "QUESTION: When?", for_ever)).stop()
     assert thread.outcome == "stopped" and thread.all("input_given")[0].choice is None
+
+
+async def test_an_agent_that_may_not_ask_is_not_waited_for(threads):
+    thread = await threads.ask(
+        team({"name": "A", "asks_questions": False}), "Quiz", "QUESTION: Why?"
+    )
+    assert (thread.outcome, thread.end.answer) == ("completed", "QUESTION: Why?")

@@ -101,6 +101,8 @@ def _result(run: Run, *, signed_off_by: str | None) -> Met | None:
         return None
     if any(attempt.passed for attempt in run.work):
         return Met("The checks passed.")
+    if run.frame.team.critics and (approval := met("approved", run, signed_off_by=None)):
+        return approval
     if run.code:
         return Met("Delivered." if run.needs else "The code ran. Nothing checked its result.")
     return Met("Answered.")

@@ -42,8 +42,8 @@ _HOW_CODE_RUNS = (
     f"Installed: the standard library, {', '.join(INSTALLED_PACKAGES)}."
 )
 _HOW_TO_GIVE_CODE = (
-    "Reply with one whole program in a {fence}. Print the results, and save any chart as a PNG "
-    "file. Only a message that needs no code gets a plain answer."
+    "Reply with one whole program in a {fence}. Print the results. Draw a chart only if one is "
+    "asked for. Only a message that needs no code gets a plain answer."
 )
 _CUES: dict[AgentType, str] = {
     "CodeGenAgent": "Write the code for this now, in a fenced block, unless it needs none.",

@@ -67,7 +67,7 @@ def read_reply(completion: Completion, agent: Agent, state: State) -> Reading:
     if agent.output_schema and (problem := _misfit_reply(text, agent)):
         return _setback("malformed", text, detail=problem)
     before, question = signals.take_question(text)
-    if question:
+    if question and agent.asks_questions:
         return Reading(before, question=question)
 
     cut_off = Notice(text="The reply was cut off at the token limit.")

@@ -64,7 +64,7 @@ class Agent(Value):
         default=None, description="Whether its code is offered for running. Its type's default."
     )
     asks_questions: bool = Field(
-        default=True, description="Whether it is told that it may ask the person and wait."
+        default=True, description="Whether it may ask the person something and wait."
     )
 
     @model_validator(mode="before")

@@ -10,6 +10,7 @@ participants:
       You write short job proposals in the first person. Open with the client's problem, and
       claim only what the profile supports.
     reference_file: editor-profile.md
+    asks_questions: false  # Its closing question is for the client.
   - name: Critic
     type: CriticAgent
     system_message: You are a strict editor of job proposals.

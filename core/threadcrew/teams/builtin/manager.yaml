@@ -3,7 +3,10 @@ description: A manager splits the task between a coder and a writer, and assembl
 pattern: hierarchical
 admin: Manager
 participants:
-  - {name: Manager, type: SupervisorAgent, system_message: You manage a small team.}
+  - name: Manager
+    type: SupervisorAgent
+    system_message: You manage a small team.
+    asks_questions: false
   - {name: Coder, type: CodeGenAgent, description: calculates and draws charts with code}
   - {name: Writer, type: ConversationAgent, description: writes and explains in plain words}
 max_rounds: 16
