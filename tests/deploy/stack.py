@@ -10,6 +10,7 @@ import secrets
 import shutil
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import yaml
@@ -19,6 +20,7 @@ from tests.support.services import unavailable
 
 ROOT = Path(__file__).parents[2]
 WORKERS = ("worker", "second-worker")  # Replicas would want the same port.
+WARM_UP_SECONDS = 300
 _NOT_COPIED = shutil.ignore_patterns(
     ".git", ".venv", ".env", ".*_cache", "node_modules", "__pycache__", "config"
 )
@@ -64,6 +66,15 @@ class Stack:
             )
         for service in ("web", *WORKERS, "sandbox-image"):  # In turn, so that they share layers.
             self.compose("build", service)
+
+    def wait_until_warm(self) -> None:
+        """A worker is healthy well before it has loaded the model's client and tried a sandbox."""
+        deadline = time.monotonic() + WARM_UP_SECONDS
+        for worker in WORKERS:
+            since = f"--since={self.inspect(worker)['State']['StartedAt']}"
+            while "The worker is ready." not in (log := self.compose("logs", since, worker)):
+                assert time.monotonic() < deadline, log
+                time.sleep(1)
 
     def url(self, service: str) -> str:
         return f"http://127.0.0.1:{self.ports[service]}"

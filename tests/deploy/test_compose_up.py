@@ -12,7 +12,7 @@ from tests.deploy.stack import ROOT, WORKERS, Stack
 from tests.support.providers import OpenAIServer
 from tests.web.harness import Caller, bearer, python
 
-pytestmark = pytest.mark.timeout(300)
+pytestmark = pytest.mark.timeout(600)
 
 WHOAMI = python("import os\nprint(6 * 7, os.getuid(), os.path.exists('/var/run/docker.sock'))")
 
@@ -36,6 +36,7 @@ def built(docker_engine, model, tmp_path_factory):
 def stack(built, model):
     model.unused.clear()
     built.compose("up", "--detach", "--wait")
+    built.wait_until_warm()
     return built
 
 
@@ -61,14 +62,6 @@ async def until_status(url, status):
     return answer
 
 
-async def until_no_sandbox_is_left(stack):
-    """The other worker may still be trying one out."""
-    listing = ("ps", "--all", "--quiet", "--filter=label=threadcrew.sandbox")
-    async with asyncio.timeout(60):
-        while await asyncio.to_thread(stack.docker, *listing):
-            await asyncio.sleep(0.2)
-
-
 def documented(heading):
     """The first commands under that heading of the deployment page."""
     page = (ROOT / "docs/deployment.md").read_text()
@@ -91,7 +84,7 @@ async def approve_and_finish(admin, conversation):
 async def test_an_approved_run_finishes_and_shows_in_logs_and_metrics(stack, admin, model):
     conversation = await waiting_approval(admin, model)
     await approve_and_finish(admin, conversation)
-    await until_no_sandbox_is_left(stack)
+    assert stack.docker("ps", "--all", "--quiet", "--filter=label=threadcrew.sandbox") == ""
     assert get(f"{stack.url('web')}/widget.js").status_code == 200
 
     metrics = "".join(get(f"{stack.url(name)}/metrics").text for name in WORKERS)
@@ -156,4 +149,5 @@ async def test_the_documented_backup_restores_a_waiting_approval(stack, admin, m
     stack.shell(documented("Backup"))
     stack.compose("down", "--volumes")
     stack.shell(documented("Restore"))
+    stack.wait_until_warm()
     await approve_and_finish(admin, conversation)
