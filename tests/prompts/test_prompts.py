@@ -148,3 +148,9 @@ async def test_each_prompt_is_in_the_log_without_the_history_being_stored_again(
     for turn, request in zip(turns, thread.model.requests, strict=True):
         assert fold(thread.events[: turn.seq]).prompts[turn.agent, "speak"] == request.messages
     assert max(len(turn.prompt.added) for turn in turns) == 2
+
+
+@pytest.mark.parametrize(("window", "is_told"), [(8192, False), (32_000, True)])
+async def test_only_a_larger_model_is_told_that_it_may_ask(threads, window, is_told):
+    thread = await threads.ask("coder", "Hi", "Hello.", window=window)
+    assert ("QUESTION:" in thread.prompt()) == is_told

@@ -65,6 +65,8 @@ class TerminalProgress(Progress):
         columns: tuple[bars.ProgressColumn, ...] = (bars.SpinnerColumn(), bars.TimeElapsedColumn())
         if total_bytes:
             columns = (bars.BarColumn(), bars.DownloadColumn(), bars.TimeRemainingColumn())
-        with bars.Progress(*columns, console=err, disable=not err.is_terminal) as display:
+        with bars.Progress(
+            *columns, console=err, transient=not total_bytes, disable=not err.is_terminal
+        ) as display:
             bar = display.add_task(title, total=total_bytes)
             yield lambda done: display.update(bar, completed=done)

@@ -22,6 +22,7 @@ from threadcrew.replies.reasoning import split_reasoning
 from threadcrew.teams.agents import Agent
 
 DEFAULT_REPLY_TOKENS = 16_384
+SMALL_WINDOW = 8192
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Room:
 
     prompt: int
     reply: int
+    small_model: bool
+    """Going by its window, which is all that is known of it."""
 
 
 async def room_for(context: Context, agent: Agent, tools: tuple[ToolSpec, ...] = ()) -> Room:
@@ -39,7 +42,7 @@ async def room_for(context: Context, agent: Agent, tools: tuple[ToolSpec, ...] =
     # Token counts are estimates. Where a provider has proved one wrong, halve the prompt.
     refusals = sum(turn.setback == "too_long" for turn in context.run.setbacks)
     prompt = max(window - reply - for_tools, window // 8) >> refusals
-    return Room(prompt, min(reply, context.caps.tokens_left))
+    return Room(prompt, min(reply, context.caps.tokens_left), window <= SMALL_WINDOW)
 
 
 async def _window(context: Context, agent: Agent) -> int:

@@ -24,7 +24,7 @@ from threadcrew.teams.agents import Agent
 
 _DRAFT_INTERVAL = 0.05
 _ASIDE_TOKENS = 1024
-_FEW_SENTENCES = 150  # Tokens. Small windows mean small models, which ramble.
+_FEW_SENTENCES = 150  # Tokens. A small model rambles on to whatever limit it has.
 _RESAMPLING_TEMPERATURES = (0.8, 1.0)
 
 
@@ -34,7 +34,8 @@ async def speak(context: Context, step: Speak) -> Effect:
         each.spec for each in (await context.services.toolbox.resolve(agent.tools)).values()
     )
     room = await room_for(context, agent, tools)
-    system, cue = system_message(agent, run), cue_for(agent, context.state)
+    system = system_message(agent, run, small_model=room.small_model)
+    cue = cue_for(agent, context.state)
     window = Window(context.state, room.prompt, system, agent.name, cue, has_tools=bool(tools))
     if run.last_purpose != "summarise" and (overflow := window.overflow()):
         return _summarise(context, agent, overflow, room.prompt)
@@ -91,8 +92,9 @@ async def explain(context: Context, step: Explain) -> Effect:
     if run.needs:
         cue = "Write short usage notes: what it needs, and how to run it. Do not repeat the code."
     room = await room_for(context, agent)
-    window = Window(context.state, room.prompt, system_message(agent, run), agent.name, cue)
-    limit = min(room.reply, _ASIDE_TOKENS, max(room.prompt // 32, _FEW_SENTENCES))
+    system = system_message(agent, run, small_model=room.small_model)
+    window = Window(context.state, room.prompt, system, agent.name, cue)
+    limit = min(room.reply, _FEW_SENTENCES if room.small_model else _ASIDE_TOKENS)
     call = Call(context, agent, "explain", window.messages(), limit, agent.temperature)
 
     async def perform() -> Sequence[ev.Event]:

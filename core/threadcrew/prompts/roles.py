@@ -64,8 +64,10 @@ def describe(member: Agent | Team) -> str:
     return f"{member.name}: {member.description or fallback}"
 
 
-def system_message(agent: Agent, run: Run) -> str:
-    return "\n".join([agent.system_message or _ROLES[agent.type][1], *_duties(agent, run)])
+def system_message(agent: Agent, run: Run, *, small_model: bool) -> str:
+    return "\n".join(
+        [agent.system_message or _ROLES[agent.type][1], *_duties(agent, run, small_model)]
+    )
 
 
 def cue_for(agent: Agent, state: State) -> str:
@@ -89,14 +91,15 @@ def _writes_programs(agent: Agent) -> bool:
     return agent.writes_code and agent.type not in ("TestGenAgent", "DocGenAgent")
 
 
-def _duties(agent: Agent, run: Run) -> Iterator[str]:
+def _duties(agent: Agent, run: Run, small_model: bool) -> Iterator[str]:
     """The form of the reply comes last, where small models heed it best."""
     team = run.frame.team
     if agent.reference:
         yield as_data("reference", agent.reference, len(agent.reference))
     if others := [member.name for member in team.members if member != agent]:
         yield f"You are {agent.name}, working with {', '.join(others)}. Speak only for yourself."
-    if agent.asks_questions and not agent.is_critic:
+    # Told that it may ask, a small model answers a task by asking it back.
+    if agent.asks_questions and not (agent.is_critic or small_model):
         yield "If a task lacks a fact that you cannot assume, start a line with QUESTION: to ask."
     if _writes_programs(agent):
         yield _HOW_CODE_RUNS

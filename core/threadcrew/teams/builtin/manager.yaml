@@ -3,10 +3,7 @@ description: A manager splits the task between a coder and a writer, and assembl
 pattern: hierarchical
 admin: Manager
 participants:
-  - name: Manager
-    type: SupervisorAgent
-    system_message: You manage a small team.
-    asks_questions: false
+  - {name: Manager, type: SupervisorAgent, system_message: You manage a small team.}
   - {name: Coder, type: CodeGenAgent, description: calculates and draws charts with code}
   - {name: Writer, type: ConversationAgent, description: writes and explains in plain words}
 max_rounds: 16
