@@ -16,7 +16,7 @@ TARGET_RATIO = 2
 SIZES = (200, 2000)
 WINDOWS = (32_000, 200_000)
 """The long conversation overflows the first and is summarised. The second takes all of it."""
-PAIRS, TURNS = 5, 5
+PAIRS, TURNS = 3, 8
 QUESTION = "What do you make of the figures for this week, and what should we look at next?"
 ANSWER = "They are in line with last week's, though returns rose a little in the north. " * 4
 

@@ -71,8 +71,10 @@ async def test_a_worker_at_a_step_keeps_it_when_the_queue_loses_its_job(on_redis
     thread = await threads.begin("coder", "Hi", role="no_worker")
     await gate.reached.wait()
     _, rival = await worker(threads, "Mine.")
-    assert on_redis.command("DEL", f"threadcrew:jobs:runs:{thread.id}") == 1
-    for _ in range(6):
+    job = f"threadcrew:jobs:runs:{thread.id}"
+    assert on_redis.command("EXISTS", job)
+    for _ in range(8):  # The new job goes to either worker.
+        on_redis.command("DEL", job)
         await thread.crew.resume(thread.id)
         await asyncio.sleep(0.1)
     gate.open()
@@ -133,6 +135,7 @@ async def test_a_stale_worker_leaves_the_run_to_the_one_that_took_over(threads):
     await stale.reached.wait()
     await (await threads.crew(ScriptedModel(fresh, "Agreed."))).resume(thread.id)
     await stale.cancelled.wait()
+    await asyncio.sleep(0.3)  # Time for it to take the step back, if it meant to.
     fresh.open()
     assert (await thread.pause()).said == ["Fresh.", "Agreed."]
 

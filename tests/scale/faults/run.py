@@ -89,12 +89,13 @@ async def fault_run(cluster, plan, sandboxes, report=lambda line: None):
         ]
         talks = []
         for number, (fault, step) in enumerate(schedule):
+            await _until(lambda: not any(map(_is_hounded, customers)), plan.patience_seconds)
             newcomers = customers[number :: plan.faults]
             talks += [group.create_task(customer.converse()) for customer in newcomers]
             target = await _first_to_begin(step, newcomers, plan.patience_seconds)
             await asyncio.sleep(random.uniform(0, 0.2))
             under_way = sum(not talk.done() for talk in talks)
-            report(f"{number + 1}: {fault.__name__} in a {step}, with {under_way} under way")
+            report(f"{number + 1}: {fault.__name__} in mid-{step}, with {under_way} under way")
             await fault(target)
         await faults.end()
         _, stuck = await asyncio.wait(talks, timeout=plan.patience_seconds)
@@ -125,6 +126,12 @@ def _client():
         timeout=30,
         trust_env=False,
     )
+
+
+def _is_hounded(customer):
+    """A step that is cut short five times fails its run by design, so a third try is let be."""
+    steps = [event["type"] for event in customer.streamed if event["type"] != "queued"]
+    return len(steps) >= 3 and len(set(steps[-3:])) == 1 and steps[-1].endswith("_started")
 
 
 async def _first_to_begin(step, customers, seconds):
