@@ -14,6 +14,7 @@ import pytest
 
 from tests.models.asking import ADD, VERDICT, RecordedProgress, ask, user
 from tests.support.services import SHARED_CACHE_DIR, unavailable
+from tests.support.threads import team
 from threadcrew.models.interface import ModelError, PromptTooLong
 from threadcrew.models.local.cache import find_gguf
 from threadcrew.models.local.server import LocalServer
@@ -195,3 +196,15 @@ def is_listening(address):
     with suppress(httpx2.TransportError):
         return httpx2.get(f"{address}/health", trust_env=False).is_success
     return False
+
+
+async def test_a_whole_run_goes_through_the_real_model_and_the_real_sandbox(gguf_file, threads):
+    crew = await threads.crew(None, settings={"model": NAME})
+    coder = {"type": "CodeGenAgent", "temperature": 0, "max_tokens": 150}
+    task = "Write a Python program that prints the result of 6 * 7."
+
+    result = await crew.run(team(coder, max_rounds=1), task)
+
+    assert "42" in result.output
+    assert result.outcome == "completed"
+    assert result.receipt.tokens > 0
