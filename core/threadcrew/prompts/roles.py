@@ -52,6 +52,7 @@ _CUES: dict[AgentType, str] = {
     "CriticAgent": "Review the work now, and end with APPROVED or NOT APPROVED.",
 }
 _HAND_OUT = "Hand out the work now, one `@Name: task` line for each task."
+_ASSEMBLE = "If these results do the job, tell the person the final answer now."
 _FORMATS = {
     "text": "Write your answer as plain text, without Markdown.",
     "json": "Write your answer as JSON and nothing else.",
@@ -76,9 +77,9 @@ def cue_for(agent: Agent, state: State) -> str:
     if run.failing or run.floor:
         return ""
     if assigned := [each.task for each in run.frame.assignments[:1] if each.to == agent.name]:
-        return f"Your task, {agent.name}: {assigned[0]}"
+        return f"Your task, {agent.name}: {assigned[0]}\n{_CUES.get(agent.type, '')}".strip()
     if agent == run.frame.team.supervisor and run.frame.team.pattern == "hierarchical":
-        return "Give the final answer, or hand out more work." if run.frame.spoken else _HAND_OUT
+        return _ASSEMBLE if run.frame.spoken else _HAND_OUT
     if agent.system_message and not _writes_programs(agent):
         return ""  # Its own instructions may ask for something other than its type's usual job.
     ends_on_files = state.inbox and state.inbox[-1].files
