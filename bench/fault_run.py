@@ -66,7 +66,8 @@ def main():
     for check in checks.CHECKS:
         found = list(check(evidence))
         print(f"{check.__name__}: {len(found)}", *found, sep="\n  ")
-    return bool(checks.problems(evidence))
+    # A run whose faults hit no work has shown nothing.
+    return bool(checks.problems(evidence)) or not checks.interruptions(evidence)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,10 @@
 
 import asyncio
 
+import pytest
+
 from tests.support.threads import ADA, Thread, for_ever, python, team
+from threadcrew.errors import NotAllowed
 from threadcrew.runtime import worker
 from threadcrew.testing import ScriptedModel
 
@@ -82,3 +85,10 @@ async def test_a_job_that_keeps_raising_fails_the_run_without_leaking_why(
     thread = await threads.ask("coder", "Hi", bug, bug, bug)
     assert thread.outcome == "failed" and "internal detail" not in thread.end.reason
     assert "internal detail" in caplog.text
+
+
+async def test_a_server_does_not_start_a_run_that_no_worker_would_take_up(threads):
+    own = await threads.ask("coder", "Hi", "Hello.")
+    server = await threads.crew(ScriptedModel(), role="serve")
+    with pytest.raises(NotAllowed, match="chat --resume"):
+        await server.say(own.id, "More", by=ADA)

@@ -41,7 +41,7 @@ def containers(settings):
 
 async def until(condition):
     async with asyncio.timeout(60):
-        while not condition():  # noqa: ASYNC110
+        while not condition():
             await asyncio.sleep(0.05)
 
 
@@ -64,7 +64,7 @@ async def test_cancelling_leaves_nothing(bash, sleeper, containers, meanwhile):
     running = asyncio.create_task(bash(f"{sleeper.command} & {meanwhile}", output_mb=1024))
     await until(sleeper.is_alive)
     # Again and again, so also in the middle of cleaning up.
-    while running.cancel():  # noqa: ASYNC110
+    while running.cancel():
         await asyncio.sleep(0.01)
     assert running.cancelled()
     assert not sleeper.is_alive()

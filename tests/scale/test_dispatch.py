@@ -82,7 +82,7 @@ async def test_a_worker_at_a_step_keeps_it_when_the_queue_loses_its_job(on_redis
 
 
 async def test_an_outage_longer_than_a_lease_costs_no_result(on_redis, threads, monkeypatch):
-    monkeypatch.setattr(places, "LEASE_SECONDS", 3)
+    monkeypatch.setattr(places, "LEASE_SECONDS", 5)
     printing, talking, slow = Gate(ToolResult(text="Done.", files={"a.txt": b"A"})), Gate(), Gate()
 
     @tool(safe=True)
@@ -106,10 +106,10 @@ async def test_an_outage_longer_than_a_lease_costs_no_result(on_redis, threads, 
     for attempt in (crew.ready(), crew.say(asked[1].id, "Unheard", by=ADA)):
         with pytest.raises(StoreError):
             await attempt
-    await asyncio.sleep(3.2)
+    await asyncio.sleep(5.2)
     await asyncio.to_thread(on_redis.start)
     await asyncio.wait(following[:2])
-    await asyncio.sleep(3)  # Long enough for the rival to take the slow call, were it free to.
+    await asyncio.sleep(5)  # Long enough for the rival to take the slow call, were it free to.
     slow.open()
     await asyncio.gather(*following)
 

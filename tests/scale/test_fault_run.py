@@ -2,14 +2,17 @@
 
 import asyncio
 import copy
-import subprocess
 
 import pytest
 
 from tests.scale.faults import checks
-from tests.scale.faults.cluster import Cluster, Node, bubblewrap, cluster
+from tests.scale.faults.cluster import Node, bubblewrap, bubblewraps, cluster
 from tests.scale.faults.model import clerk
 from tests.scale.faults.run import Faults, Plan, fault_run
+from threadcrew import Settings
+from threadcrew.progress import Progress
+from threadcrew.sandbox.choose import open_sandbox
+from threadcrew.sandbox.interface import Job
 
 LEASE_SECONDS = 3
 
@@ -17,8 +20,9 @@ LEASE_SECONDS = 3
 async def short_run(folder, cache, *, webs, workers, faults):
     plan = Plan(3 * faults, faults, seed=4, pause_seconds=1.5 * LEASE_SECONDS, patience_seconds=60)
     shape = {"webs": webs, "workers": workers, "lease": LEASE_SECONDS}
+    before = bubblewraps()
     async with cluster(folder, clerk, environment=bubblewrap(cache), **shape) as running:
-        return await fault_run(running, plan, running.stray_processes)
+        return await fault_run(running, plan, lambda: sorted(bubblewraps() - before))
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +35,7 @@ def on_sqlite(tmp_path_factory, bubblewrap_cache):
 async def test_kills_a_pause_and_a_restart_of_redis_lose_nothing(tmp_path, bubblewrap_cache):
     evidence = await short_run(tmp_path, bubblewrap_cache, webs=2, workers=2, faults=4)
     assert set(evidence.faults) == {"kill_web", "kill_worker", "pause_worker", "restart_redis"}
+    assert checks.interruptions(evidence).total() > 0
     assert checks.problems(evidence) == {}
 
 
@@ -86,12 +91,16 @@ def test_each_check_notices_its_kind_of_damage(on_sqlite, damage, check):
     assert check in checks.problems(evidence)
 
 
-def test_a_process_that_is_left_behind_is_noticed(on_sqlite, tmp_path):
-    with subprocess.Popen(["cat"], cwd=tmp_path, stdin=subprocess.PIPE) as left:
-        found = Cluster(tmp_path, None, [], []).stray_processes()
-    evidence = copy.copy(on_sqlite)
-    evidence.sandboxes_left = found
-    assert checks.problems(evidence) == {"sandboxes_left": [f"cat {left.pid}"]}
+async def test_a_sandbox_that_is_left_behind_is_noticed(on_sqlite, sandbox_settings):
+    sandbox = open_sandbox(Settings(**sandbox_settings), Progress())
+    await sandbox.prepare()
+    before, evidence = bubblewraps(), copy.copy(on_sqlite)
+    left = asyncio.create_task(sandbox.run(Job(("sleep", "2"))))
+    while not left.done() and not evidence.sandboxes_left:
+        await asyncio.sleep(0.1)
+        evidence.sandboxes_left = sorted(bubblewraps() - before)
+    await left
+    assert list(checks.problems(evidence)) == ["sandboxes_left"]
 
 
 def test_a_node_that_dies_by_itself_is_noticed(on_sqlite, tmp_path):

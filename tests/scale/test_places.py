@@ -35,10 +35,10 @@ async def test_runs_queue_across_processes_and_go_in_order(either_store, threads
 
 async def test_time_in_the_queue_is_not_work(threads):
     _, gate = await occupying(threads)
-    thread = await threads.begin(team(timeout=1), "Hi", "Hello.", **ONE_RUN)
+    thread = await threads.begin(team(timeout=3), "Hi", "Hello.", **ONE_RUN)
     await thread.until("queued")
     await thread.crew.say(thread.id, "Still there?", by=ADA)
-    await asyncio.sleep(1.1)
+    await asyncio.sleep(3.1)
     gate.open()
     await thread.pause()
     assert (thread.outcome, len(thread.all("queued"))) == ("completed", 1)
@@ -100,3 +100,14 @@ async def test_queueing_does_not_hide_that_a_tool_was_interrupted(threads):
     await thread.until("queued")
     gate.open()
     assert (await thread.pause()).request.kind == "interrupted" and calls.empty()
+
+
+async def test_a_worker_that_was_taken_over_does_not_free_its_successors_place(threads):
+    thread, stale = await occupying(threads)
+    successor = await threads.crew(ScriptedModel(fresh := Gate()), **ONE_RUN)
+    await successor.resume(thread.id)
+    await fresh.reached.wait()
+    await stale.cancelled.wait()
+    await asyncio.sleep(0.3)
+    other = await threads.begin("coder", "Hi", "Hello.", **ONE_RUN)
+    assert (await other.until(["queued", "turn_started"])).type == "queued"

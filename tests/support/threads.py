@@ -67,6 +67,7 @@ class Thread:
                     self.events.append(event)
                     if event.type in types:
                         return event
+        raise AssertionError("Following a conversation never ends.")
 
     async def pause(self):
         while (event := await self.until(PAUSES)).type != "run_finished":

@@ -222,7 +222,7 @@ async def test_closing_ends_a_server_that_never_answered(opened, tmp_path):
     pid_file = tmp_path / "pid"
     toolbox = opened({"command": "sh", "args": ["-c", f"echo $$ > {pid_file}; cat > /dev/null"]})
     resolving = asyncio.create_task(toolbox.resolve(["kit"]))
-    while not (pid_file.exists() and pid_file.read_text()):  # noqa: ASYNC110
+    while not (pid_file.exists() and pid_file.read_text()):
         await asyncio.sleep(0.02)
 
     await toolbox.close()

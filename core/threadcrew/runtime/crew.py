@@ -12,7 +12,6 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-from threadcrew.care.deletion import Deleted, delete_conversation
 from threadcrew.conversation.events import Delta, Event
 from threadcrew.effects.context import Predicate, Services
 from threadcrew.errors import InvalidInput, SetupError, ThreadcrewError
@@ -31,7 +30,7 @@ from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import Sandbox
 from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store
-from threadcrew.store.interface import Conversation
+from threadcrew.store.interface import Conversation, NoConversation
 from threadcrew.teams import endings
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
@@ -78,7 +77,9 @@ class Crew:
             {each.__name__: each for each in (*named, *predicates)},
         )
         self._dispatch = Dispatch(self._log, self._services, role)
-        self._reception = Reception(self._log, self._services, self._team, self._dispatch.wake)
+        self._reception = Reception(
+            self._log, self._services, self._team, self._dispatch.wake, is_server=role != "own"
+        )
         self._opened = AsyncExitStack()
         self._is_open = False
 
@@ -234,11 +235,15 @@ class Crew:
     async def file(self, conversation: str, sha256: str) -> bytes:
         return await self._store.get_file(conversation, sha256)
 
-    async def delete(self, conversation: str) -> Deleted:
-        """Removes a conversation with its files. Work on it stops, in whichever process."""
-        deleted = await delete_conversation(self._store, conversation)
+    async def delete(self, conversation: str) -> None:
+        """Removes a conversation with its files. Work on it stops, in whichever process.
+
+        Clearing the bytes out of the store's files would stall a server, so that is left to
+        `threadcrew scrub`.
+        """
+        if not await self._store.delete(conversation):
+            raise NoConversation(conversation)
         self._log.forget(conversation)
-        return deleted
 
     async def ready(self) -> None:
         """Raises ThreadcrewError while this process should be given no work."""

@@ -50,7 +50,10 @@ class Dispatch:
         if self._settings.redis_url and self._role != "own":
             from threadcrew.runtime.shared_queue import SharedQueue  # pydocket is slow to import.
 
-            url, prefix = self._settings.redis_url.get_secret_value(), self._settings.redis_prefix
+            url, prefix = (
+                self._settings.redis_url.get_secret_value().strip(),
+                self._settings.redis_prefix,
+            )
             wake = self._worker.wake if self._role == "serve" else None
             self._queue = SharedQueue(url, prefix, self._store, wake)
             await self._queue.open()

@@ -43,14 +43,15 @@ class Lease:
             self._renewing = asyncio.create_task(self._renew())
         return self.granted.is_set()
 
-    async def release(self) -> None:
+    async def release(self, *, free: bool = True) -> None:
         self._released = True
         self.ask_now.set()
         if self._renewing:
             await self._renewing  # A renewal that landed late would take the slot again.
         self._leave_line()
-        with suppress(StoreError):  # The lease then runs out by itself.
-            await self._pool.store.free_slot(self._pool.name, self._holder)
+        if free:
+            with suppress(StoreError):  # The lease then runs out by itself.
+                await self._pool.store.free_slot(self._pool.name, self._holder)
         self._pool.call_next()
 
     async def _renew(self) -> None:
@@ -112,6 +113,11 @@ class Places:
 
     async def wait_for(self, place: Place) -> None:
         await self._leases[place].granted.wait()
+
+    async def hand_over(self) -> None:
+        """Stops renewing, but frees nothing: the worker that took over holds the same places."""
+        leases, self._leases = self._leases.values(), {}
+        await asyncio.gather(*(lease.release(free=False) for lease in leases))
 
     async def release(self, but: tuple[Place, ...] = ()) -> None:
         unneeded = [place for place in self._leases if place not in but]

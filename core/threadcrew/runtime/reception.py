@@ -7,6 +7,7 @@ from functools import partial
 
 from threadcrew.conversation.events import Event
 from threadcrew.effects.context import Context, Services
+from threadcrew.errors import NotAllowed
 from threadcrew.runtime import intake
 from threadcrew.runtime.allowances import Allowances
 from threadcrew.runtime.log import Log
@@ -34,6 +35,7 @@ class Reception:
     services: Services
     find_team: Callable[[str | Team | None], Team]
     wake: Callable[[Conversation], None]
+    is_server: bool
 
     async def receive(self, id: str, message: Incoming, *, new: Conversation | None = None) -> None:
         """Raises OverLimit. A second delivery is neither charged nor refused."""
@@ -71,9 +73,19 @@ class Reception:
         state = proxy.context.state
         wanted = message.team or state.next_team or self.services.settings.default_team
         next_team = None if state.run else self.find_team(wanted)
+        if next_team and self.is_server:
+            await self._must_be_swept(proxy.context.conversation)
         admit(next_team or state.active.team, message.by)
         # Pasted code is in the message already, so it needs no preview.
         uploads = await intake.keep_uploads(proxy.context, contents, previews=bool(message.files))
         if next_team is None:
             return proxy.say(message.text, uploads)
         return proxy.begin(next_team, message.text, uploads, by_name=isinstance(wanted, str))
+
+    async def _must_be_swept(self, id: str) -> None:
+        """No worker would take up a run that a server began in a program's own conversation."""
+        if not (await self.services.store.conversation(id)).swept:
+            raise NotAllowed(
+                "This conversation belongs to the terminal or program that began it. "
+                f"Go on with `threadcrew chat --resume {id}`, or start a new one."
+            )

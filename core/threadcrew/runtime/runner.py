@@ -50,6 +50,7 @@ class Runner:
         try:
             while not self.draining.is_set():
                 if _open_step(state) not in (None, interrupted):
+                    await places.hand_over()
                     raise TakenOver
                 context = Context(id, state, self._services)
                 step = next_step(state, self._services.settings.ceilings)

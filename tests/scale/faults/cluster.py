@@ -88,15 +88,15 @@ class Cluster:
         name = self.redis.command("HGET", f"threadcrew:jobs:runs:{conversation}", "worker") or b""
         return next((each for each in self.workers if b":%d:" % each.process.pid in name), None)
 
-    def stray_processes(self):
-        """What works in the cluster's folder and is not one of its nodes, such as a bubblewrap."""
-        strays = []
-        nodes = {node.process.pid for node in self.nodes if node.process}
-        for process in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                if (process / "cwd").readlink() == self.folder and int(process.name) not in nodes:
-                    strays.append(f"{(process / 'comm').read_text().strip()} {process.name}")
-        return strays
+
+def bubblewraps():
+    """The ids of all processes on this machine that are one of Threadcrew's bubblewraps."""
+    found = set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if b"\0--hostname\0sandbox\0--as-pid-1\0" in (process / "cmdline").read_bytes():
+                found.add(process.name)
+    return found
 
 
 @asynccontextmanager
