@@ -153,9 +153,8 @@ async def test_the_critic_judges_the_rules_that_code_cannot(threads):
     ("draft", "verdict"), [("Far too many words", judgement(True)), ("Hi", "Lovely!")]
 )
 async def test_neither_praise_nor_nonsense_passes_a_rubric(threads, draft, verdict):
-    thread = await threads.ask(
-        editor(max_words=2, judged=["Warm."]), "Write", *[draft, verdict] * 4
-    )
+    replies = [reply for number in range(4) for reply in (f"{draft} {number}", verdict)]
+    thread = await threads.ask(editor(max_words=2, judged=["Warm."]), "Write", *replies)
     assert (thread.outcome, thread.end.receipt.attempts) == ("failed", 3)
 
 
@@ -222,3 +221,9 @@ async def test_a_sub_teams_rubric_does_not_verify_a_later_stages_words(threads):
     )
     thread = await threads.ask(line, "Write", "Short.", "Rather more words than two.")
     assert (thread.outcome, thread.end.receipt.checks) == ("completed", ())
+
+
+async def test_an_identical_draft_is_resampled_and_costs_no_attempt(threads):
+    thread = await threads.ask(editor(max_words=1), "Write", "Too long", "Too long", "Short")
+    assert (thread.outcome, thread.end.receipt.attempts) == ("verified", 2)
+    assert thread.model.requests[-1].temperature == 1

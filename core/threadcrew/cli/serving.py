@@ -31,8 +31,9 @@ async def serve(
     configure_logging(settings)
     if demo:
         log.warning("With --demo, anyone who reaches this server can use its model and run code.")
-    options = ServeOptions(host, port, demo, _announce)
-    progress = Progress() if settings.log_format == "json" else TerminalProgress()
+    for_machines = settings.log_format == "json"
+    options = ServeOptions(host, port, demo, _log_address if for_machines else _announce)
+    progress = Progress() if for_machines else TerminalProgress()
     async with Crew(settings, progress=progress, role="serve" if worker else "no_worker") as crew:
         if prepare_first:
             await crew.prepare()
@@ -82,6 +83,10 @@ def _require_redis(settings: Settings, what: str, otherwise: str) -> None:
 
 def _announce(address: str) -> None:
     out.print(f"Threadcrew is at {address} (Ctrl-C stops it)", style="bold", soft_wrap=True)
+
+
+def _log_address(address: str) -> None:
+    log.info("Threadcrew is at %s", address)
 
 
 async def _warm_up(crew: Crew) -> None:

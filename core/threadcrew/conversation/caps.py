@@ -16,7 +16,7 @@ _GAVE_UP: dict[Setback, str] = {
     "empty": "{agent} kept giving empty replies. Try again, or try another model.",
     "truncated": "{agent}'s code kept being cut off at the token limit. Ask for something "
     "smaller, or raise the agent's max_tokens.",
-    "repeated": "{agent} kept offering the same code that had already failed or been denied. "
+    "repeated": "{agent} kept offering the same work that had already failed or been denied. "
     "Give it a hint, or try a stronger model.",
     "no_code": "{agent} offered no code that works. Give it a hint, or try a stronger model.",
     "no_packages": "{agent} kept asking for packages that the sandbox does not have.",

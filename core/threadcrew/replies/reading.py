@@ -29,7 +29,7 @@ _SETBACKS: dict[Setback, tuple[str, str]] = {
         "Write a shorter, complete version.",
     ),
     "repeated": (
-        "The code was the same as before, so it was not run again.",
+        "The reply was the same as an earlier attempt, so it was not tried again.",
         "Try a different approach.",
     ),
     "no_code": ("The reply held no code.", "Give the whole program in one fenced block."),
@@ -66,6 +66,9 @@ def read_reply(completion: Completion, agent: Agent, state: State) -> Reading:
         return _setback("empty")
     if agent.output_schema and (problem := _misfit_reply(text, agent)):
         return _setback("malformed", text, detail=problem)
+    draft = state.active.draft
+    if draft and draft.failed and draft.text == text:
+        return _setback("repeated")
     before, question = signals.take_question(text)
     if question and agent.asks_questions:
         return Reading(before, question=question)

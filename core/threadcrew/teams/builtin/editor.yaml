@@ -24,6 +24,7 @@ checks:
         - Dear Sir
         - I am writing to
         - I am excited
+        - I'm excited
         - passionate
         - perfect fit
         - hard worker
