@@ -91,7 +91,7 @@ async def test_an_approved_run_finishes_and_shows_in_logs_and_metrics(stack, adm
     assert re.search(r'threadcrew_runs_finished_total{outcome="completed"} [1-9]', metrics)
 
     logs = stack.compose("logs", "--no-log-prefix", "web", *WORKERS)
-    records = [json.loads(it) for it in logs.splitlines() if not it.startswith("Threadcrew is at")]
+    records = [json.loads(it) for it in logs.splitlines()]
     events = {
         each.get("event") for each in records if each.get("conversation") == conversation[-24:]
     }
