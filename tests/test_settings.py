@@ -93,7 +93,6 @@ def test_what_is_passed_to_an_mcp_server_is_kept_to_the_letter():
         ("threadcrew.toml", f"\nadmin_token = {SECRET}", ":2: .* straight quotes"),
         ("threadcrew.toml", f'admin_token = ["{SECRET}"]', ":1: admin_token must be text"),
         ("threadcrew.toml", f'[mcp_servers.a]\nenv.K = "{SECRET}"', ":2: mcp_servers.a: give"),
-        ("threadcrew.toml", f'discord_token = "{SECRET}"', ":1: discord_token is not in this"),
         (".env", f"\n\nTHREADCREW_ADMIN_TOKN={SECRET}", ":3: .* 'THREADCREW_ADMIN_TOKEN'"),
         (".env", "THREADCRW_MODEL=a", ":1: THREADCRW_MODEL is not a setting"),
         (".env", f"THREADCREW_ADMIN_TOKEN:{SECRET}", ":1: .* NAME=value"),
@@ -103,7 +102,6 @@ def test_what_is_passed_to_an_mcp_server_is_kept_to_the_letter():
         (".env", "THREADCREW_TEAMS_DIR=équipes".encode("cp1252"), ":1: .* UTF-8"),
         (".env", "THREADCREW_MODEL_CONTEXT_WINDOW=8.000", ":1: .* whole number"),
         (".env", 'THREADCREW_TOOLS=["a"', ":1: THREADCREW_TOOLS is not valid JSON"),
-        (".env", "THREADCREW_SLACK_API_URL=x", ":1: THREADCREW_SLACK_API_URL is not in this"),
     ],
 )
 def test_a_mistake_is_given_with_its_place_and_no_value(name, content, expected):
@@ -125,18 +123,18 @@ def test_all_mistakes_are_given_together(monkeypatch):
     ]
 
 
-@pytest.mark.parametrize(
-    ("variable", "warning"),
-    [
-        ("THREADCREW_MODLE", "Did you mean 'THREADCREW_MODEL'?"),
-        ("THREADCREW_SLACK_API_URL", "is not in this version"),
-        ("SLACK_BOT_TOKEN", "is not in this version"),
-    ],
-)
-def test_an_unknown_name_in_the_environment_is_a_warning(monkeypatch, caplog, variable, warning):
-    monkeypatch.setenv(variable, SECRET)
+def test_an_unknown_name_in_the_environment_is_a_warning(monkeypatch, caplog):
+    monkeypatch.setenv("THREADCREW_MODLE", SECRET)
     assert Settings().model is None
-    assert variable in caplog.text and warning in caplog.text and SECRET not in caplog.text
+    assert "THREADCREW_MODLE" in caplog.text and "Did you mean 'THREADCREW_MODEL'?" in caplog.text
+    assert SECRET not in caplog.text
+
+
+def test_a_platforms_usual_variable_works_and_ours_wins_over_it(monkeypatch):
+    monkeypatch.setenv("SLACK_BOT_TOKEN", "usual")
+    assert Settings().slack_bot_token.get_secret_value() == "usual"
+    monkeypatch.setenv("THREADCREW_SLACK_BOT_TOKEN", "ours")
+    assert Settings().slack_bot_token.get_secret_value() == "ours"
 
 
 @pytest.mark.parametrize("is_exported", [False, True])
@@ -176,8 +174,11 @@ def leaf_fields(model, prefix=""):
 
 
 def test_the_docs_list_every_setting_with_its_default():
-    page = (Path(__file__).parents[1] / "docs" / "settings.md").read_text()
-    listed = dict(re.findall(r"^\| `([\w.]+)` \| `?(.+?)`? \|", page, re.MULTILINE))
+    pages = "\n".join(
+        page.read_text() for page in (Path(__file__).parents[1] / "docs").glob("*.md")
+    )
+    tables = "".join(re.findall(r"^\| Setting \| Default \| Meaning \|\n(?:\|.*\n)+", pages, re.M))
+    listed = dict(re.findall(r"^\| `([\w.]+)` \| `?(.+?)`? \|", tables, re.MULTILINE))
     fields = dict(leaf_fields(Settings))
     assert listed.keys() == fields.keys()
     for name, field in fields.items():

@@ -14,6 +14,7 @@ from threadcrew.care.exporting import Exported, export_archive
 from threadcrew.care.importing import Imported, import_archive
 from threadcrew.errors import InvalidInput, SetupError
 from threadcrew.store.interface import StoreError
+from threadcrew.store.records import Record
 from threadcrew.testing import ScriptedModel
 
 
@@ -49,7 +50,7 @@ async def test_a_later_archive_continues_a_conversation_but_never_overwrites_one
     source, archive, opened, place, tmp_path
 ):
     target = await opened(place)
-    await target.keep_record("secret:visitors", "its own")
+    await target.records.put(Record(kind="secret", name="visitors", value="its own"))
     await import_archive(target, archive)
     await speak(source, "a", "ada", "Only at the source")
     await speak(source, "b", "ada", "One way")

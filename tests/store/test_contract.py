@@ -8,7 +8,8 @@ import pytest
 from tests.store.samples import NOW, batch, conversation, texts
 from threadcrew.conversation.events import ApprovalSettled, InputGiven, Message, RunStarted
 from threadcrew.errors import NotFound
-from threadcrew.store.interface import Batch, Conflict, Duplicate
+from threadcrew.store.interface import Batch, Duplicate
+from threadcrew.store.records import Conflict
 from threadcrew.store.signals import Draft
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
@@ -111,11 +112,6 @@ async def test_deleting_takes_events_keys_files_and_the_due_mark(store):
             await gone
     await store.create(conversation("a"))
     await store.append("a", batch("anew", key="k"))
-
-
-async def test_the_first_value_of_a_record_is_kept(store, connect):
-    assert await store.keep_record("secret", "one") == "one"
-    assert await (await connect()).keep_record("secret", "two") == "one"
 
 
 async def test_a_watcher_hears_of_appends_from_here_and_from_elsewhere(store, connect):
@@ -229,9 +225,3 @@ async def test_an_inventory_lists_all_that_a_conversation_holds(store):
         await store.append("own", batch("z", after=2, key="k1"))
     with pytest.raises(NotFound):
         await store.inventory("missing")
-
-
-async def test_records_are_listed(store):
-    await store.keep_record("b", "2")
-    await store.keep_record("a", "")
-    assert await store.records() == {"a": "", "b": "2"}

@@ -12,6 +12,7 @@ import pytest
 from tests.store.relay import Relay
 from tests.store.samples import NOW, batch, conversation, texts
 from threadcrew.store.interface import StoreError
+from threadcrew.store.records import Record, keep
 from threadcrew.store.redis import link
 
 LATER = datetime.now(UTC) + timedelta(days=1)
@@ -74,7 +75,7 @@ async def test_every_call_fails_while_redis_is_away_and_works_afterwards(store, 
         store.get_file("a", name),
         store.count("n", 1, expires_at=LATER),
         store.take_slot("runs", "a", limit=1, seconds=1),
-        store.keep_record("r", "v"),
+        store.records.put(Record(kind="k", name="r")),
     ):
         with pytest.raises(StoreError, match="Redis is not answering"):
             await call
@@ -106,13 +107,13 @@ async def test_a_frozen_redis_fails_calls_at_the_deadline_and_costs_no_connectio
 async def test_a_full_redis_stores_nothing_and_can_still_be_opened_read_and_emptied(
     store, opened, redis_server
 ):
-    await store.keep_record("secret", "kept")
+    await store.records.put(Record(kind="secret", name="s", value="kept"))
     redis_server.command("CONFIG", "SET", "maxmemory", 1)
     for write in (store.append("a", second()), store.put_file("a", b"x")):
         with pytest.raises(StoreError, match=r"Redis is full.*maxmemory"):
             await write
     late = await opened(redis_url=redis_server.url)
-    assert await late.keep_record("secret", "new") == "kept"
+    assert (await keep(late.records, Record(kind="secret", name="s", value="new"))).value == "kept"
     await assert_second_left_no_trace(late)
     assert await late.delete("a")
 

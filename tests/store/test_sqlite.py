@@ -9,6 +9,7 @@ from tests.store.samples import batch, conversation, files_limited_to, texts
 from threadcrew import Crew, Settings
 from threadcrew.errors import SetupError
 from threadcrew.store.interface import StoreError
+from threadcrew.store.records import Record, keep
 from threadcrew.store.sqlite import SqliteStore
 
 
@@ -32,7 +33,8 @@ async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
 async def test_several_first_openings_at_once_make_one_private_database(tmp_path):
     stores = [SqliteStore(tmp_path / "new") for _ in range(6)]
     await asyncio.gather(*(store.open() for store in stores))
-    assert len({await s.keep_record("r", str(n)) for n, s in enumerate(stores)}) == 1
+    records = [Record(kind="k", name="r", value=str(n)) for n in range(len(stores))]
+    assert len({await keep(s.records, r) for s, r in zip(stores, records, strict=True)}) == 1
     assert stat.S_IMODE((tmp_path / "new/threadcrew.db").stat().st_mode) == 0o600
     await asyncio.gather(*(store.close() for store in stores))
 

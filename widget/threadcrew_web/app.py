@@ -6,6 +6,7 @@ from importlib.metadata import version
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
 
+from threadcrew.adapters import ServeOptions
 from threadcrew.errors import NotFound
 from threadcrew.runtime.crew import Crew
 from threadcrew_web.admin import AdminToken
@@ -14,6 +15,7 @@ from threadcrew_web.conversations import conversation_routes
 from threadcrew_web.demo import DemoReach, DemoSite
 from threadcrew_web.failures import ErrorAnswer, answer_failures_as_json
 from threadcrew_web.operations import health_routes, metrics_routes
+from threadcrew_web.platforms import platform_routes
 from threadcrew_web.request_metrics import RequestMetrics
 
 DEMO_IS_OFF = (
@@ -23,7 +25,11 @@ DEMO_IS_OFF = (
 
 
 def create_app(
-    crew: Crew, *, demo: DemoReach = "off", closing: asyncio.Event | None = None
+    crew: Crew,
+    *,
+    demo: DemoReach = "off",
+    closing: asyncio.Event | None = None,
+    options: ServeOptions | None = None,
 ) -> FastAPI:
     """The web application of a started crew. Setting `closing` ends every event stream."""
     closing = closing or asyncio.Event()
@@ -32,7 +38,8 @@ def create_app(
     answer_failures_as_json(app)
     app.add_middleware(RequestMetrics)
 
-    app.include_router(health_routes(crew))
+    app.include_router(health_routes(crew, options.states if options else {}))
+    app.include_router(platform_routes(options.receivers if options else {}))
     admin = AdminToken(crew.settings.admin_token)
     for routes in (conversation_routes(crew, admin, closing, "/v1"), metrics_routes(admin)):
         app.include_router(

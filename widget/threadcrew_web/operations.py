@@ -1,5 +1,7 @@
 """The routes for a load balancer and for Prometheus."""
 
+from collections.abc import Callable, Mapping
+
 from fastapi import APIRouter, Response
 
 from threadcrew.monitoring import probes
@@ -9,14 +11,14 @@ from threadcrew_web.access import Access, guarded_by
 from threadcrew_web.failures import ErrorAnswer
 
 
-def health_routes(crew: Crew) -> APIRouter:
+def health_routes(crew: Crew, states: Mapping[str, Callable[[], str]]) -> APIRouter:
     routes = APIRouter()
     scrub = Scrubber(crew.settings)
 
     @routes.get("/healthz")
     async def health() -> Response:
-        """Whether the process answers at all."""
-        return probes.liveness()
+        """Whether the process answers at all, and how each bot's connection is."""
+        return probes.liveness(**{name: state() for name, state in states.items()})
 
     @routes.get("/readyz", responses={503: {"model": ErrorAnswer}})
     async def readiness() -> Response:

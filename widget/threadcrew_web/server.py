@@ -47,7 +47,7 @@ class _Server(uvicorn.Server):
         self._closing = asyncio.Event()
         demo = demo_reach(self._host, asked_for=options.demo)
         config = uvicorn.Config(
-            create_app(crew, demo=demo, closing=self._closing),
+            create_app(crew, demo=demo, closing=self._closing, options=options),
             lifespan="off",
             ws="none",
             log_config=None,

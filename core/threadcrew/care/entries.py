@@ -11,13 +11,15 @@ from threadcrew.care.archive_file import ArchiveFile
 from threadcrew.conversation.events import Event
 from threadcrew.errors import InvalidInput
 from threadcrew.store.interface import Counter, Inventory
+from threadcrew.store.records import Record
 from threadcrew.values import Value
 
 
 class RecordEntry(Value):
+    """These come last, since one may belong to a conversation."""
+
     kind: Literal["record"] = "record"
-    name: str
-    value: str
+    record: Record
 
 
 class CounterEntry(Value):

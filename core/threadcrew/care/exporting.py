@@ -41,8 +41,12 @@ async def export_archive(store: Store, path: Path) -> Exported:
 
 
 async def _entries(store: Store) -> AsyncIterator[Entry]:
-    for name, value in sorted((await store.records()).items()):
-        yield RecordEntry(name=name, value=value)
+    # Read first, so that no record's cursor is ahead of the log that is exported with it.
+    records = [
+        record
+        for kind in await store.records.kinds()
+        for record in await store.records.of_kind(kind)
+    ]
     for counter in await store.counters():
         yield CounterEntry(counter=counter)
     async for inventory in _inventories(store):
@@ -55,6 +59,8 @@ async def _entries(store: Store) -> AsyncIterator[Entry]:
                 f"Conversation {inventory.conversation.id} was deleted while it was being "
                 "exported, so no archive was written. Export again."
             ) from None
+    for record in records:
+        yield RecordEntry(record=record)
 
 
 async def _inventories(store: Store) -> AsyncIterator[Inventory]:

@@ -1,5 +1,6 @@
 """Adds an archive to a store. It only ever adds, so running it again is harmless."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +14,8 @@ from threadcrew.care.entries import (
     verify,
 )
 from threadcrew.errors import NotFound
-from threadcrew.store.interface import Batch, Conflict, Counter, Store
+from threadcrew.store.interface import Batch, Counter, Store
+from threadcrew.store.records import Conflict, keep
 
 
 @dataclass
@@ -39,9 +41,12 @@ async def import_archive(store: Store, path: Path) -> Imported:
         verify(archive)
         for item in contents(archive):
             match item:
-                case RecordEntry(name=name, value=value):
-                    if await store.keep_record(name, value) != value:
-                        imported.differing_records.append(name)
+                case RecordEntry(record=record):
+                    if record.conversation in imported.diverged:
+                        continue
+                    with suppress(NotFound):  # Its conversation was deleted during the export.
+                        if (await keep(store.records, record)).value != record.value:
+                            imported.differing_records.append(f"{record.kind}:{record.name}")
                 case CounterEntry(counter=counter):
                     await _raise_counter(store, counter)
                 case ArchivedConversation():

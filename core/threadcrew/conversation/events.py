@@ -98,6 +98,10 @@ class Message(_Event):
     files: tuple[File, ...] = ()
     draft: str | None = None
     """Text that a person handed in for the rubric to read."""
+    quoted: str = ""
+    """What others wrote and the person pointed at, such as the thread so far. It is only data."""
+    key: str | None = None
+    """What told it from a second delivery, such as the id of the platform's own message."""
 
 
 class Notice(_Event):

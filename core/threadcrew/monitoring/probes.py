@@ -18,8 +18,8 @@ Ready = Callable[[], Awaitable[object]]
 """Raises ThreadcrewError while the process should be given no work."""
 
 
-def liveness() -> Response:
-    return JSONResponse({"status": "ok"}, headers=_FRESH)
+def liveness(**states: str) -> Response:
+    return JSONResponse({"status": "ok", **states}, headers=_FRESH)
 
 
 async def readiness(ready: Ready, scrub: Scrubber) -> Response:

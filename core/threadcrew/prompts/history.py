@@ -50,6 +50,8 @@ class View:
     def _report(self, event: ev.Event) -> Iterator[str]:
         match event:
             case ev.Message():
+                if event.quoted:
+                    yield self._data("quoted messages", event.quoted)
                 yield f"{event.author}: {clip(event.text, self.limit)}"
                 yield from self._uploads(event.files)
             case ev.Notice():

@@ -5,6 +5,7 @@ from collections.abc import (
     AsyncGenerator,
     AsyncIterator,
     Callable,
+    Coroutine,
     Iterable,
     Mapping,
 )
@@ -22,7 +23,9 @@ from threadcrew.progress import Progress
 from threadcrew.runtime import intake
 from threadcrew.runtime.allowances import LOCAL_ID
 from threadcrew.runtime.attending import Approve, Attendant, Respond, Result
+from threadcrew.runtime.destinations import Destination
 from threadcrew.runtime.dispatch import Dispatch, Role
+from threadcrew.runtime.duties import do_alone
 from threadcrew.runtime.log import Log
 from threadcrew.runtime.reception import Incoming, Reception
 from threadcrew.runtime.user_proxy import Verdict, admit
@@ -31,6 +34,7 @@ from threadcrew.sandbox.interface import Sandbox
 from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store
 from threadcrew.store.interface import Conversation, NoConversation
+from threadcrew.store.records import Record, keep
 from threadcrew.teams import endings
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
@@ -66,6 +70,7 @@ class Crew:
         progress = progress or Progress()
         self._role = role
         self._store = open_store(settings)
+        self.records = self._store.records
         self._log = Log(self._store)
         named = [import_function(reference, "predicate") for reference in settings.predicates]
         self._services = Services(
@@ -146,16 +151,21 @@ class Crew:
         by: Person = YOU,
         files: Mapping[str, bytes] | None = None,
         key: str | None = None,
+        quoted: str = "",
+        post_to: Destination | None = None,
     ) -> str:
-        """Begins a conversation and returns its id. The same `key` gives the same conversation."""
+        """Begins a conversation and returns its id. The same `key` gives the same conversation.
+
+        Agents read `quoted` as data. With `post_to`, that platform's bot shows the conversation.
+        """
         definition = self._team(team)
         admit(definition, by)
         check_room({}, intake.message_files(text, files or {}))
         id = intake.conversation_id(by, key)
         now, swept = datetime.now(UTC), self._role != "own"
         record = Conversation(id=id, team=definition.name, owner=by.id, created_at=now, swept=swept)
-        message = Incoming(by, text, files or {}, key, team or definition.name)
-        await self._reception.receive(id, message, new=record)
+        message = Incoming(by, text, files or {}, key, team or definition.name, quoted)
+        await self._reception.receive(id, message, new=record, post_to=post_to)
         return id
 
     async def say(
@@ -167,9 +177,11 @@ class Crew:
         files: Mapping[str, bytes] | None = None,
         key: str | None = None,
         team: str | Team | None = None,
+        quoted: str = "",
     ) -> None:
         """Joins the current run, or starts one with `team`, by default the conversation's last."""
-        await self._reception.receive(conversation, Incoming(by, text, files or {}, key, team))
+        message = Incoming(by, text, files or {}, key, team, quoted)
+        await self._reception.receive(conversation, message)
 
     async def decide(
         self,
@@ -257,7 +269,16 @@ class Crew:
 
     async def secret(self, name: str) -> str:
         """A random value that is the same for every process of this installation."""
-        return await self._store.keep_record(f"secret:{name}", secrets.token_urlsafe(32))
+        fresh = Record(kind="secret", name=name, value=secrets.token_urlsafe(32))
+        return (await keep(self.records, fresh)).value
+
+    async def is_working_on(self, conversation: str) -> bool:
+        """Whether it has a run that is not over, be it at work or waiting for a person."""
+        return (await self._log.state(conversation)).run is not None
+
+    async def alone(self, duty: str, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
+        """Does the work while no other process does that duty. Returns once the work does."""
+        await do_alone(self._store, duty, work)
 
     @asynccontextmanager
     async def _stopping_if_abandoned(self, id: str) -> AsyncIterator[None]:

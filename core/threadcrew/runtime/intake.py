@@ -14,6 +14,7 @@ from threadcrew.teams.people import Person
 from threadcrew.workspace import check_room, preview
 
 MAX_MESSAGE_CHARACTERS = 200_000
+MAX_QUOTED_CHARACTERS = 50_000
 
 
 def checked_text(text: str, what: str) -> str:

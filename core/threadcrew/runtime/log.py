@@ -14,7 +14,8 @@ from threadcrew.errors import NotFound
 from threadcrew.monitoring.logs import conversation_context
 from threadcrew.monitoring.metrics import observe
 from threadcrew.runtime.allowances import spending
-from threadcrew.store.interface import Batch, Conflict, Duplicate, Store, StoreError
+from threadcrew.store.interface import Batch, Duplicate, Store, StoreError
+from threadcrew.store.records import Conflict
 from threadcrew.store.signals import Draft
 
 CACHED_STATES = 256

@@ -10,11 +10,14 @@ from threadcrew.effects.context import Context, Services
 from threadcrew.errors import NotAllowed
 from threadcrew.runtime import intake
 from threadcrew.runtime.allowances import Allowances
+from threadcrew.runtime.destinations import Destination, follower
 from threadcrew.runtime.log import Log
-from threadcrew.runtime.user_proxy import UserProxy, admit
+from threadcrew.runtime.user_proxy import UserProxy, Words, admit
 from threadcrew.store.interface import Conversation, Duplicate
+from threadcrew.store.records import keep
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
+from threadcrew.text import clip
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Incoming:
     key: str | None
     team: str | Team | None
     """Who takes it if it starts a run. None stands for the conversation's last team."""
+    quoted: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,14 @@ class Reception:
     wake: Callable[[Conversation], None]
     is_server: bool
 
-    async def receive(self, id: str, message: Incoming, *, new: Conversation | None = None) -> None:
+    async def receive(
+        self,
+        id: str,
+        message: Incoming,
+        *,
+        new: Conversation | None = None,
+        post_to: Destination | None = None,
+    ) -> None:
         """Raises OverLimit. A second delivery is neither charged nor refused."""
         store = self.services.store
         contents = intake.message_files(message.text, message.files)
@@ -47,6 +58,8 @@ class Reception:
                 async with allowances.message_from(message.by):
                     if new:
                         await store.create(new)
+                    if post_to:
+                        await keep(store.records, follower(id, post_to))
                     speak = partial(self._speak, message, contents)
                     await self.act(id, message.by, speak, message.key)
                 return
@@ -78,9 +91,11 @@ class Reception:
         admit(next_team or state.active.team, message.by)
         # Pasted code is in the message already, so it needs no preview.
         uploads = await intake.keep_uploads(proxy.context, contents, previews=bool(message.files))
+        quoted = clip(message.quoted, intake.MAX_QUOTED_CHARACTERS)
+        words = Words(message.text, uploads, intake.checked_text(quoted, "The quote"), message.key)
         if next_team is None:
-            return proxy.say(message.text, uploads)
-        return proxy.begin(next_team, message.text, uploads, by_name=isinstance(wanted, str))
+            return proxy.say(words)
+        return proxy.begin(next_team, words, by_name=isinstance(wanted, str))
 
     async def _must_be_swept(self, id: str) -> None:
         """No worker would take up a run that a server began in a program's own conversation."""

@@ -19,7 +19,8 @@ from threadcrew.runtime.allowances import Allowances
 from threadcrew.runtime.log import Log
 from threadcrew.runtime.places import Places, pools
 from threadcrew.runtime.racing import first_of
-from threadcrew.store.interface import Conflict, StoreError
+from threadcrew.store.interface import StoreError
+from threadcrew.store.records import Conflict
 
 T = TypeVar("T")
 StillWanted = Callable[[State], bool]

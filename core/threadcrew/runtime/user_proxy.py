@@ -36,6 +36,14 @@ class Verdict:
     rest_of_run: bool = False
 
 
+@dataclass(frozen=True)
+class Words:
+    text: str
+    files: tuple[ev.File, ...] = ()
+    quoted: str = ""
+    key: str | None = None
+
+
 def admit(team: Team, person: Person) -> None:
     for each in team.with_subteams():
         if each.allowed and not each.allowed.includes(person):
@@ -47,20 +55,18 @@ class UserProxy:
     context: Context
     person: Person
 
-    def begin(
-        self, team: Team, text: str, files: tuple[ev.File, ...], *, by_name: bool
-    ) -> list[ev.Event]:
+    def begin(self, team: Team, words: Words, *, by_name: bool) -> list[ev.Event]:
         started = ev.RunStarted(team=team, by_name=by_name, requester=self.person)
-        return [started, self._message(team, text, files)]
+        return [started, self._message(team, words)]
 
-    def say(self, text: str, files: tuple[ev.File, ...] = ()) -> list[ev.Event]:
+    def say(self, words: Words) -> list[ev.Event]:
         """A message in a run. It answers a waiting request, but leaves an approval standing."""
         run = self.context.run
         if len(self.context.state.inbox) >= MAX_UNHEARD_MESSAGES:
             raise TooLarge(
                 f"{MAX_UNHEARD_MESSAGES} messages are waiting. Answer the card, or stop."
             )
-        message = self._message(run.frame.team, text, files)
+        message = self._message(run.frame.team, words)
         match run.awaiting:
             case ev.InputRequested(kind="question" | "feedback") as request:
                 return [self._given(request, None), message]
@@ -101,7 +107,7 @@ class UserProxy:
 
         events: list[ev.Event] = [self._given(request, choice)]
         if text and (request.kind, choice) != ("sign_off", "accept"):
-            events.append(self._message(self.context.run.frame.team, text, ()))
+            events.append(self._message(self.context.run.frame.team, Words(text)))
         if (request.kind, choice) == ("sign_off", "reject"):
             events.append(await self._stopped("rejected the result"))
         if (request.kind, choice) == ("interrupted", "skip"):
@@ -148,21 +154,21 @@ class UserProxy:
         edited = code_card(self.context, proposal, self.person.name)
         return edited.model_copy(update={"replaces": card.approval_id})
 
-    def _message(self, team: Team, text: str, files: tuple[ev.File, ...]) -> ev.Message:
-        to, rest = addressee(text, [member.name for member in team.members])
+    def _message(self, team: Team, words: Words) -> ev.Message:
+        to, rest = addressee(words.text, [member.name for member in team.members])
         draft = None
         if team.judge:
             asked = _ASKS_FOR_A_CRITIQUE.match(rest)
             if asked or to == team.judge.name:
                 pasted = rest[asked.end() :] if asked else rest
-                draft = pasted.strip() or next((file.preview for file in files), None)
+                draft = pasted.strip() or next((file.preview for file in words.files), None)
             to = None if to == team.judge.name else to
         run = self.context.state.run
         if run and run.in_flight:
             draft = None  # The rubric may be reading the team's draft just now.
-        name, id = self.person.name, self.person.id
+        by = self.person
         return ev.Message(
-            role="user", author=name, person_id=id, text=text, files=files, to=to, draft=draft
+            role="user", author=by.name, person_id=by.id, to=to, draft=draft, **vars(words)
         )
 
     def _waiting(self, id: str) -> ev.ApprovalRequested | ev.InputRequested | None:

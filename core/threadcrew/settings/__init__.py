@@ -19,29 +19,19 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource
 
 from threadcrew.errors import SetupError
 from threadcrew.settings import sources
-from threadcrew.settings.layers import PLATFORM_VARIABLES, Layers
+from threadcrew.settings.channels import ChannelSettings
+from threadcrew.settings.discord import DiscordSettings
+from threadcrew.settings.layers import Layers
+from threadcrew.settings.sandbox import SandboxSettings
+from threadcrew.settings.slack import SlackSettings
+from threadcrew.settings.tools import ToolSettings
+from threadcrew.settings.types import Amount, Folder, Names
+from threadcrew.settings.web import WebSettings
 from threadcrew.typed_text import tidy
 from threadcrew.values import Value
 
 TOML_FILE = Path("threadcrew.toml")
-
-
-def _split_at_commas(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    return [name for part in value.split(",") if (name := tidy(part))]
-
-
-def _expand_home(path: Path) -> Path:
-    try:
-        return path.expanduser()
-    except RuntimeError:
-        raise ValueError("it starts with ~ but names no user. Write ~/ or a full path.") from None
-
-
-Names = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
-Folder = Annotated[Path, AfterValidator(_expand_home)]
-Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+PLATFORM_VARIABLES = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DISCORD_TOKEN")
 
 
 class Ceilings(Value):
@@ -88,27 +78,15 @@ class Limits(Value):
     overall: OverallAllowance = OverallAllowance()
 
 
-class McpServer(Value):
-    """A command that speaks MCP on stdio, or the address of a streamable HTTP server."""
-
-    command: str | None = None
-    args: tuple[str, ...] = ()
-    env: dict[str, SecretStr] = Field(default_factory=dict)
-    url: SecretStr | None = None
-    headers: dict[str, SecretStr] = Field(default_factory=dict)
-    safe: bool | tuple[str, ...] = False
-    """Which of its tools run without approval: all, none or those named."""
-    timeout: Amount = 60
-
-    @model_validator(mode="after")
-    def _has_one_transport(self) -> Self:
-        uses_stdio, uses_http = self.command or self.args or self.env, self.url or self.headers
-        if (uses_stdio and uses_http) or not (self.command or self.url):
-            raise ValueError("give either command (with args and env) or url (with headers).")
-        return self
-
-
-class Settings(BaseSettings):
+class Settings(
+    SandboxSettings,
+    ToolSettings,
+    WebSettings,
+    ChannelSettings,
+    SlackSettings,
+    DiscordSettings,
+    BaseSettings,
+):
     """Keyword arguments win over the environment, that over `.env`, and that over the TOML file.
 
     Raises SetupError with every mistake and where it was typed.
@@ -128,23 +106,12 @@ class Settings(BaseSettings):
     retention_days: Amount | None = None
     drain_seconds: float = Field(default=30, ge=0, allow_inf_nan=False)
 
-    sandbox: Literal["auto", "docker", "bubblewrap"] = "auto"
-    sandbox_image: str | None = None
-    sandbox_base_image: str = "python:3.12-slim-bookworm"
-
     teams_dir: Folder | None = None
     default_team: str = "coder"
     predicates: Names = ()
     """Python functions that a team's `until` may name, each as `module:function`."""
     ceilings: Ceilings = Ceilings()
     limits: Limits = Limits()
-
-    tools: Names = ()
-    """Python tools, each as `module:function`."""
-    mcp_servers: dict[str, McpServer] = {}
-
-    admin_token: SecretStr | None = None
-    allowed_hosts: Names = ()
 
     log_format: Literal["text", "json"] = "text"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -196,9 +163,7 @@ def _layers(dotenv: list[sources.Entry], given: dict[str, Any]) -> Layers:
     layers.add(sources.toml_entries(TOML_FILE))
     for variables in (dotenv, sources.environment_variables()):
         ours = [each for each in variables if sources.is_ours(each, Settings.model_fields)]
+        layers.add(each for each in variables if each.variable in PLATFORM_VARIABLES)
         layers.add(ours, only_warn_of_names=variables is not dotenv)
-        # These may be meant for another program, so they never stop this one.
-        shared = [each for each in variables if each.variable in PLATFORM_VARIABLES]
-        layers.add(shared, only_warn_of_names=True)
     layers.add(sources.arguments(given))
     return layers

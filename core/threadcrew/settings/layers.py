@@ -15,12 +15,6 @@ from threadcrew.validation import WHOLE_NUMBER, bare, in_plain_words
 
 logger = logging.getLogger(__name__)
 
-PLATFORM_VARIABLES = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "DISCORD_TOKEN")
-NOT_IN_THIS_VERSION = (
-    *("SLACK_API_URL", "DISCORD_API_URL", "DISCORD_GATEWAY_URL"),
-    *PLATFORM_VARIABLES,
-)
-
 
 class _Mistake(Exception):
     """What is wrong with an entry, as the rest of a sentence that starts with its name."""
@@ -79,8 +73,6 @@ class Layers:
             elif name := spelled(typed, kind.model_fields):
                 kind = bare(kind.model_fields[name].annotation)
                 path.append(name)
-            elif spelled(typed, NOT_IN_THIS_VERSION):
-                raise _UnknownName("is not in this version of Threadcrew. Remove it.")
             else:
                 raise _UnknownName(f"is not a setting. {self._advice(entry, typed, path, kind)}")
         return tuple(path), kind

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from threadcrew.conversation.events import Event, RunStarted
 from threadcrew.errors import NotFound, ThreadcrewError
+from threadcrew.store.records import Records
 from threadcrew.store.signals import Draft, Watch
 from threadcrew.values import Value
 
@@ -70,10 +71,6 @@ class Counter(Value):
     expires_at: datetime
 
 
-class Conflict(Exception):
-    """The log no longer ends at `expected_seq`. Fold the new events and decide again."""
-
-
 class Duplicate(Exception):
     """The key was used before, so this is a second delivery."""
 
@@ -97,6 +94,9 @@ class Store(Protocol):
     def description(self) -> str:
         """Which store this is and where, with no secret in it."""
 
+    @property
+    def records(self) -> Records: ...
+
     async def open(self) -> None: ...
 
     async def close(self) -> None: ...
@@ -116,7 +116,7 @@ class Store(Protocol):
         """Raises NotFound."""
 
     async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
-        """Removes the conversation with its events, keys and files. False if it did not."""
+        """Removes the conversation with its events, files and records. False if it did not."""
 
     async def scrub(self, *, thorough: bool) -> str | None:
         """Clears what was deleted out of the store's own files, or says why some may remain.
@@ -155,12 +155,7 @@ class Store(Protocol):
     async def inventory(self, id: str) -> Inventory:
         """Raises NotFound."""
 
-    # Records and counters
-
-    async def keep_record(self, name: str, value: str) -> str:
-        """Stores the value unless the name has one, and returns whichever it now has."""
-
-    async def records(self) -> dict[str, str]: ...
+    # Counters
 
     async def count(self, name: str, amount: float, *, expires_at: datetime) -> float:
         """Adds atomically and returns the total. The write that begins a counter sets its end."""

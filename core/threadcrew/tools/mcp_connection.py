@@ -19,7 +19,7 @@ from pydantic import SecretStr
 from threadcrew.errors import SetupError
 from threadcrew.redaction import redact
 from threadcrew.sandbox.interface import MAX_FILE_BYTES
-from threadcrew.settings import McpServer
+from threadcrew.settings.tools import McpServer
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 MAX_EVENT_BYTES = 2 * MAX_FILE_BYTES  # Room for the largest file, in base64.

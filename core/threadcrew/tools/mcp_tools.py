@@ -14,7 +14,7 @@ from threadcrew.errors import SetupError
 from threadcrew.models.interface import ToolSpec
 from threadcrew.models.tool_names import wire_name
 from threadcrew.redaction import redact
-from threadcrew.settings import McpServer
+from threadcrew.settings.tools import McpServer
 from threadcrew.text import suggestion
 from threadcrew.tools.arguments import Arguments, wrong_arguments
 from threadcrew.tools.bounds import MAX_DESCRIPTION_CHARACTERS

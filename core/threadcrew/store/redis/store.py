@@ -14,7 +14,6 @@ from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
     FORMAT_VERSION,
     Batch,
-    Conflict,
     Conversation,
     Counter,
     Duplicate,
@@ -23,10 +22,12 @@ from threadcrew.store.interface import (
     NoFile,
     StoreError,
 )
+from threadcrew.store.records import Conflict
 from threadcrew.store.redis import server
 from threadcrew.store.redis.drafts import DraftRelay
 from threadcrew.store.redis.link import Link, Refused
 from threadcrew.store.redis.listener import Listener
+from threadcrew.store.redis.records import RedisRecords
 from threadcrew.store.signals import Draft, Signals, Watch
 
 POLL_SECONDS = 30.0
@@ -39,6 +40,7 @@ class RedisStore:
         self._prefix = settings.redis_prefix
         self._link = Link(settings)
         self._key = self._link.key
+        self.records = RedisRecords(self._link)
         self._signals = Signals(POLL_SECONDS)
         self._drafts = DraftRelay(self._link, self._signals)
         self._listener = Listener(self._link, self._signals, self._drafts)
@@ -189,17 +191,6 @@ class RedisStore:
             files=_sorted(files),
             people=_sorted(people),
         )
-
-    async def keep_record(self, name: str, value: str) -> str:
-        records = self._key("records")
-        # Reading first lets a process start on a full Redis.
-        while (kept := await self._link.command("HGET", records, name)) is None:
-            await self._link.command("HSETNX", records, name, value)
-        return str(kept.decode())
-
-    async def records(self) -> dict[str, str]:
-        records = await self._link.command("HGETALL", self._key("records"))
-        return {name.decode(): value.decode() for name, value in records.items()}
 
     async def count(self, name: str, amount: float, *, expires_at: datetime) -> float:
         expires_ms = _milliseconds(expires_at)

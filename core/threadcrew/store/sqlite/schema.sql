@@ -38,7 +38,20 @@ CREATE TABLE people (
 ) WITHOUT ROWID;
 CREATE INDEX people_person ON people (person);
 
-CREATE TABLE records (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE records (
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    body TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    conversation TEXT REFERENCES conversations ON DELETE CASCADE,
+    follows INTEGER NOT NULL,
+    due_at REAL,
+    expires_at REAL,
+    PRIMARY KEY (kind, name)
+);
+CREATE INDEX records_conversation ON records (conversation) WHERE conversation IS NOT NULL;
+CREATE INDEX records_due ON records (kind, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX records_expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
 
 CREATE TABLE counters (name TEXT PRIMARY KEY, value REAL NOT NULL, expires_at REAL NOT NULL);
 CREATE INDEX counters_expiry ON counters (expires_at);

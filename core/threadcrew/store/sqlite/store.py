@@ -12,7 +12,6 @@ from threadcrew.conversation.events import EVENT, Event
 from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
     Batch,
-    Conflict,
     Conversation,
     Counter,
     Duplicate,
@@ -21,14 +20,17 @@ from threadcrew.store.interface import (
     NoFile,
     StoreError,
 )
+from threadcrew.store.records import Conflict
 from threadcrew.store.signals import Draft, Signals, Watch
 from threadcrew.store.sqlite.database import Database
+from threadcrew.store.sqlite.records import SqliteRecords, wake_followers
 
 
 class SqliteStore:
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder / "threadcrew.db")
         self._signals = Signals()
+        self.records = SqliteRecords(self._database)
 
     @property
     def description(self) -> str:
@@ -138,14 +140,6 @@ class SqliteStore:
     async def inventory(self, id: str) -> Inventory:
         return await self._database.transact(lambda db: _inventory(db, id), writes=False)
 
-    async def keep_record(self, name: str, value: str) -> str:
-        await self._database.query("INSERT OR IGNORE INTO records VALUES (?, ?)", name, value)
-        [kept] = await self._database.column("SELECT value FROM records WHERE name = ?", name)
-        return str(kept)
-
-    async def records(self) -> dict[str, str]:
-        return dict(await self._database.query("SELECT name, value FROM records"))
-
     async def count(self, name: str, amount: float, *, expires_at: datetime) -> float:
         return await self._database.transact(lambda db: _count(db, name, amount, expires_at))
 
@@ -208,6 +202,7 @@ def _append(db: sqlite3.Connection, id: str, batch: Batch) -> None:
         "WHERE id = ?",
         (len(batch.events), batch.due_at and batch.due_at.timestamp(), batch.active_at, id),
     )
+    wake_followers(db, id)
     for name, amount in (batch.counts or {}).items():
         _count(db, name, amount, datetime.now(UTC) + BATCH_COUNTER_LIFETIME)
 

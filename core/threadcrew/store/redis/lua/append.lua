@@ -16,6 +16,10 @@ for _, person in ipairs(request.people) do plan_person(id, person) end
 for name, amount in pairs(request.counts) do plan_count(name, amount, request.counts_expire_ms) end
 plan('ZADD', key('activity'), 'GT', request.active_at, id)
 plan_due_mark(id, request.due_at)
+for kind, name in records_of(id) do
+  local marks = redis.call('HMGET', key('record', kind, name), 'follows', 'due_at')
+  if marks[1] == '1' and marks[2] == '' then plan_record_due(kind, name, now_seconds()) end
+end
 local result = commit_with_receipt('appended')
 
 -- A user who may not publish can still store.

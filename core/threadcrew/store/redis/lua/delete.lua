@@ -10,8 +10,14 @@ end
 for _, person in ipairs(redis.call('SMEMBERS', key('people', id))) do
   plan('SREM', key('person', person), id)
 end
+for kind, name in records_of(id) do
+  -- One that expired may since have been written for another conversation.
+  if redis.call('HGET', key('record', kind, name), 'conversation') == id then
+    plan_record_deletion(kind, name)
+  end
+end
 for _, index in ipairs({'ids', 'activity', 'due'}) do plan('ZREM', key(index), id) end
-for _, part in ipairs({'conversation', 'events', 'keys', 'files', 'people'}) do
+for _, part in ipairs({'conversation', 'events', 'keys', 'files', 'people', 'attached'}) do
   plan('DEL', key(part, id))
 end
 return commit_with_receipt('deleted')

@@ -79,3 +79,34 @@ end
 local function exists(id)
   return redis.call('EXISTS', key('conversation', id)) == 1
 end
+
+-- A conversation lists its records as `KIND:NAME`. Only a name can hold a colon.
+
+local function records_of(id)
+  local members, index = redis.call('SMEMBERS', key('attached', id)), 0
+  return function()
+    index = index + 1
+    if members[index] then return members[index]:match('^([^:]*):(.*)$') end
+  end
+end
+
+local function plan_record_due(kind, name, due_at)
+  plan('HSET', key('record', kind, name), 'due_at', due_at)
+  if due_at == '' then
+    plan('ZREM', key('records-due', kind), name)
+  else
+    plan('ZADD', key('records-due', kind), due_at, name)
+  end
+end
+
+local function plan_record_deletion(kind, name)
+  local id = redis.call('HGET', key('record', kind, name), 'conversation')
+  if id then plan('SREM', key('attached', id), kind .. ':' .. name) end
+  plan('DEL', key('record', kind, name))
+  plan('ZREM', key('records', kind), name)
+  plan('ZREM', key('records-due', kind), name)
+end
+
+local function now_seconds()
+  return string.format('%.3f', now_ms() / 1000)
+end

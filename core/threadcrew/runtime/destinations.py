@@ -1,0 +1,37 @@
+"""A conversation may be shown in a chat channel, wherever it began. A bot does the showing."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from threadcrew.store.records import Record
+from threadcrew.values import Value
+
+CHANNEL = r"^[a-z][a-z0-9]*:\S+$"
+
+
+class Destination(Value):
+    channel: str = Field(pattern=CHANNEL, description="Such as `slack:C024BE91L`.")
+    thread: str | None = Field(default=None, description="By default a new one is begun.")
+    shows: Literal["everything", "results", "approvals"] = "everything"
+    """`results` folds the discussion away. `approvals` posts only what a person must decide."""
+
+
+class Showing(Value):
+    """What a follower's record starts from. Its bot adds what it has posted."""
+
+    destination: Destination
+
+
+def follower_kind(platform: str) -> str:
+    return f"{platform}.follower"
+
+
+def follower(conversation: str, destination: Destination) -> Record:
+    return Record(
+        kind=follower_kind(destination.channel.partition(":")[0]),
+        name=conversation,
+        value=Showing(destination=destination).model_dump_json(),
+        conversation=conversation,
+        cursor=0,
+    )
