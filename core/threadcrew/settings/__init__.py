@@ -1,19 +1,16 @@
 """The operator's settings, from the environment, `.env` and `threadcrew.toml`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal
 
 import platformdirs
 from pydantic import (
-    AfterValidator,
-    BeforeValidator,
     Field,
     PositiveInt,
     PrivateAttr,
     SecretStr,
     ValidationError,
     field_validator,
-    model_validator,
 )
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource
 
