@@ -4,16 +4,17 @@ A private engine has no bridge and pulls nothing. Its base image is made from th
 sources and trusts this machine's certificates, so the product's own Dockerfile builds unchanged.
 """
 
+import fcntl
 import hashlib
 import os
 import platform
 import shutil
 import ssl
 import subprocess
-import tempfile
 import time
+import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,15 +73,39 @@ def docker_engine() -> Iterator[DockerEngine]:
     missing = [name for name in ("dockerd", "mmdebstrap") if not shutil.which(name)]
     if missing or os.geteuid() != 0:
         unavailable("Set DOCKER_HOST, or be root with docker.io, tini and mmdebstrap installed.")
-    with _private_engine() as engine:
-        _restore_or_build_images(engine)
+    with _shared_engine() as engine:
         yield engine
 
 
 @contextmanager
-def _private_engine() -> Iterator[DockerEngine]:
-    folder = Path(tempfile.mkdtemp(prefix="engine-", dir="/tmp"))  # A socket's path is short.
+def _shared_engine() -> Iterator[DockerEngine]:
+    """One for all of a run's xdist workers. Whoever starts it stays until the others have left."""
+    run = os.environ.get("PYTEST_XDIST_TESTRUNUID", uuid.uuid4().hex)[:12]
+    folder = Path(f"/tmp/engine-{run}")  # A socket's path is short.
     engine = DockerEngine(f"unix://{folder}/docker.sock", _base_image_name())
+    starting = FileLock(IMAGES / "starting")
+    with ExitStack() as stack:
+        with starting:
+            is_ours = not folder.exists()
+            if is_ours:
+                stack.enter_context(_private_engine(engine, folder))
+                _restore_or_build_images(engine)
+            users = stack.enter_context((folder / "users").open("w"))
+            fcntl.flock(users, fcntl.LOCK_SH)
+        try:
+            yield engine
+        finally:
+            while is_ours:
+                with starting, suppress(BlockingIOError):
+                    fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    stack.close()
+                    break
+                time.sleep(0.2)
+
+
+@contextmanager
+def _private_engine(engine: DockerEngine, folder: Path) -> Iterator[None]:
+    folder.mkdir(mode=0o711)
     (folder / "daemon.json").write_text("{}")
     command = [
         *("setpriv", "--pdeathsig", "TERM", "dockerd", f"--host={engine.host}"),
@@ -97,7 +122,7 @@ def _private_engine() -> Iterator[DockerEngine]:
             if daemon.poll() is not None or time.monotonic() > deadline:
                 unavailable(f"dockerd did not start: {(folder / 'log').read_text()[-1000:]}")
             time.sleep(0.2)
-        yield engine
+        yield
     finally:
         daemon.terminate()
         daemon.wait(60)

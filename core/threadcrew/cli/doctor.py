@@ -1,8 +1,6 @@
 """`threadcrew doctor`: tries each part of the set-up for real."""
 
 import tempfile
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from rich.text import Text
@@ -19,6 +17,7 @@ from threadcrew.store.choose import open_store
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.text import counted
 from threadcrew.tools.toolbox import Toolbox
+from threadcrew.trials import Risky, Trial, installed_trials
 
 _PROBE = f"""
 import os, socket, sys
@@ -30,15 +29,8 @@ assert not routes, "code has a network"
 """
 
 
-@dataclass(frozen=True)
-class _Risky:
-    """It works, but should be set up otherwise."""
-
-    finding: str
-
-
 async def diagnose(settings: Settings) -> bool:
-    trials: dict[str, Callable[[Settings], Awaitable[str | _Risky]]] = {
+    trials: dict[str, Trial] = {
         "Data": _try_store,
         "Teams": _try_teams,
         "Sandbox": try_sandbox,
@@ -47,12 +39,14 @@ async def diagnose(settings: Settings) -> bool:
         "HTTP API": _describe_api,
     }
     healthy = True
-    for name, trial in trials.items():
+    for name, trial in [*trials.items(), *installed_trials().items()]:
         try:
             mark, finding = ("✓", "green"), await trial(settings)
         except ThreadcrewError as error:
             mark, finding, healthy = ("✗", "red"), str(error), False
-        if isinstance(finding, _Risky):
+        if finding is None:
+            continue
+        if isinstance(finding, Risky):
             mark, finding = ("!", "yellow"), finding.finding
         out.print(Text.assemble(mark, (f" {name}: ", "bold"), printable(finding)), soft_wrap=True)
     return healthy
@@ -72,7 +66,7 @@ async def try_sandbox(settings: Settings) -> str:
     return f"{description} ran code as an unprivileged user, with no network and no host files."
 
 
-async def _try_store(settings: Settings) -> str | _Risky:
+async def _try_store(settings: Settings) -> str | Risky:
     store = open_store(settings)
     await store.open()
     try:
@@ -83,7 +77,7 @@ async def _try_store(settings: Settings) -> str | _Risky:
     days = settings.retention_days
     kept = f"for {days:g} days after their last event" if days else "until they are deleted"
     finding = f"{store.description}. Conversations are kept {kept}."
-    return _Risky("\n  ".join((finding, *risks))) if risks else finding
+    return Risky("\n  ".join((finding, *risks))) if risks else finding
 
 
 async def _try_teams(settings: Settings) -> str:

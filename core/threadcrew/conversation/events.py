@@ -333,9 +333,10 @@ EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="ty
 
 
 class Delta(Value):
-    """Part of a reply that is being written. It is broadcast, never stored.
+    """Part of a reply that is being written, or of a program's output. It is never stored.
 
-    `text` replaces the draft from character `offset` on. `turn` is its `turn_started` event.
+    `text` replaces the draft from character `offset` on. `turn` is its `turn_started` event or,
+    for output, which has no `author`, its `execution_started`.
     """
 
     type: Literal["delta"] = "delta"

@@ -8,7 +8,8 @@ SUPPLIERS = {"person": "a person", "team": "the team file", "agent": "an agent"}
 
 
 def sandbox_terms(policy: SandboxPolicy) -> str:
-    return f"no network, {policy.timeout:g} s, {policy.memory_mb} MB"
+    network = f"network to {', '.join(policy.hosts)}" if policy.hosts else "no network"
+    return f"{network}, {policy.timeout:g} s, {policy.memory_mb} MB"
 
 
 def settlement(event: ApprovalSettled) -> str:

@@ -81,9 +81,12 @@ class Context:
     async def load(self, files: Iterable[File]) -> dict[str, bytes]:
         return {file.path: await self.read(file) for file in files}
 
-    async def in_sandbox(self, command: Sequence[str], files: Mapping[str, bytes]) -> JobResult:
+    def job(self, command: Sequence[str], files: Mapping[str, bytes]) -> Job:
         policy = self.caps.sandbox(self.run.team.sandbox)
-        return await self.services.sandbox.run(Job(tuple(command), files, policy))
+        return Job(tuple(command), files, policy, self.conversation)
+
+    async def in_sandbox(self, command: Sequence[str], files: Mapping[str, bytes]) -> JobResult:
+        return await self.services.sandbox.run(self.job(command, files))
 
     async def patiently(self, use_store: Callable[[], Awaitable[T]]) -> T:
         """Tries again while the store is away, so it must be safe to do twice."""

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.digest import code_digest
 from threadcrew.conversation.originals import originals
 from threadcrew.effects import needs
 from threadcrew.effects.context import Context, Effect
+from threadcrew.effects.drafts import live_output
 from threadcrew.errors import InvalidInput, SetupError
 from threadcrew.languages import as_argument, language_of
 from threadcrew.sandbox.interface import JobResult
@@ -29,7 +31,9 @@ async def execute(context: Context) -> Effect:
         code = {file.path: file.code.encode() for file in proposal.files}
         check_room(context.state.workspace, code)
         files = await context.load(context.state.workspace.values()) | code
-        result = await context.in_sandbox(proposal.command, files)
+        with live_output(context) as on_output:
+            job = replace(context.job(proposal.command, files), on_output=on_output)
+            result = await context.services.sandbox.run(job)
         module = needs.missing_module(result, files)
         lacking = await _lacking(context, proposal, files, result, module)
         # What a half-run script leaves behind, such as an empty backup, is not a result.

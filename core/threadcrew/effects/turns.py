@@ -1,6 +1,5 @@
 """An agent's turn, and the smaller model calls around it."""
 
-import asyncio
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from threadcrew.conversation.fold import fold
 from threadcrew.conversation.steps import ChooseSpeaker, Explain, Speak
 from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect
+from threadcrew.effects.drafts import drafting
 from threadcrew.models.interface import PromptMessage, PromptTooLong
 from threadcrew.prompts.data import as_data
 from threadcrew.prompts.history import Entry, told
@@ -19,10 +19,8 @@ from threadcrew.replies.fences import split_fences
 from threadcrew.replies.python_source import is_program
 from threadcrew.replies.reading import Reading, read_reply, spoken_part
 from threadcrew.replies.signals import read_speaker
-from threadcrew.store.signals import Draft
 from threadcrew.teams.agents import Agent
 
-_DRAFT_INTERVAL = 0.05
 _ASIDE_TOKENS = 1024
 _FEW_SENTENCES = 150  # Tokens. A small model rambles on to whatever limit it has.
 _RESAMPLING_TEMPERATURES = (0.8, 1.0)
@@ -152,28 +150,17 @@ def _summarise(context: Context, agent: Agent, entries: list[Entry], tokens: int
 
 @contextmanager
 def _drafting(context: Context, agent: Agent) -> Iterator[Callable[[str], None]]:
-    """Broadcasts the reply as it grows, at most once in each interval."""
-    store, loop = context.services.store, asyncio.get_running_loop()
-    turn = context.state.seq + 1
     latest = ""
-    timer: asyncio.TimerHandle | None = None
 
-    def broadcast() -> None:
-        nonlocal timer
-        timer = None
+    def so_far() -> str:
         # A last word in capitals waits, as it may turn out to be a keyword, or "<thi" a tag.
         settled = latest[:-40] + re.sub(r"(\b[A-Z_]+|</?[a-z]*)\Z", "", latest[-40:])
-        text, _ = spoken_part(settled, agent, context.run.frame.team)
-        store.broadcast(context.conversation, Draft(turn=turn, author=agent.name, text=text))
+        return spoken_part(settled, agent, context.run.frame.team)[0]
 
     def on_text(text: str) -> None:
-        nonlocal latest, timer
+        nonlocal latest
         latest = text
-        timer = timer or loop.call_later(_DRAFT_INTERVAL, broadcast)
+        changed()
 
-    try:
+    with drafting(context, agent.name, so_far) as changed:
         yield on_text
-    finally:
-        if timer:
-            timer.cancel()
-        store.broadcast(context.conversation, None)

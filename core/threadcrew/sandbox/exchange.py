@@ -90,8 +90,10 @@ class Exchange:
             match kind:
                 case Kind.STDOUT:
                     self._stdout.add(payload)
+                    self._job.on_output(payload)
                 case Kind.STDERR:
                     self._stderr.add(payload)
+                    self._job.on_output(payload)
                 case Kind.FILE:
                     self._changes.begin_file(payload)
                 case Kind.DATA:

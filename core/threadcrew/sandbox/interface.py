@@ -1,15 +1,16 @@
 """What the runner needs from a sandbox."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from pydantic import Field
 
 from threadcrew.errors import ThreadcrewError
+from threadcrew.hosts import HostEntry
 from threadcrew.values import Value
 
-INSTALLED_PACKAGES = ("numpy", "pandas", "matplotlib", "pytest")
+INSTALLED_PACKAGES = ("numpy", "pandas", "matplotlib", "openpyxl", "pypdf", "pytest")
 MAX_FILE_BYTES = 25 * 2**20
 MAX_WORKSPACE_BYTES = 200 * 2**20
 MAX_WORKSPACE_FILES = 1000
@@ -19,7 +20,7 @@ Limit = Literal["time", "memory", "processes", "disk", "output"]
 
 
 class SandboxPolicy(Value):
-    """What one execution may use. It has no network and sees nothing of the host."""
+    """What one execution may use. It sees nothing of the host."""
 
     timeout: float = Field(default=60, gt=0, description="Seconds for one execution.")
     memory_mb: int = Field(default=512, ge=64)
@@ -27,6 +28,9 @@ class SandboxPolicy(Value):
     processes: int = Field(default=64, ge=8, le=4096)
     disk_mb: int = Field(default=256, ge=1, le=8192)
     output_mb: int = Field(default=16, ge=1, le=1024, description="Printing more ends it.")
+    hosts: tuple[HostEntry, ...] = Field(
+        default=(), max_length=100, description="What code may reach. With none, it has no network."
+    )
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,10 @@ class Job:
     """Run in the workspace, with `python`, `bash`, `pytest` and `pyflakes` on the path."""
     files: Mapping[str, bytes] = field(default_factory=dict)
     policy: SandboxPolicy = field(default_factory=SandboxPolicy)
+    conversation: str | None = None
+    """Jobs of one conversation may take turns in a sandbox. Any other gets one of its own."""
+    on_output: Callable[[bytes], None] = lambda data: None
+    """Is given both streams as they are printed."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def prepare_toolchain(cache: Path, progress: Progress) -> dict[str, str]:
     guest_folder = f"guest-{shipped.content_hash(guest)}"
 
     def build_python(target: Path) -> None:
-        with progress.task("Installing numpy, pandas, matplotlib and pytest for the sandbox, once"):
+        with progress.task("Installing numpy, pandas and other packages for the sandbox, once"):
             _write(requirements, target)
             _install_python(target)
 

@@ -1,0 +1,24 @@
+"""What a package gives `threadcrew doctor` to try, through an entry point."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+
+from threadcrew.settings import Settings
+
+ENTRY_POINT_GROUP = "threadcrew.trials"
+
+
+@dataclass(frozen=True)
+class Risky:
+    """It works, but should be set up otherwise."""
+
+    finding: str
+
+
+Trial = Callable[[Settings], Awaitable[str | Risky | None]]
+"""Returns what it found, or None if its part is not configured. ThreadcrewError is a failure."""
+
+
+def installed_trials() -> dict[str, Trial]:
+    return {entry.name: entry.load() for entry in entry_points(group=ENTRY_POINT_GROUP)}
