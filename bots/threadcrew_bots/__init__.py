@@ -1,1 +1,26 @@
-"""Chat bots."""
+"""The chat bots. What is exported here is all that a new platform needs: see docs/platforms.md."""
+
+from threadcrew_bots.bot import Bot
+from threadcrew_bots.failures import RateLimited, Refused, Unavailable, Unreachable
+from threadcrew_bots.incoming import Arrival, Attachment, Click, Origin, Remark
+from threadcrew_bots.outgoing import Button, Form, Place, Post
+from threadcrew_bots.platform import Platform, Rate
+
+__all__ = [
+    "Arrival",
+    "Attachment",
+    "Bot",
+    "Button",
+    "Click",
+    "Form",
+    "Origin",
+    "Place",
+    "Platform",
+    "Post",
+    "Rate",
+    "RateLimited",
+    "Refused",
+    "Remark",
+    "Unavailable",
+    "Unreachable",
+]

@@ -5,29 +5,17 @@ import io
 import os
 import select
 import sys
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich import progress as bars
 from rich.console import Console
 
+from threadcrew.display import printable as printable
 from threadcrew.progress import Progress
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
-
-_JOINERS = "\u200c\u200d"  # Emoji and several scripts need them.
-
-
-def printable(text: str) -> str:
-    """The text with whatever could move the cursor or hide code spelled out instead."""
-    return "".join(
-        char.encode("unicode_escape").decode()
-        if unicodedata.category(char) in ("Cc", "Cf", "Cs") and char not in f"\n\t{_JOINERS}"
-        else char
-        for char in text.replace("\r\n", "\n")
-    )
 
 
 def tolerate_narrow_encodings() -> None:

@@ -10,11 +10,12 @@ from collections.abc import (
     Mapping,
 )
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-from threadcrew.conversation.events import Delta, Event
-from threadcrew.effects.context import Predicate, Services
+from threadcrew.conversation.events import ApprovalRequested, Delta, Event, InputRequested
+from threadcrew.effects.context import Context, Predicate, Services
 from threadcrew.errors import InvalidInput, SetupError, ThreadcrewError
 from threadcrew.importing import import_function
 from threadcrew.models.choose import open_model
@@ -28,7 +29,7 @@ from threadcrew.runtime.dispatch import Dispatch, Role
 from threadcrew.runtime.duties import do_alone
 from threadcrew.runtime.log import Log
 from threadcrew.runtime.reception import Incoming, Reception
-from threadcrew.runtime.user_proxy import Verdict, admit
+from threadcrew.runtime.user_proxy import UserProxy, Verdict, admit
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import Sandbox
 from threadcrew.settings import Settings
@@ -45,6 +46,14 @@ from threadcrew.workspace import check_room
 
 YOU = Person(id=LOCAL_ID, name="User")
 """Whoever runs the program or the terminal, where no other person is named."""
+
+
+@dataclass(frozen=True)
+class CurrentRun:
+    number: int
+    team: str
+    task: str
+    awaiting: ApprovalRequested | InputRequested | None
 
 
 class Crew:
@@ -190,20 +199,23 @@ class Crew:
         decision: Literal["approve", "deny"],
         *,
         by: Person = YOU,
-        code: str | None = None,
+        code: str | Mapping[str, str] | None = None,
         path: str | None = None,
         reason: str | None = None,
         rest_of_run: bool = False,
     ) -> None:
         """Settles an approval. `code` replaces the card's first file, or `path`, before it runs.
 
-        A denial with a reason goes back to the agent; one without ends the run.
+        To edit several files, give `code` by path. A denial with a reason goes back to the agent;
+        one without ends the run.
         """
         if decision not in ("approve", "deny"):
             raise InvalidInput(f"A decision is 'approve' or 'deny', not {decision!r}.")
-        code = code and intake.checked_text(code, "The code")
+        edits: dict[str | None, str] = {path: code} if isinstance(code, str) else {**(code or {})}
+        for text in edits.values():
+            intake.checked_text(text, "The code")
         reason = intake.checked_text(reason or "", "The reason").strip() or None
-        verdict = Verdict(decision, code, path, reason, rest_of_run)
+        verdict = Verdict(decision, edits or None, reason, rest_of_run)
         await self._reception.act(
             conversation, by, lambda proxy: proxy.decide(approval_id, verdict)
         )
@@ -226,6 +238,21 @@ class Crew:
     async def stop(self, conversation: str, *, by: Person = YOU, because: str = "") -> bool:
         """Ends the run and cancels whatever it is doing. False if there was no run."""
         return await self._reception.act(conversation, by, lambda proxy: proxy.stop(because))
+
+    async def current_run(self, conversation: str) -> CurrentRun | None:
+        """The run that is not over, be it at work or waiting for a person."""
+        state = await self._log.state(conversation)
+        if (run := state.run) is None:
+            return None
+        task = run.task.text if run.task else ""
+        return CurrentRun(state.runs, run.team.name, task, run.awaiting)
+
+    async def waiting(
+        self, conversation: str, id: str, *, by: Person = YOU, deny: bool = False
+    ) -> ApprovalRequested | InputRequested:
+        """That approval or request, unless `decide` or `answer` would refuse this person."""
+        context = Context(conversation, await self._log.state(conversation), self._services)
+        return UserProxy(context, by).waiting(id, deny=deny)
 
     async def resume(self, conversation: str) -> None:
         """Takes up a run that the program which began it left unfinished."""
@@ -271,10 +298,6 @@ class Crew:
         """A random value that is the same for every process of this installation."""
         fresh = Record(kind="secret", name=name, value=secrets.token_urlsafe(32))
         return (await keep(self.records, fresh)).value
-
-    async def is_working_on(self, conversation: str) -> bool:
-        """Whether it has a run that is not over, be it at work or waiting for a person."""
-        return (await self._log.state(conversation)).run is not None
 
     async def alone(self, duty: str, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
         """Does the work while no other process does that duty. Returns once the work does."""

@@ -1,6 +1,7 @@
 """The UserProxy: turns what a person does into events, if they are entitled to do it."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -30,8 +31,8 @@ _SETTLED = {
 @dataclass(frozen=True)
 class Verdict:
     decision: Literal["approve", "deny"]
-    code: str | None = None
-    path: str | None = None
+    code: Mapping[str | None, str] | None = None
+    """Edited files by path, where None stands for the first."""
     reason: str | None = None
     rest_of_run: bool = False
 
@@ -87,7 +88,7 @@ class UserProxy:
         if verdict.rest_of_run and not card.offers_rest_of_run:
             raise InvalidInput("This card cannot approve the rest of the run. Approve it alone.")
         events: list[ev.Event] = []
-        if verdict.code is not None and (edited := self._edited(card, verdict.code, verdict.path)):
+        if verdict.code is not None and (edited := self._edited(card, verdict.code)):
             events += [self._settled(card, "superseded"), edited]
             card = edited
         return [*events, self._settled(card, "approve", rest_of_run=verdict.rest_of_run)]
@@ -96,10 +97,7 @@ class UserProxy:
         request = self._waiting(request_id)
         if not isinstance(request, ev.InputRequested):
             raise NotFound(f"There is no request {request_id!r} in this conversation.")
-        if request.kind in ("sign_off", "interrupted"):
-            self._must_be_entitled()
-        else:
-            admit(self.context.run.team, self.person)
+        self._must_be_able_to_answer(request)
         if choice not in (request.choices or (None,)):
             raise InvalidInput(f"That is not a choice. {suggestion(choice or '', request.choices)}")
         if not text and (choice == "changes" or request.kind == "question"):
@@ -113,6 +111,19 @@ class UserProxy:
         if (request.kind, choice) == ("interrupted", "skip"):
             events.append(self._no_result("The call was interrupted and was not made again."))
         return events
+
+    def waiting(self, id: str, *, deny: bool) -> ev.ApprovalRequested | ev.InputRequested:
+        """Refuses as deciding or answering would, so that nobody fills in a form for nothing."""
+        match waiting := self._waiting(id):
+            case ev.InputRequested():
+                self._must_be_able_to_answer(waiting)
+            case ev.ApprovalRequested() if deny:
+                self._must_be_involved()
+            case ev.ApprovalRequested():
+                self._must_be_entitled()
+            case None:
+                raise NotFound(f"Nothing waits under {id!r} in this conversation.")
+        return waiting
 
     async def stop(self, because: str) -> list[ev.Event]:
         if self.context.state.run is None:
@@ -135,19 +146,20 @@ class UserProxy:
         return [denied]
 
     def _edited(
-        self, card: ev.ApprovalRequested, code: str, path: str | None
+        self, card: ev.ApprovalRequested, edits: Mapping[str | None, str]
     ) -> ev.ApprovalRequested | None:
         if card.proposal is None:
             raise InvalidInput("A tool call cannot be edited. Deny it and say what to change.")
         paths = [file.path for file in card.proposal.files]
-        if (path := path or paths[0]) not in paths:
+        code = {path or paths[0]: text for path, text in edits.items()}
+        for path in code.keys() - paths:
             raise InvalidInput(f"The card has no file {path!r}. {suggestion(path, paths)}")
-        if not code.strip():
-            raise InvalidInput("The edited code is empty. To run nothing, deny it.")
         files = tuple(
-            file.model_copy(update={"code": code}) if file.path == path else file
+            file.model_copy(update={"code": code.get(file.path, file.code)})
             for file in card.proposal.files
         )
+        if not files[0].code.strip():
+            raise InvalidInput("The edited code is empty. To run nothing, deny it.")
         if files == card.proposal.files:
             return None
         proposal = card.proposal.model_copy(update={"files": files})
@@ -196,6 +208,12 @@ class UserProxy:
     def _must_be_entitled(self) -> None:
         if refusal := self._refusal():
             raise NotAllowed(refusal)
+
+    def _must_be_able_to_answer(self, request: ev.InputRequested) -> None:
+        if request.kind in ("sign_off", "interrupted"):
+            self._must_be_entitled()
+        else:
+            admit(self.context.run.team, self.person)
 
     def _must_be_involved(self) -> None:
         """Whoever asked may always call it off, even where they may not approve."""

@@ -1,0 +1,36 @@
+"""What a button or a form stands for. Only these ids travel through the platform."""
+
+from dataclasses import dataclass
+from typing import Literal, cast, get_args
+
+from threadcrew.errors import InvalidInput
+
+Verb = Literal["approve", "rest", "edit", "deny", "revise", "choose", "write", "stop"]
+_WITH_A_FORM = ("edit", "revise", "write")
+
+
+@dataclass(frozen=True)
+class Action:
+    verb: Verb
+    conversation: str
+    target: str
+    """The id of the approval or request, or for `stop` the number of the run."""
+    choice: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.verb}:{self.conversation}:{self.target}:{self.choice}"
+
+    @classmethod
+    def read(cls, value: str) -> "Action":
+        match value.split(":"):
+            case [verb, conversation, target, choice] if (
+                verb in get_args(Verb) and choice.isdecimal()
+            ):
+                return cls(cast(Verb, verb), conversation, target, int(choice))
+            case _:
+                raise InvalidInput("This button is not one that this Threadcrew knows.")
+
+
+def opens_a_form(value: str) -> bool:
+    """For a platform that must choose its kind of answer before the click is dealt with."""
+    return value.partition(":")[0] in _WITH_A_FORM

@@ -1,0 +1,82 @@
+"""A bot for any platform: it takes what people do, and shows conversations in their threads."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.destinations import follower_kind
+from threadcrew.runtime.racing import first_of
+from threadcrew.store.records import Record
+from threadcrew.teams.team import Team
+from threadcrew_bots.actions import opens_a_form
+from threadcrew_bots.desk.clicks import handle_click
+from threadcrew_bots.desk.commands import teams_open_to
+from threadcrew_bots.desk.inbox import Inbox
+from threadcrew_bots.desk.messages import Desk
+from threadcrew_bots.desk.places import default_team
+from threadcrew_bots.incoming import Arrival, Click, Origin
+from threadcrew_bots.outgoing import Form
+from threadcrew_bots.platform import Platform
+from threadcrew_bots.presenter.pacing import Pacer
+from threadcrew_bots.presenter.presenter import Presenter
+from threadcrew_bots.sweep import Sweep
+
+
+class Bot:
+    """Any process may `receive` and `click`. Of all that `run`, one at a time does the work."""
+
+    opens_a_form = staticmethod(opens_a_form)
+
+    def __init__(self, crew: Crew, platform: Platform) -> None:
+        self._crew, self._platform = crew, platform
+        self._pacer = Pacer()
+        self._desk = Desk(crew, platform)
+        self._inbox = Inbox(crew, platform, self._handle)
+        self._showing = Sweep(crew.records, follower_kind(platform.name), self._show)
+
+    async def receive(self, arrival: Arrival) -> None:
+        """Stores it, if it is for us. Acknowledge it only once this has returned."""
+        await self._inbox.receive(arrival)
+
+    async def hold(self, arrival: Arrival) -> None:
+        """Keeps a half-made request for an hour, while its sender fills in a form."""
+        await self._inbox.hold(arrival)
+
+    async def held(self, id: str) -> Arrival | None:
+        return await self._inbox.held(id)
+
+    async def teams(self, origin: Origin) -> list[Team]:
+        """Those open to that person there, the default first. Raises NotAllowed."""
+        teams = await teams_open_to(self._crew, await self._platform.person(origin))
+        default = default_team(self._crew.settings, self._platform, origin).casefold()
+        return sorted(teams, key=lambda team: team.name.casefold() != default)
+
+    async def click(self, click: Click) -> Form | str | None:
+        """A form to open, a refusal in plain text for that person alone, or None for done."""
+        answer = await handle_click(self._crew, self._platform, click)
+        self._showing.nudge()
+        return answer
+
+    async def run(self, beside: Callable[[], Coroutine[Any, Any, object]] | None = None) -> None:
+        """Runs until cancelled or `beside` ends, which is for what one process alone may hold.
+
+        A platform's rate limits are shared by all threads, so one process paces them all.
+        """
+
+        async def work() -> None:
+            await first_of(self._sweep(), beside() if beside else asyncio.Event().wait())
+
+        await self._crew.alone(self._platform.name, work)
+
+    async def _sweep(self) -> None:
+        async with asyncio.TaskGroup() as sweeps:
+            sweeps.create_task(self._inbox.sweep.run())
+            sweeps.create_task(self._showing.run())
+
+    async def _handle(self, arrival: Arrival) -> None:
+        await self._desk.handle(arrival)
+        self._showing.nudge()
+
+    async def _show(self, follower: Record) -> None:
+        await Presenter(self._crew, self._platform, self._pacer, follower).catch_up()

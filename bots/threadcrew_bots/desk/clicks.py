@@ -1,0 +1,94 @@
+"""What a click or a filled-in form does. Who may do it is the core's decision."""
+
+from threadcrew.conversation.events import ApprovalRequested, InputRequested
+from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
+from threadcrew.runtime.crew import Crew
+from threadcrew.teams.people import Person
+from threadcrew_bots.actions import Action
+from threadcrew_bots.desk import editing
+from threadcrew_bots.incoming import Click
+from threadcrew_bots.outgoing import Field, Form
+from threadcrew_bots.platform import Platform
+from threadcrew_bots.presenter.markdown import one_line
+
+_WORDS = "words"
+
+
+async def handle_click(crew: Crew, platform: Platform, click: Click) -> Form | str | None:
+    try:
+        action, person = Action.read(click.value), await platform.person(click.origin)
+        if action.verb == "stop":
+            return await _stop(crew, action, person)
+        if action.verb in ("approve", "rest", "deny"):
+            await crew.decide(
+                action.conversation,
+                action.target,
+                "deny" if action.verb == "deny" else "approve",
+                by=person,
+                rest_of_run=action.verb == "rest",
+            )
+            return None
+        is_denial = action.verb == "revise"
+        waiting = await crew.waiting(action.conversation, action.target, by=person, deny=is_denial)
+        if isinstance(waiting, InputRequested):
+            return await _answer(crew, waiting, action, person, click)
+        if is_denial:
+            return await _ask_for_changes(crew, action, person, click)
+        return await _edit(crew, platform, waiting, action, person, click)
+    except NotFound:
+        return "This conversation has been deleted. Ask again to start a new one."
+    except ThreadcrewError as error:
+        return str(error)
+
+
+async def _stop(crew: Crew, action: Action, person: Person) -> str | None:
+    run = await crew.current_run(action.conversation)
+    is_this_run = run is not None and str(run.number) == action.target
+    if is_this_run and await crew.stop(action.conversation, by=person):
+        return None
+    return "That run is already over."
+
+
+async def _answer(
+    crew: Crew, asked: InputRequested, action: Action, person: Person, click: Click
+) -> Form | None:
+    if action.verb == "write" and click.fields is None:
+        if asked.kind == "question":
+            return _one_box(click, "Answer the team", one_line(asked.text, 45))
+        return _one_box(click, "Ask for changes", "What should change?")
+    choice = dict(enumerate(asked.choices)).get(action.choice)
+    text = (click.fields or {}).get(_WORDS)
+    await crew.answer(action.conversation, action.target, choice, by=person, text=text)
+    return None
+
+
+async def _ask_for_changes(crew: Crew, action: Action, person: Person, click: Click) -> Form | None:
+    if click.fields is None:
+        return _one_box(click, "Ask for changes", "What should change?")
+    if not (reason := click.fields.get(_WORDS, "").strip()):
+        raise InvalidInput("Write what should change. To end the run instead, use Deny.")
+    await crew.decide(action.conversation, action.target, "deny", by=person, reason=reason)
+    return None
+
+
+async def _edit(
+    crew: Crew,
+    platform: Platform,
+    card: ApprovalRequested,
+    action: Action,
+    person: Person,
+    click: Click,
+) -> Form | None:
+    if card.proposal is None:
+        raise InvalidInput("A tool call cannot be edited. Use Ask for changes.")
+    if click.fields is None:
+        fields = editing.fields(platform, card.proposal)
+        return Form(value=click.value, title="Edit the code", submit="Run this", fields=fields)
+    code = editing.edited(platform, card.proposal, click.fields)
+    await crew.decide(action.conversation, action.target, "approve", by=person, code=code)
+    return None
+
+
+def _one_box(click: Click, title: str, label: str) -> Form:
+    fields = (Field(name=_WORDS, label=label),)
+    return Form(value=click.value, title=title, submit="Send", fields=fields)

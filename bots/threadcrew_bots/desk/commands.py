@@ -1,0 +1,111 @@
+"""The words that the bot answers itself, and the team named ahead of a task."""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from threadcrew.conversation.events import ApprovalRequested
+from threadcrew.errors import NotAllowed, NotFound
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.destinations import follower_kind
+from threadcrew.runtime.user_proxy import admit
+from threadcrew.store.records import Record, overwrite
+from threadcrew.teams.people import Person
+from threadcrew.teams.team import Team
+from threadcrew_bots.platform import Platform
+from threadcrew_bots.presenter.ledger import Ledger
+from threadcrew_bots.presenter.markdown import code_span, literal, one_line
+
+WORDS = ("help", "teams", "status", "stop", "new")
+MAX_RECENT = 10
+
+_NAMED = re.compile(r"""\s*["'\u201c\u2018*`]?(\w[\w .-]{0,63}?)["'\u201d\u2019*`]?\s*:(?!//)\s*""")
+_HELP = """\
+I bring in a team of AI agents. They write code, ask before they run it, and post the results.
+
+- `{command} TASK` starts a thread with the team {team}.
+- `{command} TEAM: TASK` picks another team, and `{command} teams` lists them.
+- Mention me to do the same. Attach files, or mention me in a thread for me to read it.
+- Reply in my thread to go on, with no mention. I stay out of messages that mention someone else.
+- `{command} status` lists your unfinished runs. In a thread, `stop` ends the run."""
+
+
+def word_in(text: str) -> str | None:
+    word = text.strip().rstrip(".!?").casefold()
+    return word if word in WORDS else None
+
+
+async def named_team(crew: Crew, text: str) -> tuple[str | None, str]:
+    """`TEAM: TASK` as its two parts. Other words before a colon are just part of the task."""
+    if named := _NAMED.match(text):
+        with suppress(NotFound):
+            await asyncio.to_thread(crew.teams.get, named[1])
+            return named[1], text[named.end() :]
+    return None, text
+
+
+async def teams_open_to(crew: Crew, person: Person) -> list[Team]:
+    teams = []
+    for team in (await asyncio.to_thread(crew.teams.listing)).teams:
+        with suppress(NotAllowed):
+            admit(team, person)
+            teams.append(team)
+    return teams
+
+
+@dataclass(frozen=True)
+class Commands:
+    crew: Crew
+    platform: Platform
+    person: Person
+    default_team: str
+
+    def help(self) -> str:
+        return _HELP.format(command=self.platform.command, team=code_span(self.default_team))
+
+    async def teams(self) -> str:
+        lines = [
+            f"- {code_span(team.name)}{' (the default here)' * (team.name == self.default_team)} "
+            f"{literal(one_line(team.description or '', 150))}"
+            for team in await teams_open_to(self.crew, self.person)
+        ]
+        return "\n".join(lines) or "No team is open to you here. Ask Threadcrew's operator."
+
+    async def status(self, conversation: str | None) -> str:
+        """Of that conversation, or else of the person's latest ones."""
+        ids = [conversation] if conversation else await self._recent()
+        lines = [line for id in ids if (line := await self._status_of(id))]
+        idle = "Nothing is under way here." if conversation else "You have no unfinished runs."
+        return "\n".join(lines) or idle
+
+    async def note_recent(self, conversation: str) -> None:
+        """The list goes when its newest conversation does, and so with the person's data."""
+        ids = list(dict.fromkeys([conversation, *await self._recent()]))[:MAX_RECENT]
+        record = Record(
+            kind=self._kind, name=self.person.id, value=json.dumps(ids), conversation=conversation
+        )
+        await overwrite(self.crew.records, record)
+
+    @property
+    def _kind(self) -> str:
+        return f"{self.platform.name}.recent"
+
+    async def _recent(self) -> list[str]:
+        record = await self.crew.records.get(self._kind, self.person.id)
+        return json.loads(record.value) if record else []
+
+    async def _status_of(self, id: str) -> str | None:
+        run = await self.crew.current_run(id)
+        follower = await self.crew.records.get(follower_kind(self.platform.name), id)
+        if not (run and follower):
+            return None
+        state = "at work"
+        if run.awaiting:
+            needs = "approval" if isinstance(run.awaiting, ApprovalRequested) else "an answer"
+            state = f"waiting for {needs}"
+        place = Ledger.model_validate_json(follower.value).place
+        link = place and self.platform.link(place)
+        where = f" <{link}>" if link else ""
+        return f"- {code_span(run.team)} is {state}: {literal(one_line(run.task, 80))}{where}"

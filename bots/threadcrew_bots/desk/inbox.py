@@ -1,0 +1,110 @@
+"""Keeps what has arrived until it is dealt with, and then remembers that it was."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+from threadcrew.errors import ThreadcrewError
+from threadcrew.runtime.crew import Crew
+from threadcrew.store.interface import StoreError
+from threadcrew.store.records import Conflict, Record, overwrite
+from threadcrew_bots import threads
+from threadcrew_bots.desk.places import chats_in_place, home_of
+from threadcrew_bots.failures import Unavailable, pause_after
+from threadcrew_bots.incoming import Arrival
+from threadcrew_bots.platform import Platform
+from threadcrew_bots.sweep import Sweep
+
+log = logging.getLogger(__name__)
+
+REMEMBERED = timedelta(days=3)
+"""Slack delivers an event again for up to a day."""
+HELD = timedelta(hours=1)
+MAX_TRIES = 60
+"""While the platform is away, which makes about an hour."""
+
+
+class Inbox:
+    def __init__(
+        self, crew: Crew, platform: Platform, handle: Callable[[Arrival], Awaitable[None]]
+    ) -> None:
+        self._crew, self._platform, self._handle = crew, platform, handle
+        self._records = crew.records
+        self._threads = threads.Threads(crew.records, platform.name)
+        self.sweep = Sweep(crew.records, self._kind("inbox"), self._deal_with, self._lane_of)
+
+    async def receive(self, arrival: Arrival) -> None:
+        if not await self._is_for_us(arrival):
+            return
+        now = datetime.now(UTC)
+        if arrival.addressed:  # A reply may come before this has become a conversation.
+            expected = Record(kind=self._kind("expected"), name=self._lane(arrival))
+            await overwrite(self._records, expected.model_copy(update={"expires_at": now + HELD}))
+        name = f"{arrival.origin.place.channel}/{arrival.id}"
+        value = arrival.model_dump_json()
+        with suppress(Conflict):  # It is a second delivery.
+            await self._records.put(
+                Record(
+                    kind=self._kind("inbox"), name=name, value=value, due_at=min(arrival.at, now)
+                )
+            )
+        self.sweep.nudge()
+
+    async def hold(self, arrival: Arrival) -> None:
+        value, until = arrival.model_dump_json(), datetime.now(UTC) + HELD
+        record = Record(kind=self._kind("held"), name=arrival.id, value=value, expires_at=until)
+        await overwrite(self._records, record)
+
+    async def held(self, id: str) -> Arrival | None:
+        record = await self._records.get(self._kind("held"), id)
+        return Arrival.model_validate_json(record.value) if record else None
+
+    async def _is_for_us(self, arrival: Arrival) -> bool:
+        """The bot hears everything in its channels, and most of that must never be stored."""
+        place = arrival.origin.place
+        if arrival.addressed or chats_in_place(self._crew.settings, self._platform, arrival):
+            return True
+        return place.thread is not None and bool(
+            await self._records.get(self._kind("expected"), threads.name(place))
+            or await self._threads.find(place)
+        )
+
+    async def _deal_with(self, letter: Record) -> None:
+        arrival = Arrival.model_validate_json(letter.value)
+        if apology := await self._keep_trying(arrival):
+            with suppress(ThreadcrewError):
+                await self._platform.whisper(arrival.origin, f"{apology} Please send it again.")
+        forgotten = {"value": "", "due_at": None, "expires_at": datetime.now(UTC) + REMEMBERED}
+        await self._records.put(letter.model_copy(update=forgotten))
+
+    async def _keep_trying(self, arrival: Arrival) -> str | None:
+        """It waits in its lane, so that a later message in the thread cannot overtake it."""
+        for tries in count(1):
+            try:
+                await self._handle(arrival)
+                break
+            except Unavailable as error:
+                if tries == 1:
+                    log.warning("A message waits for %s. %s", self._platform.name, error)
+                if tries == MAX_TRIES:
+                    return "I could not fetch what your message needs."
+                await asyncio.sleep(pause_after(error, tries))
+            except (StoreError, Conflict):
+                raise
+            except Exception:
+                log.exception("A message from %s could not be dealt with.", self._platform.name)
+                return "I hit an internal error with your message. The server's log has it."
+        return None
+
+    def _lane_of(self, letter: Record) -> str:
+        return self._lane(Arrival.model_validate_json(letter.value))
+
+    def _lane(self, arrival: Arrival) -> str:
+        home = home_of(self._crew.settings, self._platform, arrival)
+        return threads.name(home) if home else arrival.id
+
+    def _kind(self, what: str) -> str:
+        return f"{self._platform.name}.{what}"

@@ -1,0 +1,184 @@
+"""Decides what a message or a command comes to, and hands it to the crew."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from threadcrew.errors import NotAllowed, OverLimit, ThreadcrewError
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.destinations import Destination, follower
+from threadcrew.store.interface import StoreError
+from threadcrew.store.records import keep
+from threadcrew.teams.people import Person
+from threadcrew_bots.desk.asides import Asides, is_a_pleasantry
+from threadcrew_bots.desk.commands import Commands, named_team, word_in
+from threadcrew_bots.desk.gathering import Gathered
+from threadcrew_bots.desk.places import (
+    channel_id,
+    channel_of,
+    chats_in_place,
+    default_team,
+    home_of,
+)
+from threadcrew_bots.failures import Refused, Unavailable, Unreachable
+from threadcrew_bots.incoming import Arrival
+from threadcrew_bots.outgoing import Place
+from threadcrew_bots.platform import Platform
+from threadcrew_bots.presenter.ledger import Ledger
+from threadcrew_bots.presenter.markdown import literal, split
+from threadcrew_bots.threads import Threads, typed_in
+
+MAX_WHISPERS = 4
+
+
+@dataclass(frozen=True)
+class Desk:
+    crew: Crew
+    platform: Platform
+
+    async def handle(self, arrival: Arrival) -> None:
+        """Safe to repeat. It raises only what is worth another try."""
+        try:
+            answer = await _Visit(self.crew, self.platform, arrival).answer()
+        except (Unavailable, StoreError):
+            raise
+        except OverLimit as limit:
+            answer = literal(str(limit)) if limit.first or not arrival.is_message else None
+        except ThreadcrewError as error:
+            answer = literal(str(error))
+        with suppress(Refused, Unreachable):
+            for part in split(answer or "", self.platform.fits)[:MAX_WHISPERS]:
+                await self.platform.whisper(arrival.origin, part)
+
+
+class _Visit:
+    def __init__(self, crew: Crew, platform: Platform, arrival: Arrival) -> None:
+        self._crew, self._platform, self._arrival = crew, platform, arrival
+        self._threads = Threads(crew.records, platform.name)
+        self._asides = Asides(crew.records, platform.name)
+        self._channel = channel_of(crew.settings, platform, arrival.origin)
+        self._in_place = chats_in_place(crew.settings, platform, arrival)
+        self._home = home_of(crew.settings, platform, arrival)
+        self._default_team = default_team(crew.settings, platform, arrival.origin)
+
+    async def answer(self) -> str | None:
+        """What to tell the sender in private, if anything."""
+        arrival, conversation = self._arrival, await self._conversation()
+        if not arrival.addressed and await self._is_not_for_the_team(conversation):
+            return None
+        try:
+            person = await self._platform.person(arrival.origin)
+        except NotAllowed:
+            if arrival.addressed:
+                raise
+            return None
+        commands = Commands(self._crew, self._platform, person, self._default_team)
+        if word := self._word():
+            return await self._obey(word, commands, conversation)
+        await commands.note_recent(await self._hand_over(person, conversation))
+        return None
+
+    async def _conversation(self) -> str | None:
+        if not (tie := self._home and await self._threads.find(self._home)):
+            return None
+        silence = datetime.now(UTC) - tie.heard_at
+        is_stale = self._in_place and silence > timedelta(seconds=self._channel.afresh_after)
+        if is_stale and not await self._crew.current_run(tie.conversation):
+            return None
+        return tie.conversation
+
+    async def _is_not_for_the_team(self, conversation: str | None) -> bool:
+        arrival = self._arrival
+        if conversation is None:
+            return not self._in_place or bool(arrival.mentions) or is_a_pleasantry(arrival)
+        aside = await self._asides.find(conversation)
+        is_idle = not await self._crew.current_run(conversation)
+        if arrival.mentions or (is_idle and aside and aside.goes_on_in(arrival)):
+            await self._asides.add(conversation, arrival, aside)
+            return True
+        return is_idle and is_a_pleasantry(arrival)
+
+    def _word(self) -> str | None:
+        arrival = self._arrival
+        if arrival.attachments:
+            return None
+        if not arrival.text.strip():
+            return None if arrival.quoted and not arrival.addressed else "help"
+        word = word_in(arrival.text)
+        # In a thread, any of the others may well be the answer to a question.
+        return word if arrival.addressed or self._in_place or word == "stop" else None
+
+    async def _obey(self, word: str, commands: Commands, conversation: str | None) -> str | None:
+        match word:
+            case "teams":
+                return await commands.teams()
+            case "status":
+                return await commands.status(conversation)
+            case "stop" if conversation and await self._crew.stop(conversation, by=commands.person):
+                return None
+            case "stop":
+                return "Nothing is under way here. To end a run, use Stop or Deny in its thread."
+            case "new" if self._in_place and self._home:
+                if conversation:
+                    await self._crew.stop(conversation, by=commands.person)
+                await self._threads.untie(self._home)
+                return "The next message starts afresh."
+            case "new":
+                return (
+                    "Every thread is a conversation of its own. Ask in the channel for a new one."
+                )
+            case _:
+                return commands.help()
+
+    async def _hand_over(self, person: Person, conversation: str | None) -> str:
+        crew, arrival = self._crew, self._arrival
+        team, text = arrival.team, arrival.text
+        if not (team or (conversation and await crew.current_run(conversation))):
+            team, text = await named_team(crew, text)
+        brought = await self._gather(text, conversation)
+        text, files, quoted, key = brought.text, brought.files, brought.quoted, self._key()
+        if not (text.strip() or files) and quoted and not arrival.addressed:
+            text = "See the forwarded message."
+        if conversation:
+            await crew.say(
+                conversation, text, by=person, files=files, key=key, team=team, quoted=quoted
+            )
+            await self._asides.end(conversation)
+        else:
+            team = team or self._default_team
+            conversation = await crew.start(
+                team, text, by=person, files=files, key=key, quoted=quoted
+            )
+            await self._have_it_shown(conversation)
+        if self._home:
+            await self._threads.tie(self._home, conversation)
+        return conversation
+
+    async def _gather(self, text: str, conversation: str | None) -> Gathered:
+        arrival = self._arrival
+        brought = Gathered(text, arrival.quoted)
+        for attachment in arrival.attachments:
+            await brought.fetch(self._platform, attachment)
+        aside = await self._asides.find(conversation) if conversation else None
+        if arrival.origin.place.thread and (aside or not conversation):
+            await brought.read_thread(self._platform, arrival, aside.since if aside else None)
+        return brought
+
+    async def _have_it_shown(self, conversation: str) -> None:
+        arrival, origin = self._arrival, self._arrival.origin
+        quiet = self._crew.settings.quiet if self._channel.quiet is None else self._channel.quiet
+        destination = Destination(
+            channel=channel_id(self._platform, origin), shows="results" if quiet else "everything"
+        )
+        place: Place | None = origin.place if self._in_place or origin.place.thread else None
+        ledger = Ledger(destination=destination, place=place, root=arrival.root, asker=origin)
+        record = follower(conversation, destination)
+        await keep(
+            self._crew.records, record.model_copy(update={"value": ledger.model_dump_json()})
+        )
+
+    def _key(self) -> str:
+        arrival, name = self._arrival, self._platform.name
+        if arrival.is_message:
+            return typed_in(name, arrival.origin.place.channel) + arrival.id
+        return f"{name}:request:{arrival.id}"

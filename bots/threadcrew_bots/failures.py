@@ -1,0 +1,32 @@
+"""The four ways in which a platform says no. Each message names the cause and the remedy."""
+
+from threadcrew.errors import ThreadcrewError
+
+_LONGEST_PAUSE_SECONDS = 60.0
+
+
+class Unavailable(ThreadcrewError):
+    """It may work later, and it may even have worked: an outage, a lost reply, a bad token."""
+
+
+class RateLimited(Unavailable):
+    """Nothing was done, and the same kind of call must wait."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"The platform asks for a pause of {seconds:g} s.")
+        self.seconds = seconds
+
+
+class Refused(ThreadcrewError):
+    """This one message, file or request will never work. Others may."""
+
+
+class Unreachable(ThreadcrewError):
+    """Nothing can be posted there: the channel is archived, locked, deleted or closed to us."""
+
+
+def pause_after(error: Exception, failures: int) -> float:
+    """Seconds until the next try, after that many failures in a row."""
+    if isinstance(error, RateLimited):
+        return error.seconds
+    return min(0.5 * 2.0 ** min(failures - 1, 10), _LONGEST_PAUSE_SECONDS)

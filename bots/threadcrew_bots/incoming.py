@@ -1,0 +1,73 @@
+"""What people do, in no platform's terms."""
+
+from datetime import UTC, datetime
+
+from pydantic import Field
+
+from threadcrew.values import Value
+from threadcrew_bots.outgoing import Place
+
+
+class Origin(Value):
+    """Who did something, and where."""
+
+    user: str
+    place: Place
+    details: dict[str, str] = Field(default_factory=dict, repr=False)
+    """The platform's own notes, such as the user's roles or a short-lived way to answer."""
+
+
+class Attachment(Value):
+    name: str
+    size: int
+    """0 where it is not known yet."""
+    handle: str = Field(repr=False)
+    """Whatever the platform needs to download it."""
+    is_the_message: bool = False
+    """The platform turned a long paste into this file."""
+
+
+class Arrival(Value):
+    """A message, a command or a filled-in request. It is stored until it has been dealt with."""
+
+    id: str
+    """The same for every delivery, and unique in its channel. For a message, its id."""
+    origin: Origin
+    text: str
+    is_message: bool = True
+    """It stands in the channel for all to read. A command does not, so the bot repeats it."""
+    addressed: bool = True
+    """It is meant for the bot: a command, a mention, a direct message or a reply to it."""
+    mentions: tuple[str, ...] = ()
+    """Whoever else it names: users, roles or the whole channel."""
+    attachments: tuple[Attachment, ...] = ()
+    quoted: str = ""
+    """Other people's words that it forwards, replies to or was invoked on."""
+    team: str | None = None
+    under: str | None = None
+    """The message to open a thread under, if that is not this one."""
+    in_place: bool = False
+    """There are no threads here, so the bot chats as it does in a crew channel."""
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def root(self) -> str | None:
+        """The message that its thread has, or would have, at its top."""
+        return self.origin.place.thread or self.under or (self.id if self.is_message else None)
+
+
+class Remark(Value):
+    """An earlier message in a thread."""
+
+    id: str
+    author: str
+    text: str
+    attachments: tuple[Attachment, ...] = ()
+
+
+class Click(Value):
+    origin: Origin
+    value: str
+    """That of the button, or of the form."""
+    fields: dict[str, str] | None = None
+    """What a form's boxes held."""

@@ -1,0 +1,70 @@
+"""What the bot needs from a chat platform."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, Protocol
+
+from threadcrew.teams.people import Person
+from threadcrew_bots.incoming import Attachment, Origin, Remark
+from threadcrew_bots.outgoing import Place, Post
+
+Act = Literal["send", "upload", "edit", "remove"]
+
+
+@dataclass(frozen=True)
+class Rate:
+    """At most `count` calls in any `seconds`, for all who name the same bucket."""
+
+    bucket: str
+    count: int
+    seconds: float
+
+
+class Platform(Protocol):
+    """Every coroutine may raise the errors in `failures.py`. None of them retries a post."""
+
+    name: str
+    """In lower case. It starts the ids of people and channels, as in `slack:U024BE7LH`."""
+    command: str
+    """The slash command, for the help."""
+    max_upload_bytes: int
+    """For the files of one post together."""
+    max_field_characters: int
+    max_fields: int
+
+    # Out
+
+    def fits(self, text: str) -> bool:
+        """Whether one message holds this Markdown, beside the longest author and footer."""
+
+    def rates(self, act: Act, place: Place) -> Sequence[Rate]: ...
+
+    async def send(self, place: Place, post: Post, tag: str, files: Mapping[str, bytes]) -> str:
+        """Returns the message's id. `tag` is 24 characters, the same at every try for this post."""
+
+    async def find(self, place: Place, post: Post, tag: str, since: datetime) -> str | None:
+        """The id of the message, if a `send` begun at that time made one after all."""
+
+    async def edit(self, place: Place, message: str, post: Post) -> None: ...
+
+    async def remove(self, place: Place, message: str) -> None: ...
+
+    async def open_thread(self, channel: str, root: str, title: str) -> Place:
+        """Under that message. It may be asked twice. With no thread to be had, the channel."""
+
+    async def whisper(self, to: Origin, text: str) -> None:
+        """Shows Markdown to that person alone, or as nearly so as the platform can."""
+
+    def link(self, place: Place) -> str | None: ...
+
+    # In
+
+    async def person(self, origin: Origin) -> Person:
+        """Raises NotAllowed, with the reason, for someone who may not use the bot there."""
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        """Raises TooLarge rather than read more than `limit` bytes."""
+
+    async def history(self, place: Place, since: datetime | None) -> Sequence[Remark]:
+        """What others wrote in a thread, oldest first. Of a long one, its first and latest."""

@@ -1,0 +1,138 @@
+"""The posts at which a run waits for a person: approvals and requests."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from threadcrew.conversation import events as ev
+from threadcrew.conversation import wording
+from threadcrew.display import printable
+from threadcrew_bots.actions import Action, Verb
+from threadcrew_bots.outgoing import MAX_BUTTONS, MAX_LABEL_CHARACTERS, Button, Post
+from threadcrew_bots.presenter.layout import Layout, as_upload, names
+from threadcrew_bots.presenter.markdown import code_block, code_span, literal, one_line, paragraphs
+
+_MARKS = {"approve": "✅", "deny": "🚫", "superseded": "✏️", "expired": "⌛", "cancelled": "⏹️"}
+_LABELS = {
+    "accept": "Accept",
+    "changes": "Ask for changes",
+    "reject": "Reject",
+    "continue": "Continue",
+    "retry": "Call it again",
+    "skip": "Skip it",
+}
+_UNSEEN = "Not all of the code could be posted, so it cannot be approved here."
+
+
+def approval(
+    layout: Layout, card: ev.ApprovalRequested, settled: ev.ApprovalSettled | None
+) -> Iterator[Post]:
+    key, files = str(card.seq), _files(card)
+    heading, terms = _heading(card), _terms(card)
+    whole = paragraphs(heading, *map(_listing, files), terms)
+    # Some platforms end a block at any three backticks, and would show the rest as prose.
+    if layout.platform.fits(whole) and not any("```" in file.code for file in files):
+        text, is_seen = whole, True
+    else:
+        posts, is_seen = _code_apart(layout, key, files)
+        yield from posts
+        where = f"The whole code is above, in {names([file.path for file in files])}."
+        text = paragraphs(heading, where if is_seen else _UNSEEN, terms)
+    if settled:
+        footer = f"{_MARKS[settled.decision]} {wording.settlement(settled)}"
+        yield from layout.text(Post(key=key, text=text, footer=footer), max_parts=None)
+        return
+    expiry = f" · Expires {card.expires_at:%Y-%m-%d %H:%M} UTC" if card.expires_at else ""
+    footer = f"Waiting for approval · Digest {card.digest[:12]}{expiry}"
+    buttons = tuple(_approval_buttons(layout, card, is_seen=is_seen))
+    yield from layout.text(Post(key=key, text=text, footer=footer, buttons=buttons), max_parts=None)
+
+
+def request(
+    layout: Layout, asked: ev.InputRequested, given: ev.InputGiven | None, *, is_said: bool
+) -> Iterator[Post]:
+    """`is_said`: the question stands in the agent's message just above."""
+    text = "**The team has a question.**" if is_said else f"**{literal(asked.text)}**"
+    post = Post(key=str(asked.seq), text=text)
+    if given:
+        return layout.text(post.model_copy(update={"footer": _answered(asked, given)}))
+    buttons = (*list(_request_buttons(layout, asked))[: MAX_BUTTONS - 1], layout.stop)
+    footer = "You can also reply here." if asked.kind in ("question", "feedback") else ""
+    return layout.text(post.model_copy(update={"footer": footer, "buttons": buttons}))
+
+
+def _files(card: ev.ApprovalRequested) -> Sequence[ev.CodeFile]:
+    if card.tool_call:
+        return [ev.CodeFile(path="arguments.json", language="json", code=card.tool_call.arguments)]
+    return card.proposal.files if card.proposal else ()
+
+
+def _heading(card: ev.ApprovalRequested) -> str:
+    author = literal(card.author)
+    if card.tool_call:
+        return f"**{author} wants to call** {code_span(card.tool_call.name)}"
+    command = code_span(shlex.join(card.proposal.command if card.proposal else ()))
+    return f"**{author} {'edited this, to run' if card.replaces else 'wants to run'}** {command}"
+
+
+def _listing(file: ev.CodeFile) -> str:
+    return f"{code_span(file.path)}\n{code_block(file.code, file.language)}"
+
+
+def _terms(card: ev.ApprovalRequested) -> str:
+    facts = {
+        "Files": names([file.path for file in card.inputs]),
+        "Checks": ", ".join(map(code_span, card.checks)),
+        "Sandbox": card.sandbox and literal(wording.sandbox_terms(card.sandbox)),
+    }
+    return "\n".join(f"**{name}:** {value}" for name, value in facts.items() if value)
+
+
+def _code_apart(layout: Layout, key: str, files: Sequence[ev.CodeFile]) -> tuple[list[Post], bool]:
+    """Attached, or else spelled out. And whether all of it is there to be read."""
+    uploads = [as_upload(file.path, printable(file.code)) for file in files if file.code]
+    posts = list(layout.uploads(f"{key}.code", uploads))
+    if sum(len(post.uploads) for post in posts if post.key not in layout.refused) == len(uploads):
+        return posts, True
+    listing = Post(key=f"{key}.listing", text=paragraphs(*map(_listing, files)))
+    spelled = list(layout.text(listing, max_parts=None))
+    return posts + spelled, not any(post.key in layout.refused for post in spelled)
+
+
+def _approval_buttons(
+    layout: Layout, card: ev.ApprovalRequested, *, is_seen: bool
+) -> Iterator[Button]:
+    def value(verb: Verb) -> str:
+        return str(Action(verb, layout.conversation, card.approval_id))
+
+    if is_seen:
+        yield Button(label="Approve", value=value("approve"), style="primary")
+    if is_seen and card.proposal:
+        yield Button(label="Edit", value=value("edit"))
+    yield Button(label="Deny", value=value("deny"), style="danger")
+    yield Button(label="Ask for changes", value=value("revise"))
+    if is_seen and card.offers_rest_of_run:
+        yield Button(label="Allow rest of run", value=value("rest"))
+
+
+def _request_buttons(layout: Layout, asked: ev.InputRequested) -> Iterator[Button]:
+    if asked.kind == "question":
+        value = str(Action("write", layout.conversation, asked.request_id))
+        yield Button(label="Answer", value=value, style="primary")
+    for number, choice in enumerate(asked.choices):
+        verb: Verb = "write" if (asked.kind, choice) == ("sign_off", "changes") else "choose"
+        yield Button(
+            label=_label(asked, choice),
+            value=str(Action(verb, layout.conversation, asked.request_id, number)),
+            style="primary" if number == 0 and asked.kind != "speaker" else "plain",
+        )
+
+
+def _label(asked: ev.InputRequested, choice: str) -> str:
+    label = choice if asked.kind == "speaker" else _LABELS.get(choice, choice)
+    return one_line(label, MAX_LABEL_CHARACTERS)
+
+
+def _answered(asked: ev.InputRequested, given: ev.InputGiven) -> str:
+    if given.choice:
+        return f"{given.by} chose: {_label(asked, given.choice)}"
+    return f"Closed by {given.by}" if given.person_id else "No longer waiting"

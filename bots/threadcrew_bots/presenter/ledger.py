@@ -1,0 +1,79 @@
+"""What has been posted for a conversation. These classes are the stored format."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from threadcrew.runtime.destinations import Showing
+from threadcrew.values import Value
+from threadcrew_bots.incoming import Origin
+from threadcrew_bots.outgoing import Place, Post
+from threadcrew_bots.platform import Act
+
+
+class Posted(Value):
+    message: str | None = None
+    refusal: str | None = None
+    digest: str = ""
+    passing: bool = False
+
+    @classmethod
+    def of(cls, post: Post, message: str | None, refusal: str | None = None) -> "Posted":
+        return cls(message=message, refusal=refusal, digest=digest(post), passing=post.passing)
+
+
+class Intent(Value):
+    """Written before a post is sent. Found later, it means that nobody knows if it arrived."""
+
+    post: Post
+    place: Place
+    at: datetime
+
+
+class Ledger(Showing):
+    place: Place | None = None
+    """Where posts go, once there is such a place."""
+    root: str | None = None
+    """The message that the thread is to be opened under."""
+    asker: Origin | None = None
+    """Who is told if nothing can be posted."""
+    finished: int = 0
+    """The `seq` that ends the last run which stands in the thread whole."""
+    posted: dict[str, Posted] = {}
+    """The posts of the run after that."""
+    intent: Intent | None = None
+    failures: int = 0
+
+
+@dataclass(frozen=True)
+class Change:
+    act: Act
+    post: Post
+    message: str = ""
+
+    @property
+    def is_urgent(self) -> bool:
+        return not self.post.passing
+
+
+def next_change(wanted: Sequence[Post], posted: dict[str, Posted]) -> Change | None:
+    """New cards and results come first, in order, and progress comes last."""
+    sends, edits = [], []
+    for post in wanted:
+        was = posted.get(post.key)
+        if was is None or (was.refusal and was.passing and not post.passing):
+            sends.append(Change("upload" if post.uploads else "send", post))
+        elif was.message and not post.uploads and was.digest != digest(post):
+            edits.append(Change("edit", post, was.message))
+    keys = {post.key for post in wanted}
+    removals = [
+        Change("remove", Post(key=key), was.message)
+        for key, was in posted.items()
+        if was.message and was.passing and key not in keys
+    ]
+    return min([*sends, *edits, *removals], key=lambda change: not change.is_urgent, default=None)
+
+
+def digest(post: Post) -> str:
+    return hashlib.sha256(post.model_dump_json().encode()).hexdigest()[:16]

@@ -1,0 +1,40 @@
+"""Which conversation goes on in which thread."""
+
+from datetime import UTC, datetime
+
+from threadcrew.store.records import Record, Records, overwrite
+from threadcrew.values import Value
+from threadcrew_bots.outgoing import Place
+
+
+class Tie(Value):
+    conversation: str
+    heard_at: datetime
+
+
+class Threads:
+    def __init__(self, records: Records, platform: str) -> None:
+        self._records = records
+        self._platform = platform
+        self._kind = f"{platform}.thread"
+
+    async def tie(self, place: Place, conversation: str) -> None:
+        value = Tie(conversation=conversation, heard_at=datetime.now(UTC)).model_dump_json()
+        record = Record(kind=self._kind, name=name(place), value=value, conversation=conversation)
+        await overwrite(self._records, record)
+
+    async def untie(self, place: Place) -> None:
+        await self._records.delete(self._kind, name(place))
+
+    async def find(self, place: Place) -> Tie | None:
+        record = await self._records.get(self._kind, name(place))
+        return Tie.model_validate_json(record.value) if record else None
+
+
+def name(place: Place) -> str:
+    return f"{place.channel}/{place.thread or ''}"
+
+
+def typed_in(platform: str, channel: str) -> str:
+    """How the key of a message starts if it was typed there, and so needs no repeating."""
+    return f"{platform}:message:{channel}:"
