@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from datetime import datetime
 from typing import Any
 
 from threadcrew.runtime.crew import Crew
@@ -16,11 +17,12 @@ from threadcrew_bots.desk.inbox import Inbox
 from threadcrew_bots.desk.messages import Desk
 from threadcrew_bots.desk.places import default_team
 from threadcrew_bots.incoming import Arrival, Click, Origin
-from threadcrew_bots.outgoing import Form
+from threadcrew_bots.outgoing import Form, Place
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.pacing import Pacer
 from threadcrew_bots.presenter.presenter import Presenter
 from threadcrew_bots.sweep import Sweep
+from threadcrew_bots.threads import Threads
 
 
 class Bot:
@@ -45,6 +47,15 @@ class Bot:
 
     async def held(self, id: str) -> Arrival | None:
         return await self._inbox.held(id)
+
+    async def places(self) -> dict[Place, datetime]:
+        """Where conversations go on, with when each last took a message. The latest come first.
+
+        Whatever was written there in the last three days can safely be received again.
+        """
+        ties = await Threads(self._crew.records, self._platform.name).all()
+        ties.sort(key=lambda tie: tie.heard_at, reverse=True)
+        return {tie.place: tie.heard_at for tie in ties}
 
     async def teams(self, origin: Origin) -> list[Team]:
         """Those open to that person there, the default first. Raises NotAllowed."""

@@ -8,6 +8,7 @@ from threadcrew_bots.outgoing import Place
 
 
 class Tie(Value):
+    place: Place
     conversation: str
     heard_at: datetime
 
@@ -15,11 +16,11 @@ class Tie(Value):
 class Threads:
     def __init__(self, records: Records, platform: str) -> None:
         self._records = records
-        self._platform = platform
         self._kind = f"{platform}.thread"
 
     async def tie(self, place: Place, conversation: str) -> None:
-        value = Tie(conversation=conversation, heard_at=datetime.now(UTC)).model_dump_json()
+        tie = Tie(place=place, conversation=conversation, heard_at=datetime.now(UTC))
+        value = tie.model_dump_json()
         record = Record(kind=self._kind, name=name(place), value=value, conversation=conversation)
         await overwrite(self._records, record)
 
@@ -29,6 +30,10 @@ class Threads:
     async def find(self, place: Place) -> Tie | None:
         record = await self._records.get(self._kind, name(place))
         return Tie.model_validate_json(record.value) if record else None
+
+    async def all(self) -> list[Tie]:
+        records = await self._records.of_kind(self._kind)
+        return [Tie.model_validate_json(record.value) for record in records]
 
 
 def name(place: Place) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from importlib.metadata import version
+from importlib.metadata import entry_points, version
 from pathlib import Path
 from typing import Annotated
 
@@ -133,6 +133,8 @@ data.register(app)
 
 def main() -> None:
     tolerate_narrow_encodings()
+    for entry in entry_points(group="threadcrew.commands"):
+        app.add_typer(entry.load(), name=entry.name)
     try:
         app()
     except ThreadcrewError as error:

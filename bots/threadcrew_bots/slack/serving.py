@@ -1,0 +1,109 @@
+"""Puts the Slack bot together and runs it. Whatever is wrong with Slack, the server stays up."""
+
+import asyncio
+import logging
+import re
+from functools import partial
+
+from slack_bolt.async_app import AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from threadcrew.adapters import ServeOptions
+from threadcrew.errors import ThreadcrewError
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.racing import first_of
+from threadcrew.settings import Settings
+from threadcrew_bots.bot import Bot
+from threadcrew_bots.failures import Unavailable, pause_after
+from threadcrew_bots.slack import blocks, manifest
+from threadcrew_bots.slack.api import SDK_LOG, Api, BadToken, Identity
+from threadcrew_bots.slack.doctor import check_transport, missing_scopes
+from threadcrew_bots.slack.listeners import Listeners
+from threadcrew_bots.slack.platform import Slack
+from threadcrew_bots.slack.transports import Socket, answer_request
+
+log = logging.getLogger(__name__)
+
+
+async def serve(crew: Crew, options: ServeOptions) -> None:
+    options.states["slack"] = lambda: "connecting"
+    try:
+        check_transport(crew.settings)
+        async with Api(crew.settings) as api:
+            await _serve(crew, options, api)
+    except ThreadcrewError as error:
+        log.error("The Slack bot is off. %s", error)
+        options.states["slack"] = lambda: "misconfigured"
+        options.receivers.pop("slack", None)
+
+
+async def _serve(crew: Crew, options: ServeOptions, api: Api) -> None:
+    settings, slack = crew.settings, Slack(api, crew.settings)
+    bot = Bot(crew, slack)
+    app = _bolt_app(settings, api, Listeners(bot, slack))
+    if not settings.slack_app_token:
+        options.receivers["slack"] = partial(answer_request, app)
+    us = await _sign_in(api)
+    log.info("The Slack bot has signed in to %s.", us.team_name)
+    if lacking := missing_scopes(settings, us):
+        log.warning("%s", lacking)
+    if not settings.slack_app_token:
+        options.states["slack"] = lambda: "listening"
+        await bot.run()
+        return
+    socket = Socket(app, api, settings.slack_app_token.get_secret_value())
+    options.states["slack"] = lambda: "connected" if socket.is_connected else "connecting"
+    await first_of(bot.run(), socket.keep_open())
+
+
+async def _sign_in(api: Api) -> Identity:
+    failures = 0
+    while True:
+        try:
+            return await api.identity()
+        except BadToken:
+            raise
+        except Unavailable as error:
+            failures += 1
+            if failures == 1:
+                log.warning("The Slack bot waits for Slack. %s", error)
+            await asyncio.sleep(pause_after(error, failures))
+
+
+def _bolt_app(settings: Settings, api: Api, listeners: Listeners) -> AsyncApp:
+    async def authorize() -> AuthorizeResult:
+        us = await api.identity()
+        return AuthorizeResult(
+            enterprise_id=us.enterprise,
+            team_id=us.team,
+            bot_token=api.token,
+            bot_id=us.bot,
+            bot_user_id=us.user,
+        )
+
+    async def report(error: Exception) -> None:
+        """The event is not acknowledged, so Slack sends it again."""
+        if isinstance(error, ThreadcrewError):
+            log.warning("Something from Slack could not be taken in. %s", error)
+        else:
+            log.error("Something from Slack could not be taken in.", exc_info=error)
+
+    secret = settings.slack_signing_secret
+    app = AsyncApp(
+        name="threadcrew",
+        client=api.client,
+        authorize=authorize,
+        signing_secret=secret.get_secret_value() if secret else "unused over a socket",
+        process_before_response=True,
+        logger=SDK_LOG,
+    )
+    anything = re.compile("")
+    app.error(report)
+    app.event("message")(listeners.message)
+    app.event("app_mention")(listeners.message)
+    app.command(anything)(listeners.command)
+    app.message_shortcut(manifest.SHORTCUT)(listeners.shortcut)
+    app.block_action(anything)(listeners.click)
+    app.view_submission(blocks.REQUEST)(listeners.request)
+    app.view_submission(blocks.FORM)(listeners.form)
+    return app
