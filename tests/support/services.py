@@ -18,6 +18,9 @@ _IN_CI = os.environ.get("CI", "").lower() in ("true", "1")
 SHARED_CACHE_DIR: Path = platformdirs.user_cache_path("threadcrew-tests")
 """Outlives a test run. As `cache_dir`, it saves setting the sandbox up again for each test."""
 
+SPECS_DIR = Path(os.environ.get("TEST_SPECS_DIR") or Path(__file__).parents[3] / "shared" / "specs")
+"""Slack's and Discord's published API descriptions. Requests are checked against those found."""
+
 
 def unavailable(reason: str) -> NoReturn:
     """Skip the test on a developer's machine. In CI, where nothing may be missing, fail it."""

@@ -1,0 +1,99 @@
+"""The approval card."""
+
+import pytest
+
+from tests.support.threads import python
+
+
+@pytest.mark.every_transport
+async def test_a_strangers_click_gets_a_private_explanation_and_runs_nothing(office):
+    await office.open(python("print('ran')"), "Done.")
+    thread = await office.ada.ask("Run it")
+    card = await office.card(thread)
+    for label in ("Approve", "Deny", "Edit"):
+        assert await office.bob.click(card, label) is None
+    await office.until(lambda: len(office.bob.told) == 3)
+    assert all("Only Ada, who asked for this" in text for text in office.bob.told)
+    assert "Only Ada" not in office.text(thread) and await office.card(thread) == card
+
+    await office.ada.click(card, "Approve")
+    await office.ada.click(card, "Approve")
+    await office.told(office.ada, "already approved")
+    await office.ending(thread)
+    assert office.text(thread).count("Exit 0") == 1
+
+
+@pytest.mark.every_transport
+async def test_edited_code_is_what_runs_and_stands_in_the_thread(office):
+    await office.open(python("print('theirs')"), "Done.")
+    thread = await office.ada.ask("Run it")
+    assert await office.ada.click(await office.card(thread), "Edit") == ["print('theirs')"]
+    await office.ada.submit("print('mi' + 'ne' * (1 < 2 & 3))")
+    await office.ending(thread)
+    await office.sees(thread, r"(?s)theirs.*Edited by Ada")
+    await office.sees(thread, r"(?s)\(1 < 2 & 3\).*Approved by Ada")
+    await office.sees(thread, r"(?s)Exit 0.*mine")
+
+
+async def test_an_edit_that_comes_too_late_is_refused(office):
+    await office.open(python("print(1)"))
+    thread = await office.ada.ask("Run it")
+    card = await office.card(thread)
+    await office.ada.click(card, "Edit")
+    await office.ada.click(card, "Deny")
+    assert "Ada denied it" in (await office.ending(thread)).text
+    await office.ada.submit("print(2)")
+    await office.told(office.ada, "already denied")
+    assert "Denied by Ada" in office.text(thread) and "Exit" not in office.text(thread)
+
+
+async def test_asking_for_changes_goes_back_to_the_agent_and_the_rest_can_be_allowed(office):
+    await office.open(python("print(1)"), python("1 / 0"), python("print(3)"), "Done.")
+    thread = await office.ada.ask("Run it")
+    await office.ada.click(await office.card(thread), "Ask for changes")
+    await office.ada.submit("Use a fraction")
+    await office.ada.click(await office.card(thread, "1 / 0"), "Allow rest of run")
+    await office.ending(thread)
+    assert "Use a fraction" in office.prompt(1)
+    await office.sees(thread, r"(?s)print\(3\).*rest of the run, given by Ada")
+
+
+async def test_long_code_is_attached_whole_and_can_still_be_edited(office, chat):
+    code = (
+        "\n".join(f"def f{n}():\n    return {n}\n" for n in range(chat.limit // 12))
+        + "\nprint(f9())"
+    )
+    await office.open(python(code), "Done.")
+    thread = await office.ada.ask("Write a lot")
+    card = await office.card(thread, "The whole code is above")
+    assert office.files(thread)["main.py"].decode().strip() == code and "def f0" not in card.text
+    *boxes, last = await office.ada.click(card, "Edit")
+    await office.ada.submit(*boxes, last.replace("print(f9())", "print(f1() + f99())"))
+    await office.sees(thread, r"(?s)Exit 0.*100")
+    assert boxes and office.files(thread)["main.py"].decode().count("def f") == code.count("def f")
+
+
+async def test_code_that_cannot_be_attached_is_spelled_out(office, chat):
+    lines = [f"value_{number} = {number}" for number in range(chat.limit // 10)]
+    chat.refuse_uploads()
+    await office.open(python("\n".join(lines)))
+    thread = await office.ada.ask("Write a lot")
+    await office.card(thread)
+    assert [line for line in office.text(thread).split("\n") if "value_" in line] == lines
+
+
+async def test_code_that_could_not_be_shown_cannot_be_approved(office, chat):
+    chat.refuse_uploads()
+    chat.fault("refuse", "value_0 ")
+    await office.open(python("\n".join(f"value_{n} = {n}" for n in range(chat.limit // 10))))
+    thread = await office.ada.ask("Write a lot")
+    card = await office.sees(thread, "cannot be approved here", button="Deny")
+    assert "Approve" not in card.buttons and "could not be posted" in office.text(thread)
+
+
+async def test_a_card_hides_nothing_and_expires(office):
+    office.add_team("hasty", approvers={"expires_after": 0.3})
+    await office.open(python("x = 1  # \u202e reversed"))
+    thread = await office.ada.ask("hasty: Run it")
+    await office.ending(thread)
+    await office.sees(thread, r"(?s)\\u202e reversed.*Expired")

@@ -1,0 +1,69 @@
+"""Splitting, tables, and code in a form's boxes."""
+
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from threadcrew.conversation.events import CodeFile, Proposal
+from threadcrew.errors import TooLarge
+from threadcrew_bots.desk import editing
+from threadcrew_bots.presenter.markdown import PARSER, split
+
+PIECES = [
+    *("\n", "\n\n", " ", "    ", "word", "é😀", "```", "```py\n", "````", "~~~", "`", "**", "_"),
+    *("- ", "1. ", "> ", "# ", "|a|b|\n|-|-|\n", "|", "---", "[x](https://a.example)", "![]()"),
+    *("<!here>", "<@U1>", "&amp;", "\\", "<b>"),
+]
+MARKDOWN = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
+
+
+def within(limit):
+    return lambda text: len(text) <= limit
+
+
+@given(MARKDOWN, st.integers(60, 200))
+def test_parts_fit_lose_no_word_and_leave_no_fence_open(text, limit):
+    parts = split(text, within(limit))
+    assert all(0 < len(part) <= limit for part in parts)
+    for part in parts:
+        assert PARSER.parse(f"{part}\n\nafter")[-1].type == "paragraph_close"
+    if "```" not in text and "~~~" not in text and "|-" not in text:  # These drop surplus words.
+        assert "".join(parts).count("😀") == text.count("😀")
+
+
+def test_a_cut_fence_is_opened_again_with_its_language_and_keeps_its_indents():
+    code = "if x:\n" + "    y = 1\n" * 8
+    parts = split(f"```python\n{code}```", within(60))
+    assert all(part.startswith("```python\n") and part.endswith("\n```") for part in parts)
+    assert "".join(part[10:-3] for part in parts) == code and len(parts) > 1
+
+
+def test_a_wide_table_becomes_one_paragraph_a_row():
+    table = f"|Name|Notes|\n|-|-|\n|**Ada**|{'long ' * 20}|\n|Bob|short|"
+    assert split(table, within(999)) == (
+        f"```\nName: Ada\nNotes: {'long ' * 19}long\n\nName: Bob\nNotes: short\n```",
+    )
+
+
+def proposal(*codes):
+    files = [CodeFile(path=f"{n}.py", language="python", code=code) for n, code in enumerate(codes)]
+    return Proposal(files=files, command=("python", "0.py"))
+
+
+@given(st.lists(st.text(" \t\nx😀", max_size=8), max_size=40).map("\n".join))
+def test_code_comes_back_unchanged_from_boxes_that_trim_it(code):
+    platform, card = (
+        SimpleNamespace(max_field_characters=400, max_fields=9),
+        proposal(code * 3, "y\n"),
+    )
+    typed = {field.name: field.value.strip() for field in editing.fields(platform, card)}
+    assert editing.edited(platform, card, typed) == {"0.py": code * 3, "1.py": "y\n"}
+
+
+def test_code_that_no_form_holds_says_what_to_do_instead():
+    platform = SimpleNamespace(max_field_characters=50, max_fields=2)
+    for code in ("x" * 51, "x = 1\n" * 30):
+        with pytest.raises(TooLarge, match="Ask for changes"):
+            editing.fields(platform, proposal(code))
