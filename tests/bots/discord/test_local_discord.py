@@ -9,23 +9,18 @@ import discord
 import pytest
 import yarl
 
-from tests.support.discord import LocalDiscord, openapi
+from tests.support.discord import openapi
 from tests.support.discord.server import SEND
 from tests.support.discord.world import Kind, May
 
 
 @pytest.fixture
-async def server(monkeypatch):
-    async with LocalDiscord() as server:
-        server.limits.per_route = 50
-        monkeypatch.setattr(discord.http.Route, "BASE", server.api_url)
-        gateway = yarl.URL(server.gateway_url)
-        monkeypatch.setattr(discord.gateway.DiscordWebSocket, "DEFAULT_GATEWAY", gateway)
-        yield server
+async def connect(server, monkeypatch):
+    server.limits.per_route = 50
+    gateway = yarl.URL(server.gateway_url)
+    monkeypatch.setattr(discord.http.Route, "BASE", server.api_url)
+    monkeypatch.setattr(discord.gateway.DiscordWebSocket, "DEFAULT_GATEWAY", gateway)
 
-
-@pytest.fixture
-async def connect(server):
     async def connect(message_content=True):
         intents = discord.Intents(guilds=True, messages=True, message_content=message_content)
         client = discord.Client(intents=intents, guild_ready_timeout=0.02)
@@ -176,6 +171,7 @@ async def test_an_interaction_has_three_seconds_and_then_fifteen_minutes(server,
         ada.click(server.general.messages[0], "Go")
         return await arriving
 
+    server.interactions.first_response_seconds = 3
     late = await click()
     server.clock.skip(3.1)
     assert await code_of(late.response.defer()) == 10062

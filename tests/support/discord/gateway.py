@@ -33,6 +33,7 @@ class Gateway:
         self.sessions = []
         self.identifies = []
         """The intents asked for each time, whether or not they were granted."""
+        self.logins_a_day = 1000
         self.resumes = 0
         self.closes_with = None
         """A code with which to answer each attempt to identify."""

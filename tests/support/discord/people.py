@@ -19,12 +19,7 @@ class Person:
     @property
     def direct(self):
         """This person's direct conversation with the bot."""
-        for channel in self._world.channels.values():
-            if channel.kind is Kind.DIRECT and channel.owner is self.user:
-                return channel
-        channel = Channel(self._world.clock.snowflake(), Kind.DIRECT, owner=self.user)
-        self._world.channels[channel.id] = channel
-        return channel
+        return self._world.direct_with(self.user)
 
     def say(self, channel, text="", *, files=None, reply_to=None, ping=True, id=None, **details):
         """A text of over 2,000 characters goes as message.txt, as a long paste does."""

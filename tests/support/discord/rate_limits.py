@@ -17,13 +17,14 @@ class RateLimits:
         self.per_route = 5
         self.route_seconds = 5.0
         self.per_second = 50
+        self.second = 1.0
         self.exceeded = []
         self._windows = {}
 
     def take(self, route, channel):
         """The headers for the reply, and the body of a 429 if this request is one too many."""
         now = time.monotonic()
-        overall = self._window("global", now, 1)
+        overall = self._window("global", now, self.second)
         if overall.used >= self.per_second:
             return {"X-RateLimit-Global": "true"}, self._refuse("global", overall.ends - now)
         overall.used += 1

@@ -21,6 +21,8 @@ class Rest:
         self.routes = {
             ("GET", "/users/@me"): lambda call: self._world.bot.wire(),
             ("GET", "/users/@me/guilds"): self._guilds,
+            ("POST", "/users/@me/channels"): self._open_direct,
+            ("GET", "/gateway/bot"): self._gateway,
             ("GET", "/oauth2/applications/@me"): self._application,
             ("GET", "/guilds/{guild_id}"): lambda call: self._guild(call).wire(),
             ("GET", "/guilds/{guild_id}/members/{user_id}"): self._member,
@@ -31,6 +33,7 @@ class Rest:
             ("GET", channel + "/messages"): self._history,
             ("POST", channel + "/messages"): self._send,
             ("POST", channel + "/threads"): self._start_post,
+            ("PUT", channel + "/thread-members/{user_id}"): self._add_member,
             ("GET", message): self._fetch,
             ("PATCH", message): self._edit,
             ("DELETE", message): self._delete,
@@ -51,6 +54,21 @@ class Rest:
             "flags": _MESSAGE_CONTENT_LIMITED if self._discord.message_content else 0,
             "interactions_endpoint_url": self._discord.interactions_endpoint,
         }
+
+    def _gateway(self, call):
+        gateway = self._discord.gateway
+        left = gateway.logins_a_day - len(gateway.identifies)
+        logins = {"total": 1000, "remaining": left, "reset_after": 3_600_000, "max_concurrency": 1}
+        return {"url": self._discord.gateway_url, "shards": 1, "session_start_limit": logins}
+
+    def _open_direct(self, call):
+        return self._world.direct_with(self._world.users[int(call.body["recipient_id"])]).wire()
+
+    def _add_member(self, call):
+        thread = self._channel(call, May.SEND_IN_THREADS)
+        if thread.archived:
+            raise Refusal(50083)
+        thread.members.append(self._world.users[int(call.path["user_id"])])
 
     def _guilds(self, call):
         return [

@@ -167,4 +167,5 @@ def pings(body, content, is_reply=False):
 def previews(message):
     if message.flags & SUPPRESS_EMBEDS:
         return []
-    return re.findall(r"(?<!<)https?://[^\s>)]+", message.content)
+    prose = re.sub(r"(`+).+?\1", "", message.content, flags=re.DOTALL)
+    return re.findall(r"(?<!<)https?://[^\s>)]+", prose)

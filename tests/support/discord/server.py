@@ -214,6 +214,17 @@ class LocalDiscord:
             raise AssertionError(f"It never happened. Discord has:\n{self.transcript()}") from None
         return found
 
+    async def sees(self, text, where=None, times=1):
+        """Waits for the bot to have said that so many times, and returns the last such message."""
+
+        def said():
+            channels = [where] if where else self.world.channels.values()
+            ours = (m for each in channels for m in each.messages if m.author is self.bot)
+            found = [m for m in ours if text in m.content or text in (*m.buttons, *m.files)]
+            return len(found) >= times and max(found, key=lambda message: message.id)
+
+        return await self.until(said)
+
     def transcript(self):
         lines = [
             f"#{channel.name} {m.author.name}: {m.content[:300]!r} {m.buttons} {list(m.files)}"

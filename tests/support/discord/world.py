@@ -24,13 +24,14 @@ class May(IntFlag):
     SEND_IN_THREADS = 1 << 38
 
 
-EVERYTHING = ~May(0)
+EVERYTHING = May(sum(May))
 
 
 class Kind(IntEnum):
     TEXT = 0
     DIRECT = 1
     VOICE = 2
+    CATEGORY = 4
     THREAD = 11
     FORUM = 15
 
@@ -139,6 +140,8 @@ class Channel:
     archived: bool = False
     locked: bool = False
     requires_tag: bool = False
+    category: "Channel | None" = None
+    members: list[User] = field(default_factory=list, repr=False)
     messages: list["Message"] = field(default_factory=list, repr=False)
 
     @property
@@ -172,6 +175,7 @@ class Channel:
         return {
             **common,
             "position": 0,
+            "parent_id": self.category and str(self.category.id),
             "permission_overwrites": [overwrite],
             "flags": 1 << 4 if self.requires_tag else 0,
             **({"bitrate": 64000, "user_limit": 0} if self.kind is Kind.VOICE else {}),
@@ -230,6 +234,14 @@ class World:
         self.guilds: dict[int, Guild] = {}
         self.channels: dict[int, Channel] = {}
         self.attachments: dict[int, Attachment] = {}
+
+    def direct_with(self, user):
+        for channel in self.channels.values():
+            if channel.kind is Kind.DIRECT and channel.owner is user:
+                return channel
+        channel = Channel(self.clock.snowflake(), Kind.DIRECT, owner=user)
+        self.channels[channel.id] = channel
+        return channel
 
     def attach(self, name, data, size=None):
         attachment = Attachment(self.clock.snowflake(), name, data, size)

@@ -1,0 +1,163 @@
+"""Holds the gateway, and says what is wrong when it cannot."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+import discord
+
+from threadcrew.errors import SetupError
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.racing import first_of
+from threadcrew.store.interface import StoreError
+from threadcrew_bots.bot import Bot
+from threadcrew_bots.discord import client as library
+from threadcrew_bots.discord.access import Access
+from threadcrew_bots.discord.errors import translated
+from threadcrew_bots.discord.interactions import Interactions
+from threadcrew_bots.discord.listening import Listener
+from threadcrew_bots.discord.permissions import invite_link
+from threadcrew_bots.discord.platform import DiscordPlatform
+from threadcrew_bots.discord.session import Session
+from threadcrew_bots.failures import pause_after
+
+log = logging.getLogger(__name__)
+
+SPARE_LOGINS = 500
+"""Discord resets the token after 1,000 logins in a day. With fewer than this left, we slow down."""
+
+_FINAL_CLOSES = {
+    4004: library.BAD_TOKEN,
+    4011: "The bot is in over 2,500 servers, which needs sharding. Threadcrew does not shard.",
+}
+
+
+class Connection:
+    def __init__(self, crew: Crew) -> None:
+        self._crew, self._settings = crew, crew.settings
+        self._platform = DiscordPlatform(crew.settings)
+        self.bot = Bot(crew, self._platform)
+        self.state = "standing by"
+        self._has_content = crew.settings.discord_message_content
+        self._failures = 0
+
+    async def serve(self) -> None:
+        """Returns only if the operator must act. The rest of the server goes on."""
+        try:
+            await self.bot.run(beside=self._hold)
+        except SetupError as error:
+            log.error("The Discord bot has stopped. %s", error)
+            self.state = "misconfigured"
+
+    def wire(self, client: discord.Client) -> Listener:
+        """Readies a client that has yet to log in. Its messages wait until the listener runs."""
+        interactions = Interactions(self._settings, self.bot, self._platform, client)
+        access: Access
+
+        @client.event
+        async def setup_hook() -> None:
+            nonlocal access
+            assert client.application is not None
+            access = Access(self._settings, self._crew.records, client.application.id)
+            if client.application.interactions_endpoint_url:
+                log.error("%s", library.ENDPOINT_IS_SET)
+            await interactions.sync()
+
+        @client.event
+        async def on_ready() -> None:
+            await _settle(access, client)
+            self._platform.use(Session(client, self._settings, access))
+            await on_resumed()
+            _report_servers(access, client)
+
+        @client.event
+        async def on_guild_join(_: discord.Guild) -> None:
+            await _settle(access, client)
+            _report_servers(access, client)
+
+        @client.event
+        async def on_resumed() -> None:
+            self._failures = 0
+            self.state = "connected" if self._has_content else "connected, without message content"
+
+        @client.event
+        async def on_disconnect() -> None:
+            if self.state.startswith("connected"):
+                self.state = "reconnecting"
+
+        return Listener(self._crew, self.bot, self._platform, client)
+
+    async def _hold(self) -> None:
+        self.state = "connecting"
+        try:
+            while True:
+                await self._try_once()
+        finally:
+            self.state = "standing by"
+
+    async def _try_once(self) -> None:
+        try:
+            async with library.new_client(
+                self._settings, message_content=self._has_content
+            ) as client:
+                await first_of(self.wire(client).run(), self._connect(client))
+        except discord.PrivilegedIntentsRequired:
+            if not self._has_content:
+                raise SetupError(_closed_with(4014)) from None
+            log.warning("%s", library.NO_MESSAGE_CONTENT)
+            self._has_content = False
+        except discord.ConnectionClosed as closed:
+            raise SetupError(_FINAL_CLOSES.get(closed.code) or _closed_with(closed.code)) from None
+        except SetupError:
+            raise
+        except Exception as error:  # If its first try fails, the library raises AttributeError.
+            self._failures += 1
+            if self._failures == 1:
+                log.warning("Discord cannot be reached, and will be tried again. %r", error)
+            self.state = "reconnecting"
+            self._platform.use(None)
+            await asyncio.sleep(pause_after(error, self._failures))
+        finally:
+            self._platform.use(None)
+
+    async def _connect(self, client: discord.Client) -> None:
+        async with translated():
+            await library.log_in(client, self._settings)
+        await self._spare_the_logins(client)
+        await client.connect()
+
+    async def _spare_the_logins(self, client: discord.Client) -> None:
+        """Discord keeps the count, so this holds for a server that crashes over and over too."""
+        with suppress(discord.GatewayNotFound):
+            _, _, logins = await client.http.get_bot_gateway()
+            if (left := logins["remaining"]) < SPARE_LOGINS:
+                seconds = logins["reset_after"] / 1000 / max(left - 10, 1)
+                log.warning(
+                    "Discord allows %d more logins today, so this one waits for %.0f s. Is "
+                    "Threadcrew restarting over and over?",
+                    left,
+                    seconds,
+                )
+                self.state = "waiting, to spare the day's logins"
+                await asyncio.sleep(seconds)
+
+
+async def _settle(access: Access, client: discord.Client) -> None:
+    while True:
+        try:
+            return await access.settle([guild.id for guild in client.guilds])
+        except StoreError:
+            await asyncio.sleep(1)
+
+
+def _report_servers(access: Access, client: discord.Client) -> None:
+    if served := [str(guild) for guild in client.guilds if access.works_in(guild.id)]:
+        log.info("The Discord bot %s works in %s.", client.user, ", ".join(served[:10]))
+    elif client.guilds:
+        log.warning("The Discord bot may work in none of its servers. Run `threadcrew doctor`.")
+    elif id := client.application_id:
+        log.warning("The Discord bot is in no server. Add it to one: %s", invite_link(id))
+
+
+def _closed_with(code: int) -> str:
+    return f"Discord closed the gateway for good, with code {code}. Update Threadcrew and restart."
