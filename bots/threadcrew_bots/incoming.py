@@ -15,6 +15,8 @@ class Origin(Value):
     place: Place
     details: dict[str, str] = Field(default_factory=dict, repr=False)
     """The platform's own notes, such as the user's roles or a short-lived way to answer."""
+    is_overheard: bool = False
+    """The platform cannot answer this in private, so others will read a whisper."""
 
 
 class Attachment(Value):

@@ -38,7 +38,8 @@ class Platform(Protocol):
     def fits(self, text: str) -> bool:
         """Whether one message holds this Markdown, beside the longest author and footer."""
 
-    def rates(self, act: Act, place: Place) -> Sequence[Rate]: ...
+    def rates(self, act: Act, place: Place) -> Sequence[Rate]:
+        """The narrowest first, which is the one that a RateLimited pauses."""
 
     async def send(self, place: Place, post: Post, tag: str, files: Mapping[str, bytes]) -> str:
         """Returns the message's id. `tag` is 24 characters, the same at every try for this post."""

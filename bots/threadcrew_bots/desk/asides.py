@@ -52,5 +52,7 @@ class Asides:
 
 
 def is_a_pleasantry(arrival: Arrival) -> bool:
+    if arrival.attachments or (arrival.quoted and not arrival.text.strip()):
+        return False
     words = re.findall(r"\w+", _EMOJI.sub("", arrival.text).casefold())
-    return not arrival.attachments and all(map(_PLEASANTRY.fullmatch, words))
+    return all(map(_PLEASANTRY.fullmatch, words))

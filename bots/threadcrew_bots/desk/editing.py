@@ -66,8 +66,9 @@ def _cut(file: CodeFile, limit: int) -> Iterator[_Box]:
     while True:
         end = len(rest)
         if _units(rest) > room:
-            starts = [found.end() for found in _BEFORE_A_LINE.finditer(rest, 1, room)]
-            unindented = [at for at in starts if at > room // 2 and not rest[at].isspace()]
+            reach = len(rest.encode("utf-16-le")[: 2 * room].decode("utf-16-le", errors="ignore"))
+            starts = [found.end() for found in _BEFORE_A_LINE.finditer(rest, 1, reach)]
+            unindented = [at for at in starts if at > reach // 2 and not rest[at].isspace()]
             end = max(unindented or starts, default=end)
         piece, rest = rest[:end], rest[end:]
         code = piece.strip()

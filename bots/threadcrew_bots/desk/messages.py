@@ -19,6 +19,7 @@ from threadcrew_bots.desk.places import (
     chats_in_place,
     default_team,
     home_of,
+    is_quiet,
 )
 from threadcrew_bots.failures import Refused, Unavailable, Unreachable
 from threadcrew_bots.incoming import Arrival
@@ -112,6 +113,8 @@ class _Visit:
         match word:
             case "teams":
                 return await commands.teams()
+            case "status" if self._arrival.origin.is_overheard and not conversation:
+                return f"Use `{self._platform.command} status`, which only you will see."
             case "status":
                 return await commands.status(conversation)
             case "stop" if conversation and await self._crew.stop(conversation, by=commands.person):
@@ -166,7 +169,7 @@ class _Visit:
 
     async def _have_it_shown(self, conversation: str) -> None:
         arrival, origin = self._arrival, self._arrival.origin
-        quiet = self._crew.settings.quiet if self._channel.quiet is None else self._channel.quiet
+        quiet = is_quiet(self._crew.settings, self._platform, origin)
         destination = Destination(
             channel=channel_id(self._platform, origin), shows="results" if quiet else "everything"
         )

@@ -15,6 +15,11 @@ def channel_of(settings: Settings, platform: Platform, origin: Origin) -> Channe
     return settings.channel(channel_id(platform, origin))
 
 
+def is_quiet(settings: Settings, platform: Platform, origin: Origin) -> bool:
+    here = channel_of(settings, platform, origin).quiet
+    return settings.quiet if here is None else here
+
+
 def default_team(settings: Settings, platform: Platform, origin: Origin) -> str:
     return channel_of(settings, platform, origin).team or settings.default_team
 

@@ -121,7 +121,7 @@ class Presenter:
         except RateLimited as limited:
             if not rates:
                 raise
-            self._pacer.pause(rates, limited.seconds)
+            self._pacer.pause(rates[:1], limited.seconds)
 
     async def _turn(self, rates: Sequence[Rate], change: Change) -> bool:
         await self._pacer.turn(rates, urgent=change.is_urgent)
