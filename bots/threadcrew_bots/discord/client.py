@@ -1,5 +1,8 @@
 """discord.py, set up so that nothing it sends can ping and nothing waits for ever."""
 
+import asyncio
+from contextlib import suppress
+
 import aiohttp
 import discord
 import yarl
@@ -10,8 +13,7 @@ from threadcrew.settings import Settings
 LONGEST_WAIT_SECONDS = 30
 """A rate limit that lasts longer is raised, and the caller comes back later."""
 
-SERVERS_ARRIVE_SECONDS = 1.0
-"""Discord does not say when it has sent the last server. A silence this long is taken for that."""
+_SERVERS_ARRIVE_SECONDS = 15
 
 UNREACHABLE = (discord.HTTPException, discord.RateLimited, aiohttp.ClientError, OSError)
 """All that a request can end in, a timeout included."""
@@ -42,7 +44,7 @@ def new_client(settings: Settings, *, message_content: bool = False) -> discord.
         allowed_mentions=discord.AllowedMentions.none(),
         max_messages=None,
         max_ratelimit_timeout=LONGEST_WAIT_SECONDS,
-        guild_ready_timeout=SERVERS_ARRIVE_SECONDS,
+        guild_ready_timeout=0.01,  # It only guesses. `servers_arrived` knows.
     )
 
 
@@ -59,3 +61,11 @@ async def log_in(client: discord.Client, settings: Settings) -> discord.AppInfo:
         raise SetupError(BAD_TOKEN) from None
     assert client.application is not None
     return client.application
+
+
+async def servers_arrived(client: discord.Client) -> None:
+    """A new session names its servers, and a moment later describes each that is not down."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_SERVERS_ARRIVE_SECONDS):
+            while any(guild.unavailable for guild in client.guilds):
+                await asyncio.sleep(0.02)

@@ -33,7 +33,7 @@ def view(buttons: Sequence[Button]) -> ui.View:
 def modal(form: Form) -> ui.Modal:
     boxes = [_box(field.name, field.label, field.value) for field in form.fields]
     # Discord names the button itself, so the title has to say what it does.
-    title = form.title if form.submit == "Send" else f"{form.title}, then {form.submit.lower()}"
+    title = form.title if form.submit == "Send" else f"{form.title} (Submit: {form.submit})"
     return _drawn(ui.Modal(title=cut(title, 45), custom_id=form.value), boxes)
 
 

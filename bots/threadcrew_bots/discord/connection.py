@@ -65,6 +65,7 @@ class Connection:
 
         @client.event
         async def on_ready() -> None:
+            await library.servers_arrived(client)
             await _settle(access, client)
             self._platform.use(Session(client, self._settings, access))
             await on_resumed()

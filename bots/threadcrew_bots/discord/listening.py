@@ -16,6 +16,7 @@ from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, keep, overwrite
 from threadcrew_bots.bot import Bot
 from threadcrew_bots.discord import reading
+from threadcrew_bots.discord.client import servers_arrived
 from threadcrew_bots.discord.errors import translated
 from threadcrew_bots.discord.permissions import lacking
 from threadcrew_bots.discord.platform import DiscordPlatform
@@ -131,7 +132,7 @@ class Listener:
                 await self._platform.whisper(origin, text)
 
     async def _catch_up(self) -> None:
-        await self._client.wait_until_ready()
+        await servers_arrived(self._client)
         session, now = await self._platform.session(), datetime.now(UTC)
         kept = await keep(self._crew.records, self._record(time_snowflake(now)))
         self._stored_mark = int(kept.value)
@@ -162,7 +163,7 @@ class Listener:
 
     async def _read_after(self, session: Session, id: int, after: int) -> None:
         channel = await session.channel(id)
-        if (channel.last_message_id or 0) <= after:
+        if channel.guild and (channel.last_message_id or 0) <= after:
             return
         async with translated():
             latest = channel.history(

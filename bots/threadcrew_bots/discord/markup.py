@@ -16,7 +16,7 @@ _IN_PROSE = re.compile(
     r"""
       (?P<escaped>\\[^\w\s])
     | (?<!`)(?P<ticks>`+)(?!`)(?P<span>[^\n]+?)(?<!`)(?P=ticks)(?!`)
-    | (?P<image>!(?=\[[^\[\]\n]*\]\())
+    | (?P<link>!?\[(?P<label>[^\[\]\n]*)\]\( | \]\()
     | (?P<wrapped><https?://[^\s<>]+>)
     | (?P<url>https?://(?:[^\s<>()\[\]`]|\([^\s<>()]*\))*(?:[^\s<>()\[\]`.,:;!?"'*\\]|\([^\s<>()]*\)))
     | ^[ ]{0,3}(?P<rule>(?P<mark>[-*_])(?:[ ]*(?P=mark)){2,})[ ]*$
@@ -39,7 +39,8 @@ def cut(text: str, limit: int) -> str:
 
 
 def fits(text: str) -> bool:
-    return units(convert(text)) <= MAX_MESSAGE_UNITS - _AUTHOR_UNITS - _FOOTER_UNITS
+    room = MAX_MESSAGE_UNITS - _AUTHOR_UNITS - _FOOTER_UNITS
+    return len(text) <= room and units(convert(text)) <= room
 
 
 def content(post: Post) -> str:
@@ -74,4 +75,6 @@ def _in_prose(found: re.Match[str]) -> str:
         return "─" * 12
     if found["small_heading"]:
         return "###"
-    return "" if found["image"] else found[0]
+    if found["link"]:  # Its words could hide where it leads.
+        return "] (" if found["label"] is None else f"{_IN_PROSE.sub(_in_prose, found['label'])} ("
+    return found[0]

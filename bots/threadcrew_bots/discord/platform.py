@@ -171,8 +171,9 @@ class DiscordPlatform:
         if not client.intents.message_content or await self._lacking(place, "read_message_history"):
             raise Refused("Discord withholds it.")
         thread, parent = await self._in(place), await self._in(Place(channel=place.channel))
+        after = since and since - timedelta(milliseconds=2)  # The message of that moment counts.
         async with translated():
-            latest = thread.history(limit=MAX_HISTORY, after=since, oldest_first=False)
+            latest = thread.history(limit=MAX_HISTORY, after=after, oldest_first=False)
             messages = [each async for each in latest]
             if since is None and all(each.id != thread.id for each in messages):
                 is_forum = isinstance(client.get_channel(parent.id), discord.ForumChannel)

@@ -8,7 +8,10 @@ import discord
 from threadcrew_bots.incoming import Arrival, Attachment, Origin, Remark
 
 _LONG_PASTE = "message.txt"
-_MARKUP = re.compile(r"<(@[!&]?|#)(\d+)>|<a?(:\w+:)\d+>")
+_MARKUP = re.compile(
+    r"```.+?```|`[^`\n]+`|<(?P<sign>@|#)[!&]?(?P<id>\d+)>|<a?(?P<emoji>:\w+:)\d+>", re.DOTALL
+)
+"""Code comes first, so that what looks like a mention in it is passed over."""
 
 
 def is_from_a_person(message: discord.Message) -> bool:
@@ -25,7 +28,7 @@ def arrival(message: discord.Message, origin: Origin, bot: int, *, is_a_post: bo
     """`is_a_post`: it opens a forum post, whose title is part of what it says."""
     guild, replied = message.guild, _replied_to(message)
     ours = {bot, *([guild.self_role.id] if guild and guild.self_role else [])}
-    named = {*message.raw_mentions, *message.raw_role_mentions}
+    named = {int(each["id"]) for each in _MARKUP.finditer(message.content) if each["sign"] == "@"}
     named |= {each.id for each in (*message.mentions, *message.role_mentions)}
     named |= {replied.author.id} if replied else set()
     others = [str(id) for id in named - ours - {message.author.id}]
@@ -90,7 +93,8 @@ def has_no_threads(channel: Any) -> bool:
 
 
 def _replied_to(message: discord.Message) -> discord.Message | None:
-    replied = message.reference and message.reference.resolved
+    is_a_reply = message.type is discord.MessageType.reply
+    replied = is_a_reply and message.reference and message.reference.resolved
     return replied if isinstance(replied, discord.Message) else None
 
 
@@ -107,14 +111,14 @@ def _plain(text: str, message: discord.Message, *, dropping: set[int]) -> str:
     """The library's `clean_content` would put invisible characters into pasted code."""
 
     def spelled_out(found: re.Match[str]) -> str:
-        if found[3]:
-            return found[3]
-        id, guild = int(found[2]), message.guild
+        if not found["id"]:
+            return found["emoji"] or found[0]
+        id, guild = int(found["id"]), message.guild
         if id in dropping:
             return ""
         if user := discord.utils.get(message.mentions, id=id):
             return f"@{user.display_name}"
         named = guild and (guild.get_role(id) or guild.get_channel_or_thread(id))
-        return f"{found[1][0]}{named.name.lstrip('@')}" if named else found[0]
+        return f"{found['sign']}{named.name.lstrip('@')}" if named else found[0]
 
     return _MARKUP.sub(spelled_out, text).strip()

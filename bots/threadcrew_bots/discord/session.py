@@ -27,12 +27,16 @@ class Session:
             return self.client.get_channel(id) or await self.client.fetch_channel(id)
 
     def origin(self, user: discord.abc.User, channel: Any, **details: str) -> Origin:
+        """`details` name the `message` or the `interaction` that can be answered."""
         details["name"] = user.display_name
         if guild := channel.guild:
             details["server"] = str(guild.id)
         if isinstance(user, discord.Member) and not user.guild.unavailable:
             details["roles"] = " ".join(str(role.id) for role in user.roles)
-        return Origin(user=str(user.id), place=place_of(channel), details=details)
+        is_overheard = guild is not None and "message" in details
+        return Origin(
+            user=str(user.id), place=place_of(channel), is_overheard=is_overheard, details=details
+        )
 
     async def refusal_of_place(self, origin: Origin) -> str | None:
         if not (server := origin.details.get("server")):

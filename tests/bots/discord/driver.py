@@ -9,7 +9,7 @@ from tests.bots.driver import Seen
 from tests.support.discord import LocalDiscord, rules
 from tests.support.discord.server import SEND
 from tests.support.discord.world import May
-from threadcrew_bots.discord import client, platform
+from threadcrew_bots.discord import platform
 
 SECOND = 0.1
 DEADLINE = 20.0
@@ -114,7 +114,6 @@ class Driver:
 
     def hurry(self, monkeypatch):
         monkeypatch.setattr(platform, "SECOND", SECOND)
-        monkeypatch.setattr(client, "SERVERS_ARRIVE_SECONDS", 0.03)
 
     async def connected(self, replicas):
         """One of them holds the gateway, and the others stand by."""

@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+from unittest.mock import AsyncMock
 
+import discord
 import pytest
 
 from tests.support.discord.server import HISTORY, SYNC
@@ -122,6 +124,16 @@ async def test_a_resumed_session_misses_nothing(server, office, ada):
     await server.sees(DONE)
     assert (server.gateway.resumes, len(server.gateway.identifies)) == (1, 1)
     assert state(office) == "connected"
+
+
+async def test_a_session_that_cannot_be_resumed_misses_nothing(server, office, ada, monkeypatch):
+    monkeypatch.setattr(discord.Client, "before_identify_hook", AsyncMock())  # It sleeps for 5 s.
+    await office.open("Hello.")
+    server.gateway.sessions.clear()
+    ada.say(server.general, f"{server.bot.mention} hello")
+    await server.gateway.close()
+    await server.sees("Hello.")
+    assert len(server.gateway.identifies) == 2
 
 
 async def test_what_was_written_while_it_was_down_is_picked_up(server, office, ada):

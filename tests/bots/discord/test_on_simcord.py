@@ -73,8 +73,8 @@ async def converse(env):
         await ada.click(await waiting_card(thread), label="Edit"), {"code0": WRITES_A_FILE}
     )
     await sees(thread, "Completed")
-    [file] = [file for message in thread.history() for file in message.attachments]
-    assert (file.filename, await file.read()) == ("rows.txt", b"3")
+    files = {file.filename: file for message in thread.history() for file in message.attachments}
+    assert await files["rows.txt"].read() == b"3"
 
     await ada.send(thread, "Are you sure?")
     await sees(thread, "Of course.")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.discord.server import EDIT, SEND, START_THREAD
+from tests.support.discord.server import DOWNLOAD, EDIT, SEND, START_THREAD
 from tests.support.discord.world import Kind, May
 from tests.support.threads import python
 from threadcrew.runtime.destinations import Destination
@@ -27,6 +27,21 @@ async def test_a_card_works_days_later_in_an_archived_thread(server, office, ada
     await server.sees(DONE, card.channel)
     await server.until(lambda: "Approved by Ada" in card.content and not card.buttons)
     assert (await server.sees("out.txt")).files == {"out.txt": b"x"}
+
+
+async def test_a_command_and_a_click_are_answered_before_anything_slow(server, office, ada):
+    await office.open(WRITES_A_FILE, discord_direct_messages=True)
+    download = server.hold_reply(DOWNLOAD)
+    asked = ada.command(ada.direct, "crew", task="multiply", file=("a.txt", b"6"))
+    await server.until(lambda: download.met.is_set() and asked.told == "Got it.")
+    download.release()
+    card = await server.sees("Deny")
+    lookup = server.hold_reply("GET /guilds/{guild_id}/members/{user_id}")
+    click = ada.click(card, "Deny")
+    await lookup.met.wait()
+    assert click.is_answered
+    lookup.release()
+    await server.sees("Stopped")
 
 
 async def test_an_edit_opens_an_archived_thread_again(server, office, ada):
@@ -138,6 +153,18 @@ async def test_with_no_history_to_read_the_nonce_prevents_a_repeat(server, offic
     await server.sees("Two.")
     nonces = [call.body["nonce"] for call in server.called(SEND) if DONE in call.body["content"]]
     assert nonces[0] == nonces[1] and thread.messages[-1].nonce != nonces[0]
+
+
+async def test_long_after_a_lost_reply_the_history_prevents_a_repeat(server, office, ada):
+    held = server.hold_reply(SEND, containing="One.")
+    await office.open("One.")
+    ask(server, ada)
+    await held.met.wait()
+    await office.close()
+    server.clock.skip(3600)
+    await office.open()
+    thread = (await server.sees(DONE)).channel
+    assert sum("One." in message.content for message in thread.messages) == 1
 
 
 async def test_automod_costs_one_message_and_is_named(server, office, ada):

@@ -36,6 +36,14 @@ async def test_the_answer_to_a_word_replaces_the_acknowledgement(server, office,
     assert len(asked.replies) == 1 and server.general.messages == []
 
 
+async def test_a_persons_runs_are_not_listed_in_public(server, office, ada):
+    await office.open(python("print(1)"), discord_direct_messages=True)
+    ada.say(ada.direct, "Draft my resignation")
+    await server.sees("Approve")
+    ada.say(server.general, f"{server.bot.mention} status")
+    assert "resignation" not in (await server.sees("/crew status", server.general)).content
+
+
 async def test_a_command_longer_than_a_message_is_repeated_whole(server, office, ada):
     await office.open("Fine.")
     ada.command(server.general, "crew", task="word " * 1198 + "the end")
@@ -65,6 +73,7 @@ async def test_what_is_not_a_person_speaking_to_the_bot_is_ignored(server, offic
     ada.say(server.general, call, webhook_id=1)
     ada.say(server.general, call, type=6)
     ada.say(server.general, "@everyone greet me")
+    ada.say(server.general, f"Write `{server.guild.bot_role.mention}` to call it")
     real = ada.say(server.general, call)
     await server.sees(DONE)
     assert [thread.id for thread in server.threads()] == [real.id]

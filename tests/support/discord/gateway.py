@@ -78,10 +78,7 @@ class Gateway:
             session.outbox.put_nowait({"op": 7, "d": None})
             session.outbox = None
 
-    async def close(self, code=1001, *, forget=False):
-        """With `forget`, nobody can resume, so what happens meanwhile is never delivered."""
-        if forget:
-            self.sessions.clear()
+    async def close(self, code=1001):
         for socket in list(self._sockets):
             await socket.close(code=code)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.discord.world import SUPPRESS_EMBEDS
+from tests.support.discord.world import SUPPRESS_EMBEDS, outside_code
 
 MOST_FILE_BYTES = 10 * 2**20
 MOST_REQUEST_BYTES = 25 * 2**20
@@ -167,5 +167,4 @@ def pings(body, content, is_reply=False):
 def previews(message):
     if message.flags & SUPPRESS_EMBEDS:
         return []
-    prose = re.sub(r"(`+).+?\1", "", message.content, flags=re.DOTALL)
-    return re.findall(r"(?<!<)https?://[^\s>)]+", prose)
+    return re.findall(r"(?<!<)https?://[^\s>)]+", outside_code(message.content))

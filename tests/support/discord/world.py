@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import re
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -57,6 +58,10 @@ class Clock:
 
 def made_at(snowflake):
     return (snowflake >> 22) / 1000 + DISCORD_EPOCH
+
+
+def outside_code(content):
+    return re.sub(r"(`+).+?\1", "", content, flags=re.DOTALL)
 
 
 def stamp(seconds):
@@ -279,8 +284,8 @@ class World:
         }
         guild = message.channel.guild
         if guild:
-            named = (guild.bot_role, *guild.roles)
-            wire["mention_roles"] = [str(r.id) for r in named if r.mention in message.content]
+            named, prose = (guild.bot_role, *guild.roles), outside_code(message.content)
+            wire["mention_roles"] = [str(r.id) for r in named if r.mention in prose]
         if message.webhook_id:
             wire["webhook_id"] = str(message.webhook_id)
         if (thread := self.channels.get(message.id)) and thread is not message.channel:
