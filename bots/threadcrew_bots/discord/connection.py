@@ -67,9 +67,16 @@ class Connection:
         async def on_ready() -> None:
             await library.servers_arrived(client)
             await _settle(access, client)
-            self._platform.use(Session(client, self._settings, access))
-            await on_resumed()
-            _report_servers(access, client)
+            if not client.is_closed():
+                self._platform.use(Session(client, self._settings, access))
+                await on_resumed()
+                _report_servers(access, client)
+
+        @client.event
+        async def before_identify_hook(shard_id: int | None, *, initial: bool = False) -> None:
+            await discord.Client.before_identify_hook(client, shard_id, initial=initial)
+            if not initial:
+                await self._spare_the_logins(client)
 
         @client.event
         async def on_guild_join(_: discord.Guild) -> None:
@@ -97,10 +104,9 @@ class Connection:
             self.state = "standing by"
 
     async def _try_once(self) -> None:
+        client = library.new_client(self._settings, message_content=self._has_content)
         try:
-            async with library.new_client(
-                self._settings, message_content=self._has_content
-            ) as client:
+            async with client:
                 await first_of(self.wire(client).run(), self._connect(client))
         except discord.PrivilegedIntentsRequired:
             if not self._has_content:

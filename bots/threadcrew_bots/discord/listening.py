@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import discord
-from discord.utils import time_snowflake
+from discord.utils import snowflake_time, time_snowflake
 
 from threadcrew.errors import ThreadcrewError
 from threadcrew.runtime.crew import Crew
@@ -35,6 +35,8 @@ MAX_UNLISTED = 50
 """Archived threads and direct conversations to look into: those last heard from."""
 MAX_TRIES = 8
 MARK_SECONDS = 2.0
+"""How far the stored mark may lag, so that chatter costs few writes."""
+_A_MOMENT = timedelta(minutes=1)
 
 _CANNOT_READ = (
     "Discord does not let me read that. Pick my name from the list after typing @, or reply to "
@@ -68,10 +70,9 @@ class Listener:
 
     async def run(self) -> None:
         while True:
+            patience = MARK_SECONDS if self._mark > self._stored_mark else None
             try:
-                async with asyncio.timeout(
-                    MARK_SECONDS if self._mark > self._stored_mark else None
-                ):
+                async with asyncio.timeout(patience):
                     work = await self._work.get()
             except TimeoutError:
                 work = self._store_mark
@@ -82,8 +83,9 @@ class Listener:
             return
         is_addressed = await self._hear(message)
         self._mark = max(self._mark, message.id)
+        lag = snowflake_time(self._mark) - snowflake_time(self._stored_mark)
         # What was said before a mention must not be heard again once the thread is ours.
-        if is_addressed or self._mark - self._stored_mark > int(MARK_SECONDS * 1000) << 22:
+        if is_addressed or lag.total_seconds() > MARK_SECONDS:
             await self._store_mark()
 
     async def _hear(self, message: discord.Message) -> bool:
@@ -95,11 +97,11 @@ class Listener:
         origin = arrival.origin
         if refusal := await session.refusal_of_place(origin):
             if arrival.addressed:
-                await self._tell_once(origin, refusal, timedelta(minutes=1))
+                await self._tell_once(origin, refusal, _A_MOMENT)
         elif not reading.is_blank(message):
             await self._bot.receive(arrival)
         elif not self._client.intents.message_content and await self._seems_for_us(arrival):
-            pause = timedelta(minutes=1) if arrival.addressed else timedelta(days=1)
+            pause = _A_MOMENT if arrival.addressed else timedelta(days=1)
             await self._tell_once(origin, _CANNOT_READ, pause)
         return arrival.addressed
 
@@ -125,7 +127,10 @@ class Listener:
         return self._is_a_crew_channel(arrival.origin)
 
     async def _tell_once(self, origin: Origin, text: str, within: timedelta) -> None:
-        name, until = f"{id_of(origin.place)}/{within}", datetime.now(UTC) + within
+        """A stranger's whole server counts as one place."""
+        server, access = origin.details.get("server"), (await self._platform.session()).access
+        where = server if server and not access.works_in(int(server)) else id_of(origin.place)
+        name, until = f"{where}/{within.total_seconds():g}", datetime.now(UTC) + within
         with suppress(Conflict):
             await self._crew.records.put(Record(kind="discord.told", name=name, expires_at=until))
             with suppress(ThreadcrewError):
@@ -170,6 +175,8 @@ class Listener:
                 limit=MAX_MISSED, after=discord.Object(after), oldest_first=False
             )
             missed = [message async for message in latest]
+        if len(missed) == MAX_MISSED:
+            log.warning("Of what was missed in %s, only the last %d are read.", channel, MAX_MISSED)
         for message in reversed(missed):
             if reading.is_from_a_person(message) and message.id > self._caught_up_to.get(id, 0):
                 await self._hear(message)

@@ -69,10 +69,10 @@ class DiscordPlatform:
     async def send(self, place: Place, post: Post, tag: str, files: Mapping[str, bytes]) -> str:
         try:
             message = await self._send(place, post, tag, files)
-        except Unreachable:
+        except Unreachable as error:
             if files:  # If text cannot be posted either, the note about this finds that out.
                 why = await self._lacking(place, "attach_files")
-                raise Refused(why or "I may not attach files here.") from None
+                raise Refused(why or str(error)) from None
             raise
         if message.content != markup.content(post):
             # The nonce brought back an earlier message, which may since have been deleted.
@@ -110,10 +110,9 @@ class DiscordPlatform:
         session, asker = await self.session(), self._askers.pop(root, None)
         if reading.has_no_threads(await session.channel(int(channel))):
             return here
+        why = await self._lacking(here, "create_public_threads", "send_messages_in_threads")
         try:
-            if why := await self._lacking(
-                here, "create_public_threads", "send_messages_in_threads"
-            ):
+            if why:
                 raise Refused(why)
             await self._start_thread(channel, root, title)
         except (Refused, Unreachable) as error:
@@ -158,9 +157,8 @@ class DiscordPlatform:
             with suppress(discord.NotFound, discord.Forbidden):
                 return await http.get_from_cdn(url)
             if source:
-                message = await (await self._in(Place(channel=source[0]))).fetch_message(
-                    int(source[1])
-                )
+                channel = await self._in(Place(channel=source[0]))
+                message = await channel.fetch_message(int(source[1]))
                 for fresh in reading.remark(message).attachments:
                     if fresh.handle.split()[1:] == source:
                         return await http.get_from_cdn(fresh.handle.split()[0])
@@ -195,8 +193,7 @@ class DiscordPlatform:
         self, place: Place, post: Post, nonce: str, files: Mapping[str, bytes]
     ) -> discord.Message:
         channel = await self._in(place)
-        needed = "send_messages_in_threads" if place.thread else "send_messages"
-        async with translated(await self._lacking(place, needed)):
+        async with translated(await self._lacking(place, _to_send_in(place))):
             return await channel.send(
                 markup.content(post) or None,
                 files=[discord.File(io.BytesIO(data), name) for name, data in files.items()],
@@ -207,8 +204,7 @@ class DiscordPlatform:
 
     async def _reply(self, place: Place, to: str, text: str, nonce: str | None = None) -> None:
         channel = await self._in(place)
-        needed = "send_messages_in_threads" if place.thread else "send_messages"
-        if why := await self._lacking(place, needed):
+        if why := await self._lacking(place, _to_send_in(place)):
             raise Unreachable(why)
         reference = channel.get_partial_message(int(to)).to_reference(fail_if_not_exists=False)
         may_reply = not await self._lacking(place, "read_message_history")
@@ -238,3 +234,7 @@ class DiscordPlatform:
             except discord.HTTPException as error:
                 if error.code != HAS_A_THREAD:
                     raise
+
+
+def _to_send_in(place: Place) -> str:
+    return "send_messages_in_threads" if place.thread else "send_messages"

@@ -9,6 +9,7 @@ from tests.bots.driver import Seen
 from tests.support.discord import LocalDiscord, rules
 from tests.support.discord.server import SEND
 from tests.support.discord.world import May
+from threadcrew.adapters import ServeOptions
 from threadcrew_bots.discord import platform
 
 SECOND = 0.1
@@ -86,6 +87,7 @@ class User:
 class Driver:
     name = "discord"
     limit = 2001
+    needs_web = False
 
     async def __aenter__(self):
         self.discord = await LocalDiscord().__aenter__()
@@ -119,13 +121,15 @@ class Driver:
         """One of them holds the gateway, and the others stand by."""
         expected = ["connected", *["standing by"] * len(replicas)][: len(replicas)]
         async with asyncio.timeout(60):
-            while sorted([await self.state(url) for url in replicas]) != expected:
+            while sorted([(await self.state(each)).split(",")[0] for each in replicas]) != expected:
                 await asyncio.sleep(0.02)
         await self.discord.until(lambda: len(self.discord.gateway.connected) == bool(replicas))
 
-    async def state(self, url):
-        async with aiohttp.request("GET", f"{url}/healthz") as answer:
-            return (await answer.json()).get("discord", "").partition(",")[0]
+    async def state(self, replica):
+        if isinstance(replica, ServeOptions):
+            return replica.states.get("discord", str)()
+        async with aiohttp.request("GET", f"{replica}/healthz") as answer:
+            return (await answer.json()).get("discord", "")
 
     def add_channel(self):
         return f"discord:{self.discord.add_channel('another').id}"

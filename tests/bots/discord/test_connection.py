@@ -126,13 +126,21 @@ async def test_a_resumed_session_misses_nothing(server, office, ada):
     assert state(office) == "connected"
 
 
-async def test_a_session_that_cannot_be_resumed_misses_nothing(server, office, ada, monkeypatch):
+async def test_a_session_that_cannot_be_resumed_is_replaced_with_care(
+    server, office, ada, monkeypatch
+):
     monkeypatch.setattr(discord.Client, "before_identify_hook", AsyncMock())  # It sleeps for 5 s.
     await office.open("Hello.")
     server.gateway.sessions.clear()
     ada.say(server.general, f"{server.bot.mention} hello")
     await server.gateway.close()
     await server.sees("Hello.")
+    assert len(server.gateway.identifies) == 2
+
+    server.gateway.sessions.clear()
+    server.gateway.logins_a_day = 20
+    await server.gateway.close()
+    await server.until(lambda: "spare" in state(office))
     assert len(server.gateway.identifies) == 2
 
 

@@ -33,10 +33,9 @@ async def sees(thread, text):
     return await until(lambda: next((m for m in thread.history() if text in m.content), None))
 
 
-async def test_command_approve_fail_edit_result_and_follow_up(sandbox_settings):
+async def test_command_approve_fail_edit_result_and_follow_up(server, sandbox_settings):
     model = ScriptedModel(python("1 / 0"), python("print('wrong')"), "Three rows.", "Of course.")
-    dead_end = {"discord_api_url": "http://127.0.0.1:9/api/v10"}  # SimCord opens no socket.
-    settings = Settings(**sandbox_settings, **dead_end, discord_servers="*")
+    settings = Settings(**sandbox_settings, **server.settings, discord_servers="*")
     async with Crew(settings, model=model, role="serve") as crew:
         connection, client = Connection(crew), new_client(settings, message_content=True)
         # Begun out here, as SimCord waits for every task that the client begins.
@@ -49,6 +48,7 @@ async def test_command_approve_fail_edit_result_and_follow_up(sandbox_settings):
         finally:
             await cancel_all(tasks)
     assert not model.unused
+    assert server.calls == []  # It is there only to catch what SimCord would let through.
 
 
 async def converse(env):

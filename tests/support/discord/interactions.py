@@ -53,9 +53,7 @@ class Interactions:
         self.routes = {
             ("POST", "/interactions/{interaction_id}/{interaction_token}/callback"): self._respond,
             ("POST", hook): self._follow_up,
-            ("GET", hook + "/messages/@original"): lambda call: self._wire(self._original(call)),
             ("PATCH", hook + "/messages/@original"): self._edit_original,
-            ("DELETE", hook + "/messages/@original"): self._delete_original,
         }
 
     def begin(self, type, user, channel, data, message=None):
@@ -164,10 +162,3 @@ class Interactions:
         self._discord.rest.write(original, call.body, call.files)
         original.flags &= ~LOADING
         return self._wire(original)
-
-    def _delete_original(self, call):
-        interaction, original = self._answered(call), self._original(call)
-        interaction.original = None
-        for holder in (interaction.replies, original.channel.messages):
-            if original in holder:
-                holder.remove(original)
