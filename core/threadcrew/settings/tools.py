@@ -1,10 +1,11 @@
 """What agents may call."""
 
+import re
 from typing import Self
 
-from pydantic import BaseModel, Field, SecretStr, model_validator
+from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
-from threadcrew.settings.types import Amount, Names
+from threadcrew.settings.types import Amount, Folder, Names
 from threadcrew.values import Value
 
 
@@ -28,7 +29,25 @@ class McpServer(Value):
         return self
 
 
+class Knowledge(Value):
+    """A folder of Markdown and HTML pages that agents can search."""
+
+    folder: Folder
+    url: str | None = None
+    """Where the folder is published. `{page}` stands for a file's path without its suffix."""
+    contact: str | None = None
+    """Where to send someone whose question the pages do not answer."""
+
+    @field_validator("url", "contact")
+    @classmethod
+    def _is_a_link(cls, link: str | None) -> str | None:
+        if link and not re.fullmatch(r"(https?://|mailto:)[^\s()]+", link):
+            raise ValueError("write a whole link, from https:// or mailto: on, with no spaces.")
+        return link
+
+
 class ToolSettings(BaseModel):
     tools: Names = ()
     """Python tools, each as `module:function`."""
     mcp_servers: dict[str, McpServer] = {}
+    knowledge: dict[str, Knowledge] = {}

@@ -9,10 +9,16 @@ from threadcrew.importing import import_function
 from threadcrew.settings import Settings
 from threadcrew.text import suggestion
 from threadcrew.threads import in_daemon_thread
+from threadcrew.tools import knowledge
 from threadcrew.tools.interface import Tool, tool
 
 if TYPE_CHECKING:
     from threadcrew.tools.mcp_tools import McpTools
+
+BUILT_IN: Mapping[str, Callable[[Settings], Mapping[str, Tool]]] = {
+    knowledge.NAME: knowledge.search_tools,
+}
+"""Each kind is set up by the settings' table of the same name, and has a tool for each entry."""
 
 
 class Toolbox:
@@ -21,28 +27,31 @@ class Toolbox:
         self._configured = settings.mcp_servers
         self._servers: dict[str, McpTools] = {}
         self._functions: dict[str, Tool] = {}
+        self._built_in = {kind: make(settings) for kind, make in BUILT_IN.items()}
         named = [import_function(reference, "tool") for reference in settings.tools]
         for given in (*named, *tools):
             made = given if isinstance(given, Tool) else tool(given)
             if made.spec.name in self._functions or made.spec.name in self._configured:
                 raise _name_taken(made.spec.name)
             self._functions[made.spec.name] = made
+        if taken := self._built_in.keys() & {*self._functions, *self._configured}:
+            raise SetupError(f"{taken.pop()!r} is a built-in tool's name. Rename yours.")
         if dotted := [name for name in self._configured if "." in name]:
             raise SetupError(f"The MCP server {dotted[0]!r} has a dot in its name. Rename it.")
 
     async def resolve(self, names: Sequence[str]) -> Mapping[str, Tool]:
-        """Each name is a function's, an MCP server's (all its tools) or `server.tool`."""
+        """Each name is a function's, an MCP server's or a built-in kind's, or `group.tool`."""
         found: dict[str, Tool] = {}
         for name in names:
             if name in self._functions:
                 found[name] = self._functions[name]
-        for server, wanted in self._by_server(names).items():
-            offered = await (await self._server(server)).tools()
+        for group, wanted in self._by_group(names).items():
+            offered = await self._offered_by(group)
             for name in wanted:
-                if name != server and name not in offered:
+                if name != group and name not in offered:
                     raise _unknown(name, offered)
             for name, each in offered.items():
-                is_wanted = server in wanted or name in wanted
+                is_wanted = group in wanted or name in wanted
                 if is_wanted and found.setdefault(each.spec.name, each) is not each:
                     raise _name_taken(each.spec.name)
         return found
@@ -51,15 +60,26 @@ class Toolbox:
         servers, self._servers = self._servers, {}
         await asyncio.gather(*(server.close() for server in servers.values()))
 
-    def _by_server(self, names: Sequence[str]) -> dict[str, list[str]]:
+    def _by_group(self, names: Sequence[str]) -> dict[str, list[str]]:
         wanted: dict[str, list[str]] = {}
         for name in names:
-            server = name.partition(".")[0]
-            if server in self._configured:
-                wanted.setdefault(server, []).append(name)
+            group = name.partition(".")[0]
+            if group in self._configured or group in self._built_in:
+                wanted.setdefault(group, []).append(name)
             elif name not in self._functions:
-                raise _unknown(server, [*self._functions, *self._configured])
+                set_up = [kind for kind, tools in self._built_in.items() if tools]
+                raise _unknown(group, [*self._functions, *self._configured, *set_up])
         return wanted
+
+    async def _offered_by(self, group: str) -> Mapping[str, Tool]:
+        if group in self._configured:
+            return await (await self._server(group)).tools()
+        if not self._built_in[group]:
+            raise SetupError(
+                f"The tool {group!r} is not set up. Add a [{group}.NAME] table to "
+                "threadcrew.toml, as docs/tools.md shows."
+            )
+        return {f"{group}.{name}": each for name, each in self._built_in[group].items()}
 
     async def _server(self, name: str) -> "McpTools":
         if name not in self._servers:
