@@ -24,11 +24,23 @@ class Chat:
     async def press(self, name: str) -> None:
         await self.button(name).click()
 
+    async def attach(self, name: str, content: bytes) -> None:
+        async with self.page.expect_file_chooser() as choosing:
+            await self.press("Attach files")
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        await (await choosing.value).set_files([file])
+
+    async def conversation(self) -> str:
+        """The id of the anonymous visitor's current one."""
+        return await self.page.evaluate(
+            "JSON.parse(Object.values(localStorage).at(0)).conversations['']"
+        )
+
     def button(self, name: str) -> Locator:
         return self.page.get_by_role("button", name=name, exact=True)
 
     def cards(self, kind: str) -> Locator:
-        return self.page.get_by_role("region", name=kind, exact=True)
+        return self.page.get_by_role("group", name=kind, exact=True)
 
     def messages(self, author: str) -> Locator:
         return self.page.get_by_role("article", name=author, exact=True)

@@ -1,11 +1,13 @@
 import shutil
 
+import pytest
 import pytest_asyncio
 import yaml
 from playwright.async_api import async_playwright, expect
 
 from tests.support.services import unavailable
 from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, PausingModel, Site
+from tests.web.hosts import website
 from threadcrew.settings import Settings
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -18,21 +20,34 @@ STAY_OFFLINE = [
 ]
 
 
+@pytest.fixture(scope="module")
+def host():
+    with website() as host:
+        yield host
+
+
 @pytest_asyncio.fixture(loop_scope="module")
-async def launch(tmp_path, sandbox_settings):
-    """Starts a server whose model gives these replies. `team` becomes the default team."""
+async def launch(tmp_path, sandbox_settings, host):
+    """Starts a server whose model gives these replies.
+
+    `team` becomes the default team, `custom`. `shop` becomes a site that `host` may embed.
+    """
     sites = []
 
-    async def launch(*replies, team=None, settings=None, **options):
+    async def launch(*replies, team=None, shop=None, settings=None, **options):
         values = {"data_dir": tmp_path / f"{len(sites)}", "admin_token": ADMIN_TOKEN}
         values |= sandbox_settings
         if team:
             definition = {"name": "custom", "participants": ["CodeGenAgent"], **team}
             (tmp_path / "custom.yaml").write_text(yaml.safe_dump(definition))
             values |= {"teams_dir": tmp_path, "default_team": "custom"}
+        if shop is not None:
+            values["sites"] = {"shop": {"origins": [host.origin], **shop}}
         values |= settings or {}
         sites.append(Site(Settings(_env_file=None, **values), PausingModel(*replies), **options))
         await sites[-1].start()
+        name = "demo" if shop is None else "shop"
+        sites[-1].page = host.page(sites[-1].url, site=name, mode="page")
         return sites[-1]
 
     yield launch

@@ -2,11 +2,14 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import httpx
+import jwt
 
 from threadcrew.adapters import ServeOptions
 from threadcrew.runtime.crew import Crew
@@ -15,8 +18,18 @@ from threadcrew.testing import Completion, ModelRequest, ScriptedModel
 from threadcrew_web import serve
 
 ADMIN_TOKEN = "an-admin-token-for-tests"
+JWT_SECRET = "a-signing-secret-that-is-long-enough"
 PAUSE = "<pause>"
 PATIENCE_SECONDS = 30
+HELP_PAGES = {
+    "knowledge": {
+        "shop": {
+            "folder": Path(__file__).parents[2] / "examples/helpdesk/pages",
+            "url": "https://shop.example/help",
+            "contact": "mailto:help@shop.example",
+        }
+    }
+}
 
 
 def python(code: str, words: str = "Here is the code.") -> str:
@@ -25,6 +38,12 @@ def python(code: str, words: str = "Here is the code.") -> str:
 
 def bearer(token: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {token}"}
+
+
+def signed(user: str, secret: str = JWT_SECRET, **claims: Any) -> str:
+    """What the shop's backend would give its user."""
+    claims = {"sub": user, "aud": "shop", "exp": time.time() + 600, **claims}
+    return jwt.encode({name: it for name, it in claims.items() if it is not None}, secret)
 
 
 class PausingModel(ScriptedModel):
@@ -52,6 +71,8 @@ class Site:
     def __init__(self, settings: Settings, model: PausingModel, **options: Any) -> None:
         self.model = model
         self.url = ""
+        self.page = ""
+        """A page on another origin that is filled by this server's widget."""
         self._settings = settings
         self._tools = options.pop("tools", ())
         self._options = {"host": "127.0.0.1", "port": 0, "demo": False, **options}
@@ -76,9 +97,16 @@ class Site:
     async def stop(self) -> None:
         await self._running.aclose()
 
-    async def visitor(self) -> "Caller":
-        token = (await self.http.post("/widget/demo/session")).json()["token"]
+    async def visitor(self, token: str = "") -> "Caller":
+        token = token or (await self.http.post("/widget/demo/session")).json()["token"]
         return Caller(await self._client("/widget/demo", bearer(token)))
+
+    async def shopper(self, token: str = "", headers: dict[str, str] | None = None) -> "Caller":
+        """A visitor to the site `shop`, from the first of its origins."""
+        headers = {"Origin": self._settings.sites["shop"].origins[0], **(headers or {})}
+        if not token:
+            token = (await self.http.post("/widget/shop/session", headers=headers)).json()["token"]
+        return Caller(await self._client("/widget/shop", headers | bearer(token)))
 
     async def _client(self, path: str, headers: dict[str, str] | None = None) -> httpx.AsyncClient:
         client = httpx.AsyncClient(

@@ -6,7 +6,7 @@ import pytest
 
 from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, PAUSE, bearer, python
 from threadcrew_web import streaming
-from threadcrew_web.access import MAX_BODY_BYTES
+from threadcrew_web.access import MAX_BODY_BYTES_WITH_FILES
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -202,7 +202,7 @@ async def test_a_bad_body_is_refused_in_words(launch, body, status, words):
 
 async def test_a_body_of_unstated_length_is_cut_off_at_the_limit(launch):
     async def chunks():
-        yield b" " * MAX_BODY_BYTES
+        yield b" " * MAX_BODY_BYTES_WITH_FILES
         yield b" "
 
     answer = await (await launch()).admin.post("/conversations", content=chunks(), headers=JSON)

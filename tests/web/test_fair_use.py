@@ -32,20 +32,20 @@ async def test_the_widget_keeps_a_refused_message_and_gives_the_local_time(launc
     site = await launch("Hello.", settings=ONE_REPLY_A_DAY)
     devtools = await page.context.new_cdp_session(page)
     await devtools.send("Emulation.setTimezoneOverride", {"timezoneId": "Asia/Kolkata"})
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Hi")
     await expect(chat.cards("Outcome")).to_be_visible()
 
     await chat.box.fill("One more thing")
     await chat.press("Send")
-    await expect(chat.alert).to_contain_text(re.compile(r"budget.*used up.*5:30.*where you are"))
+    await expect(chat.alert).to_contain_text(re.compile(r"budget.*used up.*5:30.*your time"))
     await expect(chat.box).to_have_value("One more thing")
 
 
 async def test_the_widget_shows_a_run_as_queued_until_it_has_a_place(launch, page):
     site = await launch(f"First{PAUSE}", f"Second{PAUSE}", settings={"limits": {"runs": 1}})
     await site.admin.until(await site.admin.start(), "delta")
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Hi")
     await chat.say("Still there?")
     await expect(chat.log).to_contain_text(re.compile(r"Still there\?.*Queued until another task"))

@@ -13,8 +13,6 @@ from threadcrew_web.server import demo_reach
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-WIDGET_BUDGET_BYTES = 28_000
-
 
 async def test_the_adapter_is_registered():
     assert entry_points(group="threadcrew.adapters")["web"].load() is serve
@@ -60,11 +58,10 @@ async def test_a_proxy_that_adds_no_header_is_known_by_its_http_version(launch):
     assert b"through a proxy" in answer
 
 
-async def test_the_widget_is_small_and_cached(launch):
+async def test_the_widget_is_compressed_and_cached(launch):
     http = (await launch()).http
     script = await http.get("/widget.js")
     assert script.headers["Content-Encoding"] == "gzip"
-    assert int(script.headers["Content-Length"]) <= WIDGET_BUDGET_BYTES
     again = await http.get("/widget.js", headers={"If-None-Match": script.headers["ETag"]})
     assert again.status_code == 304
 

@@ -1,14 +1,16 @@
 """The widget's routes: who gets in, and what they can see."""
 
 import json
-from datetime import timedelta
+import time
 
 import httpx
 import pytest
+from itsdangerous import TimestampSigner
 
 from tests.web.harness import ADMIN_TOKEN, bearer, python
 from threadcrew.testing import Completion
-from threadcrew_web import create_app, visitors
+from threadcrew_web import create_app
+from threadcrew_web.sites import visitors
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -105,10 +107,10 @@ async def test_a_token_is_renewed_until_it_expires(launch, monkeypatch):
     assert "set-cookie" not in renewed.headers
     assert (await visitor.get(events, headers=bearer(renewed.json()["token"]))).status_code == 200
 
-    with monkeypatch.context() as patch:
-        patch.setattr(visitors, "TOKEN_LIFETIME", timedelta(seconds=-1))
-        assert (await visitor.get(events)).status_code == 401
-        newcomer = (await visitor.post("/session")).json()["token"]
+    too_late = int(time.time() + visitors.TOKEN_LIFETIME.total_seconds()) + 60
+    monkeypatch.setattr(TimestampSigner, "get_timestamp", lambda _: too_late)
+    assert (await visitor.get(events)).status_code == 401
+    newcomer = (await visitor.post("/session")).json()["token"]
     assert (await visitor.get(events, headers=bearer(newcomer))).status_code == 404
 
 

@@ -18,7 +18,7 @@ WRITER = {"name": "Writer", "type": "ConversationAgent"}
 async def test_feedback_takes_a_message_or_a_click(launch, page):
     team = {"participants": [WRITER, {**WRITER, "name": "Editor"}], "human_input_mode": "ALWAYS"}
     site = await launch("Draft.", "Too long.", "Agreed.", team=team)
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Write a headline")
     await expect(chat.cards("Request")).to_contain_text(re.compile("Your turn.*steer the team"))
     await chat.say("Mention roses")
@@ -43,7 +43,7 @@ async def test_a_tool_call_cut_short_by_a_restart_is_left_to_the_person(launch, 
 
     team = {"participants": [{**WRITER, "tools": ["send_invoice"]}]}
     site = await launch(tool_call("send_invoice"), "Done.", team=team, tools=[send_invoice])
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Send the invoice")
     await chat.press("Approve")
     await expect(chat.log).to_contain_text("Calling send_invoice")
@@ -60,7 +60,7 @@ async def test_a_tool_call_cut_short_by_a_restart_is_left_to_the_person(launch, 
 
 async def test_an_expired_card_can_no_longer_be_approved(launch, page):
     site = await launch(python("print(1)"), team={"approvers": {"expires_after": 0.01}})
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Print a number")
     await expect(chat.cards("Approval")).to_contain_text("Expired before anyone decided")
     await expect(chat.cards("Outcome")).to_contain_text(re.compile("Stopped.*Nobody answered"))
@@ -69,7 +69,7 @@ async def test_an_expired_card_can_no_longer_be_approved(launch, page):
 
 async def test_a_written_file_can_be_downloaded(launch, page):
     site = await launch("# Usage\n\nCall it.", team={"participants": ["DocGenAgent"]})
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Write a README")
     await expect(chat.cards("Files")).to_contain_text("Written by DocGenAgent")
     async with page.expect_download() as started:
@@ -80,7 +80,7 @@ async def test_a_written_file_can_be_downloaded(launch, page):
 async def test_a_question_after_other_words_is_shown_once_also_after_a_reload(launch, page):
     team = {"participants": [{**WRITER, "asks_questions": True}]}
     site = await launch("I need one fact.\n\nQUESTION: For whom?", "Roses!", team=team)
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Write a headline")
     await expect(chat.log).to_contain_text(re.compile("one fact.*For whom.*Write your answer"))
     await expect(page.get_by_text("For whom?")).to_have_count(1)

@@ -1,12 +1,13 @@
 """Whole tasks through the widget, in Chromium."""
 
+import asyncio
 import re
 
 import pytest
 from playwright.async_api import expect
 
 from tests.web.chat import Chat
-from tests.web.harness import PAUSE, python
+from tests.web.harness import HELP_PAGES, PAUSE, python
 from threadcrew.testing import ModelError, tool_call
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -22,7 +23,7 @@ plt.savefig("wave.png")  # Shown in the chat."""
 WRITER = {"name": "Writer", "type": "ConversationAgent"}
 
 
-async def test_ask_stream_approve_and_see_the_result(launch, page):
+async def test_ask_stream_approve_and_see_the_result_on_the_demo_page(launch, page):
     site = await launch(python(PRIMES, f"I will **test each**{PAUSE} number."), "The sum is 1060.")
     chat = await Chat.open(page, site.url)
     await chat.press("Print the sum of the primes below 100")
@@ -33,7 +34,7 @@ async def test_ask_stream_approve_and_see_the_result(launch, page):
 
     site.model.go_on()
     card = chat.cards("Approval")
-    await expect(card).to_contain_text("No network · 60 s · 512 MB")
+    await expect(card).to_contain_text(re.compile("Network.?None.*60 s · 512 MB"))
     await expect(chat.log.locator("pre")).to_have_text([PRIMES])
     await expect(card.locator("[data-token=keyword]").first).to_be_visible()
     assert await page.evaluate("typeof Prism") == "undefined"
@@ -53,18 +54,22 @@ async def test_ask_stream_approve_and_see_the_result(launch, page):
 async def test_a_failure_is_repaired_and_the_plot_appears(launch, page):
     repair = python(PLOT.format("sin"), "NumPy calls it `sin`.")
     site = await launch(python(PLOT.format("sine")), repair, team={"checks": [{"file": "*.png"}]})
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Plot a sine wave from 0 to 10")
     await page.get_by_label("Approve for the rest of this run").check()
     await chat.press("Approve")
 
     await expect(chat.cards("Result").first).to_contain_text("AttributeError")
-    await expect(chat.cards("Approval").last).to_contain_text("Approved by policy")
+    repaired = chat.cards("Approval").last
+    await expect(repaired).to_contain_text("Approved by policy")
+    await repaired.get_by_text("Changes since the last attempt").click()
+    await expect(repaired.locator("pre .removed")).to_have_text(["-plt.plot(x, np.sine(x))"])
+    await expect(repaired.locator("pre .added")).to_have_text(["+plt.plot(x, np.sin(x))"])
     await expect(page.get_by_role("img", name="wave.png")).to_have_js_property("naturalWidth", 640)
     await expect(chat.cards("Check")).to_contain_text("Check passed: *.png exists")
     await expect(chat.cards("Outcome")).to_contain_text(re.compile("Verified.*2 attempts"))
     async with page.expect_download() as started:
-        await chat.button("Download wave.png").last.click()
+        await page.get_by_role("button", name="Download wave.png").last.click()
     download = await started.value
     assert download.suggested_filename == "wave.png"
     assert (await download.path()).read_bytes().startswith(b"\x89PNG")
@@ -72,7 +77,7 @@ async def test_a_failure_is_repaired_and_the_plot_appears(launch, page):
 
 async def test_edited_code_is_what_runs(launch, page):
     site = await launch(python("print('proposed')"), "Done.")
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Print a word")
     await chat.press("Edit")
     editor = page.get_by_label("Code of main.py")
@@ -92,7 +97,7 @@ async def test_a_card_shows_every_file_and_any_can_be_edited(launch, page):
         "```python\n# words.py\nWORD = 'old'\n```\n\n"
         "```python\n# main.py\nfrom words import WORD\nprint(WORD)\n```"
     )
-    chat = await Chat.open(page, (await launch(reply, "Done.")).url)
+    chat = await Chat.open(page, (await launch(reply, "Done.")).page)
     await chat.say("Print a word")
     await expect(chat.cards("Approval").locator("pre")).to_contain_text(["print(WORD)", "'old'"])
     await expect(chat.log.locator("pre")).to_have_count(2)
@@ -104,7 +109,7 @@ async def test_a_card_shows_every_file_and_any_can_be_edited(launch, page):
 
 
 async def test_code_without_a_fence_is_shown_once(launch, page):
-    chat = await Chat.open(page, (await launch("import math\nprint(math.pi)")).url)
+    chat = await Chat.open(page, (await launch("import math\nprint(math.pi)")).page)
     await chat.say("Print pi")
     await expect(chat.cards("Approval")).to_contain_text("print(math.pi)")
     await expect(chat.messages("CodeGenAgent")).not_to_contain_text("math")
@@ -112,7 +117,7 @@ async def test_code_without_a_fence_is_shown_once(launch, page):
 
 async def test_a_denial_with_a_reason_reaches_the_agent_and_one_without_stops(launch, page):
     site = await launch(python("print(1)"), python("print(2)"))
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Print a number")
     await chat.press("Deny")
     await page.get_by_label("Reason").fill("Make it even")
@@ -128,7 +133,7 @@ async def test_a_denial_with_a_reason_reaches_the_agent_and_one_without_stops(la
 
 async def test_stop_cuts_a_reply_short_and_a_new_conversation_starts_clean(launch, page):
     site = await launch(f"Let me think{PAUSE}", "Hello.")
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Think hard")
     await expect(chat.log).to_contain_text("Let me think")
     await chat.press("Stop")
@@ -145,7 +150,7 @@ async def test_stop_cuts_a_reply_short_and_a_new_conversation_starts_clean(launc
 async def test_a_question_then_changes_then_sign_off(launch, page):
     team = {"participants": [{**WRITER, "asks_questions": True}], "human_input_mode": "TERMINATE"}
     site = await launch("QUESTION: For whom?", "A long headline.", "Short.", team=team)
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Write a headline")
     await expect(chat.box).to_have_attribute("placeholder", "Your answer")
     await expect(page.get_by_text("For whom?")).to_have_count(1)
@@ -164,7 +169,7 @@ async def test_a_question_then_changes_then_sign_off(launch, page):
 async def test_choosing_a_sub_team_as_the_speaker(launch, page):
     research = {"name": "research", "participants": [{**WRITER, "name": "Scout"}]}
     team = {"participants": [WRITER, research], "speaker_selection": "manual"}
-    chat = await Chat.open(page, (await launch("I found three.", team=team)).url)
+    chat = await Chat.open(page, (await launch("I found three.", team=team)).page)
     await chat.say("Find sources")
     await chat.press("research")
     await expect(chat.log).to_contain_text(
@@ -180,7 +185,7 @@ async def test_a_tool_call_shows_its_exact_arguments_and_its_result(launch, page
 
     team = {"participants": [{**WRITER, "tools": ["weather"]}]}
     site = await launch(tool_call("weather", city="Oslo"), "It rains.", team=team, tools=[weather])
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("How is the weather?")
     await expect(chat.cards("Approval")).to_contain_text(re.compile(r'weather.*"city": ?"Oslo"'))
     await expect(chat.button("Edit")).to_have_count(0)
@@ -192,7 +197,7 @@ async def test_a_limit_and_a_missing_package_are_named(launch, page):
     backup = python("import psycopg2\nprint(psycopg2.__version__)")
     replies = python("while True: pass"), backup, "Run it where PostgreSQL is installed."
     site = await launch(*replies, team={"approval": "never", "sandbox": {"timeout": 1}})
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Back up the database")
     await expect(chat.cards("Result")).to_contain_text(
         ["Stopped at the time limit", re.compile("Not run: needs.*psycopg2")]
@@ -202,7 +207,7 @@ async def test_a_limit_and_a_missing_package_are_named(launch, page):
 async def test_changes_to_pasted_code_come_as_a_diff(launch, page):
     pasted = "def double(n):\n    return n + 2\n\nprint(double(5))"
     fixed = python(pasted.replace("+", "*"), "It added instead of multiplying.")
-    chat = await Chat.open(page, (await launch(fixed, "Fixed.", team={"approval": "never"})).url)
+    chat = await Chat.open(page, (await launch(fixed, "Fixed.", team={"approval": "never"})).page)
     await chat.say(python(pasted, "Fix this"))
     await chat.cards("Outcome").get_by_text("Changes").click()
     await expect(chat.cards("Outcome").get_by_text("+    return n * 2")).to_be_visible()
@@ -210,7 +215,79 @@ async def test_changes_to_pasted_code_come_as_a_diff(launch, page):
 
 async def test_a_notice_and_a_model_failure_are_shown(launch, page):
     site = await launch("", ModelError("The provider refused the key. Check it."))
-    chat = await Chat.open(page, site.url)
+    chat = await Chat.open(page, site.page)
     await chat.say("Hi")
     await expect(chat.log).to_contain_text("reply was empty")
     await expect(chat.cards("Outcome")).to_contain_text(re.compile("Failed.*refused the key"))
+
+
+async def test_a_discussion_folds_away_but_not_its_answer(launch, page):
+    team = {"participants": [WRITER, {"name": "Critic", "type": "CriticAgent"}]}
+    site = await launch("Dull.", "NOT APPROVED", "Bright.", "APPROVED", team=team)
+    chat = await Chat.open(page, site.page)
+    await chat.say("Write a headline")
+    await expect(chat.cards("Outcome")).to_be_visible()
+    await page.reload()
+    await expect(page.get_by_text("Bright.")).to_be_visible()
+    await expect(page.get_by_text("Dull.")).to_be_hidden()
+    await page.get_by_text("Discussion").click()
+    await expect(page.get_by_text("Dull.")).to_be_visible()
+
+
+async def test_files_come_by_button_drop_and_paste_and_reach_the_code(launch, page):
+    async def hand_over(kind, name, size=3):
+        await chat.box.evaluate(
+            """(box, [kind, name, size]) => {
+                const data = new DataTransfer();
+                data.items.add(new File(["x".repeat(size)], name));
+                const init = { bubbles: true, dataTransfer: data, clipboardData: data };
+                box.dispatchEvent(new (kind === "drop" ? DragEvent : ClipboardEvent)(kind, init));
+            }""",
+            [kind, name, size],
+        )
+
+    listing = (
+        "import glob, os\nprint([(n, os.path.getsize(n)) for n in sorted(glob.glob('*.txt'))])"
+    )
+    site = await launch(python(listing), "Done.", team={"approval": "never"})
+    chat = await Chat.open(page, site.page)
+    attached = page.get_by_role("listitem")
+    await chat.attach("größe.txt", b"\xff\x00" * 50_000)
+    for count, given in enumerate([("drop", "a.txt"), ("paste", "a.txt"), ("drop", "b.txt")], 1):
+        await expect(attached).to_have_count(count)
+        await hand_over(*given)
+    await chat.press("Remove b.txt")
+    await hand_over("drop", "huge.txt", 25 * 2**20)
+    await expect(chat.alert).to_contain_text("25 MB")
+
+    held = asyncio.get_running_loop().create_future()
+    await page.route("**/conversations", held.set_result, times=1)
+    await chat.press("Send")
+    await expect(page.get_by_role("progressbar", name="Uploading")).to_be_visible()
+    await (await held).continue_()
+    await expect(chat.cards("Result").locator("pre")).to_have_text(
+        "[('a-2.txt', 3), ('a.txt', 3), ('größe.txt', 100000)]"
+    )
+    await expect(attached).to_have_count(0)
+
+
+async def test_a_team_is_picked_and_a_past_conversation_goes_on(launch, page):
+    shop = {"teams": ["helpdesk", "custom"]}
+    replies = "From the writer.", "From the desk.", "Once more."
+    site = await launch(*replies, team={"participants": [WRITER]}, shop=shop, settings=HELP_PAGES)
+    chat = await Chat.open(page, site.page)
+    await page.get_by_role("radio", name="custom").check()
+    await chat.say("A poem, please")
+    await expect(chat.messages("Writer")).to_contain_text("From the writer.")
+    await expect(chat.box).to_be_focused()
+    await chat.press("New conversation")
+    await page.get_by_role("radio", name="helpdesk").check()
+    await chat.say("When do I get my refund?")
+    await expect(page.get_by_role("link", name="Returns: Refunds")).to_have_attribute(
+        "href", "https://shop.example/help/orders/returns#refunds"
+    )
+
+    await chat.press("Past conversations")
+    await page.get_by_role("button", name="A poem, please").click()
+    await chat.say("Another")
+    await expect(chat.messages("Writer")).to_contain_text(["From the writer.", "Once more."])

@@ -8,18 +8,33 @@ from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
 from threadcrew.conversation.events import Event
-from threadcrew.errors import InvalidInput, TooLarge
+from threadcrew.errors import InvalidInput, ThreadcrewError, TooLarge
 from threadcrew.teams.people import Person
+from threadcrew_web.bodies import NewConversation, NewMessage
 
 MAX_BODY_BYTES = 4 * 2**20
+MAX_BODY_BYTES_WITH_FILES = 38 * 2**20
+"""Base64 adds a third to the largest upload."""
 
 
 class Access(Protocol):
-    """One way in: how its callers prove who they are, and what they are shown."""
+    """One way in: how its callers prove who they are, and what they may do and see."""
 
     async def identify(self, request: Request) -> Person: ...
 
     def show(self, event: Event, to: Person) -> dict[str, Any]: ...
+
+    def explain(self, error: ThreadcrewError, to: Person) -> ThreadcrewError:
+        """The error as this caller may hear it."""
+
+    def may_upload(self, caller: Person) -> bool: ...
+
+    def check_may_approve(self, caller: Person) -> None:
+        """Raises NotAllowed. The team's own rules apply too."""
+
+    async def start(self, body: NewConversation, by: Person) -> str: ...
+
+    async def say(self, conversation: str, body: NewMessage, by: Person) -> None: ...
 
 
 def bearer_token(request: Request) -> str:
@@ -35,8 +50,12 @@ def guarded_by(access: Access) -> type[APIRoute]:
             handle = super().get_route_handler()
 
             async def guard(request: Request) -> Response:
-                request.state.caller = await access.identify(request)
-                response = await handle(await _within_body_limit(request))
+                request.state.caller = caller = await access.identify(request)
+                limit = MAX_BODY_BYTES_WITH_FILES if access.may_upload(caller) else MAX_BODY_BYTES
+                try:
+                    response = await handle(await _within(limit, request))
+                except ThreadcrewError as error:
+                    raise access.explain(error, caller) from None
                 response.headers.setdefault("Cache-Control", "no-store")
                 response.headers["X-Content-Type-Options"] = "nosniff"
                 return response
@@ -46,13 +65,13 @@ def guarded_by(access: Access) -> type[APIRoute]:
     return GuardedRoute
 
 
-async def _within_body_limit(request: Request) -> Request:
+async def _within(limit: int, request: Request) -> Request:
     body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise TooLarge(f"The request is over {MAX_BODY_BYTES // 2**20} MiB. Send less.")
+            if len(body) > limit:
+                raise TooLarge(f"The request is over {limit // 2**20} MiB. Send less.")
     except ClientDisconnect:
         raise InvalidInput("The connection closed before the body was whole. Try again.") from None
 

@@ -3,25 +3,29 @@
 import asyncio
 from importlib.metadata import version
 
-from fastapi import Depends, FastAPI
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 
 from threadcrew.adapters import ServeOptions
 from threadcrew.errors import NotFound
 from threadcrew.runtime.crew import Crew
+from threadcrew.settings.web import DEMO_SITE
 from threadcrew_web.admin import AdminToken
-from threadcrew_web.assets import DEMO_PAGE, WIDGET_SCRIPTS, asset_routes
+from threadcrew_web.assets import DEMO_PAGE, asset_routes, widget_scripts
 from threadcrew_web.conversations import conversation_routes
-from threadcrew_web.demo import DemoReach, DemoSite
-from threadcrew_web.failures import ErrorAnswer, answer_failures_as_json
+from threadcrew_web.failures import ErrorAnswer, answer_failures_as_json, readable_refusal
 from threadcrew_web.operations import health_routes, metrics_routes
 from threadcrew_web.platforms import platform_routes
 from threadcrew_web.request_metrics import RequestMetrics
+from threadcrew_web.sites.access import SiteAccess
+from threadcrew_web.sites.demo import DemoAccess, DemoReach
+from threadcrew_web.sites.routes import site_app
 
 DEMO_IS_OFF = (
     "The demo is off, because its visitors can run code and this server listens beyond "
     "loopback. Start it with `threadcrew serve --demo` to turn the demo on."
 )
+NO_SUCH_SITE = "There is no site of that name. Add a [sites.NAME] table to threadcrew.toml."
 
 
 def create_app(
@@ -40,24 +44,34 @@ def create_app(
 
     app.include_router(health_routes(crew, options.states if options else {}))
     app.include_router(platform_routes(options.receivers if options else {}))
-    admin = AdminToken(crew.settings.admin_token)
+    admin = AdminToken(crew)
     for routes in (conversation_routes(crew, admin, closing, "/v1"), metrics_routes(admin)):
         app.include_router(
             routes,
             dependencies=[Depends(HTTPBearer(auto_error=False))],  # Only tells OpenAPI of it.
             responses={"4XX": {"model": ErrorAnswer}, "5XX": {"model": ErrorAnswer}},
         )
-    app.router.routes += asset_routes(WIDGET_SCRIPTS)
+    app.router.routes += asset_routes(widget_scripts())
 
+    for name, site in crew.settings.sites.items():
+        access = SiteAccess(crew, name, site, site.limits)
+        access.check_setup()
+        app.mount(f"/widget/{name}", site_app(access, closing))
     if demo == "off":
 
         @app.get("/", include_in_schema=False)
-        @app.post("/widget/demo/session", include_in_schema=False)
+        @app.post(f"/widget/{DEMO_SITE}/session", include_in_schema=False)
         async def explain_missing_demo() -> None:
             raise NotFound(DEMO_IS_OFF)
 
     else:
-        site = DemoSite(crew, demo)
-        app.router.routes += asset_routes(DEMO_PAGE, admit=site.admit)
-        app.mount(f"/widget/{site.name}", site.create_app(closing))
+        access = DemoAccess(crew, demo)
+        app.router.routes += asset_routes(DEMO_PAGE, admit=access.admit)
+        app.mount(f"/widget/{DEMO_SITE}", site_app(access, closing))
+
+    @app.get("/widget/{name}/look", include_in_schema=False)
+    async def explain_missing_site(name: str, request: Request) -> Response:
+        why = DEMO_IS_OFF if name == DEMO_SITE else NO_SUCH_SITE
+        return readable_refusal(request, NotFound(why))
+
     return app

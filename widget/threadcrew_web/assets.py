@@ -17,6 +17,7 @@ _DEMO_POLICY = (
     "require-trusted-types-for 'script'"
 )
 _FOR_ANY_PAGE = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+_FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable"}
 _LOCKED_DOWN = {"Content-Security-Policy": _DEMO_POLICY, "Referrer-Policy": "same-origin"}
 
 
@@ -28,10 +29,6 @@ class Asset:
     headers: Mapping[str, str]
 
 
-WIDGET_SCRIPTS = (
-    Asset("/widget.js", "widget.js", "text/javascript", _FOR_ANY_PAGE),
-    Asset("/widget-highlight.js", "widget-highlight.js", "text/javascript", _FOR_ANY_PAGE),
-)
 DEMO_PAGE = (
     Asset("/", "demo.html", "text/html", _LOCKED_DOWN),
     Asset("/demo.css", "demo.css", "text/css", _LOCKED_DOWN),
@@ -39,6 +36,16 @@ DEMO_PAGE = (
 )
 
 Admit = Callable[[Request], None]
+
+
+def widget_scripts() -> tuple[Asset, ...]:
+    """The tag's script, and the parts that it loads, whose names change with their content."""
+    folder = files("threadcrew_web").joinpath("static", "widget-parts")
+    parts = [f"widget-parts/{part.name}" for part in folder.iterdir()] if folder.is_dir() else []
+    return (
+        Asset("/widget.js", "widget.js", "text/javascript", _FOR_ANY_PAGE),
+        *(Asset(f"/{part}", part, "text/javascript", _FOR_ANY_PAGE | _FOR_EVER) for part in parts),
+    )
 
 
 def asset_routes(assets: tuple[Asset, ...], admit: Admit | None = None) -> list[APIRoute]:
@@ -50,8 +57,8 @@ def _route(asset: Asset, admit: Admit | None) -> APIRoute:
     compressed = gzip.compress(content)
     version = f'"{hashlib.sha256(content).hexdigest()[:32]}"'
     headers = {
-        **asset.headers,
         "Cache-Control": "no-cache",
+        **asset.headers,
         "ETag": f"W/{version}",
         "Vary": "Accept-Encoding",
         "X-Content-Type-Options": "nosniff",

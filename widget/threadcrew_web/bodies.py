@@ -1,10 +1,15 @@
 """What the conversation routes take and give. The core sets the limits on text and code."""
 
+import base64
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.values import Value
+
+MAX_UPLOAD_BYTES = 25 * 2**20
+MAX_UPLOADS = 100
 
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 
@@ -14,6 +19,19 @@ class NewMessage(Value):
     key: str | None = Field(
         default=None, min_length=1, max_length=200, description="Makes a retry harmless."
     )
+    files: dict[Name, str] = Field(
+        default={}, max_length=MAX_UPLOADS, description="Each file's content in Base64, by name."
+    )
+
+    def contents(self) -> dict[str, bytes]:
+        try:
+            files = {name: base64.b64decode(it, validate=True) for name, it in self.files.items()}
+        except ValueError:
+            raise InvalidInput("files: send each one's content in Base64, on one line.") from None
+        if sum(map(len, files.values())) > MAX_UPLOAD_BYTES:
+            limit = MAX_UPLOAD_BYTES // 2**20
+            raise TooLarge(f"A message can bring {limit} MB of files. Send fewer at a time.")
+        return files
 
 
 class NewConversation(NewMessage):

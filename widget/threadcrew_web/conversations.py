@@ -1,8 +1,10 @@
 """The conversation routes. The API and the widget share them, and differ only in their Access."""
 
 import asyncio
+import json
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Query, Response
 
@@ -20,9 +22,10 @@ from threadcrew_web.bodies import (
     Stopped,
 )
 from threadcrew_web.downloads import inert_download
-from threadcrew_web.streaming import EVENT_STREAM, event_stream
+from threadcrew_web.streaming import EVENT_STREAM, Streams
 
 MAX_EVENTS_PER_PAGE = 1000
+FULL_PAGE_BYTES = 2**20
 MAX_SEQ = 2**53
 
 
@@ -30,6 +33,7 @@ def conversation_routes(
     crew: Crew, access: Access, closing: asyncio.Event, prefix: str = ""
 ) -> APIRouter:
     routes = APIRouter(prefix=f"{prefix}/conversations", route_class=guarded_by(access))
+    streams = Streams(closing)
 
     async def visible(id: str, caller: Caller) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
@@ -44,9 +48,7 @@ def conversation_routes(
 
     @routes.post("")
     async def start_conversation(body: NewConversation, caller: Caller) -> Created:
-        if not caller.admin and body.team not in (None, crew.settings.default_team):
-            raise NotAllowed("Visitors can use only the default team. Leave `team` out.")
-        return Created(id=await crew.start(body.team, body.text, by=caller, key=body.key))
+        return Created(id=await access.start(body, caller))
 
     @routes.delete("/{id}")
     async def delete_conversation(conversation: Visible, caller: Caller) -> Accepted:
@@ -59,7 +61,7 @@ def conversation_routes(
     @routes.post("/{id}/messages")
     async def send_message(conversation: Visible, body: NewMessage, caller: Caller) -> Accepted:
         """Start a new run, or join the one under way."""
-        await crew.say(conversation, body.text, by=caller, key=body.key)
+        await access.say(conversation, body, caller)
         return Accepted()
 
     @routes.get(
@@ -77,14 +79,16 @@ def conversation_routes(
         show = partial(access.show, to=caller)
         if EVENT_STREAM in accept.lower():
             start = after if last_event_id is None else last_event_id
-            return event_stream(crew.follow(conversation, start), show, closing)
+            return streams.open(caller, crew.follow(conversation, start), show)
         events = await crew.events(conversation, after, limit + 1)
-        return EventPage(events=[show(event) for event in events[:limit]], more=len(events) > limit)
+        page = list(_until_full(map(show, events[:limit])))
+        return EventPage(events=page, more=len(events) > len(page))
 
     @routes.post("/{id}/approvals/{approval_id}")
     async def decide_approval(
         conversation: Visible, approval_id: str, body: ApprovalDecision, caller: Caller
     ) -> Accepted:
+        access.check_may_approve(caller)
         await crew.decide(
             conversation,
             approval_id,
@@ -113,3 +117,12 @@ def conversation_routes(
         return inert_download(await crew.file(conversation, sha256))
 
     return routes
+
+
+def _until_full(events: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A page stays in memory for as long as its reader takes."""
+    size = 0
+    for event in events:
+        yield event
+        if (size := size + len(json.dumps(event))) >= FULL_PAGE_BYTES:
+            return

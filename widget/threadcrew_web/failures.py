@@ -65,6 +65,13 @@ def answer_failures_as_json(app: FastAPI) -> None:
         app.add_exception_handler(kind, _answer)
 
 
+def readable_refusal(request: Request, error: ThreadcrewError) -> JSONResponse:
+    """One that a page of any origin can read, so that whoever embeds the widget learns why."""
+    answer = _refusal(request, error)
+    answer.headers["Access-Control-Allow-Origin"] = "*"
+    return answer
+
+
 async def _answer(request: Request, error: Exception) -> JSONResponse:
     match error:
         case ThreadcrewError():

@@ -12,7 +12,7 @@ from threadcrew.adapters import ServeOptions
 from threadcrew.errors import SetupError
 from threadcrew.runtime.crew import Crew
 from threadcrew_web.app import create_app
-from threadcrew_web.demo import DemoReach
+from threadcrew_web.sites.demo import DemoReach
 
 GRACE_SECONDS = 3
 
@@ -53,6 +53,8 @@ class _Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             server_header=False,
+            proxy_headers=bool(crew.settings.trusted_proxies),
+            forwarded_allow_ips=list(crew.settings.trusted_proxies),
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         super().__init__(config)

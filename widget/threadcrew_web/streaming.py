@@ -2,26 +2,63 @@
 
 import asyncio
 import json
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from threadcrew.conversation.events import Delta, Event
+from threadcrew.errors import OverLimit
+from threadcrew.teams.people import Person
 
 EVENT_STREAM = "text/event-stream"
 HEARTBEAT_SECONDS = 15.0
+MAX_STREAMS = 64
+"""For one address or signed-in user, in one process."""
 _HEARTBEAT = ": heartbeat\n\n"
 
 Show = Callable[[Event], dict[str, Any]]
 
 
-def event_stream(
-    news: AsyncIterator[Event | Delta], show: Show, closing: asyncio.Event
-) -> StreamingResponse:
-    # The two headers ask proxies neither to compress nor to buffer, which would hold tokens back.
-    headers = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
-    return StreamingResponse(_frames(news, show, closing), media_type=EVENT_STREAM, headers=headers)
+class Streams:
+    """Each holds a bounded amount of memory, and this bounds how many a visitor holds."""
+
+    def __init__(self, closing: asyncio.Event) -> None:
+        self._closing = closing
+        self._open = Counter[str]()
+
+    def open(
+        self, reader: Person, news: AsyncIterator[Event | Delta], show: Show
+    ) -> StreamingResponse:
+        whose = reader.address or reader.id
+        if self._open[whose] >= MAX_STREAMS and not reader.admin:
+            soon = datetime.now(UTC) + timedelta(seconds=HEARTBEAT_SECONDS)
+            raise OverLimit(f"{MAX_STREAMS} streams are open. Close one.", soon, first=True)
+        self._open[whose] += 1
+
+        def release() -> None:
+            self._open[whose] -= 1
+            if not self._open[whose]:
+                del self._open[whose]
+
+        return _Stream(_frames(news, show, self._closing), release)
+
+
+class _Stream(StreamingResponse):
+    def __init__(self, frames: AsyncIterator[str], on_end: Callable[[], None]) -> None:
+        # These ask proxies neither to compress nor to buffer, which would hold tokens back.
+        headers = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
+        super().__init__(frames, media_type=EVENT_STREAM, headers=headers)
+        self._on_end = on_end
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self._on_end()
 
 
 async def _frames(

@@ -1,32 +1,67 @@
 // Bundles the browser code into the Python package, where the server finds it.
+import { readFile, rm } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const shared = {
-  absWorkingDir: fileURLToPath(new URL(".", import.meta.url)),
-  outdir: "../threadcrew_web/static",
+  absWorkingDir: here("."),
+  outdir: here("../threadcrew_web/static"),
   bundle: true,
   minify: true,
+  charset: "utf8",
   target: ["chrome123", "firefox128", "safari17.5"],
   logLevel: "warning",
 };
 
-const styles = await build({ ...shared, entryPoints: ["src/styles/widget.css"], write: false });
+/** A style sheet is imported as its minified text, for a shadow root to adopt. */
+const stylesAsText = {
+  name: "styles-as-text",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.css$/ }, async ({ path }) => {
+      const { outputFiles } = await build({ ...shared, entryPoints: [path], write: false });
+      return { contents: outputFiles[0].text, loader: "text" };
+    });
+  },
+};
 
-await build({
+/** Prism's grammars expect a global, and Prism would take over the host page if it saw a window. */
+const prismAsModules = {
+  name: "prism-as-modules",
+  setup(bundler) {
+    bundler.onLoad({ filter: /prism-\w+\.js$/ }, async ({ path }) => {
+      const wiring = path.endsWith("prism-core.js")
+        ? "let window, global, module; export { Prism as default };"
+        : 'import Prism from "./prism-core.js";';
+      return { contents: `${wiring}\n${await readFile(path, "utf8")}` };
+    });
+  },
+};
+
+const parts = `${shared.outdir}/widget-parts`;
+await rm(parts, { recursive: true, force: true });
+const { metafile } = await build({
   ...shared,
-  entryPoints: { widget: "src/embed.tsx" },
-  format: "iife",
-  define: { STYLES: JSON.stringify(styles.outputFiles[0].text) },
+  entryPoints: ["src/embed/app.tsx"],
+  outdir: parts,
+  entryNames: "[name]-[hash]",
+  format: "esm",
+  splitting: true,
+  metafile: true,
+  plugins: [stylesAsText, prismAsModules],
 });
 
-// Prism's grammars expect a global, and Prism would take over the host page if it saw a window.
+// The tag's script asks for the app and all that it imports at once, to save a round trip.
+const [app, { imports }] = Object.entries(metafile.outputs).find(
+  ([, { entryPoint }]) => entryPoint === "src/embed/app.tsx",
+);
+const needed = imports.filter(({ kind }) => kind === "import-statement").map(({ path }) => path);
 await build({
   ...shared,
-  entryPoints: { "widget-highlight": "src/highlight/tokenize.ts" },
-  format: "esm",
-  inject: ["src/highlight/prism.js"],
-  define: { window: "undefined", global: "undefined" },
+  entryPoints: { widget: "src/embed/element.ts" },
+  format: "iife",
+  charset: "ascii",
+  define: { APP: JSON.stringify([app, ...needed].map((path) => path.split("static/").pop())) },
 });
 
 await build({

@@ -1,4 +1,4 @@
-"""Message rates and daily budgets for each person, each channel or site, and everyone."""
+"""Message rates and daily budgets for each person, address, channel or site, and everyone."""
 
 import asyncio
 import hashlib
@@ -13,6 +13,7 @@ from typing import Literal
 from threadcrew.conversation.events import Event, TurnFinished
 from threadcrew.errors import OverLimit
 from threadcrew.settings import Allowance, Limits
+from threadcrew.settings.web import Quota
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.teams.people import Person
 
@@ -31,13 +32,17 @@ Unit = Literal["tokens", "usd"]
 class Scope:
     """Those who share an allowance."""
 
-    setting: Literal["person", "channel", "overall"]
+    kind: Literal["person", "address", "channel", "overall"]
     id: str
     whose: str
+    setting: str
+    """Where its limits are set."""
+    quota: Quota | None = None
+    """A site's own, where the installation's limits for that kind do not apply."""
 
     def counter(self, what: str, period_end: datetime) -> str:
         """Deleting a person's data finds their counters by the `:person:ID:` in this name."""
-        return f"{what}:{self.setting}:{self.id}:{period_end.timestamp():.0f}"
+        return f"{what}:{self.kind}:{self.id}:{period_end.timestamp():.0f}"
 
 
 def scopes_of(person: Person) -> list[Scope]:
@@ -45,15 +50,24 @@ def scopes_of(person: Person) -> list[Scope]:
     scopes = []
     if not person.admin and person.id != LOCAL_ID:
         scopes.append(_own_scope(person))
+    site, limits = f"site {person.site}", person.limits
+    if limits and person.address:
+        id, setting = f"address {person.address} at {site}", f"sites.{person.site}.limits.address"
+        scopes.append(Scope("address", id, "Your network's", setting, limits.address))
     if person.channel:
-        scopes.append(Scope("channel", f"channel {person.channel}", "This channel's"))
+        id = f"channel {person.channel}"
+        scopes.append(Scope("channel", id, "This channel's", "limits.channel"))
     if person.site:
-        scopes.append(Scope("channel", f"site {person.site}", "This site's"))
-    return [*scopes, Scope("overall", "everyone", "This server's")]
+        setting = f"sites.{person.site}.limits.site" if limits else "limits.channel"
+        quota = limits.site if limits else None
+        scopes.append(Scope("channel", site, "This site's", setting, quota))
+    return [*scopes, Scope("overall", "everyone", "This server's", "limits.overall")]
 
 
 def _own_scope(person: Person) -> Scope:
-    return Scope("person", person.id, "Your")
+    limits = person.limits
+    setting = f"sites.{person.site}.limits.visitor" if limits else "limits.person"
+    return Scope("person", person.id, "Your", setting, limits.visitor if limits else None)
 
 
 def spending(events: Sequence[Event], requester: Person) -> dict[str, float]:
@@ -111,7 +125,7 @@ class Allowances:
         budget = f"{limit:,} tokens" if unit == "tokens" else f"${limit:g}"
         used = await self._store.counter(counter)
         if used >= WARNING_SHARE * limit and await self._is_first(f"warned:{counter}", until):
-            setting = f"THREADCREW_LIMITS__{scope.setting}__{unit}_PER_DAY".upper()
+            setting = f"THREADCREW_{scope.setting}.{unit}_PER_DAY".replace(".", "__").upper()
             log.warning(
                 "The daily budget of %s for %s is %.0f%% used. To allow more, raise %s.",
                 *(budget, scope.id, 100 * used / limit, setting),
@@ -135,6 +149,6 @@ class Allowances:
         with suppress(StoreError):
             await self._store.count(counter, -1, expires_at=until)
 
-    def _allowance(self, scope: Scope) -> Allowance:
-        allowance: Allowance = getattr(self._limits, scope.setting)
+    def _allowance(self, scope: Scope) -> Allowance | Quota:
+        allowance: Allowance | Quota = scope.quota or getattr(self._limits, scope.kind)
         return allowance

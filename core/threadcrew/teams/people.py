@@ -2,6 +2,7 @@
 
 from pydantic import Field, PositiveFloat
 
+from threadcrew.settings.web import SiteLimits
 from threadcrew.values import Value
 
 
@@ -14,6 +15,10 @@ class Person(Value):
     channel: str | None = None
     site: str | None = None
     admin: bool = False
+    address: str | None = Field(default=None, description="Stands for their network address.")
+    limits: SiteLimits | None = Field(
+        default=None, description="Their site's, in place of those for a person and a channel."
+    )
 
 
 class Audience(Value):

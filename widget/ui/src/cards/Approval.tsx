@@ -1,78 +1,93 @@
 import { useState } from "preact/hooks";
-import { type Decision, useChat } from "../conversation/chat";
-import { useAction } from "../conversation/useAction";
-import type { CodeFile, Event } from "../server/events";
+import { type Decision, useActions, useAttempt } from "../conversation/actions";
+import type { CodeFile, Event } from "../conversation/events";
+import { Fold, Problem } from "../conversation/parts";
+import type { Entry } from "../conversation/timeline";
 import { Code } from "../text/Code";
 import { hasInvisible, reveal } from "../text/invisible";
-import { duration } from "../text/quantities";
+import { duration, moment } from "../words/quantities";
+import { useWords, type Words } from "../words/words";
+import { Changes } from "./Diff";
 import { Editor } from "./Editor";
-import { Button, Card, Fold, NoteForm, Problem, type Status } from "./parts";
+import { Button, Card, NoteForm, StaffNote, type Status, waitingForStaff } from "./parts";
 
 type Request = Event<"approval_requested">;
-type Settled = Event<"approval_settled">;
+type Props = Entry & { event: Request };
 
-export function Approval({ request, settled }: { request: Request; settled?: Settled }) {
-  const status: Status = settled
-    ? verdict(request, settled)
-    : { tone: "ask", icon: "shield", title: question(request) };
+export function Approval(props: Props) {
+  const t = useWords();
+  const { event, settled, forStaff } = props;
+  const title = event.tool_call
+    ? t("{0} asks to call {1}", event.author, event.tool_call.name)
+    : t("{0} asks to run this code", event.author);
+  const asking: Status = forStaff ? waitingForStaff(t) : { tone: "ask", icon: "shield", title };
   return (
-    <Card label="Approval" {...status}>
-      {settled ? <Record request={request} settled={settled} /> : <Decide request={request} />}
+    <Card label={t("Approval")} {...(settled ? verdict(t, event, settled) : asking)}>
+      {settled || forStaff ? <Record {...props} /> : <Decide {...props} />}
     </Card>
   );
 }
 
-function question({ author, tool_call }: Request): string {
-  return `${author} asks to ${tool_call ? `call ${tool_call.name}` : "run this code"}`;
-}
-
-function verdict(request: Request, { decision, actor, by, rest_of_run }: Settled): Status {
-  const who = actor === "you" ? "you" : by;
+function verdict(t: Words, request: Request, settled: Event<"approval_settled">): Status {
+  const { decision, actor, by } = settled;
   switch (decision) {
-    case "approve": {
-      const how = request.replaces ? "Edited and approved" : "Approved";
-      const title =
-        actor === "policy"
-          ? `Approved by ${by}`
-          : `${how} by ${who}${rest_of_run ? " for the rest of this run" : ""}`;
-      return { tone: "good", icon: "shield", title };
+    case "approve":
+      return { tone: "good", icon: "shield", title: approvedBy(t, request, settled) };
+    case "deny": {
+      const title = actor === "you" ? t("Denied by you") : t("Denied by {0}", by);
+      return { tone: "bad", icon: "cross", title };
     }
-    case "deny":
-      return { tone: "bad", icon: "cross", title: `Denied by ${who}` };
     case "superseded":
-      return { tone: "plain", icon: "info", title: "Replaced by an edit" };
+      return { tone: "plain", icon: "info", title: t("Replaced by an edit") };
     case "expired":
-      return { tone: "plain", icon: "info", title: "Expired before anyone decided" };
+      return { tone: "plain", icon: "clock", title: t("Expired before anyone decided") };
     case "cancelled":
-      return { tone: "plain", icon: "stop", title: "Cancelled, so it did not run" };
+      return { tone: "plain", icon: "stop", title: t("Cancelled, so it did not run") };
   }
 }
 
-function Record({ request, settled }: { request: Request; settled: Settled }) {
-  const terms = <Terms request={request} />;
-  return settled.decision === "approve" ? (
+function approvedBy(t: Words, { replaces }: Request, settled: Event<"approval_settled">): string {
+  if (settled.actor === "policy") return t("Approved by policy");
+  if (settled.actor !== "you") return t("Approved by {0}", settled.by);
+  if (settled.rest_of_run) return t("Approved by you for the rest of this run");
+  return replaces ? t("Edited and approved by you") : t("Approved by you");
+}
+
+function Record(props: Props) {
+  const t = useWords();
+  const { event, settled } = props;
+  return settled?.decision === "approve" ? (
     <>
-      <Subject request={request} />
-      <Fold summary="What the approval covers">{terms}</Fold>
+      <Subject {...props} />
+      <Fold summary={t("What the approval covers")}>
+        <Terms request={event} />
+      </Fold>
     </>
   ) : (
     <>
-      {settled.reason && <p class="verbatim">{settled.reason}</p>}
-      <Fold summary="What was proposed">
-        <Subject request={request} />
-        {terms}
+      {!settled && <StaffNote />}
+      {settled?.reason && (
+        <p class="verbatim" dir="auto">
+          {settled.reason}
+        </p>
+      )}
+      <Fold summary={t("What was proposed")}>
+        <Subject {...props} />
+        <Terms request={event} />
       </Fold>
     </>
   );
 }
 
-function Decide({ request }: { request: Request }) {
-  const chat = useChat();
-  const { busy, error, run } = useAction();
+function Decide(props: Props) {
+  const t = useWords();
+  const actions = useActions();
+  const { event: request } = props;
+  const { busy, failure, run } = useAttempt();
   const [mode, setMode] = useState<"review" | "edit" | "deny">("review");
   const [restOfRun, setRestOfRun] = useState(false);
   const review = () => setMode("review");
-  const decide = (decision: Decision) => run(() => chat.decide(request.approval_id, decision));
+  const decide = (decision: Decision) => run(() => actions.decide(request.approval_id, decision));
   const approve = (edit?: Pick<CodeFile, "path" | "code">) =>
     decide({ decision: "approve", rest_of_run: restOfRun, ...edit });
   const terms = (
@@ -81,10 +96,10 @@ function Decide({ request }: { request: Request }) {
       {request.offers_rest_of_run && mode !== "deny" && (
         <label class="option">
           <input type="checkbox" checked={restOfRun} onChange={() => setRestOfRun(!restOfRun)} />
-          Approve for the rest of this run
+          {t("Approve for the rest of this run")}
         </label>
       )}
-      <Problem text={error} />
+      <Problem failure={failure} />
     </>
   );
   if (mode === "edit" && request.proposal) {
@@ -96,12 +111,12 @@ function Decide({ request }: { request: Request }) {
   }
   return (
     <>
-      <Subject request={request} />
+      <Subject {...props} />
       {terms}
       {mode === "deny" ? (
         <NoteForm
-          label="Reason (optional). With one, the team tries again."
-          submit="Deny"
+          label={t("Reason (optional). With one, the team tries again.")}
+          submit={t("Deny")}
           kind="danger"
           busy={busy}
           onSubmit={(reason) => decide({ decision: "deny", reason: reason || undefined })}
@@ -110,46 +125,56 @@ function Decide({ request }: { request: Request }) {
       ) : (
         <div class="actions">
           <Button kind="primary" disabled={busy} onClick={() => approve()}>
-            Approve
+            {t("Approve")}
           </Button>
-          {request.proposal && <Button onClick={() => setMode("edit")}>Edit</Button>}
-          <Button onClick={() => setMode("deny")}>Deny</Button>
+          {request.proposal && <Button onClick={() => setMode("edit")}>{t("Edit")}</Button>}
+          <Button onClick={() => setMode("deny")}>{t("Deny")}</Button>
         </div>
       )}
     </>
   );
 }
 
-function Subject({ request: { proposal, tool_call } }: { request: Request }) {
+function Subject({ event: { proposal, tool_call }, previous, settled }: Props) {
+  const t = useWords();
+  if (tool_call && !tool_call.arguments) return <p>{t("A call to {0}", tool_call.name)}</p>;
   const files = tool_call
-    ? [{ path: tool_call.name, language: "json", code: tool_call.arguments }]
+    ? [{ path: tool_call.name, language: "json", code: tool_call.arguments ?? "" }]
     : (proposal?.files ?? []);
   return (
     <>
-      {files.map(({ path, language, code }) => (
-        <Code key={path} title={path} language={language} code={code} />
-      ))}
+      {files.map(({ path, language, code }) => {
+        const before = previous?.findLast((file) => file.path === path)?.code;
+        return [
+          <Code key={path} title={path} language={language} code={code} />,
+          before && <Changes key={`${path}/`} before={before} after={code} open={!settled} />,
+        ];
+      })}
       {files.some(({ code }) => hasInvisible(code)) && (
-        <p class="caution">This holds invisible characters. Each is marked with its code.</p>
+        <p class="caution">{t("This holds invisible characters. Each is marked with its code.")}</p>
       )}
     </>
   );
 }
 
 function Terms({ request }: { request: Request }) {
+  const t = useWords();
   const { proposal, inputs, checks, sandbox, expires_at, digest } = request;
-  const limits =
-    sandbox &&
-    `No network · ${duration(sandbox.timeout)} · ${sandbox.memory_mb} MB memory · ` +
-      `${sandbox.cpus} CPU · ${sandbox.disk_mb} MB disk`;
-  const terms = Object.entries({
-    Runs: proposal?.command.join(" "),
-    Files: inputs.map(({ path }) => path).join(", "),
-    Checks: checks.join("\n"),
-    Sandbox: limits,
-    Expires: expires_at && new Date(expires_at).toLocaleString().replace(/\s/g, " "),
-    Digest: digest.replace(/^\w+:/, "").slice(0, 12),
-  });
+  const limits = sandbox && [
+    duration(t, sandbox.timeout),
+    t("{0} MB memory", sandbox.memory_mb),
+    t("{0} CPU", sandbox.cpus),
+    t("{0} MB disk", sandbox.disk_mb),
+  ];
+  const terms: [string, string | null | undefined][] = [
+    [t("Runs"), proposal?.command.join(" ")],
+    [t("Files"), inputs.map(({ path }) => path).join(", ")],
+    [t("Checks"), checks.join("\n")],
+    [t("Network"), sandbox && (sandbox.hosts.join(", ") || t("None"))],
+    [t("Sandbox"), limits?.join(" · ").replace(/\s/g, " ")],
+    [t("Expires"), expires_at && moment(t, expires_at).replace(/[\s\p{Cf}]/gu, " ")],
+    [t("Digest"), digest.replace(/^\w+:/, "").slice(0, 12)],
+  ];
   return (
     <dl class="terms">
       {terms.map(

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { CodeFile } from "../server/events";
-import { Code } from "../text/Code";
+import type { CodeFile } from "../conversation/events";
+import { useSpans } from "../highlight/useSpans";
+import { Code, numberedLines } from "../text/Code";
 import { hasInvisible, reveal } from "../text/invisible";
+import { useWords } from "../words/words";
 import { Button, useFocusedField } from "./parts";
-
-const MAX_ROWS = 22;
 
 type Edit = Pick<CodeFile, "path" | "code">;
 
@@ -19,13 +19,14 @@ type Props = {
 
 /** An edit changes one file. The others stay in view, since the approval covers them too. */
 export function Editor({ files, busy, onApprove, onCancel, children }: Props) {
+  const t = useWords();
   const [path, setPath] = useState(files[0]?.path);
   const [edit, setEdit] = useState<Edit>();
   return (
     <>
       {files.length > 1 && (
         <label class="field">
-          File to edit
+          {t("File to edit")}
           <select disabled={!!edit} onChange={(event) => setPath(event.currentTarget.value)}>
             {files.map((file) => (
               <option key={file.path} value={file.path}>
@@ -39,8 +40,8 @@ export function Editor({ files, busy, onApprove, onCancel, children }: Props) {
         file.path === path ? (
           <CodeField
             key={file.path}
-            path={file.path}
-            code={(edit ?? file).code}
+            {...file}
+            {...edit}
             onInput={(code) => setEdit(code === file.code ? undefined : { path, code })}
           />
         ) : (
@@ -50,36 +51,51 @@ export function Editor({ files, busy, onApprove, onCancel, children }: Props) {
       {children}
       <div class="actions">
         <Button kind="primary" disabled={busy} onClick={() => onApprove(edit)}>
-          Approve
+          {t("Approve")}
         </Button>
-        <Button onClick={onCancel}>Cancel</Button>
+        <Button onClick={onCancel}>{t("Cancel")}</Button>
       </div>
     </>
   );
 }
 
-function CodeField({ path, code, onInput }: Edit & { onInput: (code: string) => void }) {
+/** A plain text area, with transparent letters, over the same code in colour. */
+function CodeField(props: CodeFile & { onInput: (code: string) => void }) {
+  const t = useWords();
+  const { path, language, code, onInput } = props;
   return (
     <>
       <figure class="code editing">
         <figcaption>
           <span>{reveal(path)}</span>
-          <small>Your version is what runs</small>
+          <small>{t("Your version is what runs")}</small>
         </figcaption>
-        <textarea
-          ref={useFocusedField()}
-          aria-label={`Code of ${path}`}
-          dir="ltr"
-          rows={Math.min(code.split("\n").length + 1, MAX_ROWS)}
-          spellcheck={false}
-          autocapitalize="off"
-          value={code}
-          onInput={(event) => onInput(event.currentTarget.value)}
-        />
+        <div class="layers" dir="ltr">
+          <pre aria-hidden="true">{numberedLines(useSpans(code, language), (text) => text)}</pre>
+          <textarea
+            ref={useFocusedField()}
+            aria-label={t("Code of {0}", path)}
+            spellcheck={false}
+            autocapitalize="off"
+            autocomplete="off"
+            value={code}
+            onInput={(event) => onInput(event.currentTarget.value)}
+            onKeyDown={keepIndent}
+          />
+        </div>
       </figure>
       {hasInvisible(code) && (
-        <p class="caution">This holds invisible characters, which the editor cannot mark.</p>
+        <p class="caution">{t("This holds invisible characters, which the editor cannot mark.")}</p>
       )}
     </>
   );
+}
+
+/** Tab is left to move the focus. `execCommand` is the only way to type that can be undone. */
+function keepIndent(event: KeyboardEvent): void {
+  if (event.key !== "Enter" || event.isComposing) return;
+  const { value, selectionStart } = event.target as HTMLTextAreaElement;
+  const line = value.slice(0, selectionStart).split("\n").pop() ?? "";
+  const indent = /^[ \t]*/.exec(line)?.[0] + (line.endsWith(":") ? "    " : "");
+  if (document.execCommand("insertText", false, `\n${indent}`)) event.preventDefault();
 }

@@ -1,67 +1,61 @@
-import { useEffect, useState } from "preact/hooks";
-import { useChat } from "../conversation/chat";
-import { useAction } from "../conversation/useAction";
-import type { File } from "../server/events";
-import { Icon } from "../shell/Icon";
+import { useActions, useAttempt } from "../conversation/actions";
+import type { File } from "../conversation/events";
+import { Icon } from "../conversation/Icon";
+import { Fold, Problem } from "../conversation/parts";
 import { reveal } from "../text/invisible";
-import { size } from "../text/quantities";
-import { Fold, Problem } from "./parts";
+import { size } from "../words/quantities";
+import { useWords } from "../words/words";
+import { Picture, Table } from "./previews";
 
-const RASTER_NAME = /\.(png|jpe?g|gif|webp)$/i;
-const RASTER_TYPE = /^image\/(png|jpeg|gif|webp)$/;
 const MAX_PICTURES = 12;
+const MAX_TABLES = 3;
+const MAX_TABLE_BYTES = 2 ** 20;
 const MAX_UNFOLDED_FILES = 12;
 const DOWNLOAD_START_MS = 60_000;
 
-export function Files({ files, pictures = true }: { files: File[]; pictures?: boolean }) {
-  const chat = useChat();
-  const { error, run } = useAction();
+const isPicture = ({ path }: File) => /\.(png|jpe?g|gif|webp)$/i.test(path);
+const isTable = ({ path, size }: File) => /\.[ct]sv$/i.test(path) && size <= MAX_TABLE_BYTES;
+
+type Props = { files: File[]; previews?: "all" | "pictures" | "none" };
+
+export function Files({ files, previews = "all" }: Props) {
+  const t = useWords();
+  const actions = useActions();
+  const { failure, run } = useAttempt();
   if (!files.length) return null;
-  const shown = pictures ? files.filter(({ path }) => RASTER_NAME.test(path)) : [];
+  const pictures = previews === "none" ? [] : files.filter(isPicture).slice(0, MAX_PICTURES);
+  const tables = previews === "all" ? files.filter(isTable).slice(0, MAX_TABLES) : [];
   const downloads = (
     <div class="downloads">
       {files.map((file) => (
         <button
           key={file.path}
           type="button"
-          aria-label={`Download ${file.path}`}
-          onClick={() => run(async () => save(await chat.file(file), file.path))}
+          aria-label={`${t("Download {0}", file.path)} ${size(t, file.size)}`}
+          onClick={() => run(async () => save(await actions.file(file), file.path))}
         >
           <Icon name="download" />
-          <span>{reveal(file.path)}</span>
-          <small>{size(file.size)}</small>
+          <span dir="auto">{reveal(file.path)}</span> <small>{size(t, file.size)}</small>
         </button>
       ))}
     </div>
   );
   return (
     <>
-      {shown.slice(0, MAX_PICTURES).map((file) => (
+      {pictures.map((file) => (
         <Picture key={file.path} file={file} />
       ))}
+      {tables.map((file) => (
+        <Table key={file.path} file={file} />
+      ))}
       {files.length > MAX_UNFOLDED_FILES ? (
-        <Fold summary={`${files.length} files`}>{downloads}</Fold>
+        <Fold summary={t("{0} files", files.length)}>{downloads}</Fold>
       ) : (
         downloads
       )}
-      <Problem text={error} />
+      <Problem failure={failure} />
     </>
   );
-}
-
-/** A blob: address has the page's origin, so only bytes known to be a raster image get one. */
-function Picture({ file }: { file: File }) {
-  const chat = useChat();
-  const [source, setSource] = useState<string>();
-  const hide = () => setSource(undefined); // The download button remains, and reports errors.
-  useEffect(() => {
-    chat
-      .file(file)
-      .then((blob) => RASTER_TYPE.test(blob.type) && setSource(URL.createObjectURL(blob)))
-      .catch(() => setSource(undefined));
-  }, [chat, file]);
-  useEffect(() => () => source && URL.revokeObjectURL(source), [source]);
-  return source ? <img src={source} alt={file.path} onError={hide} /> : null;
 }
 
 function save(content: Blob, path: string): void {

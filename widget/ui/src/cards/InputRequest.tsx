@@ -1,65 +1,78 @@
 import { useState } from "preact/hooks";
-import { useChat } from "../conversation/chat";
-import { useAction } from "../conversation/useAction";
-import type { Event } from "../server/events";
-import { Button, Card, NoteForm, Problem, type Status } from "./parts";
+import { useActions, useAttempt } from "../conversation/actions";
+import type { Event } from "../conversation/events";
+import { Problem } from "../conversation/parts";
+import type { Entry } from "../conversation/timeline";
+import { useWords, type Words } from "../words/words";
+import { Button, Card, NoteForm, StaffNote, type Status, waitingForStaff } from "./parts";
 
 type Request = Event<"input_requested">;
-type Given = Event<"input_given">;
 
-const TITLES: Record<Request["kind"], string> = {
-  question: "A question for you",
-  sign_off: "Your sign-off",
-  feedback: "Your turn",
-  speaker: "Choose a speaker",
-  interrupted: "This step was interrupted",
-};
-
-const LABELS: Record<string, string> = {
-  accept: "Accept",
-  changes: "Request changes",
-  reject: "Reject",
-  continue: "Continue",
-  retry: "Retry",
-  skip: "Skip",
-};
-
-function labelOf({ kind }: Request, choice: string): string {
-  return kind === "speaker" ? choice : (LABELS[choice] ?? choice);
-}
-
-export function InputRequest({ request, given }: { request: Request; given?: Given }) {
-  const status: Status = given
-    ? { tone: "plain", icon: given.choice ? "check" : "info", title: answer(request, given) }
-    : { tone: "ask", icon: "chat", title: TITLES[request.kind] };
-  return (
-    <Card label="Request" {...status}>
-      <p class={given ? "verbatim muted" : "verbatim"}>{request.text}</p>
-      {!given && request.choices.length > 0 && <Choices request={request} />}
+export function InputRequest({ event, given, forStaff }: Entry & { event: Request }) {
+  const t = useWords();
+  const label = t("Request");
+  if (given) {
+    const icon = given.choice ? "check" : "info";
+    return <Card label={label} tone="plain" icon={icon} title={answer(t, event, given)} />;
+  }
+  const asking: Status = { tone: "ask", icon: "chat", title: titleOf(t, event) };
+  return forStaff ? (
+    <Card label={label} {...waitingForStaff(t)}>
+      <StaffNote />
+    </Card>
+  ) : (
+    <Card label={label} {...asking}>
+      <p class="verbatim" dir="auto">
+        {t(event.text)}
+      </p>
+      {event.choices.length > 0 && <Choices request={event} />}
     </Card>
   );
 }
 
-function answer(request: Request, { choice, actor, by }: Given): string {
-  const who = actor === "you" ? "You" : by;
-  if (choice) return `${who} chose ${labelOf(request, choice)}`;
-  return "No longer waiting";
+function titleOf(t: Words, { kind }: Request): string {
+  return {
+    question: t("A question for you"),
+    sign_off: t("Your sign-off"),
+    feedback: t("Your turn"),
+    speaker: t("Choose a speaker"),
+    interrupted: t("This step was interrupted"),
+  }[kind];
+}
+
+function labelOf(t: Words, { kind }: Request, choice: string): string {
+  const labels: Record<string, string> = {
+    accept: t("Accept"),
+    changes: t("Request changes"),
+    reject: t("Reject"),
+    continue: t("Continue"),
+    retry: t("Retry"),
+    skip: t("Skip"),
+  };
+  return kind === "speaker" ? choice : (labels[choice] ?? choice);
+}
+
+function answer(t: Words, request: Request, { choice, actor, by }: Event<"input_given">): string {
+  if (!choice) return t("No longer waiting");
+  const label = labelOf(t, request, choice);
+  return actor === "you" ? t("You chose {0}", label) : t("{0} chose {1}", by, label);
 }
 
 function Choices({ request }: { request: Request }) {
-  const chat = useChat();
-  const { busy, error, run } = useAction();
+  const t = useWords();
+  const actions = useActions();
+  const { busy, failure, run } = useAttempt();
   const [writing, setWriting] = useState(false);
   const choose = (choice: string, text?: string) =>
-    run(() => chat.answer(request.request_id, choice, text));
+    run(() => actions.answer(request.request_id, choice, text));
   const needsWords = (choice: string) => request.kind === "sign_off" && choice === "changes";
   return (
     <>
-      <Problem text={error} />
+      <Problem failure={failure} />
       {writing ? (
         <NoteForm
-          label="What should change?"
-          submit="Request changes"
+          label={t("What should change?")}
+          submit={t("Request changes")}
           kind="primary"
           required
           busy={busy}
@@ -75,7 +88,7 @@ function Choices({ request }: { request: Request }) {
               disabled={busy}
               onClick={() => (needsWords(choice) ? setWriting(true) : choose(choice))}
             >
-              {labelOf(request, choice)}
+              {labelOf(t, request, choice)}
             </Button>
           ))}
         </div>

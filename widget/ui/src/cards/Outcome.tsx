@@ -1,71 +1,64 @@
-import type { Event, Receipt, Supplier } from "../server/events";
-import { Icon } from "../shell/Icon";
-import { reveal } from "../text/invisible";
+import type { Event, Supplier } from "../conversation/events";
+import { Icon } from "../conversation/Icon";
+import { Fold } from "../conversation/parts";
 import { Markdown } from "../text/Markdown";
-import { count, dollars, duration } from "../text/quantities";
+import { spending } from "../words/quantities";
+import { useWords, type Words } from "../words/words";
+import { Diff } from "./Diff";
 import { Files } from "./Files";
-import { Card, Fold, Output, type Status } from "./parts";
+import { Card, type Status } from "./parts";
 
 type Finished = Event<"run_finished">;
 
-const OUTCOMES: Record<Finished["outcome"], Status> = {
-  verified: { tone: "good", icon: "shield", title: "Verified" },
-  completed: { tone: "plain", icon: "check", title: "Completed" },
-  failed: { tone: "bad", icon: "cross", title: "Failed" },
-  stopped: { tone: "warn", icon: "stop", title: "Stopped" },
-};
-
-const SUPPLIERS: Record<Supplier, string> = {
-  person: "from a person",
-  team: "from the team file",
-  agent: "from an agent",
-};
-
-const DIFF_LINES: Record<string, string> = { "+": "added", "-": "removed", "@": "muted" };
-
 export function Outcome({ event, answer }: { event: Finished; answer?: string }) {
-  const { outcome, reason, files, diff, receipt } = event;
+  const t = useWords();
+  const { outcome, files, diff, receipt } = event;
+  const statuses: Record<Finished["outcome"], Status> = {
+    verified: { tone: "good", icon: "shield", title: t("Verified") },
+    completed: { tone: "plain", icon: "check", title: t("Completed") },
+    failed: { tone: "bad", icon: "cross", title: t("Failed") },
+    stopped: { tone: "warn", icon: "stop", title: t("Stopped") },
+  };
+  const suppliers: Record<Supplier, string> = {
+    person: t("from a person"),
+    team: t("from the team file"),
+    agent: t("from an agent"),
+  };
   return (
-    <Card label="Outcome" aside={spending(receipt)} {...OUTCOMES[outcome]}>
-      <p class="verbatim">{reason}</p>
+    <Card label={t("Outcome")} tinted aside={spending(t, receipt)} {...statuses[outcome]}>
+      <p class="verbatim" dir="auto">
+        {reasonFor(t, event)}
+      </p>
       {receipt.checks.map(({ name, passed, supplied_by }) => (
         <p key={name} class={`checked ${passed ? "good" : "bad"}`}>
           <Icon name={passed ? "check" : "cross"} />
           <span>
-            {name}{" "}
+            <bdi>{name}</bdi>{" "}
             <small>
-              {passed ? "passed" : "failed"}, {SUPPLIERS[supplied_by]}
+              {passed ? t("passed") : t("failed")}, {suppliers[supplied_by]}
             </small>
           </span>
         </p>
       ))}
-      <Files files={files} pictures={false} />
+      <Files files={files} previews="none" />
       {answer && (
-        <Fold summary="Answer">
+        <Fold summary={t("Answer")}>
           <Markdown text={answer} />
         </Fold>
       )}
       {diff && (
-        <Fold summary="Changes">
-          <Output>
-            {diff.split(/^/m).map((line, position) => (
-              <span key={position} class={DIFF_LINES[line.charAt(0)]}>
-                {reveal(line)}
-              </span>
-            ))}
-          </Output>
+        <Fold summary={t("Changes")}>
+          <Diff lines={diff.trimEnd().split("\n")} />
         </Fold>
       )}
     </Card>
   );
 }
 
-function spending({ attempts, tokens, usd, seconds }: Receipt): string {
-  const parts = [
-    attempts && count(attempts, "attempt"),
-    tokens && count(tokens, "token"),
-    usd && dollars(usd),
-    seconds && duration(seconds),
-  ];
-  return parts.filter(Boolean).join(" · ");
+/** A reason that a visitor may not see arrives empty. An anonymous visitor's name is "Visitor". */
+function reasonFor(t: Words, { outcome, reason }: Finished): string {
+  if (reason) return t(reason.replace(/\bVisitor (?=\w+ed )/, "You "));
+  return outcome === "failed"
+    ? t("Something went wrong on our side. Please try again.")
+    : t("The usage limit is reached.");
 }

@@ -1,7 +1,8 @@
 /** What the cards are built from. */
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Icon, type IconName } from "../shell/Icon";
+import { Icon, type IconName } from "../conversation/Icon";
+import { useWords, type Words } from "../words/words";
 
 export type Status = {
   tone: "ask" | "good" | "bad" | "warn" | "plain";
@@ -9,9 +10,14 @@ export type Status = {
   title: string;
 };
 
-type CardProps = Status & { label: string; aside?: string; children?: ComponentChildren };
+type CardProps = Status & {
+  label: string;
+  aside?: string;
+  tinted?: boolean;
+  children?: ComponentChildren;
+};
 
-export function Card({ label, tone, icon, title, aside, children }: CardProps) {
+export function Card({ label, tone, icon, title, aside, tinted, children }: CardProps) {
   // A button vanishes once it has been used. The card takes the focus, so Tab goes on from here.
   const keepFocus = ({ target, currentTarget }: MouseEvent) => {
     if ((target as Element).closest(".actions button")) {
@@ -19,52 +25,32 @@ export function Card({ label, tone, icon, title, aside, children }: CardProps) {
     }
   };
   return (
-    <section class={`card ${tone}`} aria-label={label} tabIndex={-1} onClickCapture={keepFocus}>
-      <header>
+    // biome-ignore lint/a11y/useSemanticElements: a fieldset is for the controls of a form.
+    <div
+      class={`card ${tone} ${tinted ? "tinted" : ""}`}
+      role="group"
+      aria-label={label}
+      tabIndex={-1}
+      onClickCapture={keepFocus}
+    >
+      <div class="headline">
         <span class="badge">
           <Icon name={icon} />
         </span>
         <strong>{title}</strong>
         {aside && <small>{aside}</small>}
-      </header>
+      </div>
       {children}
-    </section>
+    </div>
   );
 }
 
-export function Fold({ summary, children }: { summary: string; children: ComponentChildren }) {
-  return (
-    <details>
-      <summary>
-        <Icon name="chevron" />
-        {summary}
-      </summary>
-      {children}
-    </details>
-  );
+export function waitingForStaff(t: Words): Status {
+  return { tone: "ask", icon: "clock", title: t("Waiting for approval") };
 }
 
-export function Output({ children, error }: { children: ComponentChildren; error?: boolean }) {
-  const box = useRef<HTMLPreElement>(null);
-  // The line that matters in an error is usually its last.
-  useLayoutEffect(() => {
-    if (error) box.current?.scrollTo(0, box.current.scrollHeight);
-  }, [error]);
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard.
-    <pre ref={box} class={error ? "output stderr" : "output"} dir="ltr" tabIndex={0}>
-      {children}
-    </pre>
-  );
-}
-
-export function Problem({ text }: { text?: string }) {
-  return text ? (
-    <p class="problem" role="alert">
-      <Icon name="info" />
-      {text}
-    </p>
-  ) : null;
+export function StaffNote() {
+  return <p>{useWords()("Our staff will review this. You can leave and come back later.")}</p>;
 }
 
 type ButtonProps = {
@@ -100,6 +86,7 @@ type NoteFormProps = {
 
 /** Asks for a few words to go with a decision. */
 export function NoteForm(props: NoteFormProps) {
+  const t = useWords();
   const [text, setText] = useState("");
   const disabled = props.busy || (props.required && !text.trim());
   return (
@@ -108,6 +95,7 @@ export function NoteForm(props: NoteFormProps) {
         {props.label}
         <textarea
           ref={useFocusedField()}
+          dir="auto"
           rows={2}
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
@@ -117,7 +105,7 @@ export function NoteForm(props: NoteFormProps) {
         <Button kind={props.kind} disabled={disabled} onClick={() => props.onSubmit(text.trim())}>
           {props.submit}
         </Button>
-        <Button onClick={props.onCancel}>Cancel</Button>
+        <Button onClick={props.onCancel}>{t("Cancel")}</Button>
       </div>
     </>
   );

@@ -1,39 +1,43 @@
 /** What came of running code, a check or a tool. All of it is shown as plain text. */
-import type { Event, Limit } from "../server/events";
-import { duration } from "../text/quantities";
+import type { Event, Limit } from "../conversation/events";
+import { Output } from "../conversation/parts";
+import { duration } from "../words/quantities";
+import { useWords, type Words } from "../words/words";
 import { Files } from "./Files";
-import { Card, Output, type Status } from "./parts";
+import { Card, type Status } from "./parts";
 
-const LIMITS: Record<Limit, string> = {
-  time: "Stopped at the time limit",
-  memory: "Stopped at the memory limit",
-  processes: "Stopped at the process limit",
-  disk: "Stopped at the disk limit",
-  output: "Stopped for printing too much",
-};
+const good = (title: string): Status => ({ tone: "good", icon: "check", title });
+const bad = (title: string): Status => ({ tone: "bad", icon: "cross", title });
 
-function passOrFail(passed: boolean, title: string): Status {
-  return passed ? { tone: "good", icon: "check", title } : { tone: "bad", icon: "cross", title };
-}
-
-function statusOf({ needs, limit, exit_code }: Event<"execution_finished">): Status {
-  if (needs) return { tone: "warn", icon: "info", title: `Not run: needs ${needs}` };
-  if (limit) return passOrFail(false, LIMITS[limit]);
-  return passOrFail(exit_code === 0, exit_code === 0 ? "Ran successfully" : "The code failed");
+function statusOf(t: Words, { needs, limit, exit_code }: Event<"execution_finished">): Status {
+  const limits: Record<Limit, string> = {
+    time: t("Stopped at the time limit"),
+    memory: t("Stopped at the memory limit"),
+    processes: t("Stopped at the process limit"),
+    disk: t("Stopped at the disk limit"),
+    output: t("Stopped for printing too much"),
+  };
+  if (needs) return { tone: "warn", icon: "info", title: t("Not run: needs {0}", needs) };
+  if (limit) return bad(limits[limit]);
+  return exit_code ? bad(t("The code failed")) : good(t("Ran successfully"));
 }
 
 export function Execution({ event }: { event: Event<"execution_finished"> }) {
-  const { stdout, stderr, files, deleted, needs } = event;
-  const aside = needs ? undefined : `exit ${event.exit_code} · ${duration(event.seconds)}`;
+  const t = useWords();
+  const { stdout, stderr, files, deleted, needs, exit_code } = event;
+  const exit = exit_code ? `${t("exit {0}", exit_code)} · ` : "";
+  const aside = needs ? undefined : exit + duration(t, event.seconds);
   return (
-    <Card label="Result" aside={aside} {...statusOf(event)}>
+    <Card label={t("Result")} aside={aside} {...statusOf(t, event)}>
       {stdout && <Output>{stdout}</Output>}
-      {stderr && <Output error={event.exit_code !== 0 && !needs}>{stderr}</Output>}
-      {!stdout && !stderr && !files.length && !needs && <p class="muted">It printed nothing.</p>}
+      {stderr && <Output kind={exit_code && !needs ? "stderr" : undefined}>{stderr}</Output>}
+      {!stdout && !stderr && !files.length && !needs && (
+        <p class="muted">{t("It printed nothing.")}</p>
+      )}
       <Files files={files} />
-      {deleted.length > 0 && <p class="muted">Deleted {deleted.join(", ")}</p>}
+      {deleted.length > 0 && <p class="muted">{t("Deleted {0}", deleted.join(", "))}</p>}
       {event.notes.map((note) => (
-        <p key={note} class="muted">
+        <p key={note} class="muted" dir="auto">
           {note}
         </p>
       ))}
@@ -42,26 +46,31 @@ export function Execution({ event }: { event: Event<"execution_finished"> }) {
 }
 
 export function Check({ event: { name, passed, detail } }: { event: Event<"check_finished"> }) {
+  const t = useWords();
+  const status = passed ? good(t("Check passed: {0}", name)) : bad(t("Check failed: {0}", name));
   return (
-    <Card label="Check" {...passOrFail(passed, `Check ${passed ? "passed" : "failed"}: ${name}`)}>
+    <Card label={t("Check")} {...status}>
       {detail && !passed && <Output>{detail}</Output>}
     </Card>
   );
 }
 
 export function ToolResult({ event }: { event: Event<"tool_finished"> }) {
-  const status = passOrFail(!event.failed, `${event.name} ${event.failed ? "failed" : "answered"}`);
+  const t = useWords();
+  const { name, failed, text } = event;
+  const status = failed ? bad(t("{0} failed", name)) : good(t("Used {0}", name));
   return (
-    <Card label="Tool result" aside={duration(event.seconds)} {...status}>
-      {event.text && <Output error={event.failed}>{event.text}</Output>}
+    <Card label={t("Tool result")} aside={duration(t, event.seconds)} {...status}>
+      {text && <Output kind={failed ? "stderr" : undefined}>{text}</Output>}
       <Files files={event.files} />
     </Card>
   );
 }
 
 export function Delivery({ event: { author, files } }: { event: Event<"files_written"> }) {
+  const t = useWords();
   return (
-    <Card label="Files" tone="plain" icon="download" title={`Written by ${author}`}>
+    <Card label={t("Files")} tone="plain" icon="page" title={t("Written by {0}", author)}>
       <Files files={files} />
     </Card>
   );

@@ -1,53 +1,68 @@
 /** Folds events into what is on screen. Pure, so a reload arrives at the same picture. */
-import type { Delta, Event, Place, Purpose } from "../server/events";
+import type { CodeFile, Delta, Event, Links, Place } from "./events";
 
 export type Entry = {
   event: Event;
   settled?: Event<"approval_settled">;
   given?: Event<"input_given">;
+  /** For a card or a request: someone other than the reader must settle it. */
+  forStaff?: boolean;
+  /** For a card: the code on the card before it. */
+  previous?: CodeFile[];
+  /** For a message: it is the answer, a question or the words above a card, and no discussion. */
+  forPerson?: boolean;
+  /** For a message: its author's place among those who have spoken, which gives their colour. */
+  seat?: number;
   /** For a message: the code that the card after it shows, and that it therefore leaves out. */
   codeOnCard?: string[];
+  /** For an answer: what the search of the site's pages found. */
+  links?: Links;
   /** For a request: an agent's message has put the question already. */
   askedInMessage?: boolean;
+  /** For a tool's result: the call needed nobody's approval. */
+  unasked?: boolean;
   /** For an outcome: its answer, unless that is on screen already. */
   unseenAnswer?: string;
 };
 
 export type Timeline = {
   seq: number;
+  run: number;
   entries: Entry[];
   running: boolean;
+  speakers: string[];
+  started?: Event<"run_started">;
   queuedFor?: Place;
-  activity?: string;
+  /** The slow step that is under way. */
+  step?: Event;
+  /** A reply being written or, with no author, the end of a running program's output. */
   draft?: { turn: number; author: string; text: string };
+  links?: Links;
+  unasked?: boolean;
 };
 
-export const EMPTY: Timeline = { seq: 0, entries: [], running: false };
-
-const DOING: Record<Purpose, string> = {
-  speak: "is writing",
-  explain: "is reading the result",
-  select: "is choosing who speaks next",
-  summarise: "is summarising",
-  judge: "is reviewing",
-};
+export const EMPTY: Timeline = { seq: 0, run: 0, entries: [], running: false, speakers: [] };
 
 export function fold(timeline: Timeline, event: Event | Delta): Timeline {
   if (event.type === "delta") return withDelta(timeline, event);
   if (event.seq <= timeline.seq) return timeline;
-  const queuedFor = isFromPerson(event) ? timeline.queuedFor : undefined;
-  return { ...timeline, seq: event.seq, queuedFor, ...changes(timeline, event) };
+  const queuedFor = isFrom("user", event) ? timeline.queuedFor : undefined;
+  return { ...timeline, seq: event.seq, run: event.run, queuedFor, ...changes(timeline, event) };
 }
 
 /** The card or request that the run is waiting on. */
-export function waitingOn({ entries, running }: Timeline): Event | undefined {
+export function waitingOn({ entries, running }: Timeline): Entry | undefined {
   if (!running) return undefined;
   const last = entries.findLast(({ event }) => event.type.endsWith("_requested"));
-  return last?.settled || last?.given ? undefined : last?.event;
+  return last?.settled || last?.given ? undefined : last;
 }
 
 export function isWorking(timeline: Timeline): boolean {
   return timeline.running && !waitingOn(timeline);
+}
+
+export function seatOf({ speakers }: Timeline, author: string): number {
+  return [...speakers, author].indexOf(author);
 }
 
 function withDelta(timeline: Timeline, { turn, offset, text }: Delta): Timeline {
@@ -57,44 +72,59 @@ function withDelta(timeline: Timeline, { turn, offset, text }: Delta): Timeline 
   return { ...timeline, draft: { ...draft, text: kept + text } };
 }
 
-function changes({ entries }: Timeline, event: Event): Partial<Timeline> {
-  const idle = { activity: undefined, draft: undefined };
+function changes(timeline: Timeline, event: Event): Partial<Timeline> {
+  const { entries, started, links, unasked } = timeline;
+  const idle = { step: undefined, draft: undefined };
+  const isSaidInRun = (each: Event) => isFrom("agent", each) && each.run === event.run;
   switch (event.type) {
     case "run_started":
-      return { running: true };
+      return { running: true, started: event, links: undefined };
     case "queued":
       return { ...idle, queuedFor: event.waiting_for };
     case "turn_started":
-      return {
-        activity: `${event.agent} ${DOING[event.purpose]}`,
-        draft: { turn: event.seq, author: event.agent, text: "" },
-      };
+      return { step: event, draft: { turn: event.seq, author: event.agent, text: "" } };
+    case "execution_started":
+      return { step: event, draft: { turn: event.seq, author: "", text: "" } };
+    case "check_started":
+    case "tool_started":
+      return { step: event };
     case "turn_finished":
       return idle;
-    case "execution_started":
-      return { activity: "Running in the sandbox" };
-    case "check_started":
-      return { activity: `Checking: ${event.name}` };
-    case "tool_started":
-      return { activity: `Calling ${event.name}` };
     case "execution_finished":
     case "check_finished":
-    case "tool_finished":
       return { ...idle, entries: [...entries, { event }] };
-    case "message":
+    case "tool_finished":
+      return { ...idle, links: event.links ?? links, entries: [...entries, { event, unasked }] };
+    case "message": {
+      if (event.actor === "you") {
+        return { links: event.links ?? links, entries: [...entries, { event }] };
+      }
+      const seat = seatOf(timeline, event.author);
+      const speakers = [...new Set([...timeline.speakers, event.author])];
+      return { speakers, entries: [...entries, { event, seat }] };
+    }
     case "notice":
     case "files_written":
     case "team_entered":
     case "team_left":
       return { entries: [...entries, { event }] };
     case "input_requested": {
-      const said = entries.findLast((entry) => isFromAgent(entry.event))?.event;
+      const said = entries.findLast((entry) => isSaidInRun(entry.event))?.event;
       const askedInMessage = said?.type === "message" && said.text.endsWith(event.text);
-      return { ...idle, entries: [...entries, { event, askedInMessage }] };
+      const forStaff = /sign_off|interrupted/.test(event.kind) && started?.may_sign_off === false;
+      const before = amendLast(entries, isSaidInRun, { forPerson: askedInMessage });
+      return { ...idle, entries: [...before, { event, askedInMessage, forStaff }] };
     }
-    case "approval_requested":
-      return { ...idle, entries: [...movingCodeToCard(entries, event), { event }] };
+    case "approval_requested": {
+      const card = { event, forStaff: started?.may_approve === false, previous: lastCode(entries) };
+      return { ...idle, unasked: false, entries: [...movingCodeToCard(entries, event), card] };
+    }
     case "approval_settled": {
+      const card = entries.at(-1)?.event;
+      const isWaived = event.actor === "policy" && event.decision === "approve";
+      if (isWaived && card?.type === "approval_requested" && card.tool_call) {
+        return { unasked: true, entries: entries.slice(0, -1) };
+      }
       const isCard = (each: Event) =>
         each.type === "approval_requested" && each.approval_id === event.approval_id;
       return { entries: amendLast(entries, isCard, { settled: event }) };
@@ -105,20 +135,22 @@ function changes({ entries }: Timeline, event: Event): Partial<Timeline> {
       return { entries: amendLast(entries, isRequest, { given: event }) };
     }
     case "run_finished": {
-      const outcome = { event, unseenAnswer: unseenAnswer(entries, event) };
-      return { ...idle, running: false, entries: [...entries, outcome] };
+      const answer = event.answer.trim();
+      const shows = (each: Event) =>
+        each.run === event.run &&
+        ((each.type === "message" && each.role === "agent" && each.text.includes(answer)) ||
+          (each.type === "execution_finished" && each.stdout.includes(answer)));
+      const unseenAnswer = entries.some((entry) => shows(entry.event)) ? undefined : answer;
+      const before = amendLast(entries, shows, { forPerson: true, links });
+      return { ...idle, running: false, entries: [...before, { event, unseenAnswer }] };
     }
     default:
       return {};
   }
 }
 
-function isFromPerson(event: Event): boolean {
-  return event.type === "message" && event.role === "user";
-}
-
-function isFromAgent(event: Event): boolean {
-  return event.type === "message" && event.role === "agent";
+function isFrom(role: "user" | "agent", event: Event): boolean {
+  return event.type === "message" && event.role === role;
 }
 
 function amendLast(entries: Entry[], fits: (event: Event) => boolean, change: Partial<Entry>) {
@@ -126,19 +158,18 @@ function amendLast(entries: Entry[], fits: (event: Event) => boolean, change: Pa
   return entries.map((entry) => (entry === last ? { ...entry, ...change } : entry));
 }
 
+/** The latest version of each file that this run has proposed comes last. */
+function lastCode(entries: Entry[]): CodeFile[] {
+  const sinceLastRun = entries.findLastIndex(({ event }) => event.type === "run_finished") + 1;
+  return entries
+    .slice(sinceLastRun)
+    .flatMap(({ event }) => (event.type === "approval_requested" && event.proposal?.files) || []);
+}
+
 function movingCodeToCard(entries: Entry[], card: Event<"approval_requested">): Entry[] {
   if (!card.proposal || card.replaces) return entries;
   const isProposer = (each: Event) =>
     each.type === "message" && each.run === card.run && each.author === card.author;
-  return amendLast(entries, isProposer, {
-    codeOnCard: card.proposal.files.map(({ code }) => code),
-  });
-}
-
-function unseenAnswer(entries: Entry[], { answer, run }: Event<"run_finished">) {
-  const shows = ({ event }: Entry) =>
-    event.run === run &&
-    ((event.type === "message" && event.text.includes(answer.trim())) ||
-      (event.type === "execution_finished" && event.stdout.includes(answer.trim())));
-  return entries.some(shows) ? undefined : answer;
+  const codeOnCard = card.proposal.files.map(({ code }) => code);
+  return amendLast(entries, isProposer, { codeOnCard, forPerson: true });
 }

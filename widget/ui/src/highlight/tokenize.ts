@@ -1,7 +1,12 @@
-/** A bundle of its own, fetched when the first code appears. */
+/** A part of its own, fetched when the first code appears. */
+import Prism from "prismjs/components/prism-core";
 import "prismjs/components/prism-bash";
+import "prismjs/components/prism-clike";
+import "prismjs/components/prism-javascript";
 import "prismjs/components/prism-json";
 import "prismjs/components/prism-python";
+import "prismjs/components/prism-sql";
+import "prismjs/components/prism-yaml";
 
 export type Span = { kind: string; text: string };
 

@@ -1,8 +1,9 @@
 import type { ComponentChild } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { Icon } from "../conversation/Icon";
 import type { Span } from "../highlight/tokenize";
 import { useSpans } from "../highlight/useSpans";
-import { Icon } from "../shell/Icon";
+import { useWords } from "../words/words";
 import { reveal } from "./invisible";
 
 const COPY_FEEDBACK_MS = 2000;
@@ -24,12 +25,15 @@ export function Code({ language, title = language || "text", code }: Props) {
   );
 }
 
-function numberedLines(spans: Span[]): ComponentChild[] {
+export function numberedLines(
+  spans: Span[],
+  show: (text: string) => ComponentChild = reveal,
+): ComponentChild[] {
   const lines: ComponentChild[][] = [[]];
   for (const { kind, text } of spans) {
     for (const [position, part] of text.split("\n").entries()) {
       if (position) lines.push([]);
-      lines.at(-1)?.push(kind ? <span data-token={kind}>{reveal(part)}</span> : reveal(part));
+      lines.at(-1)?.push(kind ? <span data-token={kind}>{show(part)}</span> : show(part));
     }
   }
   return lines.map((line, position) => (
@@ -41,20 +45,22 @@ function numberedLines(spans: Span[]): ComponentChild[] {
 }
 
 function CopyButton({ text }: { text: string }) {
-  const [label, setLabel] = useState("Copy");
+  const t = useWords();
+  const [copied, setCopied] = useState<boolean>();
   const copy = async () => {
     try {
       await navigator.clipboard.writeText(text);
-      setLabel("Copied");
+      setCopied(true);
     } catch {
-      setLabel("Blocked: select the text instead");
+      setCopied(false);
     }
-    setTimeout(() => setLabel("Copy"), COPY_FEEDBACK_MS);
+    setTimeout(() => setCopied(undefined), COPY_FEEDBACK_MS);
   };
+  const result = copied ? t("Copied") : t("Blocked: select the text instead");
   return (
     <button type="button" class="quiet" onClick={copy}>
-      <Icon name={label === "Copied" ? "check" : "copy"} />
-      {label}
+      <Icon name={copied ? "check" : "copy"} />
+      {copied === undefined ? t("Copy") : result}
     </button>
   );
 }

@@ -10,7 +10,7 @@ export function Markdown({ text, codeShownElsewhere = [] }: Props) {
     codeShownElsewhere.some((code) => asLines(code).includes(asLines(text)));
   const blocks = splitAtFences(text).filter((block) => !isShown(block));
   return (
-    <div class="markdown">
+    <div class="markdown" dir="auto">
       {blocks.map(({ text, language }, position) =>
         language === undefined ? (
           <Prose key={position} text={text} />

@@ -9,13 +9,15 @@ export function hasInvisible(text: string): boolean {
 
 /** Spells out each character that could make code read differently from how it runs. */
 export function reveal(text: string): ComponentChild[] {
-  return text.split(INVISIBLE).map((part, position) =>
-    position % 2 ? (
-      <mark key={position} title="An invisible character">
-        U+{part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}
-      </mark>
-    ) : (
-      part
-    ),
-  );
+  return text
+    .split(INVISIBLE)
+    .map((part, position) =>
+      position % 2 ? (
+        <mark key={position}>
+          U+{part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}
+        </mark>
+      ) : (
+        part
+      ),
+    );
 }

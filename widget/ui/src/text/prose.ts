@@ -4,15 +4,15 @@ import * as smd from "streaming-markdown";
 
 type Node = { token: number; attributes: Record<number, string>; children: (Node | string)[] };
 
-// Headings start at h3: a reply is never the title of the page that it appears on.
+// Every heading is an h3, under the chat's own h2. Models skip levels, which screen readers mind.
 const TAGS: Record<number, string> = {
   [smd.PARAGRAPH]: "p",
   [smd.HEADING_1]: "h3",
   [smd.HEADING_2]: "h3",
-  [smd.HEADING_3]: "h4",
-  [smd.HEADING_4]: "h4",
-  [smd.HEADING_5]: "h4",
-  [smd.HEADING_6]: "h4",
+  [smd.HEADING_3]: "h3",
+  [smd.HEADING_4]: "h3",
+  [smd.HEADING_5]: "h3",
+  [smd.HEADING_6]: "h3",
   [smd.CODE_BLOCK]: "pre",
   [smd.CODE_FENCE]: "pre",
   [smd.EQUATION_BLOCK]: "pre",
@@ -53,6 +53,13 @@ export function renderProse(markdown: string): ComponentChild {
   }
 }
 
+/** Anything but a web or mail address stays text. */
+export function link(href: string, children: ComponentChild[]): ComponentChild {
+  if (!SAFE_LINK.test(href)) return children;
+  const rel = "noopener noreferrer nofollow";
+  return h("a", { href, title: href, target: "_blank", rel }, children);
+}
+
 function parse(markdown: string): Node {
   const root: Node = { token: smd.DOCUMENT, attributes: {}, children: [] };
   const open = [root];
@@ -83,12 +90,8 @@ function render(node: Node | string, inHeader = false): ComponentChild {
   );
   switch (token) {
     case smd.LINK:
-    case smd.RAW_URL: {
-      const href = attributes[smd.HREF] ?? "";
-      if (!SAFE_LINK.test(href)) return children;
-      const rel = "noopener noreferrer nofollow";
-      return h("a", { href, title: href, target: "_blank", rel }, children);
-    }
+    case smd.RAW_URL:
+      return link(attributes[smd.HREF] ?? "", children);
     case smd.IMAGE:
       return h("em", null, "[image: ", children, "]");
     case smd.CHECKBOX:

@@ -1,0 +1,1 @@
+"""The websites that show the widget: who their visitors are, and what they may do and see."""

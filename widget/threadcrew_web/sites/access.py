@@ -1,0 +1,198 @@
+"""Access for the visitors of one site."""
+
+import logging
+import re
+from functools import cache
+from typing import Any
+
+from fastapi import Request
+
+from threadcrew.conversation.events import Event
+from threadcrew.errors import (
+    AlreadySettled,
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    OverLimit,
+    SetupError,
+    ThreadcrewError,
+)
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.destinations import Destination, follower
+from threadcrew.runtime.user_proxy import admit
+from threadcrew.settings.web import Site, SiteLimits
+from threadcrew.store.interface import StoreError
+from threadcrew.store.records import keep
+from threadcrew.teams.people import Person
+from threadcrew.teams.team import Team
+from threadcrew.tools import knowledge
+from threadcrew_web.access import bearer_token
+from threadcrew_web.bodies import NewConversation, NewMessage
+from threadcrew_web.failures import Unauthenticated
+from threadcrew_web.sites import history
+from threadcrew_web.sites.teams import knowing_only, knowledge_of, under_staff
+from threadcrew_web.sites.uploads import uploading
+from threadcrew_web.sites.view import visitor_view
+from threadcrew_web.sites.visitors import Identities, Rights, rights_of
+
+log = logging.getLogger(__name__)
+
+UNAVAILABLE = "The chat is not available just now. Try again later."
+OVER_LIMIT = "The usage limit is reached."
+NOT_YOURS = "That is for someone else to decide."
+
+
+class Refused(NotAllowed):
+    """The site's own refusal, which is worded for visitors. The core's may name staff."""
+
+
+class SiteAccess:
+    def __init__(self, crew: Crew, name: str, site: Site, limits: SiteLimits | None) -> None:
+        self.crew, self.name, self.site = crew, name, site
+        self.identities = Identities(crew, name, site, limits)
+        patterns = (re.escape(each).replace(r"\*", r"[a-z0-9.-]+") for each in site.origins)
+        self.origins = "|".join(patterns) or "(?!)"
+        """A regular expression."""
+        self._searches = set(map(knowledge.tool_name, crew.settings.knowledge))
+        channel = site.staff_channel
+        self._staff = Destination(channel=channel, shows="approvals") if channel else None
+
+    def check_setup(self) -> None:
+        """Raises SetupError now for what every visitor would run into."""
+        for name in self.site.teams:
+            try:
+                team = self._team(name)
+                for pages in knowledge_of(team, self.crew.settings):
+                    if not (folder := self.crew.settings.knowledge[pages].folder).is_dir():
+                        raise SetupError(f"There is no folder {folder}. Correct knowledge.{pages}.")
+            except ThreadcrewError as error:
+                raise SetupError(f"sites.{self.name}: {error}") from None
+            if team.runs_code and self.site.run_code == "nobody":
+                raise SetupError(
+                    f"sites.{self.name}: the team {name} runs code, which this site allows nobody. "
+                    'Set its run_code to "signed_in" or "everyone", or take the team off its list.'
+                )
+
+    def admit(self, request: Request) -> None:
+        """A browser names the page's origin, except when it reads from that origin itself."""
+        origin = request.headers.get("origin")
+        if origin is None and request.method == "GET" and self.site.origins:
+            return
+        if not re.fullmatch(self.origins, origin or ""):
+            raise Refused(
+                f"This page's origin is not among those of the site {self.name!r}. "
+                f"Add it to `origins` under [sites.{self.name}]."
+            )
+
+    async def identify(self, request: Request) -> Person:
+        self.admit(request)
+        return await self.identities.visitor(bearer_token(request), self.address(request))
+
+    def address(self, request: Request) -> str:
+        """uvicorn has put a trusted proxy's word in the connection's place."""
+        address = request.client.host if request.client else ""
+        if address not in request.headers.get("x-forwarded-for", address):
+            _warn_of_untrusted_proxy()
+        return address
+
+    def rights(self, visitor: Person) -> Rights:
+        return rights_of(visitor, self.site)
+
+    def teams_for(self, visitor: Person) -> list[Team]:
+        """Read afresh each time, since an edit to a team's file needs no restart."""
+        try:
+            teams = [self._team(name) for name in self.site.teams]
+        except NotFound as error:
+            raise SetupError(f"sites.{self.name}: {error}") from None
+        return [team for team in teams if self._is_open_to(team, visitor)]
+
+    def may_upload(self, caller: Person) -> bool:
+        return self.rights(caller).upload
+
+    def check_may_approve(self, caller: Person) -> None:
+        if not self.rights(caller).approve:
+            raise Refused(NOT_YOURS)
+
+    def show(self, event: Event, to: Person) -> dict[str, Any]:
+        return visitor_view(event, to, self.rights(to), self._searches)
+
+    def explain(self, error: ThreadcrewError, to: Person) -> ThreadcrewError:
+        rights = self.rights(to)
+        match error:
+            case _ if rights.see_errors:
+                return error
+            case OverLimit():
+                hidden = OverLimit(OVER_LIMIT, error.retry_at, first=error.first)
+                return error if rights.see_cost else hidden
+            case Refused() | Unauthenticated() | InvalidInput() | NotFound() | AlreadySettled():
+                return error
+            case NotAllowed():
+                return Refused(NOT_YOURS)
+            case StoreError():
+                return error  # It is reworded for everyone but the operator.
+            case _:
+                log.warning("A visitor to %s was turned away. %s", self.name, error)
+                return ThreadcrewError(UNAVAILABLE)
+
+    async def start(self, body: NewConversation, by: Person) -> str:
+        team, files = self._chosen(body.team, by), self._files(body, by)
+        quoted = await self._looked_up(team, body.text)
+        async with uploading(self.crew.records, by, sum(map(len, files.values()))):
+            id = await self.crew.start(
+                team,
+                body.text,
+                by=by,
+                files=files,
+                key=body.key,
+                quoted=quoted,
+                post_to=self._staff,
+            )
+        await history.remember(self.crew, by, id)
+        return id
+
+    async def say(self, conversation: str, body: NewMessage, by: Person) -> None:
+        team = self._chosen((await self.crew.conversation(conversation)).team, by)
+        files, quoted = self._files(body, by), await self._looked_up(team, body.text)
+        if self._staff:  # The site may have had no staff when this conversation began.
+            await keep(self.crew.records, follower(conversation, self._staff))
+        async with uploading(self.crew.records, by, sum(map(len, files.values()))):
+            await self.crew.say(
+                conversation, body.text, by=by, files=files, key=body.key, team=team, quoted=quoted
+            )
+        await history.remember(self.crew, by, conversation)
+
+    def _team(self, name: str) -> Team:
+        team = knowing_only(self.crew.teams.get(name), self.name)
+        return under_staff(team, self._staff.channel) if self._staff else team
+
+    def _is_open_to(self, team: Team, visitor: Person) -> bool:
+        try:
+            admit(team, visitor)
+        except NotAllowed:
+            return False
+        return self.rights(visitor).run_code or not team.runs_code
+
+    def _chosen(self, name: str | None, visitor: Person) -> Team:
+        for team in self.teams_for(visitor):
+            if name is None or name.casefold() == team.name.casefold():
+                return team
+        raise Refused("That team is not open to you here. Start a new conversation.")
+
+    def _files(self, body: NewMessage, visitor: Person) -> dict[str, bytes]:
+        if body.files and not self.may_upload(visitor):
+            raise Refused("This site takes no files from you. Send the message without them.")
+        return body.contents()
+
+    async def _looked_up(self, team: Team, question: str) -> str:
+        """Searching first saves a model call, and serves a model that cannot call tools."""
+        settings = self.crew.settings
+        searched = (settings.knowledge[name] for name in knowledge_of(team, settings))
+        return "\n\n".join([await knowledge.search(pages, question) for pages in searched])
+
+
+@cache
+def _warn_of_untrusted_proxy() -> None:
+    log.warning(
+        "A request came with X-Forwarded-For from an address that is not trusted. If you have a "
+        "proxy, add it to THREADCREW_TRUSTED_PROXIES, or all visitors share one address's quota."
+    )

@@ -1,0 +1,62 @@
+"""A visitor's past conversations. Only ids are kept here, so a deleted one leaves no title."""
+
+import hashlib
+import json
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from threadcrew.conversation.events import Message
+from threadcrew.errors import NotFound
+from threadcrew.runtime.crew import Crew
+from threadcrew.store.records import Conflict, Record
+from threadcrew.teams.people import Person
+from threadcrew.values import Value
+from threadcrew_web.sites.visitors import TOKEN_LIFETIME, is_signed_in
+
+MAX_LISTED = 50
+MAX_TITLE_CHARACTERS = 120
+USER_LIFETIME = timedelta(days=400)
+
+_KIND = "web.history"
+
+
+class Past(Value):
+    id: str
+    title: str
+    team: str
+    at: datetime
+
+
+def pseudonym(id: str) -> str:
+    return hashlib.sha256(id.encode()).hexdigest()[:32]
+
+
+async def remember(crew: Crew, visitor: Person, conversation: str) -> None:
+    """Puts it first in the visitor's list."""
+    lifetime = USER_LIFETIME if is_signed_in(visitor) else TOKEN_LIFETIME
+    while True:
+        record = await _record(crew, visitor)
+        ids = list(dict.fromkeys([conversation, *json.loads(record.value)]))[:MAX_LISTED]
+        changes = {"value": json.dumps(ids), "expires_at": datetime.now(UTC) + lifetime}
+        with suppress(Conflict):
+            await crew.records.put(record.model_copy(update=changes))
+            return
+
+
+async def past_conversations(crew: Crew, visitor: Person) -> list[Past]:
+    listed = []
+    for id in json.loads((await _record(crew, visitor)).value):
+        with suppress(NotFound):
+            team = (await crew.conversation(id)).team
+            match await crew.events(id, after=1, limit=1):
+                case [Message(text=text, files=files, at=at)]:
+                    title = " ".join(text.split()) or ", ".join(file.path for file in files)
+                    listed.append(Past(id=id, title=title[:MAX_TITLE_CHARACTERS], team=team, at=at))
+                case _:
+                    pass
+    return listed
+
+
+async def _record(crew: Crew, visitor: Person) -> Record:
+    name = pseudonym(visitor.id)
+    return await crew.records.get(_KIND, name) or Record(kind=_KIND, name=name, value="[]")

@@ -1,0 +1,35 @@
+/** A part of its own: everything that shows work, fetched when the first card appears. */
+import type { Entry } from "../conversation/timeline";
+import { addStyles } from "../styles/sheet";
+import { Approval } from "./Approval";
+import styles from "./cards.css";
+import { Files } from "./Files";
+import { InputRequest } from "./InputRequest";
+import { Outcome } from "./Outcome";
+import { Check, Delivery, Execution, ToolResult } from "./results";
+
+addStyles(styles);
+
+export function CardView({ entry }: { entry: Entry }) {
+  const { event } = entry;
+  switch (event.type) {
+    case "message":
+      return <Files files={event.files} previews="pictures" />;
+    case "approval_requested":
+      return <Approval {...entry} event={event} />;
+    case "input_requested":
+      return <InputRequest {...entry} event={event} />;
+    case "execution_finished":
+      return <Execution event={event} />;
+    case "check_finished":
+      return <Check event={event} />;
+    case "tool_finished":
+      return <ToolResult event={event} />;
+    case "files_written":
+      return <Delivery event={event} />;
+    case "run_finished":
+      return <Outcome event={event} answer={entry.unseenAnswer} />;
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,109 @@
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useWords, type Words } from "../words/words";
+import { intoSections, type Section } from "./discussions";
+import { EntryView } from "./EntryView";
+import { AgentMessage } from "./messages";
+import { Fold, IconButton, Output } from "./parts";
+import { type Entry, isWorking, seatOf, type Timeline } from "./timeline";
+import { useStickyScroll } from "./useStickyScroll";
+
+export function Transcript({ timeline }: { timeline: Timeline }) {
+  const t = useWords();
+  const { entries, draft, running } = timeline;
+  const ownMessage = entries.findLast(
+    ({ event }) => event.type === "message" && event.actor === "you",
+  );
+  const { viewport, content, following, toEnd } = useStickyScroll(ownMessage?.event.seq);
+  // A discussion that the reader may be following never folds by itself. Earlier ones start folded.
+  const [firstLiveRun] = useState(timeline.run + (running ? 0 : 1));
+  // The same elements as last time cost nothing, so a token renders only the draft.
+  const settled = useMemo(
+    () =>
+      intoSections(entries).map((section) => (
+        <SectionView key={section.entries[0]?.event.seq} {...section} firstLiveRun={firstLiveRun} />
+      )),
+    [entries, firstLiveRun],
+  );
+  // A screen reader should hear what is new, and not a whole history that has just loaded.
+  const [announces, setAnnounces] = useState(false);
+  useEffect(() => setAnnounces(true), []);
+  return (
+    <div class="transcript">
+      <div
+        class="scroller"
+        ref={viewport}
+        role="log"
+        aria-label={t("Conversation")}
+        aria-live={announces ? "polite" : "off"}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard.
+        tabIndex={0}
+      >
+        <div class="column" ref={content}>
+          <div class="entries">{settled}</div>
+          {isWorking(timeline) && (
+            <div class="entries now" aria-live="off">
+              {draft?.text && draft.author && (
+                <AgentMessage {...draft} seat={seatOf(timeline, draft.author)} />
+              )}
+              <p class="working">
+                <span class="dots" aria-hidden="true">
+                  <i />
+                  <i />
+                  <i />
+                </span>
+                {activity(t, timeline)}
+              </p>
+              {draft?.text && !draft.author && <Output kind="live">{draft.text}</Output>}
+            </div>
+          )}
+        </div>
+      </div>
+      {!following && (
+        <IconButton kind="to-end" label={t("Jump to the latest")} icon="chevron" onClick={toEnd} />
+      )}
+    </div>
+  );
+}
+
+function SectionView({ entries, speakers, firstLiveRun }: Section & { firstLiveRun: number }) {
+  const t = useWords();
+  const open = useRef((entries[0]?.event.run ?? 0) >= firstLiveRun).current;
+  const views = entries.map((entry) => <Unchanging key={entry.event.seq} entry={entry} />);
+  if (!speakers) return <>{views}</>;
+  const summary = (
+    <>
+      <strong>{t("Discussion")}</strong>
+      <span>{speakers.join(", ")}</span>
+    </>
+  );
+  return (
+    <div class="discussion">
+      <Fold summary={summary} open={open}>
+        <div class="entries">{views}</div>
+      </Fold>
+    </div>
+  );
+}
+
+function Unchanging({ entry }: { entry: Entry }) {
+  return useMemo(() => <EntryView entry={entry} />, [entry]);
+}
+
+function activity(t: Words, { step, queuedFor }: Timeline): string {
+  if (queuedFor === "run") return t("Queued until another task finishes");
+  if (queuedFor) return t("Queued until a sandbox is free");
+  switch (step?.type) {
+    case "turn_started":
+      return /speak|explain/.test(step.purpose)
+        ? t("{0} is writing", step.agent)
+        : t("{0} is thinking", step.agent);
+    case "execution_started":
+      return t("Running in the sandbox");
+    case "check_started":
+      return t("Checking: {0}", step.name);
+    case "tool_started":
+      return t("Calling {0}", step.name);
+    default:
+      return t("Working");
+  }
+}

@@ -1,0 +1,165 @@
+import type { Delta, Event } from "../conversation/events";
+import type { Memory } from "./memory";
+
+/** Three missed heartbeats. A dead connection often raises no error of its own. */
+const SILENCE_MS = 45_000;
+const UNREACHABLE = "Could not reach the server. Check your connection and try again.";
+
+/** A JWT from the host's backend, or a way to get a fresh one. */
+export type Token = string | (() => string | Promise<string>);
+export type OnProgress = (share: number) => void;
+
+export type Look = {
+  heading?: string;
+  greeting?: string;
+  suggestions?: string[];
+  color?: string;
+  theme?: "light" | "dark";
+  lang?: string;
+};
+
+export type Session = {
+  token?: string;
+  /** Stands for a signed-in user. */
+  user?: string;
+  teams: { name: string; description: string | null }[];
+  upload_bytes: number;
+};
+
+export class RequestFailed extends Error {
+  constructor(
+    message: string,
+    readonly status = 0,
+    readonly retryAt?: string,
+  ) {
+    super(message);
+  }
+}
+
+type Init = RequestInit & { onProgress?: OnProgress };
+
+/** Talks to one site's routes as one visitor. The token travels only in a header. */
+export class Client {
+  #session?: Promise<Session>;
+  #jwt?: string;
+
+  constructor(
+    private readonly address: string,
+    private readonly memory: Memory,
+    private readonly token?: Token,
+  ) {}
+
+  async look(): Promise<Look> {
+    return (await this.#send("look", {})).json();
+  }
+
+  /** Once a page: takes the host's token, renews the remembered one, or gets a new visitor's. */
+  signIn(): Promise<Session> {
+    this.#session ??= this.#openSession().catch((error) => {
+      this.#session = undefined;
+      throw error;
+    });
+    return this.#session;
+  }
+
+  async get<Answer>(path: string): Promise<Answer> {
+    return (await this.#request(path, { signal: AbortSignal.timeout(SILENCE_MS) })).json();
+  }
+
+  async post<Answer>(path: string, body: object, onProgress?: OnProgress): Promise<Answer> {
+    const response = await this.#request(path, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(SILENCE_MS),
+      onProgress,
+    });
+    return response.json();
+  }
+
+  async blob(path: string): Promise<Blob> {
+    return (await this.#request(path, {})).blob();
+  }
+
+  /** Server-sent events, in the batches they arrive in. `EventSource` cannot send a header. */
+  async *stream(path: string, connection: AbortController): AsyncGenerator<(Event | Delta)[]> {
+    const watch = () => setTimeout(() => connection.abort(), SILENCE_MS);
+    let watchdog = watch();
+    let unfinished = "";
+    try {
+      const headers = { Accept: "text/event-stream" };
+      const { body } = await this.#request(path, { headers, signal: connection.signal });
+      const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+      for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
+        clearTimeout(watchdog);
+        watchdog = watch();
+        // Our server puts each event on one line.
+        const lines = (unfinished + chunk.value).split("\n");
+        unfinished = lines.pop() ?? "";
+        yield lines.flatMap((line) => (line.startsWith("data:") ? JSON.parse(line.slice(5)) : []));
+      }
+    } catch (error) {
+      if (!connection.signal.aborted) throw error;
+    } finally {
+      clearTimeout(watchdog);
+      connection.abort();
+    }
+  }
+
+  async #openSession(): Promise<Session> {
+    this.#jwt = typeof this.token === "function" ? await this.token() : this.token;
+    const before = this.#bearer();
+    const init = { method: "POST", signal: AbortSignal.timeout(SILENCE_MS) };
+    const session: Session = await (await this.#send("session", init, before)).json();
+    // Another tab may have become a visitor meanwhile, and then both are that one.
+    if (session.token && before === this.#bearer()) this.memory.keep({ token: session.token });
+    return session;
+  }
+
+  #bearer(): string | undefined {
+    return this.#jwt || this.memory.recall().token;
+  }
+
+  async #request(path: string, init: Init): Promise<Response> {
+    await this.signIn();
+    try {
+      return await this.#send(path, init, this.#bearer());
+    } catch (error) {
+      if ((error as RequestFailed).status !== 401) throw error;
+      this.#session = undefined;
+      await this.signIn();
+      return this.#send(path, init, this.#bearer());
+    }
+  }
+
+  async #send(path: string, init: Init, token?: string): Promise<Response> {
+    const headers = { ...init.headers, ...(token && { Authorization: `Bearer ${token}` }) };
+    const transport = init.onProgress ? upload : fetch;
+    const response = await transport(this.address + path, {
+      ...init,
+      headers,
+      credentials: "omit",
+    }).catch(() => {
+      throw new RequestFailed(UNREACHABLE);
+    });
+    if (response.ok) return response;
+    // An answer without our error shape came from a proxy, and says nothing about the request.
+    const error = (await response.json().catch(() => null))?.error;
+    throw error?.message
+      ? new RequestFailed(error.message, response.status, error.retry_at)
+      : new RequestFailed(UNREACHABLE);
+  }
+}
+
+/** `fetch` cannot report how much it has sent. */
+function upload(url: string, { headers = {}, body, onProgress }: Init): Promise<Response> {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", url);
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+    request.upload.onprogress = ({ loaded, total }) => onProgress?.(loaded / total);
+    request.onload = () => resolve(new Response(request.response, { status: request.status }));
+    request.onerror = reject;
+    request.send(body as string);
+  });
+}

@@ -1,0 +1,35 @@
+export type Remembered = {
+  token?: string;
+  /** The current one of each user who has signed in here, and under "" the anonymous visitor's. */
+  conversations?: Record<string, string | undefined>;
+  running?: boolean;
+  open?: boolean;
+};
+
+/**
+ * What survives a reload. It is read afresh each time, so that all tabs are one visitor.
+ * Where storage is blocked or full, it lasts as long as the page.
+ */
+export class Memory {
+  private unsaved: Remembered = {};
+
+  constructor(readonly key: string) {}
+
+  recall(): Remembered {
+    try {
+      return { ...JSON.parse(localStorage.getItem(this.key) ?? "{}"), ...this.unsaved };
+    } catch {
+      return this.unsaved;
+    }
+  }
+
+  keep(change: Remembered): void {
+    const value = { ...this.recall(), ...change };
+    try {
+      localStorage.setItem(this.key, JSON.stringify(value));
+      this.unsaved = {};
+    } catch {
+      this.unsaved = value;
+    }
+  }
+}

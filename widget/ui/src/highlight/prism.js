@@ -1,1 +1,0 @@
-export { default as Prism } from "prismjs/components/prism-core";
