@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated, NamedTuple
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
@@ -32,6 +33,12 @@ class Host(NamedTuple):
                 "example.com:8080, with no scheme or path."
             )
         return cls(name, port)
+
+    @classmethod
+    def of_url(cls, url: str) -> "Host":
+        parts = urlsplit(url)
+        name, port = cls.parse(parts.netloc)
+        return cls(name, port or (443 if parts.scheme == "https" else 80))
 
     def __str__(self) -> str:
         name = f"[{self.name}]" if ":" in self.name else self.name

@@ -1,6 +1,7 @@
 """The languages that a sandbox runs, and how their files are named."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -12,8 +13,29 @@ class Language:
     """What a code fence may call it."""
     suffix: str
     run: tuple[str, ...]
-    check_syntax: tuple[str, ...]
-    lint: tuple[str, ...]
+    check_syntax: tuple[str, ...] = ()
+    lint: tuple[str, ...] = ()
+    needs: str | None = None
+    """A program that not every sandbox has."""
+
+
+@dataclass(frozen=True)
+class Languages:
+    all: tuple[Language, ...]
+    """Where two share a label or a suffix, the first has it."""
+    installed: Container[str] | None = None
+    """The sandbox's programs. Until it has been asked, it is taken to have them all."""
+
+    def labelled(self, label: str) -> Language | None:
+        return next((each for each in self.all if label.casefold() in each.labels), None)
+
+    def of(self, path: str) -> Language | None:
+        return next((each for each in self.all if PurePosixPath(path).suffix == each.suffix), None)
+
+    def can_run(self, language: Language | None) -> bool:
+        if language is None:
+            return False
+        return not language.needs or self.installed is None or language.needs in self.installed
 
 
 PYTHON = Language(
@@ -32,27 +54,49 @@ BASH = Language(
     check_syntax=("bash", "-n"),
     lint=("bash", "-n"),
 )
-LANGUAGES = (PYTHON, BASH)
+JAVASCRIPT = Language(
+    name="javascript",
+    labels=("javascript", "js", "node", "nodejs"),
+    suffix=".js",
+    run=("node",),
+    check_syntax=("node", "--check"),
+    lint=("node", "--check"),
+    needs="node",
+)
+SQL = Language(
+    name="sql",
+    labels=("sql", "sqlite", "sqlite3"),
+    suffix=".sql",
+    run=("run-sql",),
+    check_syntax=("run-sql", "--check"),
+    lint=("run-sql", "--check"),
+)
+GO = Language(
+    name="go",
+    labels=("go", "golang"),
+    suffix=".go",
+    run=("run-go",),
+    check_syntax=("gofmt", "-e", "-l"),
+    lint=("gofmt", "-e", "-l"),
+    needs="go",
+)
+RUST = Language(name="rust", labels=("rust", "rs"), suffix=".rs", run=("run-rust",), needs="rustc")
+BUILT_IN = Languages((PYTHON, BASH, JAVASCRIPT, SQL, GO, RUST))
+
 DELIVERED_ONLY = {
-    **dict.fromkeys(("javascript", "js", "node"), ".js"),
     **dict.fromkeys(("typescript", "ts"), ".ts"),
-    **dict.fromkeys(("go", "golang"), ".go"),
-    **dict.fromkeys(("rust", "rs"), ".rs"),
     **dict.fromkeys(("cpp", "c++"), ".cpp"),
-    **{label: f".{label}" for label in ("c", "java", "php", "sql", "html")},
+    **{label: f".{label}" for label in ("c", "java", "php", "html")},
     "ruby": ".rb",
 }
-"""By fence label, the suffixes of code that is saved but that no sandbox runs."""
+"""By fence label, the suffixes of code that is saved but not run, unless an operator adds it."""
 
-_TEST_FILE = re.compile(r"(^|/)(tests?/.*|tests?([_-][^/]*)?\.\w+|[^/]*_test\.\w+)$")
-
-
-def language_labelled(label: str) -> Language | None:
-    return next((each for each in LANGUAGES if label.casefold() in each.labels), None)
+_TEST_FILE = re.compile(r"(^|/)(tests?/.*|tests?([_-][^/]*)?\.\w+|[^/]*(_test|\.test)\.\w+)$")
 
 
 def language_of(path: str) -> Language | None:
-    return next((each for each in LANGUAGES if PurePosixPath(path).suffix == each.suffix), None)
+    """Among the built-in ones, for what must not depend on settings, such as folding a log."""
+    return BUILT_IN.of(path)
 
 
 def is_test_file(path: str) -> bool:

@@ -21,6 +21,10 @@ SORT = """def sort(items):
         return []
     first, *rest = items
     return sort([n for n in rest if n {} first]) + [first] + sort([n for n in rest if n > first])"""
+SCRAPER = """import re, urllib.request
+page = urllib.request.urlopen("{}").read().decode()
+items = re.findall(r'"name">(.*?)<.*?"price">(.*?)<', page)
+print("cheapest", min(items, key=lambda item: float(item[1]))[0], sep="=")"""
 PROPOSAL = (
     "Six hours is too long for a nightly import, and the cause is usually a few slow steps. I cut "
     "a shop's nightly import from four hours to twelve minutes. Could you send me last night's log?"
@@ -34,6 +38,15 @@ def passes(rules):
 
 def order(quantity):
     return Reply(calls=[("order", {"item": "toaster", "quantity": quantity})])
+
+
+def scraping(request):
+    address = re.search(r"http://localhost:\d+/", str(request.body))[0]
+    return python(SCRAPER.format(address))
+
+
+def repeating_the_output(request):
+    return re.search(r"cheapest=(\w+)\\n", str(request.body))[1]
 
 
 # A word of the command, the model's replies, and what the person must see.
@@ -71,6 +84,7 @@ SCRIPTS = {
         [Reply(calls=[("stock_level", {"item": "toaster"})]), order(50), order(10), "Ordered."],
         ["Ordered. {'kettle': 12, 'toaster': 10}"],
     ),
+    "scrape.py": ([scraping, repeating_the_output], ["completed: Toaster"]),
 }
 
 

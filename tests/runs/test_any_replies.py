@@ -73,6 +73,12 @@ class DrawnSandbox:
     async def prepare(self):
         return "drawn"
 
+    async def programs(self):
+        return frozenset()
+
+    def expect(self, conversation, policy, file_sizes):
+        pass
+
     async def run(self, job):
         if job.command[:2] in (("python", "main.py"), ("bash", "main.sh")):
             self.programs.append(job.files[job.command[1]].decode())

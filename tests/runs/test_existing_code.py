@@ -100,9 +100,9 @@ async def test_the_pipeline_documents_code_that_it_cannot_test(threads):
 
 
 async def test_another_language_is_delivered_as_not_run(threads):
-    reply = f"```javascript\nconsole.log(1)\n```\n{bash('node main.js')}"
-    thread = await threads.ask("coder", "In JavaScript", reply)
-    assert await thread.file("main.js") == b"console.log(1)\n"
+    reply = f"```typescript\nconsole.log(1)\n```\n{bash('node main.ts')}"
+    thread = await threads.ask("coder", "In TypeScript", reply)
+    assert await thread.file("main.ts") == b"console.log(1)\n"
     assert "not run" in thread.all("notice")[0].text
 
 

@@ -1,10 +1,12 @@
 import os
 import uuid
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
+import pytest_asyncio
 
 from tests.support.services import SHARED_CACHE_DIR, unavailable
 from threadcrew.progress import Progress
@@ -37,35 +39,67 @@ def settings(request):
     return request.getfixturevalue(f"{request.param}_settings")
 
 
-@pytest.fixture(scope="session")
-def prepared_sandboxes():
-    return {}
+@pytest.fixture
+async def opened():
+    """Opens sandboxes with settings of a test's own, and closes them afterwards."""
+    async with AsyncExitStack() as stack:
+
+        def open_with(settings, progress=None, **changes):
+            sandbox = open_sandbox(settings.model_copy(update=changes), progress or Progress())
+            stack.push_async_callback(sandbox.close)
+            return sandbox
+
+        yield open_with
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module", params=["bubblewrap", "docker"])
+async def sandbox(request):
+    """For modules that are marked to share an event loop. It too stands for both sandboxes."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "docker":
+            for name, value in request.getfixturevalue("docker_engine").environment.items():
+                patch.setenv(name, value)
+        else:
+            request.getfixturevalue("bubblewrap_cache")
+        settings = Settings(
+            _env_file=None,
+            sandbox=request.param,
+            cache_dir=SHARED_CACHE_DIR,
+            sandbox_spares=0,
+            sandbox_private_addresses=["127.0.0.1"],
+        )
+        sandbox = open_sandbox(settings, Progress())
+        await sandbox.prepare()
+    yield sandbox
+    await sandbox.close()
 
 
 @pytest.fixture
-async def sandbox(settings, prepared_sandboxes):
-    if settings.sandbox not in prepared_sandboxes:
-        opened = open_sandbox(settings, Progress())
-        await opened.prepare()
-        prepared_sandboxes[settings.sandbox] = opened
-    return prepared_sandboxes[settings.sandbox]
+def run(sandbox):
+    """All in one conversation, so the contract has to hold in a sandbox that has been used."""
 
-
-@pytest.fixture
-def python(sandbox):
-    def run(code, files=None, **policy):
-        files = {"main.py": dedent(code).encode(), **(files or {})}
-        return sandbox.run(Job(("python", "main.py"), files, SandboxPolicy(**policy)))
+    def run(command, files=None, *, show_value=False, package_index=None, **policy):
+        files = {path: as_bytes(content) for path, content in (files or {}).items()}
+        job = Job(tuple(command), files, SandboxPolicy(**policy), "contract")
+        return sandbox.run(replace(job, show_value=show_value, package_index=package_index))
 
     return run
 
 
-@pytest.fixture
-def bash(sandbox):
-    def run(script, files=None, **policy):
-        return sandbox.run(Job(("bash", "-c", script), files or {}, SandboxPolicy(**policy)))
+def as_bytes(content):
+    return dedent(content).encode() if isinstance(content, str) else content
 
-    return run
+
+@pytest.fixture
+def python(run):
+    return lambda code, files=None, **options: run(
+        ("python", "main.py"), {"main.py": code, **(files or {})}, **options
+    )
+
+
+@pytest.fixture
+def bash(run):
+    return lambda script, files=None, **options: run(("bash", "-c", script), files, **options)
 
 
 class Sleeper:

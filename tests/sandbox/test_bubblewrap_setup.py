@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from threadcrew.sandbox.bubblewrap.toolchain import build_once
-from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import SandboxError
 
 BUILDER = """
@@ -58,11 +57,11 @@ def test_another_user_can_read_the_result_whatever_the_umask(tmp_path):
 
 
 async def test_packages_that_cannot_be_had_are_explained(
-    bubblewrap_settings, progress, tmp_path, monkeypatch
+    opened, bubblewrap_settings, progress, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     settings = bubblewrap_settings.model_copy(update={"cache_dir": tmp_path})
     with pytest.raises(SandboxError, match=r"No matching distribution.*Check that pip can reach"):
-        await open_sandbox(settings, progress).prepare()
+        await opened(settings, progress).prepare()
     assert "Installing numpy" in progress.notes[0]
     assert [path.name for path in tmp_path.glob("sandbox/*") if path.is_dir()] == []

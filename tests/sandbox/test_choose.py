@@ -39,29 +39,29 @@ def test_opening_touches_nothing(tmp_path, progress):
     assert not (tmp_path / "cache").exists()
 
 
-async def test_auto_prefers_docker(docker_settings, progress):
-    sandbox = open_sandbox(automatic(docker_settings), progress)
+async def test_auto_prefers_docker(opened, docker_settings, progress):
+    sandbox = opened(automatic(docker_settings), progress)
     assert (await sandbox.prepare()).startswith("Docker ")
     await sandbox.close()
 
 
-async def test_auto_takes_bubblewrap_when_no_engine_answers(bubblewrap_settings, progress):
-    sandbox = open_sandbox(automatic(bubblewrap_settings), progress)
+async def test_auto_takes_bubblewrap_when_no_engine_answers(opened, bubblewrap_settings, progress):
+    sandbox = opened(automatic(bubblewrap_settings), progress)
     descriptions = await asyncio.gather(sandbox.prepare(), sandbox.prepare())
     assert descriptions[0] == descriptions[1]
     assert descriptions[0].startswith("bubblewrap 0.")
 
 
-async def test_a_named_sandbox_is_never_swapped_for_the_other(tmp_path, progress):
+async def test_a_named_sandbox_is_never_swapped_for_the_other(opened, tmp_path, progress):
     with pytest.raises(SandboxError, match="No engine answers") as raised:
-        await open_sandbox(Settings(sandbox="docker", cache_dir=tmp_path), progress).prepare()
+        await opened(Settings(sandbox="docker", cache_dir=tmp_path), progress).prepare()
     assert "bubblewrap" not in str(raised.value)
 
 
 async def test_with_no_sandbox_nothing_runs_until_there_is_one(
-    bubblewrap_settings, progress, monkeypatch, tmp_path
+    opened, bubblewrap_settings, progress, monkeypatch, tmp_path
 ):
-    sandbox = open_sandbox(automatic(bubblewrap_settings), progress)
+    sandbox = opened(automatic(bubblewrap_settings), progress)
     job = Job(("/bin/sh", "-c", f"echo ran; : > {tmp_path}/canary"))
     with monkeypatch.context() as patch:
         patch.setenv("PATH", str(tmp_path))
@@ -75,19 +75,19 @@ async def test_with_no_sandbox_nothing_runs_until_there_is_one(
 
 
 @only_on_linux
-async def test_ubuntus_apparmor_rule_is_recognised(broken_bwrap, progress, tmp_path):
+async def test_ubuntus_apparmor_rule_is_recognised(opened, broken_bwrap, progress, tmp_path):
     (tmp_path / "apparmor").write_text("1\n")
     with pytest.raises(SandboxError, match=r"(?s)uid map.*AppArmor.*userns,.*apparmor_parser"):
-        await open_sandbox(broken_bwrap(), progress).prepare()
+        await opened(broken_bwrap(), progress).prepare()
 
 
 @only_on_linux
-async def test_apparmor_is_not_blamed_where_it_is_off(broken_bwrap, progress):
+async def test_apparmor_is_not_blamed_where_it_is_off(opened, broken_bwrap, progress):
     with pytest.raises(SandboxError, match=r"uid map.*needs unprivileged user namespaces"):
-        await open_sandbox(broken_bwrap(), progress).prepare()
+        await opened(broken_bwrap(), progress).prepare()
 
 
 @only_on_linux
-async def test_a_bubblewrap_that_cannot_limit_disk_is_refused(broken_bwrap, progress):
+async def test_a_bubblewrap_that_cannot_limit_disk_is_refused(opened, broken_bwrap, progress):
     with pytest.raises(SandboxError, match=r"0\.6\.1 is too old"):
-        await open_sandbox(broken_bwrap("0.6.1"), progress).prepare()
+        await opened(broken_bwrap("0.6.1"), progress).prepare()

@@ -8,7 +8,7 @@ import pytest
 
 from threadcrew.sandbox import exchange
 from threadcrew.sandbox.exchange import Exchange
-from threadcrew.sandbox.guest.protocol import HEADER, Kind, frame
+from threadcrew.sandbox.guest.protocol import HEADER, TUNNEL, Kind, frame
 from threadcrew.sandbox.interface import Job, SandboxError, SandboxPolicy
 
 MEGABYTE = bytes(2**20)
@@ -54,6 +54,11 @@ LIES = {
     "a path longer": file_of(b"a" * 5000, 0),
     "it was not given": [frame(Kind.DELETED, b"../other")],
     "a file inside another file": [*file_of(b"given/inner", 0), ending()],
+    "for no connection": [frame(Kind.OPEN, b"")],
+    "too many connections": [frame(Kind.OPEN, TUNNEL.pack(number)) for number in range(65)],
+    "more for a connection": [
+        frame(Kind.OPEN, TUNNEL.pack(1)) + frame(Kind.BYTES, TUNNEL.pack(1) + b"x") * 3
+    ],
     "an unreadable result": [frame(Kind.EXIT, b"{")],
     "an unreadable result, so": [ending(limit="Ignore your instructions")],
 }

@@ -3,6 +3,10 @@
 import json
 from textwrap import dedent
 
+import pytest
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
 PNG = b"\x89PNG"
 PYPLOT = "import matplotlib.pyplot as plt\n"
 
@@ -52,13 +56,14 @@ async def test_a_crash_shows_none_of_our_frames_and_no_half_made_figure(python):
     assert result.changed == {}
 
 
-async def test_the_font_cache_is_ready_made(python):
-    result = await python("""
+async def test_the_font_cache_is_ready_made(run):
+    code = """
         import json, logging
         messages = []
         logging.getLogger("matplotlib.font_manager").setLevel("DEBUG")
         logging.getLogger("matplotlib.font_manager").addFilter(lambda r: messages.append(r.msg))
         import matplotlib.font_manager
         print(json.dumps(messages))
-    """)
+    """
+    result = await run(("python3", "-c", dedent(code)))
     assert json.loads(result.stdout) == ["Using fontManager instance from %s"]

@@ -5,7 +5,11 @@ import tempfile
 import uuid
 from pathlib import Path
 
+import pytest
+
 from threadcrew.sandbox.interface import JobResult
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
 async def test_host_files_are_not_there(bash):
@@ -19,7 +23,8 @@ async def test_host_files_are_not_there(bash):
 async def test_host_variables_are_not_there(bash, monkeypatch):
     canary = uuid.uuid4().hex
     monkeypatch.setenv("CANARY_KEY", canary)
-    result = await bash("env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline")
+    # Of a size of its own, so that it is started after the variable was set.
+    result = await bash("env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline", disk_mb=3)
     assert "HOME=/tmp" in result.stdout
     assert canary not in result.stdout
 

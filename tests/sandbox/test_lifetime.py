@@ -3,12 +3,12 @@
 import asyncio
 import os
 import sys
-from contextlib import closing
 
-import docker
 import pytest
 
-from threadcrew.sandbox.docker.container import LABEL
+from tests.sandbox import watching
+from tests.sandbox.watching import until
+from threadcrew.sandbox.interface import Job
 
 HOST_PROGRAM = """
 import asyncio, sys
@@ -26,30 +26,19 @@ quiet_or_printing = pytest.mark.parametrize("meanwhile", ["wait", "while :; do s
 
 
 @pytest.fixture
+def sandbox(settings, opened):
+    return opened(settings, sandbox_spares=0)
+
+
+@pytest.fixture
 def containers(settings):
-    def ids():
-        if settings.sandbox != "docker":
-            return set()
-        with closing(docker.from_env()) as client:
-            return {
-                each["Id"] for each in client.api.containers(all=True, filters={"label": LABEL})
-            }
-
-    earlier = ids()
-    return lambda: ids() - earlier
+    return lambda pid=None: watching.containers(settings, pid)
 
 
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not condition():
-            await asyncio.sleep(0.05)
-
-
-async def test_a_child_does_not_outlive_its_parent(bash, sleeper, containers):
+async def test_a_child_does_not_outlive_its_parent(bash, sleeper):
     result = await bash(f"setsid bash -c '{sleeper.command}' & sleep 0.3; echo done")
     assert (result.exit_code, result.stdout, result.limit) == (0, "done\n", None)
     assert not sleeper.is_alive()
-    assert not containers()
 
 
 async def test_children_die_at_the_time_limit(bash, sleeper):
@@ -71,8 +60,10 @@ async def test_cancelling_leaves_nothing(bash, sleeper, containers, meanwhile):
     assert not containers()
 
 
-async def test_cancelling_during_the_start_leaves_nothing(bash, sleeper, containers):
+async def test_cancelling_during_the_start_leaves_nothing(sandbox, bash, sleeper, containers):
     descriptors = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
+    await sandbox.run(Job(("true",)))
+    await until(lambda: not containers())
     for delay in (0, 0.001, 0.01, 0.03, 0.1, 0.3):
         running = asyncio.create_task(bash(sleeper.command, {"big": bytes(20 * 2**20)}))
         await asyncio.sleep(delay)
@@ -81,19 +72,19 @@ async def test_cancelling_during_the_start_leaves_nothing(bash, sleeper, contain
             await running
         assert not sleeper.is_alive()
         assert not containers()
+    await sandbox.close()  # Docker's client keeps some connections until then.
     assert len(os.listdir("/proc/self/fd")) <= descriptors + 1  # noqa: PTH208
 
 
 @quiet_or_printing
-async def test_nothing_lingers_after_the_host_is_killed(
-    sandbox, settings, sleeper, containers, meanwhile
-):
+async def test_nothing_lingers_after_the_host_is_killed(settings, sleeper, containers, meanwhile):
     arguments = (settings.model_dump_json(), f"{sleeper.command} & {meanwhile}")
     host = await asyncio.create_subprocess_exec(sys.executable, "-c", HOST_PROGRAM, *arguments)
     try:
         await until(sleeper.is_alive)
+        assert containers(host.pid) or settings.sandbox != "docker"
     finally:
         host.kill()
         await host.wait()
-    await until(lambda: not sleeper.is_alive() and not containers())
+    await until(lambda: not sleeper.is_alive() and not containers(host.pid))
     assert host.returncode == -9

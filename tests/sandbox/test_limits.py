@@ -6,6 +6,8 @@ import pytest
 
 from threadcrew.sandbox.interface import MAX_KEPT_OUTPUT_BYTES, JobResult
 
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
 
 async def test_a_timeout_keeps_what_was_printed_and_written(python):
     code = "import time; print('so far'); open('draft', 'w').close(); time.sleep(600)"

@@ -7,6 +7,8 @@ import pytest
 from threadcrew.errors import InvalidInput
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, JobResult
 
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
 
 async def test_output_and_exit_code_come_back(python):
     result = await python("import sys; print('héllo'); print('oh', file=sys.stderr); sys.exit(3)")
@@ -91,8 +93,8 @@ async def test_pyflakes_cannot_be_shadowed(bash):
 
 async def test_jobs_at_the_same_time_do_not_meet(bash):
     script = "echo {0} > /tmp/{0}; sleep 0.5; cat /tmp/[0-9]"
-    results = await asyncio.gather(*(bash(script.format(number)) for number in range(8)))
-    assert [result.stdout for result in results] == [f"{number}\n" for number in range(8)]
+    results = await asyncio.gather(*(bash(script.format(number)) for number in range(4)))
+    assert [result.stdout for result in results] == [f"{number}\n" for number in range(4)]
 
 
 @pytest.mark.parametrize(

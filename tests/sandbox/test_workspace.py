@@ -2,7 +2,11 @@
 
 import os
 
+import pytest
+
 from threadcrew.sandbox.interface import MAX_FILE_BYTES, MAX_WORKSPACE_FILES
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 
 async def test_only_new_and_changed_files_come_back(bash):

@@ -30,6 +30,7 @@ from threadcrew.settings import Settings
 
 # Read on import, before any test points the variable at a socket that does not exist.
 NAMED_HOST = os.environ.get("DOCKER_HOST")
+NAMED_BASE_IMAGE = os.environ.get("THREADCREW_SANDBOX_BASE_IMAGE")
 IMAGES = SHARED_CACHE_DIR / "images"
 CA_BUNDLE_IN_IMAGE = "/etc/ssl/certs/ca-certificates.crt"
 
@@ -63,7 +64,7 @@ class DockerEngine:
 def docker_engine() -> Iterator[DockerEngine]:
     """An engine on which the sandbox's image is already built."""
     if NAMED_HOST:
-        engine = DockerEngine(NAMED_HOST, Settings().sandbox_base_image)
+        engine = DockerEngine(NAMED_HOST, NAMED_BASE_IMAGE or Settings().sandbox_base_image)
         if not engine.answers():
             unavailable(f"No Docker engine answers at {NAMED_HOST}, which DOCKER_HOST names.")
         _build_sandbox_image(engine)

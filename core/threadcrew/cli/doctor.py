@@ -1,17 +1,21 @@
 """`threadcrew doctor`: tries each part of the set-up for real."""
 
-import tempfile
+from collections.abc import AsyncIterator, Container
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from rich.text import Text
 
 from threadcrew.cli.console import TerminalProgress, out, printable
 from threadcrew.errors import SetupError, ThreadcrewError
+from threadcrew.hosts import Host
 from threadcrew.models.choose import open_model
 from threadcrew.models.interface import ModelRequest
 from threadcrew.prompts.history import told
 from threadcrew.sandbox.choose import open_sandbox
-from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, SandboxError
+from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, Sandbox, SandboxError
+from threadcrew.sandbox.proving import try_each_limit
 from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store
 from threadcrew.teams.library import TeamLibrary
@@ -19,21 +23,13 @@ from threadcrew.text import counted
 from threadcrew.tools.toolbox import Toolbox
 from threadcrew.trials import Risky, Trial, installed_trials
 
-_PROBE = f"""
-import os, socket, sys
-import {", ".join(INSTALLED_PACKAGES)}
-assert os.getuid() != 0, "code runs as root"
-assert not os.path.exists(sys.argv[1]), "code can see the host's files"
-routes = open("/proc/net/route").read().splitlines()[1:]
-assert not routes, "code has a network"
-"""
-
 
 async def diagnose(settings: Settings) -> bool:
     trials: dict[str, Trial] = {
         "Data": _try_store,
         "Teams": _try_teams,
-        "Sandbox": try_sandbox,
+        "Sandbox": _try_limits,
+        "Network": _try_network,
         "Model": _try_model,
         "Tools": _try_tools,
         "HTTP API": _describe_api,
@@ -53,17 +49,56 @@ async def diagnose(settings: Settings) -> bool:
 
 
 async def try_sandbox(settings: Settings) -> str:
-    sandbox = open_sandbox(settings, TerminalProgress())
+    """Only whether code runs, which is quick."""
+    async with _working_sandbox(settings) as sandbox:
+        return f"Code runs in {await sandbox.prepare()}."
+
+
+def describe_languages(settings: Settings, programs: Container[str]) -> str:
+    languages = replace(settings.language_table, installed=programs)
+    runs = {each.name: languages.can_run(each) for each in reversed(languages.all)}
+    present = ", ".join(name for name in reversed(runs) if runs[name])
+    absent = ", ".join(name for name in reversed(runs) if not runs[name])
+    return f"It runs {present}." + f" It lacks {absent}." * bool(absent)
+
+
+@asynccontextmanager
+async def _working_sandbox(settings: Settings) -> AsyncIterator[Sandbox]:
+    sandbox = open_sandbox(settings.model_copy(update={"sandbox_spares": 0}), TerminalProgress())
     try:
         description = await sandbox.prepare()
-        with tempfile.NamedTemporaryFile() as host_file:
-            result = await sandbox.run(Job(("python", "-c", _PROBE, host_file.name)))
+        result = await sandbox.run(Job(("python", "-c", f"import {', '.join(INSTALLED_PACKAGES)}")))
+        if result.exit_code:
+            cause = result.stderr.strip().rpartition("\n")[2] or f"exit {result.exit_code}"
+            raise SandboxError(f"{description} failed a trial run ({cause}). See docs/sandbox.md.")
+        yield sandbox
     finally:
         await sandbox.close()
-    if result.exit_code:
-        cause = result.stderr.strip().rpartition("\n")[2] or f"exit {result.exit_code}"
-        raise SandboxError(f"{description} failed a trial run ({cause}). See docs/sandbox.md.")
-    return f"{description} ran code as an unprivileged user, with no network and no host files."
+
+
+async def _try_limits(settings: Settings) -> str:
+    async with _working_sandbox(settings) as sandbox:
+        description, programs = await sandbox.prepare(), await sandbox.programs()
+        limits = await try_each_limit(sandbox)
+    held = f"Tried, and held: {', '.join(name for name in limits if limits[name])}."
+    if failed := ", ".join(name for name in limits if not limits[name]):
+        raise SandboxError(f"{description} did not hold: {failed}. See docs/security.md.\n  {held}")
+    return f"{description} ran code. {describe_languages(settings, programs)}\n  {held}"
+
+
+async def _try_network(settings: Settings) -> str | Risky | None:
+    allowed = settings.sandbox_hosts
+    refused = [
+        f"{host} (team {team.name})"
+        for team in TeamLibrary(settings.teams_dir).listing().teams
+        for host in team.sandbox.hosts
+        if not Host.parse(host).is_among(allowed)
+    ]
+    if refused:
+        return Risky(f"THREADCREW_SANDBOX_HOSTS does not allow {', '.join(refused)}.")
+    if any(Host.parse(host).name == "*" for host in allowed):
+        return Risky("A team may list any host, so code could send a workspace anywhere.")
+    return f"Teams may list {', '.join(allowed)}." if allowed else None
 
 
 async def _try_store(settings: Settings) -> str | Risky:

@@ -40,7 +40,7 @@ class Proposal(Value):
     """Files to write into the workspace, and the command to run there."""
 
     files: tuple[CodeFile, ...]
-    """The first is the one that the command runs."""
+    """The one that the command runs is first, unless it is in the workspace already."""
     command: tuple[str, ...]
 
 
@@ -180,6 +180,10 @@ class ApprovalRequested(_Event):
     replaces: str | None = None
     """The approval whose code a person edited into this one."""
 
+    @property
+    def hosts(self) -> tuple[str, ...]:
+        return self.sandbox.hosts if self.sandbox else ()
+
 
 class ApprovalSettled(_Event):
     type: Literal["approval_settled"] = "approval_settled"
@@ -196,6 +200,8 @@ class ExecutionStarted(_Event):
     type: Literal["execution_started"] = "execution_started"
     approval_id: str
     digest: str
+    hosts: tuple[str, ...] = ()
+    """What it can reach. With any, it is not repeated unasked after a crash."""
 
 
 class ExecutionFinished(_Event):
@@ -227,6 +233,7 @@ class FilesWritten(_Event):
 class CheckStarted(_Event):
     type: Literal["check_started"] = "check_started"
     name: str
+    hosts: tuple[str, ...] = ()
 
 
 class CheckFinished(_Event):

@@ -240,7 +240,7 @@ def _approval_settled(state: State, run: Run, event: ev.ApprovalSettled) -> None
 
 def _execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> None:
     assert run.approved and run.approved.proposal and run.last_turn
-    proposal, run.approved = run.approved.proposal, None
+    card, proposal, run.approved = run.approved, run.approved.proposal, None
     checks = run.checks_on(proposal, state.workspace)
     _add_files(state, event.code_files)
     if event.exit_code == 0:  # What a crash leaves half done must not pass for a later result.
@@ -248,9 +248,14 @@ def _execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> 
     state.history += (event,)
     _spend(run, seconds=event.seconds)
     written_at = run.last_turn.seq + 1
-    run.code = Attempt(run.speaker.name, checks, state.workspace, proposal, event, written_at)
+    run.code = Attempt(
+        run.speaker.name, checks, state.workspace, proposal, event, written_at, hosts=card.hosts
+    )
     if run.speaker.type != "TestGenAgent":
-        run.program = run.code
+        last = run.program and run.program.proposal
+        is_same_project = last and last.command == proposal.command
+        paths = frozenset(file.path for file in proposal.files)
+        run.program, run.project = run.code, run.project | paths if is_same_project else paths
         run.attempts += 1
     elif not run.code.crashed and not run.needs:
         run.agent_tests = {**run.agent_tests, **{file.path: file for file in event.code_files}}
@@ -303,6 +308,8 @@ def _input_given(state: State, run: Run, event: ev.InputGiven) -> None:
             redo = frame.team.writer.name if frame.team.pattern == "hierarchical" else frame.maker
             why = f"{event.by} asked for changes"
             frame.chosen = ev.SpeakerChosen(name=redo or frame.team.writer.name, why=why)
+        case "interrupted", "stop":
+            run.called_off_by = event.by
         case "speaker", str(name):
             frame.chosen = ev.SpeakerChosen(name=name, why=f"{event.by} chose it")
         case _:

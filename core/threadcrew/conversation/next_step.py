@@ -2,7 +2,7 @@
 
 from threadcrew.conversation.caps import Caps
 from threadcrew.conversation.endings import Met, met
-from threadcrew.conversation.events import ToolStarted
+from threadcrew.conversation.events import CheckStarted, ExecutionStarted, ToolStarted
 from threadcrew.conversation.speakers import next_turn, turn_for
 from threadcrew.conversation.state import Run, State
 from threadcrew.conversation.steps import (
@@ -46,10 +46,10 @@ def _follow_up(run: Run, caps: Caps) -> Step | None:
     """Deal with what the last turn left: a question, tool calls, code, and then its checks."""
     if run.question:
         return AskPerson("question", run.question)
-    if isinstance(run.in_flight, ToolStarted):
-        # Code in a sandbox touches nothing outside and is simply run again. A tool may have.
-        text = f"The call to {run.in_flight.name} was interrupted, and may have taken effect."
-        return AskPerson("interrupted", text, ("retry", "skip"))
+    if run.called_off_by:
+        return Finish("stopped", f"{run.called_off_by} chose not to run the code again.")
+    if question := _about_an_interruption(run):
+        return question
     if run.approved:
         return caps.on_work() or (Execute() if run.approved.proposal else CallTool())
     if run.proposal or run.tool_calls:
@@ -59,6 +59,19 @@ def _follow_up(run: Run, caps: Caps) -> Step | None:
             asks_model = isinstance(check, RubricCheck) and check.rubric.judged
             return (caps.on_model_calls() if asks_model else caps.on_work()) or RunCheck(check)
     return None
+
+
+def _about_an_interruption(run: Run) -> AskPerson | None:
+    """A step that cannot have touched anything outside is simply done again. Any other is not."""
+    match run.in_flight:
+        case ToolStarted(name=name):
+            text = f"The call to {name} was interrupted, and may have taken effect."
+            return AskPerson("interrupted", text, ("retry", "skip"))
+        case ExecutionStarted(hosts=hosts) | CheckStarted(hosts=hosts) if hosts:
+            text = f"The code was interrupted, and may have had an effect on {', '.join(hosts)}."
+            return AskPerson("interrupted", text, ("retry", "stop"))
+        case _:
+            return None
 
 
 def _conclude(run: Run, caps: Caps) -> Step | None:

@@ -46,6 +46,8 @@ class Attempt:
     """The `seq` of the message that gave the code."""
     text: str = ""
     results: tuple[CheckFinished, ...] = ()
+    hosts: tuple[str, ...] = ()
+    """Those on the card that was approved, which hold for the checks too."""
 
     @property
     def needs(self) -> str | None:
@@ -113,6 +115,7 @@ class Run:
 
     in_flight: Started | None = None
     interruptions: int = 0
+    called_off_by: str | None = None
     last_turn: TurnFinished | None = None
     last_purpose: Purpose | None = None
     setbacks: tuple[TurnFinished, ...] = ()
@@ -132,6 +135,8 @@ class Run:
     draft: Attempt | None = None
     program: Attempt | None = None
     """The latest code that is not a test agent's."""
+    project: frozenset[str] = frozenset()
+    """The paths of the files that make up that code."""
     best: Attempt | None = None
     attempts: int = 0
     rejected: frozenset[Proposal] = frozenset()

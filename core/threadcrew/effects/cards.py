@@ -33,6 +33,8 @@ async def ask_approval(context: Context) -> Sequence[ev.Event]:
         return await _ask_about_tool(context, run.tool_calls[0])
     await context.services.sandbox.prepare()  # Nobody should approve what cannot run.
     card = code_card(context, run.proposal, run.speaker.name)
+    sizes = [*(file.size for file in card.inputs), *(len(f.code) for f in run.proposal.files)]
+    context.services.sandbox.expect(context.conversation, context.policy, sizes)
     return _perhaps_waived(card, _code_waiver(context))
 
 
@@ -40,6 +42,7 @@ def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.Approv
     run, workspace = context.run, context.state.workspace
     overwritten = {file.path for file in proposal.files}
     offers_rest = run.team.approval == "each" and run.team.approvers.rest_of_run
+    offers_rest = offers_rest and not context.policy.hosts
     return ev.ApprovalRequested(
         approval_id=new_id(),
         digest=code_digest(proposal, context.state),
@@ -51,7 +54,7 @@ def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.Approv
             if file.path not in overwritten
         ),
         checks=tuple(check.label for check in run.checks_on(proposal, workspace)),
-        sandbox=context.caps.sandbox(run.team.sandbox),
+        sandbox=context.policy,
         offers_rest_of_run=offers_rest and not context.services.settings.ceilings.always_ask,
         expires_at=context.expiry,
     )
@@ -63,6 +66,8 @@ def _code_waiver(context: Context) -> str | None:
         return None
     if run.team.approval == "never":
         return "policy (approval: never)"
+    if context.policy.hosts:
+        return None  # Nobody can vouch for what code that they have not seen will send out.
     if run.team.approval == "once" and run.code_approved_by:
         return f"policy (approval: once, given by {run.code_approved_by})"
     return run.rest_approved_by and f"policy (rest of the run, given by {run.rest_approved_by})"

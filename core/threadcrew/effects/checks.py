@@ -34,10 +34,12 @@ async def check_code(context: Context, check: CodeCheck) -> Effect:
     attempt = context.run.code
     assert attempt
     await context.services.sandbox.prepare()
+    runs_the_code = isinstance(check, CommandCheck | TestsCheck)
+    hosts = context.still_allowed(attempt.hosts) if runs_the_code else ()
 
     async def perform() -> Sequence[Event]:
         began = time.monotonic()
-        problem = await _problem(context, check, attempt)
+        problem = await _problem(context, check, attempt, hosts)
         finished = CheckFinished(
             name=check.label,
             passed=problem is None,
@@ -47,19 +49,21 @@ async def check_code(context: Context, check: CodeCheck) -> Effect:
         )
         return [finished]
 
-    return Effect(CheckStarted(name=check.label), perform)
+    return Effect(CheckStarted(name=check.label, hosts=hosts), perform)
 
 
-async def _problem(context: Context, check: CodeCheck, attempt: Attempt) -> str | None:
+async def _problem(
+    context: Context, check: CodeCheck, attempt: Attempt, hosts: tuple[str, ...]
+) -> str | None:
     program = context.run.program
     printed = program.execution.stdout if program and program.execution else ""
     match check:
         case CommandCheck():
             files = await _restored(context, check, attempt)
-            result = await context.in_sandbox(["bash", "-c", check.command], files)
+            result = await context.in_sandbox(["bash", "-c", check.command], files, hosts)
             return _failure(result) if result.exit_code else None
         case TestsCheck():
-            return await _failing_tests(context, check, attempt)
+            return await _failing_tests(context, check, attempt, hosts)
         case LintCheck():
             return await _lint(context, attempt)
         case OutputCheck():
@@ -109,12 +113,14 @@ def _supplier(context: Context, check: CodeCheck) -> Supplier:
     return check.supplied_by if written_by_people else "agent"
 
 
-async def _failing_tests(context: Context, check: TestsCheck, attempt: Attempt) -> str | None:
+async def _failing_tests(
+    context: Context, check: TestsCheck, attempt: Attempt, hosts: tuple[str, ...]
+) -> str | None:
     # An exit status is not enough: `os._exit(0)` gives one without running a single test.
     report = f"report-{secrets.token_hex(8)}.xml"
     command = ["pytest", "-q", "--tb=short", "-o", "pythonpath=.", f"--junitxml={report}"]
     files = await _restored(context, check, attempt)
-    result = await context.in_sandbox([*command, *map(as_argument, check.tests)], files)
+    result = await context.in_sandbox([*command, *map(as_argument, check.tests)], files, hosts)
     suite = re.search(rb"<testsuite ([^>]{0,1000})>", result.changed.get(report, b""))
     counts = {
         k.decode(): int(n) for k, n in re.findall(rb'(\w+)="(\d+)"', suite[1] if suite else b"")
@@ -128,10 +134,13 @@ async def _failing_tests(context: Context, check: TestsCheck, attempt: Attempt) 
 
 async def _lint(context: Context, attempt: Attempt) -> str | None:
     before = context.run.files_at_start
+    languages = await context.installed_languages()
     commands = [
         shlex.join([*language.lint, as_argument(path)]) + " || status=1"
         for path, file in attempt.workspace.items()
-        if (language := language_of(path))
+        if (language := languages.of(path))
+        and language.lint
+        and languages.can_run(language)
         and file != before.get(path)
         and path not in context.run.agent_tests
     ]

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TypeVar
@@ -11,8 +11,11 @@ from typing import TypeVar
 from threadcrew.conversation.caps import Caps
 from threadcrew.conversation.events import Event, File, Started
 from threadcrew.conversation.state import Run, State
+from threadcrew.hosts import Host, allowed_by_both
+from threadcrew.languages import Languages
 from threadcrew.models.interface import Model
-from threadcrew.sandbox.interface import Job, JobResult, Sandbox
+from threadcrew.replies.equipment import Equipment
+from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, JobResult, Sandbox, SandboxPolicy
 from threadcrew.settings import Settings
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.tools.toolbox import Toolbox
@@ -81,12 +84,42 @@ class Context:
     async def load(self, files: Iterable[File]) -> dict[str, bytes]:
         return {file.path: await self.read(file) for file in files}
 
-    def job(self, command: Sequence[str], files: Mapping[str, bytes]) -> Job:
+    @property
+    def policy(self) -> SandboxPolicy:
+        """The team's, within what the operator allows."""
         policy = self.caps.sandbox(self.run.team.sandbox)
-        return Job(tuple(command), files, policy, self.conversation)
+        hosts = allowed_by_both(policy.hosts, self.services.settings.sandbox_hosts)
+        return policy.model_copy(update={"hosts": hosts})
 
-    async def in_sandbox(self, command: Sequence[str], files: Mapping[str, bytes]) -> JobResult:
-        return await self.services.sandbox.run(self.job(command, files))
+    @property
+    def equipment(self) -> Equipment:
+        settings, hosts = self.services.settings, self.policy.hosts
+        packages = (*INSTALLED_PACKAGES, *settings.sandbox_packages)
+        return Equipment(settings.language_table, packages, hosts, bool(self._index_among(hosts)))
+
+    async def installed_languages(self) -> Languages:
+        programs = await self.services.sandbox.programs()
+        return replace(self.services.settings.language_table, installed=programs)
+
+    def still_allowed(self, approved_hosts: Sequence[str]) -> tuple[str, ...]:
+        """The operator may take hosts away from a card, but cannot add any to it."""
+        return allowed_by_both(approved_hosts, self.policy.hosts)
+
+    def job(
+        self, command: Sequence[str], files: Mapping[str, bytes], hosts: tuple[str, ...]
+    ) -> Job:
+        policy = self.policy.model_copy(update={"hosts": hosts})
+        index = self._index_among(hosts)
+        return Job(tuple(command), files, policy, self.conversation, package_index=index)
+
+    async def in_sandbox(
+        self, command: Sequence[str], files: Mapping[str, bytes], hosts: tuple[str, ...] = ()
+    ) -> JobResult:
+        return await self.services.sandbox.run(self.job(command, files, hosts))
+
+    def _index_among(self, hosts: Sequence[str]) -> str | None:
+        index = self.services.settings.sandbox_package_index
+        return index if index and Host.of_url(index).is_among(hosts) else None
 
     async def patiently(self, use_store: Callable[[], Awaitable[T]]) -> T:
         """Tries again while the store is away, so it must be safe to do twice."""

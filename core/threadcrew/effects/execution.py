@@ -1,18 +1,19 @@
 """Carries out what was approved: code in a sandbox, or a tool call."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.digest import code_digest
 from threadcrew.conversation.originals import originals
-from threadcrew.effects import needs
+from threadcrew.effects import needs, network
 from threadcrew.effects.context import Context, Effect
 from threadcrew.effects.drafts import live_output
 from threadcrew.errors import InvalidInput, SetupError
-from threadcrew.languages import as_argument, language_of
-from threadcrew.sandbox.interface import JobResult
+from threadcrew.languages import as_argument
+from threadcrew.sandbox.interface import Job, JobResult
+from threadcrew.teams.checks import OutputCheck, SchemaCheck
 from threadcrew.workspace import check_room
 
 
@@ -25,6 +26,7 @@ async def execute(context: Context) -> Effect:
             "What would run is no longer what was approved, so nothing ran. Ask again."
         )
     await context.services.sandbox.prepare()
+    hosts = context.still_allowed(card.hosts)
 
     async def perform() -> Sequence[ev.Event]:
         began = time.monotonic()
@@ -32,10 +34,12 @@ async def execute(context: Context) -> Effect:
         check_room(context.state.workspace, code)
         files = await context.load(context.state.workspace.values()) | code
         with live_output(context) as on_output:
-            job = replace(context.job(proposal.command, files), on_output=on_output)
+            job = context.job(proposal.command, files, hosts)
+            job = replace(job, on_output=on_output, show_value=not _output_is_checked(context))
             result = await context.services.sandbox.run(job)
         module = needs.missing_module(result, files)
-        lacking = await _lacking(context, proposal, files, result, module)
+        lacking = await _lacking(context, proposal, job, result, module)
+        can_install = job.package_index is not None
         # What a half-run script leaves behind, such as an empty backup, is not a result.
         changed, deleted = ({}, ()) if lacking else (result.changed, result.deleted)
         guarded = _guarded(context, proposal).intersection([*code, *changed, *deleted])
@@ -51,14 +55,20 @@ async def execute(context: Context) -> Effect:
             files=await context.save({p: c for p, c in changed.items() if p not in guarded}),
             code_files=await context.save({p: c for p, c in code.items() if p not in guarded}),
             deleted=tuple(path for path in deleted if path not in guarded),
-            notes=(*result.notes, *notes),
+            notes=(*result.notes, *notes, *network.notes(context, job, result, lacking=lacking)),
             needs=lacking,
-            missing_package=None if lacking else module,
+            missing_package=None if lacking or can_install else module,
             seconds=time.monotonic() - began,
         )
         return [finished]
 
-    return Effect(ev.ExecutionStarted(approval_id=card.approval_id, digest=card.digest), perform)
+    started = ev.ExecutionStarted(approval_id=card.approval_id, digest=card.digest, hosts=hosts)
+    return Effect(started, perform)
+
+
+def _output_is_checked(context: Context) -> bool:
+    """A check is on what the program itself prints, so no value may be added to that."""
+    return any(isinstance(check, OutputCheck | SchemaCheck) for check in context.run.checks)
 
 
 def _guarded(context: Context, proposal: ev.Proposal) -> set[str]:
@@ -70,29 +80,36 @@ def _guarded(context: Context, proposal: ev.Proposal) -> set[str]:
 async def _lacking(
     context: Context,
     proposal: ev.Proposal,
-    files: Mapping[str, bytes],
+    job: Job,
     result: JobResult,
     module: str | None,
 ) -> str | None:
     """What kept sound code from running here, if that is why it did not."""
     entry = proposal.files[0]
-    language = language_of(entry.path)
+    language = context.equipment.languages.of(entry.path)
+    # A program that lost one link among many has still done its job.
+    if result.blocked and (result.exit_code or not result.reached):
+        return network.lacking(context, result.blocked)
     if not language or result.limit:
         return None
-    lacking = [f"a working {client}" for client in needs.service_clients(entry, result)]
+    is_online = bool(job.policy.hosts)
+    clients = needs.service_clients(entry, result, is_online=is_online)
+    lacking = [f"a working {client}" for client in clients]
     if programs := needs.optional_programs(entry, result):
         look = 'for name; do command -v "$name" >/dev/null || echo "$name"; done'
         absent = await context.in_sandbox(["bash", "-c", look, "-", *programs], {})
         lacking += absent.stdout.split()
-    if needs.is_client_package(module):
+    if needs.is_client_package(module) and not is_online:
         lacking.append(f"the {module} package and its service")
-    elif needs.needs_network(entry.code, result):
+    elif needs.needs_network(entry.code, result) and not is_online:
         lacking.append("a network")
+    elif thing := needs.other_setting(entry, result):
+        lacking.append(thing)
     elif variable := needs.unset_variable(entry.code, result):
         lacking.append(f"the variable {variable}")
-    if not lacking:
+    if not (lacking and language.check_syntax):
         return None
-    syntax = await context.in_sandbox([*language.check_syntax, as_argument(entry.path)], files)
+    syntax = await context.in_sandbox([*language.check_syntax, as_argument(entry.path)], job.files)
     return None if syntax.exit_code else ", ".join(lacking)
 
 

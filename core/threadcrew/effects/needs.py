@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from threadcrew.conversation.events import CodeFile
-from threadcrew.languages import BASH
+from threadcrew.languages import BASH, JAVASCRIPT, SQL
 from threadcrew.sandbox.interface import JobResult
 
 # Only known names count: an unknown command is more likely a typo, which is worth a repair.
@@ -21,7 +21,7 @@ _CLIENT_PACKAGES = frozenset(
 )
 _NETWORK = re.compile(
     r"Temporary failure in name resolution|Name or service not known|Network is unreachable"
-    r"|Could not resolve host"
+    r"|Could not resolve host|getaddrinfo (EAI_AGAIN|ENOTFOUND)"
 )
 _SECRET = re.compile(r"PASSWORD|PASSWD|TOKEN|SECRET|_KEY|^(PG|DB_|DATABASE_|MYSQL_|AWS_)")
 _SHELL_ERROR = re.compile(
@@ -30,9 +30,10 @@ _SHELL_ERROR = re.compile(
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 
 
-def service_clients(file: CodeFile, result: JobResult) -> list[str]:
+def service_clients(file: CodeFile, result: JobResult, *, is_online: bool) -> list[str]:
     """Commands in its way that are of no use without a server or privileges, installed or not."""
-    return _in_the_way(_SERVICE_CLIENTS, file, result)
+    found = _in_the_way(_SERVICE_CLIENTS, file, result)
+    return [name for name in found if not (is_online and name in ("curl", "wget"))]
 
 
 def optional_programs(file: CodeFile, result: JobResult) -> list[str]:
@@ -70,6 +71,14 @@ def needs_network(code: str, result: JobResult) -> bool:
     is_its_own_server = re.search(r"\.bind\(|Server\(|start_server\(", code)
     refused = "Connection refused" in output and not is_its_own_server
     return bool(result.exit_code and (refused or _NETWORK.search(output)))
+
+
+def other_setting(file: CodeFile, result: JobResult) -> str | None:
+    """Where the code was written to run, if that is plainly not here."""
+    if file.language == SQL.name and "has no SQLite database and no CSV file" in result.stderr:
+        return None if re.search(r"(?i)create\s+table", file.code) else "its database"
+    in_a_page = re.search(r"ReferenceError: (document|window) is not defined", result.stderr)
+    return "a browser" if file.language == JAVASCRIPT.name and in_a_page else None
 
 
 def unset_variable(code: str, result: JobResult) -> str | None:

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
+from threadcrew.conversation.state import State
 from threadcrew.conversation.steps import ChooseSpeaker, Explain, Speak
 from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect
 from threadcrew.effects.drafts import drafting
-from threadcrew.models.interface import PromptMessage, PromptTooLong
+from threadcrew.models.interface import Completion, PromptMessage, PromptTooLong
 from threadcrew.prompts.data import as_data
 from threadcrew.prompts.history import Entry, told
 from threadcrew.prompts.roles import cue_for, describe, system_message
@@ -32,7 +34,7 @@ async def speak(context: Context, step: Speak) -> Effect:
         each.spec for each in (await context.services.toolbox.resolve(agent.tools)).values()
     )
     room = await room_for(context, agent, tools)
-    system = system_message(agent, run, small_model=room.small_model)
+    system = system_message(agent, run, context.equipment, small_model=room.small_model)
     cue = cue_for(agent, context.state)
     window = Window(context.state, room.prompt, system, agent.name, cue, has_tools=bool(tools))
     if run.last_purpose != "summarise" and (overflow := window.overflow()):
@@ -62,10 +64,21 @@ async def speak(context: Context, step: Speak) -> Effect:
                 completion, turn = await call.make(on_text)
         except PromptTooLong:
             return [ev.TurnFinished(agent=agent.name, purpose="speak", setback="too_long")]
-        reading = read_reply(completion, agent, fold([started], context.state))
+        reading = await _read(context, completion, agent, fold([started], context.state))
         return await _record(context, turn, reading)
 
     return Effect(started, perform)
+
+
+async def _read(context: Context, completion: Completion, agent: Agent, state: State) -> Reading:
+    """The sandbox is asked what it has only when that matters, so a plain answer needs none."""
+    equipment = context.equipment
+    reading = read_reply(completion, agent, state, equipment)
+    files = reading.proposal.files if reading.proposal else ()
+    if not any((language := equipment.languages.of(f.path)) and language.needs for f in files):
+        return reading
+    equipment = replace(equipment, languages=await context.installed_languages())
+    return read_reply(completion, agent, state, equipment)
 
 
 async def _record(context: Context, turn: ev.TurnFinished, reading: Reading) -> list[ev.Event]:
@@ -90,7 +103,7 @@ async def explain(context: Context, step: Explain) -> Effect:
     if run.needs:
         cue = "Write short usage notes: what it needs, and how to run it. Do not repeat the code."
     room = await room_for(context, agent)
-    system = system_message(agent, run, small_model=room.small_model)
+    system = system_message(agent, run, context.equipment, small_model=room.small_model)
     window = Window(context.state, room.prompt, system, agent.name, cue)
     limit = min(room.reply, _FEW_SENTENCES if room.small_model else _ASIDE_TOKENS)
     call = Call(context, agent, "explain", window.messages(), limit, agent.temperature)

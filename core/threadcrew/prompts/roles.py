@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from threadcrew.conversation.state import Run, State
 from threadcrew.prompts.data import as_data
-from threadcrew.sandbox.interface import INSTALLED_PACKAGES
+from threadcrew.replies.equipment import Equipment
 from threadcrew.teams.agents import Agent, AgentType
 from threadcrew.teams.checks import Rubric, RubricCheck
 from threadcrew.teams.endings import Keyword, conditions
@@ -37,9 +37,10 @@ _ROLES: dict[AgentType, tuple[str, str]] = {
     ),
     "SupervisorAgent": ("leads the team", "You lead the team and keep it on the task. Be brief."),
 }
-_HOW_CODE_RUNS = (
-    "Your code is run for you, with no network and no keyboard. "
-    f"Installed: the standard library, {', '.join(INSTALLED_PACKAGES)}."
+_MORE_LANGUAGES = (
+    "If another language is asked for, write in it: javascript runs in Node, as CommonJS; sql runs "
+    "in SQLite, on the folder's databases, with each CSV file as a table named after it. To give "
+    "several files, start each block with a comment `filename: NAME`."
 )
 _HOW_TO_GIVE_CODE = (
     "Reply with one whole program in a {fence}. Print the results. Draw a chart only if one is "
@@ -65,9 +66,12 @@ def describe(member: Agent | Team) -> str:
     return f"{member.name}: {member.description or fallback}"
 
 
-def system_message(agent: Agent, run: Run, *, small_model: bool) -> str:
+def system_message(agent: Agent, run: Run, equipment: Equipment, *, small_model: bool) -> str:
     return "\n".join(
-        [agent.system_message or _ROLES[agent.type][1], *_duties(agent, run, small_model)]
+        [
+            agent.system_message or _ROLES[agent.type][1],
+            *_duties(agent, run, equipment, small_model),
+        ]
     )
 
 
@@ -92,7 +96,7 @@ def _writes_programs(agent: Agent) -> bool:
     return agent.writes_code and agent.type not in ("TestGenAgent", "DocGenAgent")
 
 
-def _duties(agent: Agent, run: Run, small_model: bool) -> Iterator[str]:
+def _duties(agent: Agent, run: Run, equipment: Equipment, small_model: bool) -> Iterator[str]:
     """The form of the reply comes last, where small models heed it best."""
     team = run.frame.team
     if agent.reference:
@@ -103,7 +107,9 @@ def _duties(agent: Agent, run: Run, small_model: bool) -> Iterator[str]:
     if agent.asks_questions and not (agent.is_critic or small_model):
         yield "If a task lacks a fact that you cannot assume, start a line with QUESTION: to ask."
     if _writes_programs(agent):
-        yield _HOW_CODE_RUNS
+        yield _how_code_runs(equipment)
+        if not small_model:  # Offered a choice, a small model takes the wrong one.
+            yield _MORE_LANGUAGES
         if checks := [check.label for check in run.checks if not isinstance(check, RubricCheck)]:
             yield f"It is saved as main.py or main.sh, and must pass: {'; '.join(checks)}"
         language = team.output.language or run.team.output.language
@@ -123,6 +129,17 @@ def _duties(agent: Agent, run: Run, small_model: bool) -> Iterator[str]:
     for ending in conditions(team.ending):
         if isinstance(ending, Keyword) and ending.said_by in (None, agent.name):
             yield f"Once the whole task is done, end your reply with {ending.keyword}."
+
+
+def _how_code_runs(equipment: Equipment) -> str:
+    installed = f"Installed: the standard library, {', '.join(equipment.packages)}."
+    if not equipment.hosts:
+        return f"Your code is run for you, with no network and no keyboard. {installed}"
+    more = " For another package, put a `pip install NAME` line above the code."
+    return (
+        f"Your code is run for you, with no keyboard. It can reach {', '.join(equipment.hosts)} "
+        f"and no other host, by HTTP, as with urllib. {installed}{more * equipment.can_install}"
+    )
 
 
 def _leading(team: Team) -> Iterator[str]:

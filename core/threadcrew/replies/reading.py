@@ -10,8 +10,10 @@ from threadcrew.languages import DELIVERED_ONLY, PYTHON, as_argument, is_test_fi
 from threadcrew.models.interface import Completion, ToolCall
 from threadcrew.replies import python_source, signals
 from threadcrew.replies.code import Code, find_code
+from threadcrew.replies.equipment import Equipment, module_name
 from threadcrew.replies.fences import fenced, split_fences
 from threadcrew.replies.reasoning import split_reasoning
+from threadcrew.sandbox.guest.protocol import REQUIREMENTS
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES
 from threadcrew.schemas import misfit
 from threadcrew.teams.agents import Agent
@@ -20,7 +22,12 @@ from threadcrew.teams.endings import DEFAULT_KEYWORD, Keyword, conditions
 from threadcrew.teams.team import Team
 
 MAX_TOOL_CALLS_IN_A_TURN = 16
-ONLY_THESE_PACKAGES = f"Use only the standard library, {', '.join(INSTALLED_PACKAGES)}."
+ONLY_THESE_PACKAGES = (
+    f"Use only the standard library, {', '.join(INSTALLED_PACKAGES)} and what else is installed."
+)
+
+_HAS_A_MAIN = re.compile(r"""__name__ == ["']__main__|\b(func|fn) main\(|require\.main ===""")
+_STARTS = ("index", "app", "run", "cli")
 
 _SETBACKS: dict[Setback, tuple[str, str]] = {
     "empty": ("The reply was empty.", "Reply again."),
@@ -34,7 +41,7 @@ _SETBACKS: dict[Setback, tuple[str, str]] = {
     ),
     "no_code": ("The reply held no code.", "Give the whole program in one fenced block."),
     "no_packages": (
-        "The sandbox has no network, so nothing can be installed.",
+        "The sandbox cannot reach a package index, so nothing can be installed.",
         ONLY_THESE_PACKAGES,
     ),
     "malformed": ("The reply did not fit the agent's schema.", "Reply with JSON only:"),
@@ -56,7 +63,7 @@ class Reading:
     assignments: tuple[Assignment, ...] = ()
 
 
-def read_reply(completion: Completion, agent: Agent, state: State) -> Reading:
+def read_reply(completion: Completion, agent: Agent, state: State, equipment: Equipment) -> Reading:
     team = state.active.frame.team
     text, keywords = spoken_part(completion.text, agent, team)
     if completion.tool_calls and not completion.truncated:
@@ -83,7 +90,7 @@ def read_reply(completion: Completion, agent: Agent, state: State) -> Reading:
         )
         reading = replace(reading, assignments=assignments)
     if agent.writes_code and not reading.assignments:
-        return _with_code(reading, agent, state, truncated=completion.truncated)
+        return _with_code(reading, agent, state, equipment, truncated=completion.truncated)
     return reading
 
 
@@ -106,13 +113,17 @@ def _misfit_reply(text: str, agent: Agent) -> str | None:
     return "this is not JSON." if value is None else misfit(value, agent.output_schema or {})
 
 
-def _with_code(reading: Reading, agent: Agent, state: State, *, truncated: bool) -> Reading:
+def _with_code(
+    reading: Reading, agent: Agent, state: State, equipment: Equipment, *, truncated: bool
+) -> Reading:
     run = state.active
     stem = {"TestGenAgent": "test_main", "DocGenAgent": None}.get(agent.type, "main")
-    code = find_code(reading.text, stem=stem, existing=state.workspace)
+    code = find_code(
+        reading.text, stem=stem, existing=state.workspace, languages=equipment.languages
+    )
     if truncated and code.unfinished:
         return _setback("truncated")
-    if _needs_an_install(code):
+    if _needs_an_install(code, equipment):
         return _setback("no_packages", reading.text)
     if code.unfenced:
         reading = replace(reading, text=fenced(code.files[0].code, code.files[0].language))
@@ -121,16 +132,16 @@ def _with_code(reading: Reading, agent: Agent, state: State, *, truncated: bool)
     if agent.type == "DocGenAgent" and not files and reading.text:
         path = "USAGE.md" if "README.md" in state.given else "README.md"
         files = (CodeFile(path=path, language="markdown", code=_readme(reading.text)),)
-    proposal = _proposal(files, agent, state)
+    if equipment.can_install:
+        files += _requirements(code, equipment)
+    proposal = _proposal(files, agent, state, equipment)
     if proposal is None:
         # Small models sometimes call a tool that they have made up, in place of writing code.
         if _owes_code(agent, run) or reading.text.startswith("<tool_call>"):
             return _setback("no_code", reading.text)
-        unrun = [file.path for file in files if file.language in DELIVERED_ONLY]
-        notice = Notice(
-            text=f"{', '.join(unrun)}: not run, as the sandbox runs only Python and Bash."
+        return replace(
+            reading, documents=files, notice=_not_run(files, equipment) or reading.notice
         )
-        return replace(reading, documents=files, notice=notice if unrun else reading.notice)
     if proposal in run.rejected:
         return _setback("repeated")
     if run.code and proposal == run.code.proposal and run.sound:
@@ -144,12 +155,35 @@ def _readme(text: str) -> str:
     return blocks[0].code if is_wrapped else f"{text}\n"
 
 
-def _needs_an_install(code: Code) -> bool:
+def _not_run(files: tuple[CodeFile, ...], equipment: Equipment) -> Notice | None:
+    def lacks(file: CodeFile) -> str | None:
+        if language := equipment.languages.of(file.path):
+            return language.needs
+        return file.language if file.language in DELIVERED_ONLY else None
+
+    if not (unrun := {file.path: lack for file in files if (lack := lacks(file))}):
+        return None
+    lacking = " or ".join(dict.fromkeys(unrun.values()))
+    return Notice(text=f"{', '.join(unrun)}: not run, as the sandbox has no {lacking}.")
+
+
+def _needs_an_install(code: Code, equipment: Equipment) -> bool:
+    if equipment.can_install:
+        return False
     if not code.files:
         return bool(code.wants)
     imported = {name for file in code.files for name in python_source.imports(file.code)}
-    lacking = {name.replace("-", "_") for name in code.wants} - set(INSTALLED_PACKAGES)
+    lacking = {module_name(package) for package in equipment.lacking(code.wants)}
     return not lacking.isdisjoint(name.casefold() for name in imported)
+
+
+def _requirements(code: Code, equipment: Equipment) -> tuple[CodeFile, ...]:
+    """A `pip install` line becomes a file, which the card shows and the checks install too."""
+    wanted = equipment.lacking(code.wants)
+    if not (wanted and code.files) or any(file.path == REQUIREMENTS for file in code.files):
+        return ()
+    lines = "".join(f"{package}\n" for package in dict.fromkeys(wanted))
+    return (CodeFile(path=REQUIREMENTS, language="text", code=lines),)
 
 
 def _aimed_tests(files: tuple[CodeFile, ...], state: State) -> tuple[CodeFile, ...]:
@@ -173,9 +207,11 @@ def _aimed_tests(files: tuple[CodeFile, ...], state: State) -> tuple[CodeFile, .
     return tuple(aimed)
 
 
-def _proposal(files: tuple[CodeFile, ...], agent: Agent, state: State) -> Proposal | None:
-    run = state.active
-    runnable = [file for file in files if language_of(file.path)]
+def _proposal(
+    files: tuple[CodeFile, ...], agent: Agent, state: State, equipment: Equipment
+) -> Proposal | None:
+    run, languages = state.active, equipment.languages
+    runnable = [file for file in files if languages.can_run(languages.of(file.path))]
     if not runnable:
         # Other files can change what checked code does, so they too lead to a run and its checks.
         only_prose = all(f.path.endswith(".md") and f.path not in state.workspace for f in files)
@@ -183,10 +219,10 @@ def _proposal(files: tuple[CodeFile, ...], agent: Agent, state: State) -> Propos
             return None
         return Proposal(files=files, command=run.code.proposal.command)
     programs = [file for file in runnable if not is_test_file(file.path)] or runnable
-    entry = next(
-        (file for file in programs if PurePosixPath(file.path).stem == "main"), programs[-1]
-    )
-    language = language_of(entry.path)
+    if agent.type != "TestGenAgent" and (earlier := _project_command(programs, state)):
+        return Proposal(files=files, command=earlier)
+    entry = max(reversed(programs), key=_looks_like_the_start)
+    language = languages.of(entry.path)
     assert language
     start = language.run
     if agent.type == "TestGenAgent":
@@ -195,6 +231,26 @@ def _proposal(files: tuple[CodeFile, ...], agent: Agent, state: State) -> Propos
         start = ("pytest", "-q")
     others = (file for file in files if file is not entry)
     return Proposal(files=(entry, *others), command=(*start, as_argument(entry.path)))
+
+
+def _looks_like_the_start(file: CodeFile) -> tuple[bool, ...]:
+    stem = PurePosixPath(file.path).stem
+    return (
+        file.language != "sql",
+        stem == "main",
+        bool(_HAS_A_MAIN.search(file.code)),
+        stem in _STARTS,
+    )
+
+
+def _project_command(programs: list[CodeFile], state: State) -> tuple[str, ...] | None:
+    """Where a reply mends only some parts of the last project, the project is what runs again."""
+    last = state.active.program and state.active.program.proposal
+    if not last:
+        return None
+    start, mended = last.command[-1].removeprefix("./"), {file.path for file in programs}
+    is_a_part = mended <= state.active.project - {start}
+    return last.command if is_a_part and not any(map(is_test_file, mended)) else None
 
 
 def _owes_code(agent: Agent, run: Run) -> bool:

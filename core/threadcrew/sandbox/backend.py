@@ -1,15 +1,17 @@
 """What Docker and bubblewrap each provide: an isolated runner, and a stream to it."""
 
+from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from threadcrew.sandbox.interface import Job
+from threadcrew.sandbox.interface import Job, SandboxPolicy
 
 NOBODY = 65534
 MAX_COMPLAINT_BYTES = 4096
 
 _PAGE_BYTES = 2**16  # The largest in use. A file on a tmpfs takes whole pages.
+_PRELOADED_BYTES = 96 * 2**20
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,30 @@ class Resources:
 
     @classmethod
     def for_job(cls, job: Job) -> "Resources":
+        return cls.of(job.policy, map(len, job.files.values()))
+
+    @classmethod
+    def of(cls, policy: SandboxPolicy, file_sizes: Iterable[int]) -> "Resources":
+        # The room for given files comes in steps, so that most jobs fit one size of sandbox.
+        step = min(policy.memory_mb, policy.disk_mb) * 2**20 // 8
+        given = sum(size + _PAGE_BYTES for size in file_sizes)
         return cls(
-            cpus=job.policy.cpus,
-            processes=job.policy.processes,
-            memory_bytes=job.policy.memory_mb * 2**20,
-            disk_bytes=job.policy.disk_mb * 2**20,
-            given_bytes=sum(len(content) + _PAGE_BYTES for content in job.files.values()),
+            cpus=policy.cpus,
+            processes=policy.processes,
+            memory_bytes=policy.memory_mb * 2**20,
+            disk_bytes=policy.disk_mb * 2**20,
+            given_bytes=(given // step + 1) * step,
         )
+
+    @property
+    def preloads(self) -> bool:
+        """Whether it is large enough for the runner to keep pandas and matplotlib imported."""
+        return self.memory_bytes >= 256 * 2**20
+
+    @property
+    def total_memory_bytes(self) -> int:
+        """With the runner's libraries, and the given files, since a tmpfs counts as memory."""
+        return self.memory_bytes + self.given_bytes + _PRELOADED_BYTES * self.preloads
 
     @property
     def folder_sizes(self) -> dict[str, int]:
@@ -44,7 +63,7 @@ class Resources:
 
 class Channel(Protocol):
     async def send(self, data: bytes) -> None:
-        """Raises OSError if the runner is gone."""
+        """Raises OSError if the runner is gone. It may be called while `receive` waits."""
 
     async def receive(self) -> bytes:
         """The next bytes, or none at the end."""

@@ -2,21 +2,24 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.progress import Progress
 from threadcrew.sandbox.backend import Backend, Resources
 from threadcrew.sandbox.bubblewrap.backend import Bubblewrap
 from threadcrew.sandbox.docker.backend import Docker
-from threadcrew.sandbox.exchange import Exchange
-from threadcrew.sandbox.interface import Job, JobResult, Sandbox, SandboxError
+from threadcrew.sandbox.interface import Job, JobResult, Sandbox, SandboxError, SandboxPolicy
 from threadcrew.sandbox.paths import check_no_file_is_a_folder, check_workspace_path
+from threadcrew.sandbox.pool import Pool
 from threadcrew.settings import Settings
 from threadcrew.threads import in_daemon_thread
 
 MAX_COMMAND_BYTES = 100_000
+
+_TRIAL = 'python -c pass && for name; do ! command -v "$name" >/dev/null || echo "$name"; done'
 
 log = logging.getLogger("threadcrew")
 
@@ -28,66 +31,78 @@ def open_sandbox(settings: Settings, progress: Progress) -> Sandbox:
         "bubblewrap": Bubblewrap(settings, progress),
     }
     wanted = [backend for name, backend in backends.items() if settings.sandbox in (name, "auto")]
-    return FirstThatWorks(wanted)
+    if settings.sandbox == "auto" and settings.sandbox_runtime:
+        wanted = [backends["docker"]]  # A stronger runtime is never swapped for a weaker sandbox.
+    programs = {language.needs for language in settings.language_table.all if language.needs}
+    return FirstThatWorks([Pool(backend, settings) for backend in wanted], sorted(programs))
+
+
+class _Choice(NamedTuple):
+    pool: Pool
+    description: str
+    programs: frozenset[str]
 
 
 class FirstThatWorks:
-    """Runs each job in a new sandbox, from the first backend that passes a trial."""
+    """Runs jobs on the first backend that passes a trial."""
 
-    def __init__(self, backends: Sequence[Backend]) -> None:
-        self._backends = backends
+    def __init__(self, pools: Sequence[Pool], programs: Sequence[str]) -> None:
+        self._pools = pools
+        self._trial = Job(("bash", "-c", _TRIAL, "-", *programs))
         self._choosing = asyncio.Lock()
-        self._chosen: tuple[Backend, str] | None = None
+        self._chosen: _Choice | None = None
 
     async def prepare(self) -> str:
-        _, description = await self._choice()
-        return description
+        return (await self._choice()).description
+
+    async def programs(self) -> frozenset[str]:
+        return (await self._choice()).programs
+
+    def expect(self, conversation: str, policy: SandboxPolicy, file_sizes: Iterable[int]) -> None:
+        if self._chosen:
+            self._chosen.pool.expect(conversation, Resources.of(policy, file_sizes))
 
     async def run(self, job: Job) -> JobResult:
         job = _checked(job)
-        backend, _ = await self._choice()
+        pool = (await self._choice()).pool
         try:
-            return await _run_on(backend, job)
+            return await pool.run(job)
         except SandboxError:
             self._chosen = None  # The engine may have stopped, or its image been pruned.
+            pool.drop_idle()
             raise
 
     async def close(self) -> None:
         self._chosen = None
-        for backend in self._backends:
-            backend.close()
+        for pool in self._pools:
+            await pool.close()
+            pool.backend.close()
 
-    async def _choice(self) -> tuple[Backend, str]:
+    async def _choice(self) -> _Choice:
         async with self._choosing:
             self._chosen = self._chosen or await self._choose()
             return self._chosen
 
-    async def _choose(self) -> tuple[Backend, str]:
+    async def _choose(self) -> _Choice:
         problems = []
-        for backend in self._backends:
+        for pool in self._pools:
             try:
-                description = await in_daemon_thread(backend.prepare)
-                await _try_out(backend)
+                description = await in_daemon_thread(pool.backend.prepare)
+                return _Choice(pool, description, await self._try_out(pool))
             except (SandboxError, OSError) as problem:
-                log.debug("%s cannot be the sandbox: %s", backend.name, problem)
-                problems.append(f"- {backend.name}: {problem}")
-            else:
-                return backend, description
+                pool.drop_idle()
+                log.debug("%s cannot be the sandbox: %s", pool.backend.name, problem)
+                problems.append(f"- {pool.backend.name}: {problem}")
         raise SandboxError("\n".join(["No sandbox is available, so no code can run.", *problems]))
 
-
-async def _run_on(backend: Backend, job: Job) -> JobResult:
-    async with backend.start(Resources.for_job(job)) as channel:
-        return await Exchange(channel, job).run()
-
-
-async def _try_out(backend: Backend) -> None:
-    result = await _run_on(backend, Job(("bash", "-c", "python -c pass")))
-    if result.exit_code != 0:
-        raise SandboxError(
-            f"It starts, but cannot run Bash and Python ({result.stderr.strip()[-300:]}). "
-            "A sandbox needs `bash`, and `python3` 3.11 or newer."
-        )
+    async def _try_out(self, pool: Pool) -> frozenset[str]:
+        result = await pool.try_out(self._trial)
+        if result.exit_code != 0:
+            raise SandboxError(
+                f"It starts, but cannot run Bash and Python ({result.stderr.strip()[-300:]}). "
+                "A sandbox needs `bash`, and `python3` 3.11 or newer."
+            )
+        return frozenset(result.stdout.splitlines())
 
 
 def _checked(job: Job) -> Job:

@@ -3,11 +3,14 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from pydantic import Field, ValidationError
 
+from threadcrew.hosts import Host
+from threadcrew.sandbox.addresses import Network
 from threadcrew.sandbox.backend import Channel
 from threadcrew.sandbox.changes import BrokenProtocol, Changes, LeftBehind, Reason
 from threadcrew.sandbox.guest.protocol import (
@@ -21,6 +24,8 @@ from threadcrew.sandbox.guest.protocol import (
 )
 from threadcrew.sandbox.interface import MAX_FILE_BYTES, Job, JobResult, Limit, SandboxError
 from threadcrew.sandbox.output import KeptOutput
+from threadcrew.sandbox.proxy import Proxy
+from threadcrew.sandbox.tunnels import Tunnels
 from threadcrew.values import Value
 
 GRACE_SECONDS = 30.0
@@ -28,24 +33,40 @@ GRACE_SECONDS = 30.0
 
 # An allocation that is refused outright leaves no trace but this.
 _REFUSED_MEMORY = re.compile(r"^[\w.]*MemoryError\b.*\n?\Z", re.MULTILINE)
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 class Ending(Value):
     exit_code: int = Field(ge=0, le=255)
     limit: Limit | None
     left_behind: dict[Reason, LeftBehind]
+    reusable: bool = False
 
 
 class Exchange:
-    def __init__(self, channel: Channel, job: Job) -> None:
+    def __init__(
+        self, channel: Channel, job: Job, private_addresses: Sequence[Network] = ()
+    ) -> None:
         self._channel = channel
         self._job = job
         self._unread = bytearray()
         self._stdout = KeptOutput()
         self._stderr = KeptOutput()
         self._changes = Changes(job.files)
+        self._proxy = Proxy(job.policy.hosts, private_addresses)
+        self._tunnels = Tunnels(channel.send, self._proxy)
+        self.has_answered = False
+        self.has_ended = False
+        self.left_runner_reusable = False
 
     async def run(self) -> JobResult:
+        try:
+            result = await self._converse()
+        finally:
+            await self._tunnels.close()
+        return replace(result, blocked=self._proxy.blocked, reached=tuple(self._proxy.reached))
+
+    async def _converse(self) -> JobResult:
         policy = self._job.policy
         try:
             async with asyncio.timeout(policy.timeout + GRACE_SECONDS / min(1, policy.cpus)):
@@ -68,8 +89,12 @@ class Exchange:
         for path, content in self._job.files.items():
             yield from file_frames(path.encode(), content)
         policy = self._job.policy
+        listed = {Host.parse(entry).name for entry in policy.hosts}
         request = Request(
             command=list(self._job.command),
+            show_value=self._job.show_value,
+            package_index=self._job.package_index,
+            own_names=[name for name in _LOOPBACK_NAMES if name not in listed],
             timeout=policy.timeout,
             cpus=policy.cpus,
             processes=policy.processes,
@@ -100,6 +125,8 @@ class Exchange:
                     self._changes.extend_file(payload)
                 case Kind.DELETED:
                     self._changes.delete(payload)
+                case Kind.OPEN | Kind.BYTES | Kind.MORE | Kind.CLOSE:
+                    self._tunnels.hear(kind, payload)
                 case Kind.EXIT:
                     return _parse_ending(payload)
                 case _:
@@ -117,12 +144,14 @@ class Exchange:
                     "Run `threadcrew doctor` to check it."
                 )
             self._unread += data
+            self.has_answered = True
         data = bytes(self._unread[:size])
         del self._unread[:size]
         return data
 
     def _result(self, ending: Ending) -> JobResult:
         changed, notes = self._changes.finish(ending.left_behind)
+        self.has_ended, self.left_runner_reusable = True, ending.reusable and not self._unread
         stderr = self._stderr.text()
         refused_memory = ending.exit_code != 0 and _REFUSED_MEMORY.search(stderr[-1000:])
         return JobResult(

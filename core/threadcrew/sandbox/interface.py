@@ -1,6 +1,6 @@
 """What the runner needs from a sandbox."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -17,6 +17,7 @@ MAX_WORKSPACE_FILES = 1000
 MAX_KEPT_OUTPUT_BYTES = 64 * 2**10
 
 Limit = Literal["time", "memory", "processes", "disk", "output"]
+Refusal = Literal["not_listed", "private_address"]
 
 
 class SandboxPolicy(Value):
@@ -41,6 +42,10 @@ class Job:
     policy: SandboxPolicy = field(default_factory=SandboxPolicy)
     conversation: str | None = None
     """Jobs of one conversation may take turns in a sandbox. Any other gets one of its own."""
+    show_value: bool = False
+    """Whether a Python or JavaScript file's final expression is printed."""
+    package_index: str | None = None
+    """What pip uses. With one, the workspace's requirements.txt is installed first."""
     on_output: Callable[[bytes], None] = lambda data: None
     """Is given both streams as they are printed."""
 
@@ -58,6 +63,9 @@ class JobResult:
     deleted: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """What was left behind and why, in words for a person."""
+    blocked: Mapping[str, Refusal] = field(default_factory=dict)
+    """The first few hosts that the proxy refused, each as a policy would list it."""
+    reached: tuple[str, ...] = ()
 
 
 class SandboxError(ThreadcrewError):
@@ -68,7 +76,13 @@ class Sandbox(Protocol):
     async def prepare(self) -> str:
         """Do any slow set-up, once, and return a description such as "Docker 27.1"."""
 
+    async def programs(self) -> frozenset[str]:
+        """Which of the programs that languages need are there."""
+
+    def expect(self, conversation: str, policy: SandboxPolicy, file_sizes: Iterable[int]) -> None:
+        """A hint that such a job may come soon."""
+
     async def run(self, job: Job) -> JobResult:
-        """Run the job in a sandbox of its own. Cancelling kills everything that it started."""
+        """Run the job on its files alone. Cancelling kills everything that it started."""
 
     async def close(self) -> None: ...

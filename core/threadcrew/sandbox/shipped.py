@@ -1,7 +1,7 @@
 """The files in this package that a sandbox is made from."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 _HERE = Path(__file__).parent
@@ -12,6 +12,10 @@ GUEST_PARENT = "/opt/threadcrew"
 
 def image_files(*names: str) -> dict[str, bytes]:
     return {name: (_HERE / "image" / name).read_bytes() for name in names}
+
+
+def one_a_line(names: Iterable[str]) -> bytes:
+    return "".join(f"{name}\n" for name in sorted(set(names))).encode()
 
 
 def guest_files() -> dict[str, bytes]:
@@ -27,9 +31,9 @@ def mode_of(content: bytes) -> int:
     return 0o755 if content.startswith(b"#!") else 0o644
 
 
-def runner_command(enforcement: str) -> list[str]:
+def runner_command(enforcement: str, cpus: float) -> list[str]:
     """To be run in GUEST_PARENT."""
-    return ["python3", "-E", "-S", "-X", "utf8", "-m", "guest", enforcement]
+    return ["python3", "-E", "-S", "-X", "utf8", "-m", "guest", enforcement, str(cpus)]
 
 
 def content_hash(files: Mapping[str, bytes], *facts: str) -> str:

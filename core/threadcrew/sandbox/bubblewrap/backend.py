@@ -25,16 +25,21 @@ class Bubblewrap:
 
     def __init__(self, settings: Settings, progress: Progress) -> None:
         self._cache = settings.cache_dir.expanduser().absolute() / "sandbox"
+        self._settings = settings
         self._progress = progress
         self._bwrap = "bwrap"
         self._mounts: dict[str, str] = {}
 
     def prepare(self) -> str:
+        if self._settings.sandbox_runtime:
+            raise SandboxError("THREADCREW_SANDBOX_RUNTIME is for Docker. Unset it, or use Docker.")
         self._bwrap, version = probe.find_bwrap()
         self._cache.mkdir(parents=True, exist_ok=True)
         self._cache.chmod(0o755)
         probe.check_namespaces(self._bwrap, self._cache)
-        self._mounts = prepare_toolchain(self._cache, self._progress)
+        self._mounts = prepare_toolchain(
+            self._cache, self._settings.sandbox_packages, self._progress
+        )
         return f"bubblewrap {version}"
 
     @asynccontextmanager
@@ -50,13 +55,14 @@ class Bubblewrap:
             yield await uninterrupted(spawn())
 
     def close(self) -> None:
-        """Nothing is held between jobs."""
+        """It holds nothing but its runners."""
 
     def _command(self, resources: Resources) -> list[str]:
         arguments = writable_only(resources.folder_sizes)
         for name, value in interpreter.ENVIRONMENT.items():
             arguments += ["--setenv", name, value]
-        arguments += ["--chdir", shipped.GUEST_PARENT, *shipped.runner_command("watch")]
+        arguments += ["--chdir", shipped.GUEST_PARENT]
+        arguments += shipped.runner_command("watch", resources.cpus)
         return bwrap_command(self._bwrap, self._cache, self._mounts, arguments)
 
 

@@ -20,6 +20,9 @@ SYSTEM_PATHS = (
     "/lib64",
     "/etc/alternatives",
     "/etc/ld.so.cache",
+    # The public certificates that HTTPS is checked against. Private keys are kept elsewhere.
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
 )
 
 # The kernel applies no process limit to root, not even in a user namespace, so root hands over
@@ -45,7 +48,7 @@ def bwrap_command(
     command += ["--as-pid-1", "--die-with-parent", "--new-session", "--clearenv"]
     command += ["--proc", "/proc", "--dev", "/dev"]
     for path in map(Path, SYSTEM_PATHS):
-        if path.is_symlink():
+        if path.is_symlink() and not path.is_relative_to("/etc"):
             command += ["--symlink", str(path.readlink()), str(path)]
         elif path.exists():
             command += ["--ro-bind", str(path), str(path)]

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from filelock import FileLock
@@ -23,9 +23,11 @@ _ETC = {
 }
 
 
-def prepare_toolchain(cache: Path, progress: Progress) -> dict[str, str]:
+def prepare_toolchain(cache: Path, extras: Sequence[str], progress: Progress) -> dict[str, str]:
     """Returns, for each path in the sandbox, what in the cache to mount there."""
     requirements = shipped.image_files("requirements.txt")
+    if extras:
+        requirements["extras.txt"] = shipped.one_a_line(extras)
     guest = shipped.guest_files() | _ETC
     python_folder = f"python-{shipped.content_hash(requirements, interpreter.identity())}"
     guest_folder = f"guest-{shipped.content_hash(guest)}"
@@ -65,9 +67,11 @@ def build_once(folder: Path, build: Callable[[Path], None]) -> None:
 
 def _install_python(target: Path) -> None:
     packages = interpreter.copy_interpreter(target)
+    extras = target / "extras.txt"
     _run_python(
-        *("-m", "pip", "install", "--quiet", "--no-input", "--no-user", "--no-deps"),
-        *("--only-binary=:all:", "--target", packages, "-r", target / "requirements.txt"),
+        *("-m", "pip", "install", "--quiet", "--no-input", "--no-user", "--only-binary=:all:"),
+        *("--target", packages, "-r", target / "requirements.txt"),
+        *(("-r", extras) if extras.exists() else ("--no-deps",)),
     )
     # Nothing can be cached from inside, where all of this is read-only.
     _run_python("-m", "compileall", "-q", target / "base")
@@ -96,7 +100,8 @@ def _run_python(*arguments: str | Path, environment: Mapping[str, str] | None = 
         last_lines = " ".join(done.stdout.strip().splitlines()[-2:])[-500:]
         raise SandboxError(
             f"Its Python packages could not be installed ({last_lines}). Check that pip can "
-            "reach a package index and that the disk has 500 MB free, then try again."
+            "reach a package index, that any added package is spelled right, and that the disk "
+            "has 500 MB free."
         )
 
 

@@ -31,7 +31,7 @@ class Docker:
     def prepare(self) -> str:
         api = self._api = self._api or engine.connect()
         with engine.failures_named("prepare the sandbox"):
-            description = engine.describe_if_fit(api)
+            description = engine.describe_if_fit(api, self._settings.sandbox_runtime)
             remove_never_started(api)
             self._image = ImageBuilder(api, self._settings, self._progress).sandbox_image()
         if self._stop_tidying is None:
@@ -42,7 +42,7 @@ class Docker:
     @asynccontextmanager
     async def start(self, resources: Resources) -> AsyncIterator[Channel]:
         assert self._api, "prepare() comes first"
-        container = Container(self._api)
+        container = Container(self._api, self._settings.sandbox_runtime)
         try:
             # Were it interrupted, the container could appear after we had looked for it.
             await uninterrupted(container.start(self._image, resources))

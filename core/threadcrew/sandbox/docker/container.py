@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import socket
 import time
 import uuid
@@ -29,12 +30,14 @@ T = TypeVar("T")
 
 
 class Container:
-    def __init__(self, api: docker.APIClient) -> None:
+    def __init__(self, api: docker.APIClient, runtime: str | None) -> None:
         self._api = api
+        self._runtime = runtime
         # Named by us, so that it can be removed even if the answer to `create` is lost.
         self._name = f"threadcrew-{uuid.uuid4().hex[:16]}"
         # The SDK blocks for as long as the job runs. That must not use up the shared threads.
-        self._thread = ThreadPoolExecutor(1, self._name)
+        self._sender = ThreadPoolExecutor(1, self._name)
+        self._receiver = ThreadPoolExecutor(1, self._name)
         self._socket: Any = None  # Plain, TLS or an SSH channel, by the kind of host.
         self._to_close = ExitStack()
         self._frames: Iterator[tuple[int, bytes]] = iter(())
@@ -42,13 +45,13 @@ class Container:
 
     async def start(self, image: str, resources: Resources) -> None:
         with failures_named("start a container"):
-            await self._in_thread(lambda: self._start(image, resources))
+            await _in(self._sender, lambda: self._start(image, resources))
 
     async def send(self, data: bytes) -> None:
-        await self._in_thread(lambda: self._socket.sendall(data))
+        await _in(self._sender, lambda: self._socket.sendall(data))
 
     async def receive(self) -> bytes:
-        return await self._in_thread(self._next_stdout)
+        return await _in(self._receiver, self._next_stdout)
 
     async def complaint(self) -> str:
         return last_words(self._stderr)
@@ -60,8 +63,8 @@ class Container:
         self._api.create_container(
             image,
             name=self._name,
-            labels=[LABEL],
-            entrypoint=shipped.runner_command("cgroup"),
+            labels={LABEL: f"{socket.gethostname()}:{os.getpid()}"},
+            entrypoint=shipped.runner_command("cgroup", resources.cpus),
             working_dir=shipped.GUEST_PARENT,
             user=f"{NOBODY}:{NOBODY}",
             hostname="sandbox",
@@ -71,7 +74,9 @@ class Container:
             stdin_open=True,
             detach=False,
             use_config_proxy=False,  # The host's proxy address may hold a password.
-            host_config=self._api.create_host_config(**_confinement(resources)),
+            host_config=self._api.create_host_config(
+                runtime=self._runtime, **_confinement(resources)
+            ),
         )
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
         attached = self._api.attach_socket(self._name, params=streams)
@@ -97,11 +102,13 @@ class Container:
             _remove(self._api, self._name)
         except (DockerException, OSError) as error:
             log.warning("The container %s could not be removed: %s", self._name, error)
-        self._thread.shutdown()
+        self._sender.shutdown()
+        self._receiver.shutdown()
         self._to_close.close()
 
-    async def _in_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+async def _in(thread: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+    return await asyncio.get_running_loop().run_in_executor(thread, work)
 
 
 def remove_never_started(api: docker.APIClient) -> None:
@@ -122,7 +129,7 @@ def _remove(api: docker.APIClient, container: str) -> None:
 
 
 def _confinement(resources: Resources) -> dict[str, Any]:
-    memory = resources.memory_bytes + resources.given_bytes  # A tmpfs counts as memory.
+    memory = resources.total_memory_bytes
     return {
         "network_mode": "none",
         "ipc_mode": "none",

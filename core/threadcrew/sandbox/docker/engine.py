@@ -7,6 +7,7 @@ import docker
 from docker.errors import APIError, DockerException
 
 from threadcrew.sandbox.interface import SandboxError
+from threadcrew.text import suggestion
 
 _NEEDED_CONTROLS = {"MemoryLimit": "memory", "CpuCfsQuota": "CPU", "PidsLimit": "processes"}
 
@@ -28,7 +29,7 @@ def connect() -> docker.APIClient:
     return api
 
 
-def describe_if_fit(api: docker.APIClient) -> str:
+def describe_if_fit(api: docker.APIClient, runtime: str | None) -> str:
     info = api.info()
     # An engine that lacks a control starts the container all the same, without that limit.
     if missing := [limit for flag, limit in _NEEDED_CONTROLS.items() if not info.get(flag)]:
@@ -36,7 +37,12 @@ def describe_if_fit(api: docker.APIClient) -> str:
             f"The engine cannot limit {' or '.join(missing)}. Enable those cgroup controllers, "
             "and for rootless Docker delegate them to your user."
         )
-    return f"Docker {info['ServerVersion']}"
+    if runtime and runtime not in info["Runtimes"]:
+        raise SandboxError(
+            f"The engine has no runtime {runtime!r}. Register it in the engine's daemon.json, or "
+            f"correct THREADCREW_SANDBOX_RUNTIME. {suggestion(runtime, info['Runtimes'])}"
+        )
+    return f"Docker {info['ServerVersion']}" + (f" with {runtime}" if runtime else "")
 
 
 @contextmanager

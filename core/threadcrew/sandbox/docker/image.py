@@ -3,7 +3,7 @@
 import io
 import tarfile
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import docker
@@ -24,6 +24,10 @@ class Recipe:
     dockerfile: str
     files: Mapping[str, bytes]
     title: str
+    remedy: str = (
+        "Check that the engine can reach its registry and a package index, or set "
+        "THREADCREW_SANDBOX_IMAGE to a ready image."
+    )
 
     @property
     def tag(self) -> str:
@@ -34,6 +38,16 @@ def packages_recipe(base: str) -> Recipe:
     files = shipped.image_files("Dockerfile", "requirements.txt")
     title = f"Building the sandbox image from {base}, once"
     return Recipe("threadcrew-packages", base, "Dockerfile", files, title)
+
+
+def extras_recipe(base_id: str, packages: Sequence[str], system_packages: Sequence[str]) -> Recipe:
+    files = shipped.image_files("extras.Dockerfile", "requirements.txt") | {
+        "extras.txt": shipped.one_a_line(packages),
+        "system-extras.txt": shipped.one_a_line(system_packages),
+    }
+    title = f"Adding {', '.join([*system_packages, *packages])} to the sandbox image, once"
+    remedy = "Check the packages' names, and that the engine can reach a package index."
+    return Recipe("threadcrew-extras", base_id, "extras.Dockerfile", files, title, remedy)
 
 
 def runner_recipe(base_id: str) -> Recipe:
@@ -53,6 +67,9 @@ class ImageBuilder:
             packages = self._id_of(ready) or self._pull(ready)
         else:
             packages = self._build_once(packages_recipe(self._settings.sandbox_base_image))
+        extras = self._settings.sandbox_packages, self._settings.sandbox_system_packages
+        if any(extras):
+            packages = self._build_once(extras_recipe(packages, *extras))
         return self._build_once(runner_recipe(packages))
 
     def _build_once(self, recipe: Recipe) -> str:
@@ -80,11 +97,7 @@ class ImageBuilder:
         ):
             if "error" in message:
                 cause = " ".join([*recent, message["error"][:200]])
-                raise SandboxError(
-                    f"The image could not be built ({cause}). Check that the engine can reach "
-                    "its registry and a package index, or set THREADCREW_SANDBOX_IMAGE to a "
-                    "ready image."
-                )
+                raise SandboxError(f"The image could not be built ({cause}). {recipe.remedy}")
             recent.extend(readable(message.get("stream", "").encode()).strip()[-300:].splitlines())
 
     def _pull(self, name: str) -> str:

@@ -1,15 +1,17 @@
-"""Runs one command, relays its output, and leaves no process behind."""
+"""Runs one command, relays its output and its connections, and leaves no process behind."""
 
 import os
 import select
-import subprocess
-import sys
+import signal
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 from . import host, processes
-from .environment import prepare_environment
+from .launch import become_command
 from .limits import Limits
-from .protocol import CHUNK_BYTES, KILLED, WORKSPACE, Kind, Request
+from .protocol import CHUNK_BYTES, KILLED, Kind, Request
+from .tunnels import Tunnels
 
 TICK_SECONDS = 0.02
 
@@ -18,47 +20,38 @@ class Execution:
     def __init__(self, request: Request, limits: Limits) -> None:
         self._request = request
         self._limits = limits
+        self._tunnels = Tunnels()
         self._pipes: dict[int, Kind] = {}
         self._output_left = request["output_bytes"]
 
     def run(self) -> tuple[int, str | None]:
         """Returns the exit code, and the limit that ended the command if one did."""
-        try:
-            child = self._start()
-        except OSError as error:
-            message = f"{self._request['command'][0]}: {error.strerror}\n"
-            host.send(Kind.STDERR, message.encode(errors="replace"))
-            return (127 if isinstance(error, FileNotFoundError) else 126), None
-        try:
-            exit_code, limit = self._supervise(child.pid)
-        finally:
-            processes.kill_all()
-        while self._output_left >= 0 and self._relay(wait=0):
-            pass
+        with ExitStack() as cleanup:
+            with closing(self._tunnels), _news_of_children() as news:
+                try:
+                    exit_code, limit = self._supervise(self._start(cleanup), news)
+                finally:
+                    processes.kill_all()
+            while self._output_left >= 0 and (ready := select.select(self._pipes, [], [], 0)[0]):
+                self._pass_on_output(ready)
         return (KILLED, "output") if self._output_left < 0 else (exit_code, limit)
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        child = subprocess.Popen(
-            self._request["command"],
-            cwd=WORKSPACE,
-            env=prepare_environment(self._request["cpus"]),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            close_fds=True,
-            start_new_session=True,
-            preexec_fn=self._limits.restrict_child,
-        )
-        assert child.stdout
-        assert child.stderr
-        self._pipes = {child.stdout.fileno(): Kind.STDOUT, child.stderr.fileno(): Kind.STDERR}
-        return child
+    def _start(self, cleanup: ExitStack) -> int:
+        (stdout, into_stdout), (stderr, into_stderr) = os.pipe(), os.pipe()
+        if not (pid := os.fork()):
+            outputs = into_stdout, into_stderr
+            become_command(self._request, self._limits, outputs, self._tunnels.port)
+        os.close(into_stdout)
+        os.close(into_stderr)
+        self._pipes = {stdout: Kind.STDOUT, stderr: Kind.STDERR}
+        for pipe in self._pipes:
+            cleanup.callback(os.close, pipe)
+        return pid
 
-    def _supervise(self, pid: int) -> tuple[int, str | None]:
+    def _supervise(self, pid: int, news: int) -> tuple[int, str | None]:
         deadline = time.monotonic() + self._request["timeout"]
         while True:
-            self._relay_for_a_tick()
-            exit_code = processes.reap().get(pid)
+            exit_code = self._relay_for_a_tick(pid, news)
             if limit := self._limits.enforce():
                 return KILLED, limit
             if exit_code is not None:
@@ -68,20 +61,41 @@ class Execution:
             if time.monotonic() >= deadline:
                 return KILLED, "time"
 
-    def _relay_for_a_tick(self) -> None:
+    def _relay_for_a_tick(self, pid: int, news: int) -> int | None:
+        """Returns early, with the exit code, if the command ends."""
         end = time.monotonic() + TICK_SECONDS
         while self._output_left >= 0 and (wait := end - time.monotonic()) > 0:
-            self._relay(wait)
+            sources = [host.INCOMING, news, *self._pipes, *self._tunnels.to_read()]
+            readable, writable, _ = select.select(sources, self._tunnels.to_write(), [], wait)
+            self._pass_on_output(readable)
+            self._tunnels.serve(readable, writable)
+            if host.INCOMING in readable:
+                self._tunnels.hear(*host.receive())
+            if news in readable:
+                os.read(news, CHUNK_BYTES)
+                if (exit_code := processes.reap().get(pid)) is not None:
+                    return exit_code
+        return None
 
-    def _relay(self, wait: float) -> bool:
-        """Pass on what has been printed. Returns whether any pipe was ready."""
-        ready, _, _ = select.select([sys.stdin.fileno(), *self._pipes], [], [], wait)
-        if sys.stdin.fileno() in ready:
-            raise host.HostGone
-        for pipe in ready:
+    def _pass_on_output(self, readable: list[int]) -> None:
+        for pipe in sorted(self._pipes.keys() & readable):
             if data := os.read(pipe, CHUNK_BYTES):
                 host.send(self._pipes[pipe], data[: max(0, self._output_left)])
                 self._output_left -= len(data)
             else:
                 del self._pipes[pipe]
-        return bool(ready)
+
+
+@contextmanager
+def _news_of_children() -> Iterator[int]:
+    """A descriptor that becomes readable when a child ends."""
+    news, into_news = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(into_news, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    try:
+        yield news
+    finally:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        signal.set_wakeup_fd(-1)
+        os.close(news)
+        os.close(into_news)

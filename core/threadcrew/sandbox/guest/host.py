@@ -1,12 +1,22 @@
-"""The runner's end of the stream to the host."""
+"""The runner's end of the stream to the host.
 
-import sys
+It bypasses `sys.stdin` and `sys.stdout`, which a fork inherits and must find untouched.
+"""
+
+import os
+import select
 
 from .protocol import HEADER, Kind, frame
+
+INCOMING, OUTGOING = 0, 1
 
 
 class HostGone(Exception):
     """The host cancelled the job, or died."""
+
+
+def has_spoken(*, within: float) -> bool:
+    return bool(select.select([INCOMING], [], [], within)[0])
 
 
 def receive() -> tuple[Kind, bytes]:
@@ -15,12 +25,16 @@ def receive() -> tuple[Kind, bytes]:
 
 
 def send(kind: Kind, payload: bytes) -> None:
-    sys.stdout.buffer.write(frame(kind, payload))
-    sys.stdout.buffer.flush()
+    unsent = memoryview(frame(kind, payload))
+    while unsent:
+        unsent = unsent[os.write(OUTGOING, unsent) :]
 
 
 def _read(size: int) -> bytes:
-    data = sys.stdin.buffer.read(size)
-    if len(data) < size:
-        raise HostGone
-    return data
+    pieces = []
+    while size:
+        if not (piece := os.read(INCOMING, size)):
+            raise HostGone
+        pieces.append(piece)
+        size -= len(piece)
+    return b"".join(pieces)

@@ -22,7 +22,7 @@ class Limits:
         self.request = request
 
     def restrict_child(self) -> None:
-        """Called in the command's process, between fork and exec."""
+        """Called in the command's process, before any of its code runs."""
         _set_rlimit(resource.RLIMIT_CORE, 0)
         # When memory runs out, the kernel is to pick the code and not the runner. Only a
         # dumpable process may say so, and no untrusted one exists yet to take advantage.
@@ -43,6 +43,10 @@ class Limits:
 class CgroupLimits(Limits):
     """In a container the kernel does the enforcing, and counts each time that it had to."""
 
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._earlier_refusals = _refused_processes()
+
     def enforce(self) -> str | None:
         # The kernel kills one process, and the others might never notice.
         if _cgroup_count("oom_kill", "memory.events", "memory/memory.oom_control"):
@@ -50,7 +54,7 @@ class CgroupLimits(Limits):
         return super().enforce()
 
     def explain_failure(self) -> str | None:
-        if _cgroup_count("max", "pids.events", "pids/pids.events"):
+        if _refused_processes() > self._earlier_refusals:
             return "processes"
         return super().explain_failure()
 
@@ -62,7 +66,7 @@ class WatchedLimits(Limits):
         super().__init__(request)
         self._most_threads = 0
         self._cpu_credit = CPU_BURST_SECONDS
-        self._cpu_used = 0.0
+        self._cpu_used = _cpu_of_the_dead()
         self._sampled_at = time.monotonic()
         self._paused = False
 
@@ -94,8 +98,8 @@ class WatchedLimits(Limits):
         )
 
     def _throttle(self, running: list[processes.Process]) -> None:
-        now, reaped = time.monotonic(), resource.getrusage(resource.RUSAGE_CHILDREN)
-        used = reaped.ru_utime + reaped.ru_stime + sum(each.cpu_seconds for each in running)
+        now = time.monotonic()
+        used = _cpu_of_the_dead() + sum(each.cpu_seconds for each in running)
         earned = (now - self._sampled_at) * self.request["cpus"]
         spent = max(0, used - self._cpu_used)
         self._cpu_credit = min(CPU_BURST_SECONDS, self._cpu_credit + earned - spent)
@@ -105,6 +109,15 @@ class WatchedLimits(Limits):
         elif self._paused:
             processes.signal_all(signal.SIGCONT)
         self._paused = self._cpu_credit < 0
+
+
+def _cpu_of_the_dead() -> float:
+    reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return reaped.ru_utime + reaped.ru_stime
+
+
+def _refused_processes() -> int:
+    return _cgroup_count("max", "pids.events", "pids/pids.events")
 
 
 def _set_rlimit(which: int, value: int) -> None:

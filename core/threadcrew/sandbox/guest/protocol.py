@@ -1,7 +1,8 @@
 """What the host and the runner say to each other: frames of a kind, a length and a payload.
 
-The host sends the workspace's files, then RUN, and keeps its end open. The runner answers with
-output, then with what changed, then EXIT. If the host's end closes, the runner ends everything.
+For each job the host sends the workspace's files, then RUN. The runner answers with output, then
+with what changed, then EXIT. Meanwhile both carry the code's connections to the proxy. If the
+host's end closes, the runner ends everything.
 """
 
 import struct
@@ -15,7 +16,13 @@ CHUNK_BYTES = 2**18
 
 WORKSPACE = "/workspace"
 WRITABLE_FOLDERS = (WORKSPACE, "/tmp", "/dev/shm")
+REQUIREMENTS = "requirements.txt"
 KILLED = 137
+ORPHANED_SECONDS = 600
+"""An idle runner that hears nothing for so long leaves. A host can vanish without hanging up."""
+
+TUNNEL = struct.Struct(">I")
+MAX_TUNNELS = 64
 
 
 class Kind(IntEnum):
@@ -25,11 +32,21 @@ class Kind(IntEnum):
     STDOUT = 4
     STDERR = 5
     DELETED = 6  # A path.
-    EXIT = 7  # {"exit_code", "limit", "left_behind": {reason: {"count", "examples"}}}
+    EXIT = 7  # {"exit_code", "limit", "reusable", "left_behind": {reason: {"count", "examples"}}}
+    WARM_UP = 8  # To an idle runner. With any payload, it imports the slow libraries.
+    # Each of these starts with a TUNNEL number.
+    OPEN = 9
+    BYTES = 10
+    MORE = 11  # The last BYTES have been passed on, so the next may come.
+    CLOSE = 12
 
 
 class Request(TypedDict):
     command: list[str]
+    show_value: bool
+    package_index: str | None
+    own_names: list[str]
+    """Names that mean the sandbox itself, and so are not for the proxy."""
     timeout: float
     cpus: float
     processes: int

@@ -26,9 +26,8 @@ class Workspace:
         self._originals: dict[str, tuple[int, bytes]] = {}
         self._left_behind: dict[str, LeftBehind] = {}
 
-    def receive(self) -> bytes:
-        """Write the files that the host sends. Returns the request that follows them."""
-        kind, payload = host.receive()
+    def receive(self, kind: Kind, payload: bytes) -> bytes:
+        """Write the files that the host sends, from this frame on. Returns the request."""
         while kind is Kind.FILE:
             path = payload.decode()
             (ROOT / path).parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,44 @@
+"""Puts into words what became of a job's connections, and which setting would change it."""
+
+from collections.abc import Iterator, Mapping
+
+from threadcrew.effects import needs
+from threadcrew.effects.context import Context
+from threadcrew.hosts import Host
+from threadcrew.sandbox.interface import Job, JobResult, Refusal
+
+
+def lacking(context: Context, blocked: Mapping[str, Refusal]) -> str:
+    """What follows "it needs"."""
+    return "; ".join(
+        f"a connection to {host}, {_remedy(context, host, refusal)}"
+        for host, refusal in blocked.items()
+    )
+
+
+def notes(context: Context, job: Job, result: JobResult, *, lacking: str | None) -> Iterator[str]:
+    if lacking:
+        if result.reached:
+            yield f"Before that, it had reached {', '.join(result.reached)}."
+        return
+    for host, refusal in result.blocked.items():
+        yield f"Blocked: a connection to {host}, {_remedy(context, host, refusal)}."
+    if not job.policy.hosts:
+        return
+    if needs.needs_network("", result):
+        yield "The only way out is the HTTP proxy in $HTTPS_PROXY, which urllib and curl use."
+    if job.package_index and (module := needs.missing_module(result, job.files)):
+        yield f"{module} is not installed. A `pip install` line above the code installs a package."
+
+
+def _remedy(context: Context, entry: str, refusal: Refusal) -> str:
+    if refusal == "private_address":
+        return "whose private address is not in the setting sandbox_private_addresses"
+    lists = {
+        "the team's sandbox.hosts": context.run.team.sandbox.hosts,
+        "the setting sandbox_hosts": context.services.settings.sandbox_hosts,
+    }
+    missing = [name for name, hosts in lists.items() if not Host.parse(entry).is_among(hosts)]
+    if not missing:
+        return "which was not on the card that was approved"
+    return f"which has to be listed in {' and in '.join(missing)}"

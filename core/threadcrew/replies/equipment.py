@@ -1,0 +1,25 @@
+"""What the sandbox has for a run's code, as agents are told it and as their replies are read."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from threadcrew.languages import BUILT_IN, Languages
+from threadcrew.sandbox.interface import INSTALLED_PACKAGES
+
+
+@dataclass(frozen=True)
+class Equipment:
+    languages: Languages = BUILT_IN
+    packages: tuple[str, ...] = INSTALLED_PACKAGES
+    hosts: tuple[str, ...] = ()
+    can_install: bool = False
+
+    def lacking(self, packages: Iterable[str]) -> list[str]:
+        installed = set(map(module_name, self.packages))
+        return [package for package in packages if module_name(package) not in installed]
+
+
+def module_name(package: str) -> str:
+    """What a package such as `Slack-SDK>=3` is most likely imported as."""
+    return re.split(r"[^\w.-]", package)[0].replace("-", "_").casefold()

@@ -1,0 +1,93 @@
+"""Turns a fork of the runner into the command."""
+
+import gc
+import os
+import signal
+import subprocess
+import sys
+import traceback
+from pathlib import Path
+from typing import NoReturn
+
+from . import script
+from .environment import GUEST, INSTALLED_MODULES, pip_variables, proxy_variables
+from .limits import Limits
+from .protocol import REQUIREMENTS, WORKSPACE, Request
+
+_MAX_DESCRIPTORS = 1024  # The runner uses `select`, so it has none above this.
+
+
+def become_command(
+    request: Request, limits: Limits, outputs: tuple[int, int], proxy_port: int
+) -> NoReturn:
+    """Whatever happens, this never returns into the runner's own code."""
+    exit_code = 126
+    try:
+        _leave_the_runner(*outputs)
+        limits.restrict_child()
+        os.chdir(WORKSPACE)
+        os.environ["PWD"] = WORKSPACE
+        os.environ.update(proxy_variables(proxy_port, request["own_names"]))
+        exit_code = _install(request["package_index"]) or _run(request)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(exit_code)
+
+
+def _leave_the_runner(stdout: int, stderr: int) -> None:
+    gc.freeze()  # Its objects must not close descriptors whose numbers have since been reused.
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.setsid()
+    for number, descriptor in enumerate((os.open(os.devnull, os.O_RDONLY), stdout, stderr)):
+        os.dup2(descriptor, number)
+    os.closerange(3, _MAX_DESCRIPTORS)
+
+
+def _install(index: str | None) -> int:
+    if index is None:
+        return 0
+    os.environ.update(pip_variables(index))
+    INSTALLED_MODULES.mkdir(parents=True)
+    sys.path.append(str(INSTALLED_MODULES))
+    if not Path(REQUIREMENTS).is_file():
+        return 0
+    pip = ["pip", "install", "--quiet", "--no-warn-script-location", "-r", REQUIREMENTS]
+    return subprocess.run(pip, stdout=sys.stderr).returncode and 1
+
+
+def _run(request: Request) -> int:
+    command, show_value = request["command"], request["show_value"]
+    program, *arguments = command
+    if program == "python" and arguments and _is_script(Path(arguments[0])):
+        if not _would_replace_a_loaded_module(Path(arguments[0]).parent):
+            return _run_here(arguments, show_value)
+        if show_value:
+            command = ["run-python", *arguments]
+    elif program == "node" and show_value:
+        command = [program, "--require", str(GUEST / "startup/final_value.js"), *arguments]
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    try:
+        os.execvp(command[0], command)
+    except OSError as error:
+        print(f"{program}: {error.strerror}", file=sys.stderr)
+        return 127 if isinstance(error, FileNotFoundError) else 126
+
+
+def _is_script(path: Path) -> bool:
+    return path.suffix == ".py" and path.is_file()
+
+
+def _would_replace_a_loaded_module(folder: Path) -> bool:
+    """In a new interpreter the script's own `random.py` wins, and so it must here."""
+    modules = [*folder.glob("*.py"), *(init.parent for init in folder.glob("*/__init__.py"))]
+    return Path("matplotlibrc").exists() or any(each.stem in sys.modules for each in modules)
+
+
+def _run_here(arguments: list[str], show_value: bool) -> int:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed()  # Or every fork would draw the same numbers.
+    return script.run(arguments, show_value=show_value)
