@@ -51,6 +51,8 @@ class Chat(Protocol):
     bob: User
     limit: int
     """More characters than one message holds."""
+    needs_web: bool
+    """Without a web server, `connected` is given the ServeOptions in place of an address."""
     throttled: int
     calls: int
     mischief: list[str]

@@ -51,12 +51,12 @@ class Office:
         announced = asyncio.get_running_loop().create_future()
         self.options = ServeOptions("127.0.0.1", 0, False, announced.set_result)
         adapters = entry_points(group="threadcrew.adapters")
-        for name in ("web", self.chat.name):
+        for name in ("web", self.chat.name) if self.chat.needs_web else (self.chat.name,):
             serving = asyncio.create_task(adapters[name].load()(crew, self.options))
             self._open.push_async_callback(_end, serving)
-        self.url = await announced
+        self.url = await announced if self.chat.needs_web else None
         if wait:
-            await self.chat.connected([self.url])
+            await self.chat.connected([self.url or self.options])
         return self
 
     async def close(self):

@@ -21,6 +21,7 @@ class Endpoint:
     """Where the key comes from, or should."""
     client: object = field(default=None, repr=False)
     is_local: bool = False
+    sees_images: bool = False
     is_priced: bool = False
     max_output_tokens: int | None = None
     refused_parameters: set[str] = field(default_factory=set)

@@ -84,6 +84,11 @@ def _find(name: str, settings: Settings) -> Endpoint:
             settings.model_context_window or facts.get("max_input_tokens") or DEFAULT_CONTEXT_WINDOW
         ),
         max_output_tokens=facts.get("max_output_tokens"),
+        sees_images=(
+            bool(facts.get("supports_vision"))
+            if settings.model_sees_images is None
+            else settings.model_sees_images
+        ),
         is_priced="input_cost_per_token" in facts or "tiered_pricing" in facts,
         first_token_timeout=settings.model_timeout,
         silence_timeout=settings.model_timeout,

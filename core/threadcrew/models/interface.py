@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Literal, Protocol
 
+from pydantic import Field
+
 from threadcrew.errors import ThreadcrewError
 from threadcrew.values import Value
 
@@ -20,11 +22,19 @@ class ToolCall(Value):
     """JSON as the model wrote it, which may be malformed."""
 
 
+class Image(Value):
+    sha256: str
+    """Of a file in the conversation."""
+    data_url: str = Field(default="", exclude=True, repr=False)
+    """Filled in for the call, and never stored."""
+
+
 class PromptMessage(Value):
     role: Literal["system", "user", "assistant", "tool"]
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
+    images: tuple[Image, ...] = ()
 
 
 class ModelRequest(Value):

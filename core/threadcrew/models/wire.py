@@ -8,13 +8,14 @@ from threadcrew.models.interface import ModelRequest, PromptMessage, ToolCall
 from threadcrew.models.tool_names import wire_name
 
 SCHEMA_INSTRUCTION = "Give your answer as JSON alone, valid against this JSON Schema:\n"
+UNSEEN_IMAGES = "(You are not shown the image. Do not guess what is in it. Code can read the file.)"
 
 
 def litellm_arguments(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
     tools = [{"type": "function", "function": spec.model_dump()} for spec in request.tools]
     arguments = {
         "model": endpoint.litellm_name,
-        "messages": [_message(message) for message in _with_schema_instruction(request)],
+        "messages": [_message(each, endpoint) for each in _with_schema_instruction(request)],
         "tools": tools or None,
         "stream": True,
         "api_base": endpoint.api_base,
@@ -57,7 +58,12 @@ def _with_schema_instruction(request: ModelRequest) -> tuple[PromptMessage, ...]
     return PromptMessage(role="system", content=instruction), first, *rest
 
 
-def _message(message: PromptMessage) -> dict[str, Any]:
+def _message(message: PromptMessage, endpoint: Endpoint) -> dict[str, Any]:
+    if message.images and message.role == "user" and endpoint.sees_images:
+        images = [{"type": "image_url", "image_url": {"url": i.data_url}} for i in message.images]
+        return {"role": "user", "content": [*images, {"type": "text", "text": message.content}]}
+    if message.images:
+        message = message.model_copy(update={"content": f"{message.content}\n{UNSEEN_IMAGES}"})
     if message.role == "tool":
         content = message.content if message.content.strip() else "(no output)"
         return {"role": "tool", "tool_call_id": message.tool_call_id, "content": content}

@@ -118,8 +118,9 @@ def alternating(messages: Sequence[PromptMessage]) -> list[PromptMessage]:
             last.role == message.role != "tool" or (last.role, message.role) == ("tool", "user")
         ):
             content = f"{last.content}\n\n{message.content}".strip()
+            images = last.images + message.images
             merged[-1] = last.model_copy(
-                update={"content": content, "tool_calls": message.tool_calls}
+                update={"content": content, "tool_calls": message.tool_calls, "images": images}
             )
         else:
             merged.append(message)

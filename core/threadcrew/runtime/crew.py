@@ -211,7 +211,9 @@ class Crew:
         """
         if decision not in ("approve", "deny"):
             raise InvalidInput(f"A decision is 'approve' or 'deny', not {decision!r}.")
-        edits: dict[str | None, str] = {path: code} if isinstance(code, str) else {**(code or {})}
+        edits = dict[str | None, str](
+            [(path, code)] if isinstance(code, str) else (code or {}).items()
+        )
         for text in edits.values():
             intake.checked_text(text, "The code")
         reason = intake.checked_text(reason or "", "The reason").strip() or None

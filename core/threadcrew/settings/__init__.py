@@ -17,6 +17,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource
 from threadcrew.errors import SetupError
 from threadcrew.settings import sources
 from threadcrew.settings.channels import ChannelSettings
+from threadcrew.settings.databases import DatabaseSettings
 from threadcrew.settings.discord import DiscordSettings
 from threadcrew.settings.layers import Layers
 from threadcrew.settings.sandbox import SandboxSettings
@@ -78,6 +79,7 @@ class Limits(Value):
 class Settings(
     SandboxSettings,
     ToolSettings,
+    DatabaseSettings,
     WebSettings,
     ChannelSettings,
     SlackSettings,
@@ -95,6 +97,7 @@ class Settings(
     model_timeout: Amount = 120
     model_retries: int = Field(default=3, ge=0, le=10)
     model_context_window: PositiveInt | None = None
+    model_sees_images: bool | None = None
 
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("threadcrew"))
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("threadcrew"))

@@ -64,6 +64,7 @@ class Driver:
 
     def __init__(self, transport):
         self._transport = transport
+        self.needs_web = transport == "http"
         self.askers = set()
 
     async def __aenter__(self):
@@ -105,6 +106,8 @@ class Driver:
                 await asyncio.sleep(0.02)
 
     async def state(self, url):
+        if not isinstance(url, str):
+            return url.states.get("slack", str)()
         async with aiohttp.request("GET", f"{url}/healthz") as answer:
             return (await answer.json()).get("slack")
 

@@ -67,7 +67,8 @@ async def test_only_a_fresh_signed_request_is_heard(office):
     assert (await post("x" * (2**20 + 1), {}))[0] == 413
 
 
-async def test_there_is_no_route_in_socket_mode(office):
+async def test_there_is_no_route_in_socket_mode(office, chat):
+    chat.needs_web = True
     await office.open()
     async with aiohttp.request("POST", f"{office.url}/slack/events", data="{}") as answer:
         assert answer.status == 404
@@ -102,6 +103,7 @@ async def test_a_socket_that_is_recycled_or_dropped_is_opened_again(
 async def test_a_bad_token_names_its_fix_and_leaves_the_server_up(
     office, chat, slack, caplog, settings, remedy
 ):
+    chat.needs_web = True
     await office.open(wait=False, **settings)
     await office.until(lambda: remedy in caplog.text)
     assert await chat.state(office.url) == "misconfigured" and slack.calls.total() <= 2
@@ -115,7 +117,7 @@ async def test_the_bot_waits_for_a_slack_that_is_down_at_the_start(office, chat,
     await office.open("Here.", wait=False)
     await office.until(lambda: slack.calls["auth.test"])
     slack.is_down = False
-    await chat.connected([office.url])
+    await chat.connected([office.options])
     await office.ending(await office.ada.ask("Hello"))
 
 

@@ -1,0 +1,153 @@
+"""Tells what a file is by its content, since a name often lies, and describes all but tables."""
+
+import json
+import re
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+from . import tables
+from .text import decoded
+
+MAX_EXCERPT_CHARACTERS = 1500
+MAX_LISTED = 25
+MAX_PICTURE_SIDE = 1568
+MAX_PICTURE_BYTES = 3 * 2**20
+
+_PICTURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+def describe(path: Path, picture: Path) -> str:
+    content = path.read_bytes()
+    if not content.strip():
+        return "It is empty."
+    if content.startswith(b"%PDF"):
+        return _pdf(path)
+    if content.startswith(_PICTURES) or content[8:12] == b"WEBP" or path.suffix.lower() == ".bmp":
+        return _picture(path, picture)
+    if content.startswith(b"SQLite format 3\0"):
+        return _database(path)
+    if content.startswith(_OLD_OFFICE):
+        return tables.workbook(path)
+    if content.startswith((b"PK\3\4", b"PK\5\6")):
+        return _zip(path)
+    if (found := decoded(content)) is None:
+        return "It is not text, and of no kind that is previewed."
+    text, encoding = found
+    if description := _json(path, text, encoding):
+        return description
+    if tables.is_delimited(path, text):
+        return tables.delimited(path, text, encoding)
+    return f"Text in {encoding}. It begins:\n{text[:MAX_EXCERPT_CHARACTERS]}"
+
+
+def _pdf(path: Path) -> str:
+    from pypdf import PdfReader
+
+    reader = PdfReader(path)
+    if reader.is_encrypted and not reader.decrypt(""):
+        return "A PDF that needs a password. Ask for a copy without one."
+    text = "\n".join(page.extract_text() for page in reader.pages[:3]).strip()
+    heading = f"A PDF of {len(reader.pages)} page(s)."
+    if not text:
+        return f"{heading} Its first pages hold no text. It may be a scan, which cannot be read."
+    return (
+        f"{heading} Read it with:\n"
+        f"text = '\\n'.join(p.extract_text() for p in pypdf.PdfReader({str(path)!r}).pages)\n"
+        f"It begins:\n{text[:MAX_EXCERPT_CHARACTERS]}"
+    )
+
+
+def _picture(path: Path, copy: Path) -> str:
+    """Models get a fresh copy, which is small, upright and free of the camera's notes."""
+    from PIL import Image, ImageOps
+
+    with Image.open(path) as image:
+        description = f"A {image.format} image of {image.width} by {image.height} pixels."
+        image.thumbnail((MAX_PICTURE_SIDE, MAX_PICTURE_SIDE))
+        upright = ImageOps.exif_transpose(image).convert("RGBA")
+        flat = Image.new("RGB", upright.size, "white")
+        flat.paste(upright, mask=upright)
+        if image.format != "JPEG":
+            flat.save(copy, "PNG")
+        if image.format == "JPEG" or copy.stat().st_size > MAX_PICTURE_BYTES:
+            flat.save(copy, "JPEG", quality=85)
+    return description
+
+
+def _database(path: Path) -> str:
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as db:
+        rows = db.execute("SELECT sql FROM sqlite_master WHERE type IN ('table', 'view')")
+        return "A SQLite database:\n" + "\n".join(" ".join(sql.split()) for (sql,) in rows)
+
+
+def _zip(path: Path) -> str:
+    """Nothing is unpacked, so an archive that swells costs nothing here."""
+    with zipfile.ZipFile(path) as archive:
+        names = archive.namelist()
+        if "xl/workbook.xml" in names:
+            return tables.workbook(path)
+        if "word/document.xml" in names:
+            with archive.open("word/document.xml") as document:
+                markup = document.read(2**20).decode(errors="replace")
+            text = re.sub(r"<[^>]*>", "", markup.replace("</w:p>", "\n")).strip()
+            return (
+                "A Word document, which is a zip archive with its text in word/document.xml. "
+                f"It begins:\n{text[:MAX_EXCERPT_CHARACTERS]}"
+            )
+        members = [m for m in archive.infolist() if not (m.is_dir() or "__MACOSX" in m.filename)]
+        lines = [
+            f"A zip archive of {len(members):,} file(s), {sum(m.file_size for m in members):,} "
+            f"bytes unpacked. Open one with zipfile.ZipFile({str(path)!r}).open(NAME).",
+            *(f"{m.filename!r}, {m.file_size:,} bytes{_start(archive, m)}" for m in members[:3]),
+            *(f"{m.filename!r}, {m.file_size:,} bytes" for m in members[3:MAX_LISTED]),
+        ]
+    return "\n".join(lines)
+
+
+def _start(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> str:
+    if member.flag_bits & 1:
+        return ", needs a password"
+    with archive.open(member) as file:
+        found = decoded(b"".join(file.readline(200) for _ in range(3)))
+    return f", begins {found[0]!r}" if found else ""
+
+
+def _json(path: Path, text: str, encoding: str) -> str | None:
+    is_named_so = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    if not (is_named_so or text.lstrip().startswith(("{", "["))):
+        return None
+    opened = f"open({str(path)!r}, encoding={encoding!r})"
+    try:
+        data, reading = json.loads(text), f"data = json.load({opened})"
+    except ValueError as error:
+        try:
+            data = [json.loads(line) for line in text.split("\n") if line.strip()]
+        except ValueError:
+            broken = f"It is not valid JSON ({error}). It begins:\n{text[:MAX_EXCERPT_CHARACTERS]}"
+            return broken if is_named_so else None
+        reading = f"data = [json.loads(line) for line in {opened} if line.strip()]"
+    lists = {"data": data} | {f"data[{k!r}]": v for k, v in _items(data)}
+    for name, value in lists.items():
+        if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
+            reading += f"\ndf = pd.json_normalize({name})"
+            break
+    return f"JSON. Read it with:\n{reading}\nIts shape, with first values:\n{_shape(data, depth=4)}"
+
+
+def _items(data: object) -> list[tuple[str, object]]:
+    return list(data.items())[:MAX_LISTED] if isinstance(data, dict) else []
+
+
+def _shape(value: object, depth: int) -> str:
+    if isinstance(value, dict | list) and value and not depth:
+        return "..."
+    if isinstance(value, dict):
+        fields = [f"{key[:60]!r}: {_shape(inner, depth - 1)}" for key, inner in _items(value)]
+        more = [f"... {len(value):,} keys in all"] * (len(value) > MAX_LISTED)
+        return f"{{{', '.join(fields + more)}}}"
+    if isinstance(value, list) and value:
+        return f"[{_shape(value[0], depth - 1)}, ... {len(value):,} in all]"
+    return repr(value)[:60]

@@ -1,0 +1,65 @@
+"""A schema and a query's rows, as a model and a workspace take them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from threadcrew.errors import TooLarge
+from threadcrew.sandbox.interface import MAX_FILE_BYTES
+from threadcrew.text import counted
+from threadcrew.tools.interface import ToolResult
+
+MAX_SCHEMA_CHARACTERS = 6000
+SHOWN_ROWS = 10
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d\s.,:()-]*$)")
+
+
+def schema(columns: Sequence[Sequence[str]], wanted: str) -> str:
+    tables = {
+        table: ", ".join(f"{name} {kind}".strip() for _, name, kind in own)
+        for table, own in groupby(columns, key=lambda column: column[0])
+        if wanted.casefold() in table.casefold()
+    }
+    listing = "\n".join(f"{table} ({own})" for table, own in tables.items())
+    if len(listing) > MAX_SCHEMA_CHARACTERS and len(tables) > 1 and wanted not in tables:
+        return f"Name one of these tables to see its columns: {', '.join(tables)}"
+    return listing or "No table matches."
+
+
+def saved(rows: Iterator[Sequence[Any]], path: str, max_rows: int) -> ToolResult:
+    """Part of a result is never saved, as it would be summed as if it were the whole."""
+    text, shown, count, has_guarded = io.StringIO(), "", 0, False
+    writer = csv.writer(text, lineterminator="\n")
+    for count, row in enumerate(rows):
+        cells = list(map(_cell, row))
+        has_guarded |= any(map(_is_a_formula, row))
+        writer.writerow(cells)
+        if count > max_rows or text.tell() > MAX_FILE_BYTES:
+            raise _too_large(max_rows)
+        if count <= SHOWN_ROWS:
+            shown += ",".join(str(cell)[:80] for cell in cells) + "\n"
+    if len(content := text.getvalue().encode(errors="replace")) > MAX_FILE_BYTES:
+        raise _too_large(max_rows)
+    note = "Text that a spreadsheet would run as a formula starts with an added '.\n" * has_guarded
+    summary = f"Saved {counted(count, 'row')} as {path}. Read it with pd.read_csv({path!r})."
+    return ToolResult(f"{summary}\n{note}It begins:\n{shown}", {path: content})
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bytes):
+        return value.hex()
+    return f"'{value}" if _is_a_formula(value) else "" if value is None else value
+
+
+def _is_a_formula(value: object) -> bool:
+    return isinstance(value, str) and bool(_FORMULA.match(value))
+
+
+def _too_large(max_rows: int) -> TooLarge:
+    return TooLarge(
+        f"The result is over the limit of {max_rows:,} rows or {MAX_FILE_BYTES >> 20} MB, so "
+        "nothing was saved. Group or filter in the query, or add a LIMIT."
+    )
