@@ -77,6 +77,7 @@ async def measure(settings, client, container, rounds):
                 lambda: in_sandbox(sandbox, CHART, ("python3", "main.py")),
             ),
         }
+        [in_a_row] = await medians(5 * rounds, "1\n", lambda: in_sandbox(sandbox, PRINT))
     finally:
         await sandbox.close()
     others = {"print": "docker exec", "chart": "a new interpreter in the same sandbox"}
@@ -85,6 +86,7 @@ async def measure(settings, client, container, rounds):
             f"  {name}: {ours * 1000:.1f} ms, {others[name]} {other * 1000:.1f} ms, "
             f"ratio {ours / other:.2f} (target {TARGETS[name]})"
         )
+    print(f"  print, with no pause in which to get ready: {in_a_row * 1000:.1f} ms")
     return all(ours / other <= TARGETS[name] for name, (ours, other) in pairs.items())
 
 

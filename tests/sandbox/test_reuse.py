@@ -1,4 +1,4 @@
-"""The contract: a warm sandbox behaves like a new one, and a fork like a new interpreter."""
+"""The contract: a warm sandbox behaves like a new one, and its Python like a new interpreter."""
 
 import asyncio
 
@@ -69,10 +69,18 @@ SCRIPTS = {
 
 
 @pytest.mark.parametrize("name", SCRIPTS)
-async def test_a_fork_does_what_a_new_interpreter_would(warm, run, name):
-    assert await warm(SCRIPTS[name]) == await run(
-        ("python3", "main.py"), {"main.py": SCRIPTS[name]}
-    )
+async def test_a_fork_and_a_standby_do_what_a_new_interpreter_would(warm, run, name):
+    code = SCRIPTS[name] if isinstance(SCRIPTS[name], bytes) else SCRIPTS[name].encode()
+    usual = await run(("python3", "main.py"), {"main.py": code})
+    assert await warm(code) == usual
+    assert await warm(code + b"\n# This word gets it a fork: pandas") == usual
+
+
+@pytest.mark.parametrize("ending", ["", "# pandas"])
+async def test_neither_can_see_another_process_or_speak_for_the_runner(warm, ending):
+    code = "import os; print(sum(map(str.isdigit, os.listdir('/proc')))); open('/proc/1/fd/1', 'w')"
+    result = await warm(code + ending)
+    assert result.stdout == "2\n" and "PermissionError" in result.stderr
 
 
 async def test_only_the_same_conversation_gets_the_same_sandbox(sandbox, bash):

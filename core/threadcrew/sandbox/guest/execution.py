@@ -5,11 +5,12 @@ import select
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 
 from . import host, processes
-from .launch import become_command
-from .limits import Limits
+from .child import Child
+from .launch import Order
+from .limits import ENFORCEMENTS
 from .protocol import CHUNK_BYTES, KILLED, Kind, Request
 from .tunnels import Tunnels
 
@@ -17,36 +18,26 @@ TICK_SECONDS = 0.02
 
 
 class Execution:
-    def __init__(self, request: Request, limits: Limits) -> None:
+    def __init__(self, request: Request, enforcement: str, child: Child) -> None:
         self._request = request
-        self._limits = limits
+        self._child = child
+        self._limits = ENFORCEMENTS[enforcement](request)
         self._tunnels = Tunnels()
-        self._pipes: dict[int, Kind] = {}
+        self._order = Order(request=request, enforcement=enforcement, proxy_port=self._tunnels.port)
+        self._pipes = {child.stdout: Kind.STDOUT, child.stderr: Kind.STDERR}
         self._output_left = request["output_bytes"]
 
     def run(self) -> tuple[int, str | None]:
         """Returns the exit code, and the limit that ended the command if one did."""
-        with ExitStack() as cleanup:
-            with closing(self._tunnels), _news_of_children() as news:
-                try:
-                    exit_code, limit = self._supervise(self._start(cleanup), news)
-                finally:
-                    processes.kill_all()
-            while self._output_left >= 0 and (ready := select.select(self._pipes, [], [], 0)[0]):
-                self._pass_on_output(ready)
+        with closing(self._tunnels), _news_of_children() as news:
+            try:
+                self._child.tell(self._order)
+                exit_code, limit = self._supervise(self._child.pid, news)
+            finally:
+                processes.kill_all()
+        while self._output_left >= 0 and (ready := select.select(self._pipes, [], [], 0)[0]):
+            self._pass_on_output(ready)
         return (KILLED, "output") if self._output_left < 0 else (exit_code, limit)
-
-    def _start(self, cleanup: ExitStack) -> int:
-        (stdout, into_stdout), (stderr, into_stderr) = os.pipe(), os.pipe()
-        if not (pid := os.fork()):
-            outputs = into_stdout, into_stderr
-            become_command(self._request, self._limits, outputs, self._tunnels.port)
-        os.close(into_stdout)
-        os.close(into_stderr)
-        self._pipes = {stdout: Kind.STDOUT, stderr: Kind.STDERR}
-        for pipe in self._pipes:
-            cleanup.callback(os.close, pipe)
-        return pid
 
     def _supervise(self, pid: int, news: int) -> tuple[int, str | None]:
         deadline = time.monotonic() + self._request["timeout"]

@@ -1,33 +1,36 @@
-"""Turns a fork of the runner into the command."""
+"""Turns a child of the runner into the command."""
 
 import gc
+import json
 import os
 import signal
 import subprocess
 import sys
 import traceback
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypedDict
 
 from . import script
 from .environment import GUEST, INSTALLED_MODULES, pip_variables, proxy_variables
-from .limits import Limits
+from .limits import ENFORCEMENTS
 from .protocol import REQUIREMENTS, WORKSPACE, Request
 
-_MAX_DESCRIPTORS = 1024  # The runner uses `select`, so it has none above this.
+
+class Order(TypedDict):
+    request: Request
+    enforcement: str
+    proxy_port: int
 
 
-def become_command(
-    request: Request, limits: Limits, outputs: tuple[int, int], proxy_port: int
-) -> NoReturn:
-    """Whatever happens, this never returns into the runner's own code."""
+def become_command() -> NoReturn:
     exit_code = 126
     try:
-        _leave_the_runner(*outputs)
-        limits.restrict_child()
+        order = _await_order()
+        request = order["request"]
+        ENFORCEMENTS[order["enforcement"]](request).restrict_child()
         os.chdir(WORKSPACE)
         os.environ["PWD"] = WORKSPACE
-        os.environ.update(proxy_variables(proxy_port, request["own_names"]))
+        os.environ.update(proxy_variables(order["proxy_port"], request["own_names"]))
         exit_code = _install(request["package_index"]) or _run(request)
     except BaseException:
         traceback.print_exc()
@@ -35,14 +38,12 @@ def become_command(
         os._exit(exit_code)
 
 
-def _leave_the_runner(stdout: int, stderr: int) -> None:
-    gc.freeze()  # Its objects must not close descriptors whose numbers have since been reused.
-    signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    os.setsid()
-    for number, descriptor in enumerate((os.open(os.devnull, os.O_RDONLY), stdout, stderr)):
-        os.dup2(descriptor, number)
-    os.closerange(3, _MAX_DESCRIPTORS)
+def _await_order() -> Order:
+    """It comes on standard input, which the command then finds empty."""
+    with os.fdopen(0, "rb", closefd=False) as pipe, Path(os.devnull).open("rb") as nothing:
+        order: Order = json.loads(pipe.readline())
+        os.dup2(nothing.fileno(), 0)
+    return order
 
 
 def _install(index: str | None) -> int:
@@ -60,7 +61,7 @@ def _install(index: str | None) -> int:
 def _run(request: Request) -> int:
     command, show_value = request["command"], request["show_value"]
     program, *arguments = command
-    if program == "python" and arguments and _is_script(Path(arguments[0])):
+    if program == "python" and arguments and is_script(Path(arguments[0])):
         if not _would_replace_a_loaded_module(Path(arguments[0]).parent):
             return _run_here(arguments, show_value)
         if show_value:
@@ -76,7 +77,7 @@ def _run(request: Request) -> int:
         return 127 if isinstance(error, FileNotFoundError) else 126
 
 
-def _is_script(path: Path) -> bool:
+def is_script(path: Path) -> bool:
     return path.suffix == ".py" and path.is_file()
 
 
@@ -91,3 +92,9 @@ def _run_here(arguments: list[str], show_value: bool) -> int:
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed()  # Or every fork would draw the same numbers.
     return script.run(arguments, show_value=show_value)
+
+
+if __name__ == "__main__":
+    del sys.path[0]
+    gc.freeze()
+    become_command()

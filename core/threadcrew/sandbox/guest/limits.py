@@ -111,6 +111,9 @@ class WatchedLimits(Limits):
         self._paused = self._cpu_credit < 0
 
 
+ENFORCEMENTS: dict[str, type[Limits]] = {"cgroup": CgroupLimits, "watch": WatchedLimits}
+
+
 def _cpu_of_the_dead() -> float:
     reaped = resource.getrusage(resource.RUSAGE_CHILDREN)
     return reaped.ru_utime + reaped.ru_stime

@@ -7,13 +7,12 @@ import os
 import signal
 import sys
 from collections import deque
-from contextlib import suppress
+from contextlib import closing, suppress
 
-from . import host, traces
+from . import host, processes, traces
+from .child import Child, is_plain_python
 from .environment import furnish_home
 from .execution import Execution
-from .limits import CgroupLimits, Limits, WatchedLimits
-from .processes import set_dumpable
 from .protocol import ORPHANED_SECONDS, Kind, Request
 from .workspace import Workspace
 
@@ -28,37 +27,61 @@ PRELOADED = (
 )
 
 
-def main(enforcement: type[Limits]) -> None:
+class Runner:
+    def __init__(self, enforcement: str) -> None:
+        self._enforcement = enforcement
+        self._untouched = traces.observe()
+        self._to_import: deque[str] = deque()
+        self._standby: Child | None = None
+
+    def serve(self) -> None:
+        while True:
+            self._use_idle_time()
+            if not host.has_spoken(within=ORPHANED_SECONDS):
+                return
+            kind, payload = host.receive()
+            if kind is Kind.WARM_UP and payload:
+                self._to_import = deque(name for name in PRELOADED if name not in sys.modules)
+            elif kind in (Kind.FILE, Kind.RUN) and not self._do_job(kind, payload):
+                return
+
+    def _use_idle_time(self) -> None:
+        # One module at a time, so that a job waits for one at most.
+        while self._to_import and not host.has_spoken(within=0):
+            _preload(self._to_import.popleft())
+        if PRELOADED[0] in sys.modules and not self._standby:
+            self._standby = Child.spawned()
+
+    def _do_job(self, kind: Kind, payload: bytes) -> bool:
+        """Returns whether the sandbox is fit for another."""
+        workspace = Workspace()
+        request: Request = json.loads(workspace.receive(kind, payload))
+        with closing(self._child_for(request)) as child:
+            exit_code, limit = Execution(request, self._enforcement, child).run()
+        left_behind = workspace.send_changes(request)
+        reusable = not limit and traces.wipe() and traces.observe() == self._untouched
+        ending = {"exit_code": exit_code, "limit": limit, "left_behind": left_behind}
+        host.send(Kind.EXIT, json.dumps({**ending, "reusable": reusable}).encode())
+        return reusable
+
+    def _child_for(self, request: Request) -> Child:
+        standby, self._standby = self._standby, None
+        if standby and is_plain_python(request):
+            return standby
+        if standby:  # It must not be there for this job's code to meddle with.
+            processes.kill_all()
+            standby.close()
+        return Child.forked()
+
+
+def main(enforcement: str) -> None:
     # The code runs as the same user. It must not reach our descriptors through /proc, nor
     # signal us: process 1 gets only the signals that it has a handler for.
-    set_dumpable(False)
+    processes.set_dumpable(False)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     del sys.path[0]
     furnish_home()
-    untouched = traces.observe()
-    to_import: deque[str] = deque()
-    while True:
-        # One module at a time, so that a job waits for one at most.
-        while to_import and not host.has_spoken(within=0):
-            _preload(to_import.popleft())
-        if not host.has_spoken(within=ORPHANED_SECONDS):
-            return
-        kind, payload = host.receive()
-        if kind is Kind.WARM_UP and payload:
-            to_import = deque(name for name in PRELOADED if name not in sys.modules)
-        elif kind in (Kind.FILE, Kind.RUN):
-            ending = _do_job(kind, payload, enforcement)
-            reusable = not ending["limit"] and traces.wipe() and traces.observe() == untouched
-            host.send(Kind.EXIT, json.dumps({**ending, "reusable": reusable}).encode())
-            if not reusable:
-                return
-
-
-def _do_job(kind: Kind, payload: bytes, enforcement: type[Limits]) -> dict[str, object]:
-    workspace = Workspace()
-    request: Request = json.loads(workspace.receive(kind, payload))
-    exit_code, limit = Execution(request, enforcement(request)).run()
-    return {"exit_code": exit_code, "limit": limit, "left_behind": workspace.send_changes(request)}
+    Runner(enforcement).serve()
 
 
 def _preload(module: str) -> None:
@@ -69,5 +92,5 @@ def _preload(module: str) -> None:
 
 if __name__ == "__main__":
     with suppress(host.HostGone, BrokenPipeError):
-        main({"cgroup": CgroupLimits, "watch": WatchedLimits}[sys.argv[1]])
+        main(sys.argv[1])
     os._exit(0)  # Unloading pandas in good order would only keep the host waiting.
