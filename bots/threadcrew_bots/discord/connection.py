@@ -19,7 +19,7 @@ from threadcrew_bots.discord.listening import Listener
 from threadcrew_bots.discord.permissions import invite_link
 from threadcrew_bots.discord.platform import DiscordPlatform
 from threadcrew_bots.discord.session import Session
-from threadcrew_bots.failures import pause_after
+from threadcrew_bots.failures import Unavailable, pause_after
 
 log = logging.getLogger(__name__)
 
@@ -75,8 +75,8 @@ class Connection:
         @client.event
         async def before_identify_hook(shard_id: int | None, *, initial: bool = False) -> None:
             await discord.Client.before_identify_hook(client, shard_id, initial=initial)
-            if not initial:
-                await self._spare_the_logins(client)
+            if not initial and await _pause_before_login(client):
+                raise Unavailable("Its sessions keep ending.")  # The next try waits its turn.
 
         @client.event
         async def on_guild_join(_: discord.Guild) -> None:
@@ -130,23 +130,24 @@ class Connection:
     async def _connect(self, client: discord.Client) -> None:
         async with translated():
             await library.log_in(client, self._settings)
-        await self._spare_the_logins(client)
+        if seconds := await _pause_before_login(client):
+            log.warning(
+                "Few of the day's logins to Discord are left, so this one waits for %.0f s. Is "
+                "Threadcrew restarting over and over?",
+                seconds,
+            )
+            self.state = "waiting, to spare the day's logins"
+            await asyncio.sleep(seconds)
         await client.connect()
 
-    async def _spare_the_logins(self, client: discord.Client) -> None:
-        """Discord keeps the count, so this holds for a server that crashes over and over too."""
-        with suppress(discord.GatewayNotFound):
-            _, _, logins = await client.http.get_bot_gateway()
-            if (left := logins["remaining"]) < SPARE_LOGINS:
-                seconds = logins["reset_after"] / 1000 / max(left - 10, 1)
-                log.warning(
-                    "Discord allows %d more logins today, so this one waits for %.0f s. Is "
-                    "Threadcrew restarting over and over?",
-                    left,
-                    seconds,
-                )
-                self.state = "waiting, to spare the day's logins"
-                await asyncio.sleep(seconds)
+
+async def _pause_before_login(client: discord.Client) -> float:
+    """Discord keeps the count, so this holds for a server that crashes over and over too."""
+    with suppress(discord.GatewayNotFound):
+        _, _, logins = await client.http.get_bot_gateway()
+        if logins["remaining"] < SPARE_LOGINS:
+            return logins["reset_after"] / 1000 / max(logins["remaining"] - 10, 1)
+    return 0
 
 
 async def _settle(access: Access, client: discord.Client) -> None:

@@ -2,8 +2,10 @@
 
 import asyncio
 import re
+import threading
 
 import aiohttp
+from discord.gateway import KeepAliveHandler
 
 from tests.bots.driver import Seen
 from tests.support.discord import LocalDiscord, rules
@@ -101,6 +103,9 @@ class Driver:
 
     async def __aexit__(self, *_):
         await self.discord.__aexit__()
+        for thread in threading.enumerate():  # A handshake that is cut short leaves one behind.
+            if isinstance(thread, KeepAliveHandler):
+                thread.stop()
 
     @property
     def throttled(self):

@@ -18,7 +18,7 @@ WITH_CONTENT, WITHOUT = 37377, 4609
 
 
 def state(office):
-    return office.options.states["discord"]()
+    return office.options.states.get("discord", str)()
 
 
 async def test_with_no_token_it_does_nothing():

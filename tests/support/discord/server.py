@@ -204,7 +204,7 @@ class LocalDiscord:
     def called(self, route):
         return [call for call in self.calls if call.route == route]
 
-    async def until(self, find, seconds=60):
+    async def until(self, find, seconds=30):
         """Waits until `find` returns something, and returns that."""
         try:
             async with asyncio.timeout(seconds):
