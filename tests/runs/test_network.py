@@ -59,6 +59,13 @@ async def test_a_blocked_connection_ends_the_repairs_and_names_the_setting(
     assert "a connection to shop.invalid" in thread.end.reason and remedy in thread.end.reason
 
 
+async def test_a_blocked_check_ends_the_repairs_too(threads):
+    code = python("from urllib.request import urlopen\ndef get(): urlopen('http://shop.invalid')")
+    asking = team(checks=[{"command": "python -c 'import main; main.get()'"}])
+    thread = await threads.ask(asking, "Go", code)
+    assert thread.outcome == "failed" and "needs a connection to shop.invalid" in thread.end.reason
+
+
 async def test_a_private_address_has_to_be_listed_too(threads, site):
     settings = {"sandbox_hosts": [site.host]}
     thread = await threads.ask(scraper(site), "Go", fetch(site.host), "Notes.", settings=settings)
@@ -126,3 +133,10 @@ async def test_a_package_is_installed_for_the_code_and_for_its_checks(threads, s
     assert "`pip install` line above the code installs" in thread.prompt()
     assert (thread.outcome, thread.printed[-1]) == ("verified", "installed\n")
     assert await thread.file("requirements.txt") == b"greeting==1.0\n"
+
+
+async def test_a_requirements_file_that_a_person_sent_is_left_alone(threads, site):
+    settings = allowing(site, sandbox_package_index=f"http://{site.host}/simple")
+    reply, files = python("!pip install greeting\nimport greeting"), {"requirements.txt": b"numpy"}
+    thread = await threads.ask(scraper(site), "Go", reply, "Ok.", files=files, settings=settings)
+    assert {file.path for file in thread.end.files} == {"main.py", "requirements-more.txt"}

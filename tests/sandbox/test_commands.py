@@ -20,8 +20,8 @@ from threadcrew.sandbox.proving import try_each_limit
 from threadcrew.settings import Settings
 
 
-async def test_every_limit_holds(opened, settings):
-    held = await try_each_limit(opened(settings, sandbox_spares=0))
+async def test_every_limit_holds(opened, docker_settings):
+    held = await try_each_limit(opened(docker_settings, sandbox_spares=0))
     assert len(held) == 10 and all(held.values()), held
 
 

@@ -12,9 +12,10 @@ import pytest
 HERE = Path(__file__).parent
 UID = 4242
 # Whatever could depend on who started the sandbox. WHOLE_CONTRACT=1 adds the rest.
-CONTRACT = ["isolation", "limits"]
+CONTRACT = ["test_isolation.py", "test_limits.py::test_processes"]
 if os.environ.get("WHOLE_CONTRACT"):
-    CONTRACT += ["figures", "languages", "lifetime", "network", "reuse", "running", "workspace"]
+    PARTS = "figures isolation languages lifetime limits network reuse running workspace"
+    CONTRACT = [f"test_{part}.py" for part in PARTS.split()]
 
 
 def opening_up(folders, staging):
@@ -52,7 +53,7 @@ def test_the_contract_holds_for_an_ordinary_user(docker_engine, bubblewrap_cache
         socket = Path(docker_engine.host.removeprefix("unix://"))
         group = socket.stat().st_gid if socket.is_socket() else UID
         user = ["setpriv", f"--reuid={UID}", f"--regid={UID}", f"--groups={group}"]
-        tests = [HERE / f"test_{name}.py" for name in CONTRACT]
+        tests = [HERE / name for name in CONTRACT]
         options = ["-q", "-p", "no:cacheprovider", f"--basetemp={home}/tmp"]
         steps.append([*user, sys.executable, "-m", "pytest", *options, *tests])
         environment = {

@@ -11,7 +11,9 @@ from fnmatch import fnmatchcase
 from threadcrew.conversation.events import CheckFinished, CheckStarted, Event
 from threadcrew.conversation.originals import is_test_configuration, originals
 from threadcrew.conversation.state import Attempt
+from threadcrew.effects import network
 from threadcrew.effects.context import Context, Effect
+from threadcrew.errors import SetupError
 from threadcrew.languages import PYTHON, as_argument, is_test_file, language_of
 from threadcrew.sandbox.interface import JobResult
 from threadcrew.schemas import misfit
@@ -60,7 +62,7 @@ async def _problem(
     match check:
         case CommandCheck():
             files = await _restored(context, check, attempt)
-            result = await context.in_sandbox(["bash", "-c", check.command], files, hosts)
+            result = await _run(context, ["bash", "-c", check.command], files, hosts)
             return _failure(result) if result.exit_code else None
         case TestsCheck():
             return await _failing_tests(context, check, attempt, hosts)
@@ -80,6 +82,15 @@ async def _problem(
             return _misfit_json(await context.read(attempt.workspace[path]), check)
         case _:
             return f"There is no {check.file}."
+
+
+async def _run(
+    context: Context, command: list[str], files: dict[str, bytes], hosts: tuple[str, ...]
+) -> JobResult:
+    result = await context.in_sandbox(command, files, hosts)
+    if result.exit_code and result.blocked:  # No repair would mend that.
+        raise SetupError(f"A check needs {network.lacking(context, result.blocked)}.")
+    return result
 
 
 async def _restored(
@@ -120,7 +131,7 @@ async def _failing_tests(
     report = f"report-{secrets.token_hex(8)}.xml"
     command = ["pytest", "-q", "--tb=short", "-o", "pythonpath=.", f"--junitxml={report}"]
     files = await _restored(context, check, attempt)
-    result = await context.in_sandbox([*command, *map(as_argument, check.tests)], files, hosts)
+    result = await _run(context, [*command, *map(as_argument, check.tests)], files, hosts)
     suite = re.search(rb"<testsuite ([^>]{0,1000})>", result.changed.get(report, b""))
     counts = {
         k.decode(): int(n) for k, n in re.findall(rb'(\w+)="(\d+)"', suite[1] if suite else b"")

@@ -13,7 +13,7 @@ from threadcrew.replies.code import Code, find_code
 from threadcrew.replies.equipment import Equipment, module_name
 from threadcrew.replies.fences import fenced, split_fences
 from threadcrew.replies.reasoning import split_reasoning
-from threadcrew.sandbox.guest.protocol import REQUIREMENTS
+from threadcrew.sandbox.guest.protocol import MORE_REQUIREMENTS, REQUIREMENTS
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES
 from threadcrew.schemas import misfit
 from threadcrew.teams.agents import Agent
@@ -133,7 +133,7 @@ def _with_code(
         path = "USAGE.md" if "README.md" in state.given else "README.md"
         files = (CodeFile(path=path, language="markdown", code=_readme(reading.text)),)
     if equipment.can_install:
-        files += _requirements(code, equipment)
+        files += _requirements(code, equipment, state)
     proposal = _proposal(files, agent, state, equipment)
     if proposal is None:
         # Small models sometimes call a tool that they have made up, in place of writing code.
@@ -177,13 +177,14 @@ def _needs_an_install(code: Code, equipment: Equipment) -> bool:
     return not lacking.isdisjoint(name.casefold() for name in imported)
 
 
-def _requirements(code: Code, equipment: Equipment) -> tuple[CodeFile, ...]:
+def _requirements(code: Code, equipment: Equipment, state: State) -> tuple[CodeFile, ...]:
     """A `pip install` line becomes a file, which the card shows and the checks install too."""
     wanted = equipment.lacking(code.wants)
     if not (wanted and code.files) or any(file.path == REQUIREMENTS for file in code.files):
         return ()
     lines = "".join(f"{package}\n" for package in dict.fromkeys(wanted))
-    return (CodeFile(path=REQUIREMENTS, language="text", code=lines),)
+    path = MORE_REQUIREMENTS if REQUIREMENTS in state.given else REQUIREMENTS
+    return (CodeFile(path=path, language="text", code=lines),)
 
 
 def _aimed_tests(files: tuple[CodeFile, ...], state: State) -> tuple[CodeFile, ...]:

@@ -28,6 +28,7 @@ _FORK = """
                 time.sleep(30)
         except OSError:
             break
+    time.sleep(0.1)
     print(started)
 """
 _REACH = """
@@ -58,7 +59,14 @@ async def try_each_limit(sandbox: Sandbox) -> dict[str, bool]:
         "disk": trial.disk,
         "output": trial.output,
     }
-    return {name: await held() for name, held in tries.items()}
+    return {name: await _holds(attempt) for name, attempt in tries.items()}
+
+
+async def _holds(attempt: Callable[[], Awaitable[bool]]) -> bool:
+    try:
+        return await attempt()
+    except SandboxError:  # A limit is to end the code, not the sandbox.
+        return False
 
 
 class _Trial:
@@ -108,17 +116,14 @@ class _Trial:
         return False
 
     async def processes(self) -> bool:
-        started = (await self._python(_FORK)).stdout.strip()
-        return started.isdigit() and int(started) <= POLICY.processes
+        result = await self._python(_FORK, memory_mb=2048)
+        return result.limit == "processes" or int(result.stdout or 64) <= POLICY.processes
 
     async def time(self) -> bool:
         return (await self._python("import time; time.sleep(10)", timeout=0.2)).limit == "time"
 
     async def memory(self) -> bool:
-        try:
-            result = await self._python("import time; kept = b'x' * 300 * 2**20; time.sleep(2)")
-        except SandboxError as error:  # A runtime such as gVisor is ended whole.
-            return "ended before it gave a result" in str(error)
+        result = await self._python("import time; kept = b'x' * 300 * 2**20; time.sleep(2)")
         return result.limit == "memory"
 
     async def disk(self) -> bool:

@@ -24,6 +24,8 @@ LABEL = "threadcrew.sandbox"
 NEVER_STARTED_SECONDS = 90
 
 _CPU_PERIOD_MICROSECONDS = 100_000
+_RUNTIME_BYTES = 256 * 2**20
+_RUNTIME_THREADS = 256
 
 log = logging.getLogger("threadcrew")
 T = TypeVar("T")
@@ -64,7 +66,9 @@ class Container:
             image,
             name=self._name,
             labels={LABEL: f"{socket.gethostname()}:{os.getpid()}"},
-            entrypoint=shipped.runner_command("cgroup", resources.cpus),
+            entrypoint=shipped.runner_command(
+                "watch" if self._runtime else "cgroup", resources.cpus
+            ),
             working_dir=shipped.GUEST_PARENT,
             user=f"{NOBODY}:{NOBODY}",
             hostname="sandbox",
@@ -75,7 +79,7 @@ class Container:
             detach=False,
             use_config_proxy=False,  # The host's proxy address may hold a password.
             host_config=self._api.create_host_config(
-                runtime=self._runtime, **_confinement(resources)
+                **_confinement(resources) | _room_for(self._runtime, resources)
             ),
         )
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
@@ -126,6 +130,22 @@ def _remove(api: docker.APIClient, container: str) -> None:
             if error.status_code != 409:
                 raise
             api.wait(container, condition="removed", timeout=30)  # The engine is already at it.
+
+
+def _room_for(runtime: str | None, resources: Resources) -> dict[str, Any]:
+    """Under gVisor the cgroup also holds its kernel, which dies whole at a limit.
+
+    So the cgroup is only a backstop, and the runner watches the limits from inside.
+    """
+    if runtime is None:
+        return {}
+    memory = resources.total_memory_bytes + resources.memory_bytes + _RUNTIME_BYTES
+    return {
+        "runtime": runtime,
+        "mem_limit": memory,
+        "memswap_limit": memory,
+        "pids_limit": 16 * resources.processes + _RUNTIME_THREADS,
+    }
 
 
 def _confinement(resources: Resources) -> dict[str, Any]:

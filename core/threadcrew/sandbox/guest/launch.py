@@ -13,7 +13,7 @@ from typing import NoReturn, TypedDict
 from . import script
 from .environment import GUEST, INSTALLED_MODULES, pip_variables, proxy_variables
 from .limits import ENFORCEMENTS
-from .protocol import REQUIREMENTS, WORKSPACE, Request
+from .protocol import MORE_REQUIREMENTS, REQUIREMENTS, WORKSPACE, Request
 
 
 class Order(TypedDict):
@@ -52,9 +52,9 @@ def _install(index: str | None) -> int:
     os.environ.update(pip_variables(index))
     INSTALLED_MODULES.mkdir(parents=True)
     sys.path.append(str(INSTALLED_MODULES))
-    if not Path(REQUIREMENTS).is_file():
+    if not (lists := [f"-r{n}" for n in (REQUIREMENTS, MORE_REQUIREMENTS) if Path(n).is_file()]):
         return 0
-    pip = ["pip", "install", "--quiet", "--no-warn-script-location", "-r", REQUIREMENTS]
+    pip = ["pip", "install", "--quiet", "--no-warn-script-location", *lists]
     return subprocess.run(pip, stdout=sys.stderr).returncode and 1
 
 

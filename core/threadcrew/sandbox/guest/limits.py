@@ -60,7 +60,7 @@ class CgroupLimits(Limits):
 
 
 class WatchedLimits(Limits):
-    """With no cgroup, the runner adds up what the processes use, and kills or pauses them."""
+    """With no cgroup to rely on, the runner adds up what processes use, and ends or pauses them."""
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -82,6 +82,8 @@ class WatchedLimits(Limits):
     def enforce(self) -> str | None:
         running = processes.running()
         self._most_threads = max(self._most_threads, sum(each.threads for each in running))
+        if self._most_threads > self.request["processes"] + 1:  # gVisor ignores RLIMIT_NPROC.
+            return "processes"
         self._throttle(running)
         return "memory" if self._over_memory(running) else super().enforce()
 

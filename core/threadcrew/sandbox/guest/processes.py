@@ -25,7 +25,7 @@ class Process(NamedTuple):
         except PermissionError:
             return self.resident_bytes
         except (FileNotFoundError, ProcessLookupError):
-            return 0
+            return 0 if Path("/proc/self/smaps_rollup").exists() else self.resident_bytes  # gVisor
         return int(words[words.index(b"Pss:") + 1]) * 1024 if words else 0
 
 

@@ -17,6 +17,7 @@ CHUNK_BYTES = 2**18
 WORKSPACE = "/workspace"
 WRITABLE_FOLDERS = (WORKSPACE, "/tmp", "/dev/shm")
 REQUIREMENTS = "requirements.txt"
+MORE_REQUIREMENTS = "requirements-more.txt"  # Beside a requirements.txt that a person sent.
 KILLED = 137
 ORPHANED_SECONDS = 600
 """An idle runner that hears nothing for so long leaves. A host can vanish without hanging up."""
