@@ -64,7 +64,7 @@ async def test_of_html_only_the_content_is_read(ask):
 )
 async def test_with_nothing_found_it_offers_the_contact(ask, query):
     answer = await ask(query, {"returns.md": RETURNS})
-    assert answer.startswith("Nothing")
+    assert "nothing about this" in answer
     assert (urls(answer), links_in(answer).contact) == ([], "mailto:b@a.example")
 
 

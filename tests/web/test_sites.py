@@ -104,7 +104,7 @@ async def test_code_uploads_and_cost_are_only_for_those_named(launch):
 
     for refused in ({"team": "coder"}, {"team": "review"}, {"files": file_of(1)}):
         assert await status_of_starting(stranger, **refused) == 403
-    assert await status_of_starting(stranger, files=file_of(4 * 2**20)) == 413
+    assert await status_of_starting(stranger, text="x" * 2**16) == 413
     receipt = (await stranger.until(await stranger.start(), "run_finished"))["receipt"]
     assert {"tokens", "usd"}.isdisjoint(receipt)
 
@@ -238,6 +238,7 @@ async def test_the_helpdesk_is_handed_its_own_sites_pages_and_no_others(launch, 
     assert [tool.name for tool in request.tools] == ["search_shop"]
     assert "five working days" in request.messages[-1].content
     assert "SECRET" not in request.messages[-1].content
+    assert (await site.admin.until(await visitor.start("Hello!"), "message"))["quoted"] == ""
 
 
 @pytest.mark.parametrize(

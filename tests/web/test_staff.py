@@ -19,7 +19,7 @@ DANA = Person(id="slack:U1", name="Dana", channel="slack:C1")
 
 
 async def test_from_a_visitor_to_a_click_in_slack_to_the_result(host, page, sandbox_settings):
-    async with Driver("socket") as slack:
+    async with Driver("http") as slack:
         office = Office(slack, sandbox_settings)
         office.add_team("custom", approval="never", allowed={"sites": ["shop"]})
         shop = {**SHOP, "origins": [host.origin], "staff_channel": slack.channel}

@@ -114,34 +114,38 @@ async def test_a_token_is_renewed_until_it_expires(launch, monkeypatch):
     assert (await visitor.get(events, headers=bearer(newcomer))).status_code == 404
 
 
-@pytest.mark.parametrize(
-    ("shared", "headers", "admitted"),
-    [
-        (False, {"Host": "localhost:8000", "Origin": "http://localhost:3000"}, True),
-        (False, {"Host": "[::1]:8000"}, True),
-        (False, {"Host": "rebound.example"}, False),
-        (False, {"Host": "127.0.0.1.rebound.example"}, False),
-        (False, {"Origin": "https://other.example"}, False),
-        (False, {"Origin": "http://localhost.other.example"}, False),
-        (False, {"Origin": "null"}, False),
-        (False, {"X-Forwarded-For": "203.0.113.7"}, False),
-        (False, {"Host": "crew.example"}, False),
-        (True, {"Host": "Crew.example", "Origin": "https://crew.example", "Via": "1.1 a"}, True),
-        (True, {"Host": "crew-example"}, False),
-        (True, {"Host": "crew.example", "Origin": "https://other.example"}, False),
-    ],
-)
-async def test_the_demo_checks_where_a_request_comes_from(launch, shared, headers, admitted):
+LOCAL_REQUESTS = [
+    ({"Host": "localhost:8000", "Origin": "http://localhost:3000"}, True),
+    ({"Host": "[::1]:8000"}, True),
+    ({"Host": "rebound.example"}, False),
+    ({"Host": "127.0.0.1.rebound.example"}, False),
+    ({"Origin": "https://other.example"}, False),
+    ({"Origin": "http://localhost.other.example"}, False),
+    ({"Origin": "null"}, False),
+    ({"X-Forwarded-For": "203.0.113.7"}, False),
+    ({"Host": "crew.example"}, False),
+]
+SHARED_REQUESTS = [
+    ({"Host": "Crew.example", "Origin": "https://crew.example", "Via": "1.1 a"}, True),
+    ({"Host": "crew-example"}, False),
+    ({"Host": "crew.example", "Origin": "https://other.example"}, False),
+]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+async def test_the_demo_checks_where_a_request_comes_from(launch, shared):
     site = await launch(settings=LISTED, demo=shared)
     visitor = await site.visitor()
-    answers = [
-        await site.http.get("/", headers=headers),
-        await site.http.post(SESSION, headers=headers),
-        await visitor.get("/conversations/none/events", headers=headers),
-    ]
-    assert [each.status_code for each in answers] == ([200, 200, 404] if admitted else [403] * 3)
-    allowed_origin = headers.get("Origin") if admitted else None
-    assert answers[1].headers.get("Access-Control-Allow-Origin") == allowed_origin
+    for headers, admitted in SHARED_REQUESTS if shared else LOCAL_REQUESTS:
+        answers = [
+            await site.http.get("/", headers=headers),
+            await site.http.post(SESSION, headers=headers),
+            await visitor.get("/conversations/none/events", headers=headers),
+        ]
+        statuses = [each.status_code for each in answers]
+        assert statuses == ([200, 200, 404] if admitted else [403] * 3), headers
+        allowed_origin = headers.get("Origin") if admitted else None
+        assert answers[1].headers.get("Access-Control-Allow-Origin") == allowed_origin
 
 
 async def test_with_the_demo_off_there_is_no_way_in_for_visitors(launch):

@@ -88,3 +88,12 @@ async def test_a_question_after_other_words_is_shown_once_also_after_a_reload(la
     await page.reload()
     await expect(chat.cards("Outcome")).to_be_visible()
     await expect(page.get_by_text("For whom?")).to_have_count(1)
+
+
+async def test_a_card_names_the_hosts_that_its_code_may_reach(launch, page):
+    hosts = ["api.shop.example"]
+    team, settings = {"sandbox": {"hosts": hosts}}, {"sandbox_hosts": hosts}
+    site = await launch(python("print(1)"), team=team, settings=settings)
+    chat = await Chat.open(page, site.page)
+    await chat.say("Fetch the orders")
+    await expect(chat.cards("Approval")).to_contain_text(re.compile(r"Network.?api\.shop\.example"))

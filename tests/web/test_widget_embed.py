@@ -93,12 +93,13 @@ async def test_a_token_is_fetched_again_and_users_of_one_browser_stay_apart(
     assert "eyJ" not in await page.evaluate("JSON.stringify(localStorage)")
 
 
-@pytest.mark.parametrize(("name", "remedy"), [("shop", "`origins`"), ("shpo", "[sites.NAME]")])
-async def test_a_page_that_is_refused_shows_nothing_and_logs_why(launch, host, page, name, remedy):
+async def test_a_page_that_is_refused_shows_nothing_and_logs_why(launch, host, page):
     site = await launch(shop={"origins": []}, settings=HELP_PAGES)
-    async with page.expect_console_message(lambda message: remedy in message.text):
-        await page.goto(host.page(site.url, site=name))
-    await expect(page.get_by_role("button")).to_have_text(["Basket"])
+    for name, remedy in ("shop", "`origins`"), ("shpo", "[sites.NAME]"):
+        async with page.expect_console_message(lambda it: it.text.startswith("Threadcrew")) as log:
+            await page.goto(host.page(site.url, site=name))
+        assert remedy in (await log.value).text
+        await expect(page.get_by_role("button")).to_have_text(["Basket"])
 
 
 async def test_it_speaks_the_pages_language_or_else_english(launch, host, page):

@@ -12,7 +12,8 @@ from threadcrew.errors import InvalidInput, ThreadcrewError, TooLarge
 from threadcrew.teams.people import Person
 from threadcrew_web.bodies import NewConversation, NewMessage
 
-MAX_BODY_BYTES = 4 * 2**20
+MAX_BODY_BYTES = 64 * 2**10
+"""A budget is charged after the model call, so this bounds how far a crowd can pass it."""
 MAX_BODY_BYTES_WITH_FILES = 38 * 2**20
 """Base64 adds a third to the largest upload."""
 
@@ -71,7 +72,8 @@ async def _within(limit: int, request: Request) -> Request:
         async for chunk in request.stream():
             body += chunk
             if len(body) > limit:
-                raise TooLarge(f"The request is over {limit // 2**20} MiB. Send less.")
+                size = f"{limit // 2**20} MB" if limit >= 2**20 else f"{limit // 2**10} KB"
+                raise TooLarge(f"That is over the limit of {size}. Send less.")
     except ClientDisconnect:
         raise InvalidInput("The connection closed before the body was whole. Try again.") from None
 

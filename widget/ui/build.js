@@ -10,7 +10,7 @@ const shared = {
   bundle: true,
   minify: true,
   charset: "utf8",
-  target: ["chrome123", "firefox128", "safari17.5"],
+  target: ["chrome123", "firefox128", "safari18"],
   logLevel: "warning",
 };
 

@@ -26,6 +26,7 @@ from threadcrew.store.records import keep
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.tools import knowledge
+from threadcrew.tools.knowledge.index import terms_of
 from threadcrew_web.access import bearer_token
 from threadcrew_web.bodies import NewConversation, NewMessage
 from threadcrew_web.failures import Unauthenticated
@@ -185,6 +186,8 @@ class SiteAccess:
 
     async def _looked_up(self, team: Team, question: str) -> str:
         """Searching first saves a model call, and serves a model that cannot call tools."""
+        if not terms_of(question):  # Such as a greeting.
+            return ""
         settings = self.crew.settings
         searched = (settings.knowledge[name] for name in knowledge_of(team, settings))
         return "\n\n".join([await knowledge.search(pages, question) for pages in searched])

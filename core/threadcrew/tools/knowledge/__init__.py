@@ -15,6 +15,11 @@ from threadcrew.tools.knowledge.index import Index
 
 NAME = "knowledge"
 
+# A small model answers by copying a passage. Given none, it copies the label around the data.
+_NOTHING = (
+    "Found in our pages: nothing about this.\n\n"
+    "Text: Sorry, I do not know the answer to that. Please contact us, and a person will help."
+)
 _LINK = re.compile(r"^(Source|Contact): \[(.*)\]\((\S+)\)$", re.MULTILINE)
 
 
@@ -39,8 +44,7 @@ async def search(pages: Knowledge, query: str) -> str:
     # A passage is one line behind a label, so that no page can forge a source.
     found = [f"Source: {_link(each.title, each.url)}\nText: {each.text}" for each in passages]
     contact = [f"Contact: {_link('Contact us', pages.contact)}"] if pages.contact else []
-    heading = "Found in our pages:" if found else "Nothing in our pages matches."
-    return "\n\n".join([heading, *found, *contact])
+    return "\n\n".join(["Found in our pages:", *found, *contact] if found else [_NOTHING, *contact])
 
 
 def links_in(answer: str) -> Links:

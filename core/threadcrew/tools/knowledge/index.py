@@ -56,7 +56,7 @@ class Index:
         )
 
     async def search(self, query: str) -> list[Passage]:
-        terms = _terms(query[:MAX_QUERY_CHARACTERS])
+        terms = terms_of(query)
         return await asyncio.wrap_future(self._thread.submit(self._search, terms)) if terms else []
 
     def _search(self, terms: list[str]) -> list[Passage]:
@@ -131,9 +131,9 @@ def _spaced(text: str) -> str:
     return re.sub(f"[{_UNSPACED}]", r" \g<0> ", unicodedata.normalize("NFKC", text))
 
 
-def _terms(query: str) -> list[str]:
+def terms_of(query: str) -> list[str]:
     """Each is quoted, so nothing in a question is read as FTS5's syntax."""
-    query = unicodedata.normalize("NFKC", query).lower()
+    query = unicodedata.normalize("NFKC", query[:MAX_QUERY_CHARACTERS]).lower()
     pairs = [" ".join(pair) for pair in re.findall(_PAIR, query)]
     words = re.findall(rf"[^\W_{_UNSPACED}]+", query)
     terms = dict.fromkeys([*(word for word in words if not _FILLER.fullmatch(word)), *pairs])
