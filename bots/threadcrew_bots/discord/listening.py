@@ -54,6 +54,7 @@ class Listener:
         self._crew, self._bot, self._platform = crew, bot, platform
         self._threads = Threads(crew.records, platform.name)
         self._work = asyncio.Queue[Callable[[], Awaitable[None]]]()
+        self._first_mark = time_snowflake(datetime.now(UTC))  # For the first start of all.
         self._mark = self._stored_mark = 0
         self._caught_up_to: dict[int, int] = {}
         self._client = client
@@ -79,13 +80,12 @@ class Listener:
             await _persistently(work)
 
     async def _hear_live(self, message: discord.Message) -> None:
-        if message.id <= self._caught_up_to.get(message.channel.id, 0):
-            return
-        is_addressed = await self._hear(message)
+        was_heard = message.id <= self._caught_up_to.get(message.channel.id, 0)
+        may_be_a_mention = was_heard or await self._hear(message)
         self._mark = max(self._mark, message.id)
         lag = snowflake_time(self._mark) - snowflake_time(self._stored_mark)
         # What was said before a mention must not be heard again once the thread is ours.
-        if is_addressed or lag.total_seconds() > MARK_SECONDS:
+        if may_be_a_mention or lag.total_seconds() > MARK_SECONDS:
             await self._store_mark()
 
     async def _hear(self, message: discord.Message) -> bool:
@@ -139,7 +139,7 @@ class Listener:
     async def _catch_up(self) -> None:
         await servers_arrived(self._client)
         session, now = await self._platform.session(), datetime.now(UTC)
-        kept = await keep(self._crew.records, self._record(time_snowflake(now)))
+        kept = await keep(self._crew.records, self._record(self._first_mark))
         self._stored_mark = int(kept.value)
         after = max(self._mark, self._stored_mark, time_snowflake(now - MAX_ABSENCE))
         self._caught_up_to.clear()
