@@ -5,8 +5,8 @@ from typing import Literal, cast, get_args
 
 from threadcrew.errors import InvalidInput
 
-Verb = Literal["approve", "rest", "edit", "deny", "revise", "choose", "write", "stop"]
-_WITH_A_FORM = ("edit", "revise", "write")
+Verb = Literal["approve", "rest", "edit", "deny", "revise", "choose", "write", "stop", "save"]
+_WITH_A_FORM = ("edit", "revise", "write", "save")
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Action:
     verb: Verb
     conversation: str
     target: str
-    """The id of the approval or request, or for `stop` the number of the run."""
+    """The id of the approval or request, or for `stop` and `save` the number of the run."""
     choice: int = 0
 
     def __str__(self) -> str:

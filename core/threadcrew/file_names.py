@@ -2,12 +2,28 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import count
 from pathlib import PurePosixPath
 
+from threadcrew.errors import InvalidInput
+from threadcrew.sandbox.paths import check_workspace_path
+
 MAX_STEM_BYTES = 200
 MAX_SUFFIX_BYTES = 20
+
+
+def workspace_names(names: Iterable[str]) -> list[str]:
+    """A path that is sound keeps its folders, as a project's files need them."""
+    taken: dict[str, None] = {}
+    for name in names:
+        try:
+            folder, _, last = check_workspace_path(name).rpartition("/")
+            path = check_workspace_path(f"{folder}/{plain_name(last)}".lstrip("/"))
+        except InvalidInput:
+            path = plain_name(name)
+        taken[unused_name(path, taken)] = None
+    return list(taken)
 
 
 def plain_name(name: str) -> str:

@@ -1,19 +1,11 @@
-"""What may enter a conversation's workspace, and how agents are shown it."""
+"""What may enter a conversation's workspace."""
 
-import re
 from collections.abc import Mapping
 
 from threadcrew.conversation.events import File
 from threadcrew.errors import TooLarge
-from threadcrew.languages import language_of
 from threadcrew.sandbox.interface import MAX_FILE_BYTES, MAX_WORKSPACE_BYTES, MAX_WORKSPACE_FILES
 from threadcrew.sandbox.paths import check_no_file_is_a_folder
-from threadcrew.typed_text import as_text
-
-_PREVIEW_BYTES = 60_000
-_TABLE_PREVIEW_LINES = 6
-_TABLE_PREVIEW_CHARACTERS = 1000
-_TABLE = re.compile(r"\.(csv|tsv|jsonl?|ndjson|log|xml)$", re.IGNORECASE)
 
 
 def check_room(workspace: Mapping[str, File], contents: Mapping[str, bytes]) -> None:
@@ -33,15 +25,3 @@ def check_sizes(sizes: Mapping[str, int]) -> None:
             f"A conversation holds at most {MAX_WORKSPACE_FILES:,} files and "
             f"{MAX_WORKSPACE_BYTES // 2**20} MB. Send less, or start a new conversation."
         )
-
-
-def preview(path: str, content: bytes) -> str | None:
-    """Code and prose as far as they fit; of data, enough to show its columns."""
-    text = as_text(content[:_PREVIEW_BYTES])
-    if text is None:
-        return None
-    shown = text
-    if _TABLE.search(path) and not language_of(path):
-        shown = "\n".join(text.split("\n")[:_TABLE_PREVIEW_LINES])[:_TABLE_PREVIEW_CHARACTERS]
-    is_whole = shown.rstrip() == text.rstrip() and len(content) <= _PREVIEW_BYTES
-    return shown if is_whole else f"{shown}\n[... the file goes on ...]"

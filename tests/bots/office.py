@@ -18,6 +18,7 @@ from threadcrew.testing import ScriptedModel
 
 PATIENCE_SECONDS = 60
 ENDED = r"(Verified|Completed|Failed|Stopped)\."
+_AT_REST = ((), ("Save as recipe",))
 _ROOT = Path(__file__).parents[2]
 
 
@@ -119,9 +120,9 @@ class Office:
         return await self.sees(thread, pattern, button="Approve")
 
     async def ending(self, thread, times=1):
-        """Waits until the run is over and no message has a button left."""
+        """Waits until the run is over and no message has a button left that would act on it."""
         last = await self.sees(thread, ENDED, times=times)
-        await self.until(lambda: not any(each.buttons for each in self.chat.seen(thread)))
+        await self.until(lambda: all(each.buttons in _AT_REST for each in self.chat.seen(thread)))
         return last
 
     async def told(self, user, pattern):

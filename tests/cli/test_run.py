@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -125,3 +126,17 @@ def test_the_demo_proves_the_sandbox_before_it_fetches_a_model(threadcrew, monke
     monkeypatch.setenv("THREADCREW_CACHE_DIR", str(tmp_path))
     done = threadcrew("demo", "Hi")
     assert done.returncode == 2 and "No sandbox" in done.stderr and "demo model" not in done.stderr
+
+
+def test_a_run_is_saved_as_a_recipe_and_run_on_another_file(threadcrew, provider):
+    provider.script("```python\nprint(open('in.txt').read().upper())\n```", "Done.")
+    Path("in.txt").write_text("one")
+    Path("next.txt").write_text("two")
+    first = threadcrew("run", "coder", "Shout", "--file", "in.txt", "--yes")
+    id = re.search(r"recipes save (\w+)", " ".join(first.stderr.split()))[1]
+    assert "in.txt, given each time" in threadcrew("recipes", "save", id, "shout").stdout
+    again = threadcrew("recipes", "run", "shout", "--file", "next.txt")
+    assert (again.returncode, len(provider.requests)) == (0, 2) and "TWO" in again.stdout
+    assert "shout: 'Shout'" in threadcrew("recipes", "list").stdout
+    assert threadcrew("recipes", "delete", "shout").returncode == 0
+    assert threadcrew("recipes", "run", "shout").returncode == 2

@@ -11,7 +11,7 @@ import pytest
 from tests.models.asking import ADD, VERDICT, ask, user
 from tests.support.providers import AnthropicServer, Failure, GeminiServer, Reply
 from threadcrew.models import reply
-from threadcrew.models.interface import PromptMessage, ToolCall, Usage
+from threadcrew.models.interface import Image, PromptMessage, ToolCall, Usage
 from threadcrew.tools.interface import tool
 
 
@@ -247,3 +247,13 @@ def test_litellm_is_imported_late_off_the_loop_and_prints_nothing(tmp_path):
         )
 
     assert (result.stdout, result.stderr) == ("Hi\n", "")
+
+
+@pytest.mark.parametrize("sees", [True, False])
+async def test_an_image_is_sent_only_to_a_model_that_sees(provider, connect, sees):
+    provider.script("Red.")
+    image = Image(sha256="0", data_url="data:image/png;base64,iVBORw0KGgo=")
+    asked = user("What is it?").model_copy(update={"images": (image,)})
+    assert (await ask(connect(provider, model_sees_images=sees), asked)).text == "Red."
+    sent = json.dumps(provider.requests[-1].body)
+    assert ("iVBORw0KGgo=" in sent, "not shown the image" in sent) == (sees, not sees)

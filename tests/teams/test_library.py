@@ -11,7 +11,7 @@ from threadcrew.teams.files.schema import team_file_schema
 from threadcrew.teams.library import TeamLibrary
 
 CODER = "participants: [CodeGenAgent]\n"
-BUILT_IN = ["analyst", "coder", "devops", "editor", "manager", "pipeline", "review"]
+BUILT_IN = ["analyst", "coder", "devops", "editor", "helpdesk", "manager", "pipeline", "review"]
 
 
 @pytest.fixture

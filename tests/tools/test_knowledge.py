@@ -41,7 +41,10 @@ def urls(answer):
 
 
 async def test_a_question_finds_its_section_and_links_it(ask):
-    answer = await ask("I ordered a monstera yesterday. When will I be refunded?", {"my orders/returns.md": RETURNS})
+    answer = await ask(
+        "I ordered a monstera yesterday. When will I be refunded?",
+        {"my orders/returns.md": RETURNS},
+    )
     assert "A refund takes five days." in answer and "30 days" not in answer
     assert links_in(answer).sources == [
         {

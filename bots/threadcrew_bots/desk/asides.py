@@ -8,13 +8,13 @@ from threadcrew.values import Value
 from threadcrew_bots.incoming import Arrival
 
 LASTS = timedelta(minutes=10)
-"""How long after their last word people still count as talking to each other."""
+"""How long after one named the other people still count as talking to each other."""
 
 _EMOJI = re.compile(r":[\w+-]+:")
-_PLEASANTRY = re.compile(
-    "a|all|amazing|awesome|brilliant|cheers|cool|excellent|good|great|it|job|looks|lot|lovely|much|"
-    "nice|ok|okay|one|perfect|so|that|thank|thanks|this|thx|ty|very|work|works|wow|you"
+_PRAISE = re.compile(
+    "amazing|awesome|brilliant|cheers|cool|excellent|great|lovely|nice|perfect|thanks?|thx|ty|wow"
 )
+_PADDING = re.compile("a|good|it|job|looks|lot|much|ok|okay|so|that|this|very|works?|you")
 
 
 class Aside(Value):
@@ -55,4 +55,6 @@ def is_a_pleasantry(arrival: Arrival) -> bool:
     if arrival.attachments or (arrival.quoted and not arrival.text.strip()):
         return False
     words = re.findall(r"\w+", _EMOJI.sub("", arrival.text).casefold())
-    return all(map(_PLEASANTRY.fullmatch, words))
+    telling = [word for word in words if not _PADDING.fullmatch(word)]
+    # "A" or "ok" alone may well answer the team's last words.
+    return all(map(_PRAISE.fullmatch, telling)) and bool(telling or not words)

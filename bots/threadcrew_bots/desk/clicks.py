@@ -1,5 +1,7 @@
 """What a click or a filled-in form does. Who may do it is the core's decision."""
 
+from contextlib import suppress
+
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
 from threadcrew.runtime.crew import Crew
@@ -9,7 +11,7 @@ from threadcrew_bots.desk import editing
 from threadcrew_bots.incoming import Click
 from threadcrew_bots.outgoing import Field, Form
 from threadcrew_bots.platform import Platform
-from threadcrew_bots.presenter.markdown import one_line
+from threadcrew_bots.presenter.markdown import literal, one_line
 
 _WORDS = "words"
 
@@ -19,6 +21,8 @@ async def handle_click(crew: Crew, platform: Platform, click: Click) -> Form | s
         action, person = Action.read(click.value), await platform.person(click.origin)
         if action.verb == "stop":
             return await _stop(crew, action, person)
+        if action.verb == "save":
+            return await _save(crew, platform, action, person, click)
         if action.verb in ("approve", "rest", "deny"):
             await crew.decide(
                 action.conversation,
@@ -47,6 +51,26 @@ async def _stop(crew: Crew, action: Action, person: Person) -> str | None:
     if is_this_run and await crew.stop(action.conversation, by=person):
         return None
     return "That run is already over."
+
+
+async def _save(
+    crew: Crew, platform: Platform, action: Action, person: Person, click: Click
+) -> Form | None:
+    run = int(action.target)
+    if click.fields is None:
+        await crew.recipes.draft(action.conversation, by=person, run=run)
+        return _one_box(click, "Save as a recipe", "Its name. It will run without asking.")
+    name = click.fields.get(_WORDS, "")
+    saved = await crew.recipes.save(action.conversation, name, by=person, run=run)
+    name, command = saved.recipe.name, platform.command
+    with suppress(ThreadcrewError):  # It is saved, whether or not that can be said.
+        await platform.whisper(
+            click.origin,
+            f"Saved `{name}`. Inputs: {literal('; '.join(saved.inputs) or 'none')}. Run it with "
+            f"`{command} run {name}`, or by the clock with "
+            f"`{command} schedule 0 9 * * MON run {name}`.",
+        )
+    return None
 
 
 async def _answer(

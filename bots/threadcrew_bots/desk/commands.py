@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from threadcrew.conversation.events import ApprovalRequested
-from threadcrew.errors import NotAllowed, NotFound
+from threadcrew.errors import NotFound
 from threadcrew.runtime.crew import Crew
 from threadcrew.runtime.destinations import follower_kind
-from threadcrew.runtime.user_proxy import admit
+from threadcrew.runtime.user_proxy import is_admitted
 from threadcrew.store.records import Record, overwrite
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
@@ -29,7 +29,10 @@ I bring in a team of AI agents. They write code, ask before they run it, and pos
 - `{command} TEAM: TASK` picks another team, and `{command} teams` lists them.
 - Mention me to do the same. Attach files, or mention me in a thread for me to read it.
 - Reply in my thread to go on, with no mention. I stay out of messages that mention someone else.
-- `{command} status` lists your unfinished runs. In a thread, `stop` ends the run."""
+- `{command} status` lists your unfinished runs. In a thread, `stop` ends the run.
+- `{command} recipes` lists saved runs, `{command} run NAME` runs one, and `forget NAME` deletes it.
+- `{command} schedule 0 9 * * MON Europe/Berlin TASK` starts a task, or `run NAME`, by the clock. \
+`schedules` lists this channel's."""
 
 
 def word_in(text: str) -> str | None:
@@ -47,12 +50,8 @@ async def named_team(crew: Crew, text: str) -> tuple[str | None, str]:
 
 
 async def teams_open_to(crew: Crew, person: Person) -> list[Team]:
-    teams = []
-    for team in (await asyncio.to_thread(crew.teams.listing)).teams:
-        with suppress(NotAllowed):
-            admit(team, person)
-            teams.append(team)
-    return teams
+    listing = await asyncio.to_thread(crew.teams.listing)
+    return [team for team in listing.teams if is_admitted(team, person)]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from threadcrew_bots.desk.places import (
     home_of,
     is_quiet,
 )
+from threadcrew_bots.desk.routines import Routines, recipe_to_run
 from threadcrew_bots.failures import Refused, Unavailable, Unreachable
 from threadcrew_bots.incoming import Arrival
 from threadcrew_bots.outgoing import Place
@@ -48,7 +49,7 @@ class Desk:
         except ThreadcrewError as error:
             answer = literal(str(error))
         with suppress(Refused, Unreachable):
-            for part in split(answer or "", self.platform.fits)[:MAX_WHISPERS]:
+            for part in split(answer or "", self.platform.fits, MAX_WHISPERS):
                 await self.platform.whisper(arrival.origin, part)
 
 
@@ -65,7 +66,7 @@ class _Visit:
     async def answer(self) -> str | None:
         """What to tell the sender in private, if anything."""
         arrival, conversation = self._arrival, await self._conversation()
-        if not arrival.addressed and await self._is_not_for_the_team(conversation):
+        if not (arrival.addressed or conversation or self._in_place):
             return None
         try:
             person = await self._platform.person(arrival.origin)
@@ -73,9 +74,18 @@ class _Visit:
             if arrival.addressed:
                 raise
             return None
+        if await self._is_not_for_the_team(conversation):
+            return None
         commands = Commands(self._crew, self._platform, person, self._default_team)
         if word := self._word():
             return await self._obey(word, commands, conversation)
+        if arrival.addressed and not arrival.team:
+            routines = Routines(self._crew, person, self._platform.command, self._default_team)
+            if answer := await routines.answer(arrival.text, self._key()):
+                return answer
+            if recipe := await recipe_to_run(self._crew, arrival.text):
+                await commands.note_recent(await self._run_recipe(recipe, person, conversation))
+                return None
         await commands.note_recent(await self._hand_over(person, conversation))
         return None
 
@@ -90,21 +100,23 @@ class _Visit:
 
     async def _is_not_for_the_team(self, conversation: str | None) -> bool:
         arrival = self._arrival
-        if conversation is None:
-            return not self._in_place or bool(arrival.mentions) or is_a_pleasantry(arrival)
-        aside = await self._asides.find(conversation)
-        is_idle = not await self._crew.current_run(conversation)
-        if arrival.mentions or (is_idle and aside and aside.goes_on_in(arrival)):
-            await self._asides.add(conversation, arrival, aside)
+        aside = await self._asides.find(conversation) if conversation else None
+        if arrival.mentions and not arrival.addressed:
+            if conversation:
+                await self._asides.add(conversation, arrival, aside)
             return True
-        return is_idle and is_a_pleasantry(arrival)
+        if self._word() or (conversation and await self._crew.current_run(conversation)):
+            return False
+        if arrival.addressed:
+            return conversation is not None and is_a_pleasantry(arrival)
+        return is_a_pleasantry(arrival) or (aside is not None and aside.goes_on_in(arrival))
 
     def _word(self) -> str | None:
         arrival = self._arrival
         if arrival.attachments:
             return None
         if not arrival.text.strip():
-            return None if arrival.quoted and not arrival.addressed else "help"
+            return "help" if arrival.addressed else None
         word = word_in(arrival.text)
         # In a thread, any of the others may well be the answer to a question.
         return word if arrival.addressed or self._in_place or word == "stop" else None
@@ -157,19 +169,30 @@ class _Visit:
             await self._threads.tie(self._home, conversation)
         return conversation
 
+    async def _run_recipe(self, name: str, person: Person, conversation: str | None) -> str:
+        """It needs a working folder of its own, so any conversation here stays as it is."""
+        brought = Gathered("", "")
+        for attachment in self._arrival.attachments:
+            await brought.fetch(self._platform, attachment)
+        id = await self._crew.recipes.start(name, by=person, files=brought.files, key=self._key())
+        await self._have_it_shown(id, is_folded=True)
+        if self._home and not conversation:
+            await self._threads.tie(self._home, id)
+        return id
+
     async def _gather(self, text: str, conversation: str | None) -> Gathered:
         arrival = self._arrival
         brought = Gathered(text, arrival.quoted)
         for attachment in arrival.attachments:
             await brought.fetch(self._platform, attachment)
         aside = await self._asides.find(conversation) if conversation else None
-        if arrival.origin.place.thread and (aside or not conversation):
+        if arrival.addressed and arrival.origin.place.thread and (aside or not conversation):
             await brought.read_thread(self._platform, arrival, aside.since if aside else None)
         return brought
 
-    async def _have_it_shown(self, conversation: str) -> None:
+    async def _have_it_shown(self, conversation: str, *, is_folded: bool = False) -> None:
         arrival, origin = self._arrival, self._arrival.origin
-        quiet = is_quiet(self._crew.settings, self._platform, origin)
+        quiet = is_folded or is_quiet(self._crew.settings, self._platform, origin)
         destination = Destination(
             channel=channel_id(self._platform, origin), shows="results" if quiet else "everything"
         )

@@ -9,7 +9,14 @@ from threadcrew.display import printable
 from threadcrew_bots.actions import Action, Verb
 from threadcrew_bots.outgoing import MAX_BUTTONS, MAX_LABEL_CHARACTERS, Button, Post
 from threadcrew_bots.presenter.layout import Layout, as_upload, names
-from threadcrew_bots.presenter.markdown import code_block, code_span, literal, one_line, paragraphs
+from threadcrew_bots.presenter.markdown import (
+    code_block,
+    code_span,
+    literal,
+    one_line,
+    paragraphs,
+    split,
+)
 
 _MARKS = {"approve": "✅", "deny": "🚫", "superseded": "✏️", "expired": "⌛", "cancelled": "⏹️"}
 _LABELS = {
@@ -17,8 +24,9 @@ _LABELS = {
     "changes": "Ask for changes",
     "reject": "Reject",
     "continue": "Continue",
-    "retry": "Call it again",
+    "retry": "Try again",
     "skip": "Skip it",
+    "stop": "Leave it",
 }
 _UNSEEN = "Not all of the code could be posted, so it cannot be approved here."
 
@@ -30,7 +38,8 @@ def approval(
     heading, terms = _heading(card), _terms(card)
     whole = paragraphs(heading, *map(_listing, files), terms)
     # Some platforms end a block at any three backticks, and would show the rest as prose.
-    if layout.platform.fits(whole) and not any("```" in file.code for file in files):
+    has_a_fence = any("```" in file.code for file in files)
+    if not has_a_fence and len(split(whole, layout.platform.fits, 2)) == 1:
         text, is_seen = whole, True
     else:
         posts, is_seen = _code_apart(layout, key, files)

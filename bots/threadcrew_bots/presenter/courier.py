@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from threadcrew.runtime.crew import Crew
+from threadcrew.store.interface import NoFile
 from threadcrew.store.records import Record
 from threadcrew_bots.failures import RateLimited, Refused
 from threadcrew_bots.outgoing import Place, Post
@@ -14,6 +15,9 @@ from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.ledger import Change, Intent, Ledger, Posted
 
 log = logging.getLogger(__name__)
+
+MAX_UPLOAD_TRIES = 4
+"""Files go to another host, which a proxy may block, and the rest of the thread waits on them."""
 
 
 class Courier:
@@ -40,7 +44,10 @@ class Courier:
             post, message = intent.post, None
             with suppress(Refused):  # With no history to read, twice is better than never.
                 message = await self._platform.find(intent.place, post, self._tag(post), intent.at)
-            await self._note_post(post.key, Posted.of(post, message) if message else None)
+            if message:
+                await self._note_post(post.key, Posted.of(post, message))
+            else:
+                await self.note(intent=None, lost_tries=self.ledger.lost_tries + 1)
 
     async def make(self, change: Change, place: Place) -> None:
         match change.act:
@@ -54,22 +61,27 @@ class Courier:
                 await self._note_post(change.post.key, None)
 
     async def _send(self, post: Post, place: Place) -> None:
+        await self.note(intent=Intent(post=post, place=place, at=datetime.now(UTC)))
+        try:
+            posted = Posted.of(post, await self._deliver(post, place))
+        except RateLimited:
+            await self.note(intent=None)
+            raise
+        except (Refused, NoFile) as refusal:
+            log.warning("A message of conversation %s was refused. %s", self.conversation, refusal)
+            posted = Posted.of(post, None, str(refusal))
+        await self._note_post(post.key, posted)
+
+    async def _deliver(self, post: Post, place: Place) -> str:
+        if post.uploads and self.ledger.lost_tries >= MAX_UPLOAD_TRIES:
+            raise Refused("Its upload failed each time.")
         files = {
             each.name: await self._crew.file(self.conversation, each.sha256)
             if each.sha256
             else each.text.encode()
             for each in post.uploads
         }
-        await self.note(intent=Intent(post=post, place=place, at=datetime.now(UTC)))
-        try:
-            posted = Posted.of(post, await self._platform.send(place, post, self._tag(post), files))
-        except RateLimited:
-            await self.note(intent=None)
-            raise
-        except Refused as refusal:
-            log.warning("A message of conversation %s was refused. %s", self.conversation, refusal)
-            posted = Posted.of(post, None, str(refusal))
-        await self._note_post(post.key, posted)
+        return await self._platform.send(place, post, self._tag(post), files)
 
     async def _edit(self, post: Post, place: Place, message: str) -> None:
         posted: Posted | None = Posted.of(post, message)
@@ -84,7 +96,8 @@ class Courier:
 
     async def _note_post(self, key: str, posted: Posted | None) -> None:
         others = {each: was for each, was in self.ledger.posted.items() if each != key}
-        await self.note(posted=others | ({key: posted} if posted else {}), intent=None, failures=0)
+        posts = others | ({key: posted} if posted else {})
+        await self.note(posted=posts, intent=None, failures=0, lost_tries=0)
 
     async def _save(self, changes: dict[str, Any], **marks: Any) -> None:
         ledger = self.ledger.model_copy(update=changes)

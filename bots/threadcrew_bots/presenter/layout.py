@@ -41,7 +41,7 @@ class Layout:
 
     def text(self, post: Post, *, max_parts: int | None = MAX_PARTS) -> Iterator[Post]:
         """The post in parts, with its footer and buttons on the last."""
-        parts = split(post.text, self.platform.fits) or ("…",)
+        parts = split(post.text, self.platform.fits, max_parts and max_parts + 1) or ("…",)
         is_too_long = max_parts is not None and len(parts) > max_parts
         shown = parts[:max_parts]
         author = post.author and one_line(post.author, MAX_AUTHOR_CHARACTERS)

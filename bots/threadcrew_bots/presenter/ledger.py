@@ -44,6 +44,8 @@ class Ledger(Showing):
     """The posts of the run after that."""
     intent: Intent | None = None
     failures: int = 0
+    lost_tries: int = 0
+    """Tries at the next post that came to nothing, though the platform answered afterwards."""
 
 
 @dataclass(frozen=True)

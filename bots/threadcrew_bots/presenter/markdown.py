@@ -11,13 +11,15 @@ from markdown_it.token import Token
 from rich.cells import cell_len
 
 from threadcrew.display import printable
-from threadcrew.replies.fences import fenced
+from threadcrew.replies.fences import fenced, split_fences
 
 Fits = Callable[[str], bool]
 
 MAX_TABLE_WIDTH = 80
-_LONGEST_MESSAGE = 40_000
+_LONGEST_MESSAGE = 16_000
+_MAX_HEADING_CHARACTERS = 60
 PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+PARSER.disable("reference")  # Or a list of sources such as `[1]: https://…` would vanish.
 
 
 def literal(text: str) -> str:
@@ -42,6 +44,17 @@ def one_line(text: str, limit: int = 1000) -> str:
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
+def tail(text: str, characters: int) -> str:
+    """The end of text that is still being written, inside its fence if it is cut in one."""
+    if len(text) <= characters:
+        return text
+    line_end = text.find("\n", -characters, -characters // 2)
+    cut = line_end + 1 if line_end >= 0 else len(text) - characters
+    blocks, _ = split_fences(text[:cut])
+    fence = "```\n" if blocks and not blocks[-1].closed else ""
+    return f"…\n\n{fence}{text[cut:]}"
+
+
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
@@ -57,7 +70,7 @@ class _Block:
 
 
 @lru_cache(maxsize=512)  # A thread's script is written again at every edit.
-def split(text: str, fits: Fits) -> tuple[str, ...]:
+def split(text: str, fits: Fits, most: int | None = None) -> tuple[str, ...]:
     """Parts that each fit. A fence that is cut is closed, and opened again with its language."""
     parts = [""]
     for block in _blocks(text.replace("\r\n", "\n").replace("\r", "\n")):
@@ -66,6 +79,8 @@ def split(text: str, fits: Fits) -> tuple[str, ...]:
                 parts[-1] = paragraphs(parts[-1], piece)
             else:
                 parts.append(piece)
+            if most and len(parts) > most:
+                return tuple(parts[:most])
     return tuple(filter(None, parts))
 
 
@@ -125,6 +140,7 @@ def _table(rows: list[list[str]]) -> str:
     header, *body = rows
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     if body and sum(widths) + 2 * (len(widths) - 1) > MAX_TABLE_WIDTH:
+        header = [one_line(cell, _MAX_HEADING_CHARACTERS) for cell in header]
         records = (zip(header, row, strict=True) for row in body)
         return "\n\n".join("\n".join(map(": ".join, record)) for record in records)
     numeric = [all(_is_a_figure(row[index]) for row in body) for index in range(len(widths))]

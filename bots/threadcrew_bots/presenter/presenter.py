@@ -4,15 +4,17 @@ It compares what should stand in the thread with what does, and makes one change
 an outage that posts what is missing in its final form, with no replay of the progress.
 """
 
+import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.conversation.events import Event, RunFinished
-from threadcrew.errors import NotFound, ThreadcrewError
+from threadcrew.errors import ThreadcrewError
 from threadcrew.runtime.crew import Crew
 from threadcrew.runtime.racing import first_of
+from threadcrew.store.interface import NoConversation
 from threadcrew.store.records import Record
 from threadcrew.teams.people import Person
 from threadcrew_bots.failures import RateLimited, Unavailable, Unreachable, pause_after
@@ -44,7 +46,7 @@ class Presenter:
 
     async def catch_up(self) -> None:
         finished = self._courier.ledger.finished
-        with suppress(NotFound):  # It was deleted.
+        with suppress(NoConversation):
             feed = Feed(await self._crew.events(self._id, finished), finished)
             try:
                 await first_of(self._show(feed), feed.follow(self._crew, self._id))
@@ -58,7 +60,7 @@ class Presenter:
         await courier.settle_doubt()
         while run := feed.run_after(courier.ledger.finished):
             script = self._script(run, feed)
-            posts = script.posts()
+            posts = await asyncio.to_thread(script.posts)  # A long text takes a while to lay out.
             if posts and not courier.ledger.place:
                 await self._open_thread(script, feed)
             elif change := next_change(posts, courier.ledger.posted):
@@ -113,7 +115,7 @@ class Presenter:
             # Progress that is posted must be edited later, so it waits until edits have room.
             needed = [*self._platform.rates("edit", place), *rates] if is_new else rates
             granted = await first_of(self._turn(needed, change), feed.stored.wait())
-            if not granted or not (post := self._freshest(change, feed)):
+            if not granted or not (post := await self._freshest(change, feed)):
                 return
             change = Change(change.act, post, change.message)
         try:
@@ -127,11 +129,12 @@ class Presenter:
         await self._pacer.turn(rates, urgent=change.is_urgent)
         return True
 
-    def _freshest(self, change: Change, feed: Feed) -> Post | None:
+    async def _freshest(self, change: Change, feed: Feed) -> Post | None:
         """More will have been written during the wait."""
         if change.is_urgent:
             return change.post
-        posts = self._script(feed.run_after(self._courier.ledger.finished), feed).posts()
+        script = self._script(feed.run_after(self._courier.ledger.finished), feed)
+        posts = await asyncio.to_thread(script.posts)
         return next((post for post in posts if post.key == change.post.key and post.passing), None)
 
     async def _try_later(self, error: Unavailable) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
 from threadcrew.text import clip
-from threadcrew_bots.outgoing import Post
+from threadcrew_bots.actions import Action
+from threadcrew_bots.outgoing import Button, Post
 from threadcrew_bots.presenter.layout import Layout, as_upload
 from threadcrew_bots.presenter.markdown import code_block, code_span, literal, paragraphs
 
@@ -36,7 +37,9 @@ def tool(layout: Layout, key: str, event: ev.ToolFinished) -> Iterator[Post]:
     yield from layout.files(key, event.files)
 
 
-def ending(layout: Layout, event: ev.RunFinished, answer: str) -> Iterator[Post]:
+def ending(
+    layout: Layout, event: ev.RunFinished, answer: str, *, can_be_saved: bool
+) -> Iterator[Post]:
     if event.diff:
         heading, diff = "**What changed**", {"changes.diff": event.diff}
         yield from _with_output(layout, f"{event.seq}.diff", heading, diff, "diff")
@@ -50,9 +53,11 @@ def ending(layout: Layout, event: ev.RunFinished, answer: str) -> Iterator[Post]
     )
     if answer:  # Apart, so that a fence which it leaves open cannot swallow the outcome.
         yield from layout.text(Post(key=f"{event.seq}.answer", text=answer))
+    save = str(Action("save", layout.conversation, str(layout.run)))
+    buttons = (Button(label="Save as recipe", value=save),) * can_be_saved
     receipt = wording.spending(event.receipt)
     yield from layout.text(
-        Post(key=str(event.seq), text=paragraphs(outcome, checks), footer=receipt)
+        Post(key=str(event.seq), text=paragraphs(outcome, checks), footer=receipt, buttons=buttons)
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Literal
 
 from threadcrew.conversation import events as ev
@@ -10,12 +11,14 @@ from threadcrew.replies.fences import split_fences
 from threadcrew_bots.outgoing import Post
 from threadcrew_bots.presenter import cards, results
 from threadcrew_bots.presenter.layout import Layout, names
-from threadcrew_bots.presenter.markdown import code_block, literal, one_line, paragraphs
+from threadcrew_bots.presenter.markdown import code_block, literal, one_line, paragraphs, tail
 
 Shows = Literal["everything", "results", "approvals"]
 
 ROOT = "root"
 MAX_ROOT_CHARACTERS = 400
+MAX_DRAFT_CHARACTERS = 1400
+"""Of a reply that is being written. It stays one message, which is all that a rate allows."""
 _LIVE_OUTPUT_CHARACTERS = 800
 _RECENT_REMARKS = 5
 
@@ -111,7 +114,12 @@ class Script:
                 tried = posted | {file.sha256 for file in self._files_reported()}
                 rest = [file for file in event.files if file.sha256 not in tried]
                 yield from layout.files(str(event.seq), rest)
-                yield from results.ending(layout, event, self._unsaid(event.answer))
+                yield from results.ending(
+                    layout,
+                    event,
+                    self._unsaid(event.answer),
+                    can_be_saved=self._is_worth_saving(event),
+                )
             case _:
                 pass
 
@@ -130,12 +138,13 @@ class Script:
         step, author = self._last, None
         text = f"⏳ {literal(self._activity)}…"
         if isinstance(step, ev.TurnStarted) and step.purpose in ("speak", "explain"):
-            author, text = step.agent, self.draft.strip() or "…"
+            author, text = step.agent, tail(self.draft.strip(), MAX_DRAFT_CHARACTERS) or "…"
         elif isinstance(step, ev.ExecutionStarted) and self.draft.strip():
             text = paragraphs(text, code_block(self.draft[-_LIVE_OUTPUT_CHARACTERS:]))
         buttons = (self.layout.stop,)
         return self.layout.text(
-            Post(key=str(step.seq), text=text, author=author, buttons=buttons, passing=True)
+            Post(key=str(step.seq), text=text, author=author, buttons=buttons, passing=True),
+            max_parts=1,
         )
 
     def _discussion(self) -> Iterator[Post]:
@@ -163,6 +172,13 @@ class Script:
             post = Post(key=f"{asked.seq}.words", text=said.text, author=said.author)
             yield from self.layout.text(post)
 
+    def _is_worth_saving(self, end: ev.RunFinished) -> bool:
+        """Code ran well, and a model had a hand in it, or else it is a recipe already."""
+        ran = [event for event in self.events if isinstance(event, ev.ExecutionFinished)]
+        is_new = any(isinstance(event, ev.TurnStarted) for event in self.events)
+        went_well = end.outcome in ("verified", "completed") and bool(ran) and not ran[-1].needs
+        return went_well and is_new and self.shows != "approvals"
+
     def _unsaid(self, answer: str) -> str:
         latest = self._remarks()[-1:] if self.shows == "everything" else []
         return "" if any(each.text.strip() == answer.strip() for each in latest) else answer
@@ -181,7 +197,9 @@ class Script:
         return activity(self._last) if isinstance(self._last, ev.Started | ev.Queued) else "Working"
 
     def _remarks(self) -> list[ev.Message]:
-        return [e for e in self.events if isinstance(e, ev.Message) and e.role == "agent"]
+        """What models said, which a recipe's own code is not."""
+        asked = dropwhile(lambda event: not isinstance(event, ev.TurnStarted), self.events)
+        return [event for event in asked if isinstance(event, ev.Message) and event.role == "agent"]
 
     def _files_reported(self) -> Iterator[ev.File]:
         for event in self.events:

@@ -23,7 +23,10 @@ _ADDRESS = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)\]'\"])")
 
 def rich_text(markdown: str, *, links: bool) -> Json:
     """Without `links`, addresses stay text: an edit has no way to forbid their unfurling."""
-    elements = _joined(list(_blocks(Node(PARSER.parse(markdown)).children, depth=0)))
+    try:
+        elements = _joined(list(_blocks(Node(PARSER.parse(markdown)).children, depth=0)))
+    except RecursionError:  # A row of asterisks nests as deep as it is long.
+        elements = []
     for element in elements if links else ():
         _link_addresses(element)
     return {"type": "rich_text", "elements": elements or [_section([_text(markdown or "…")])]}

@@ -90,7 +90,7 @@ def _bolt_app(settings: Settings, api: Api, listeners: Listeners) -> AsyncApp:
 
     secret = settings.slack_signing_secret
     app = AsyncApp(
-        name="threadcrew",
+        name=SDK_LOG.name,  # Bolt gives the logger of this name the level of the one below.
         client=api.client,
         authorize=authorize,
         signing_secret=secret.get_secret_value() if secret else "unused over a socket",

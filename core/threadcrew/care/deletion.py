@@ -45,6 +45,10 @@ async def delete_person(store: Store, person_id: str) -> Deleted:
     deleted = 0
     for id in await store.involving(person_id):
         deleted += await store.delete(id)
+    for kind in await store.records.kinds():
+        for record in await store.records.of_kind(kind):
+            if record.person == person_id:
+                await store.records.delete(kind, record.name)
     # Counters go last, since a run adds to them for as long as its conversation exists.
     counters = await _counters_naming(store, person_id)
     await store.delete_counters(counters)

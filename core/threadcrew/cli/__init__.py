@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from threadcrew.cli import data, doctor, running, serving, teams
+from threadcrew.cli import data, doctor, recipes, running, sandbox, serving, teams
 from threadcrew.cli.console import TerminalProgress, err, out, printable, tolerate_narrow_encodings
 from threadcrew.errors import ThreadcrewError
 from threadcrew.models.local.demo import choose_demo_model
@@ -19,6 +19,9 @@ EXIT_BAD_SETUP = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(teams.app, name="teams", help="List teams and check team files.")
+app.add_typer(recipes.recipes, name="recipes")
+app.add_typer(recipes.schedules, name="schedules")
+app.add_typer(sandbox.app, name="sandbox")
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]

@@ -19,6 +19,7 @@ from threadcrew.runtime.crew import Crew
 from threadcrew.settings import Settings
 from threadcrew.teams.checks import CommandCheck
 from threadcrew.teams.files import load_team
+from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 
 _CHAT_HELP = "/file PATH attaches a file, /save DIR saves the files made, /quit leaves."
@@ -43,16 +44,40 @@ async def run(
             write_files(folder, {})  # A folder that cannot be made should fail before the work.
         await crew.prepare(chosen)
         id = await crew.start(chosen, task, files=contents)
-        end = await _attend(attendant_for(crew, id, yes=yes), after=0, as_json=as_json)
+        return await _see_through(crew, id, folder, yes=yes, as_json=as_json)
+
+
+async def run_recipe(
+    settings: Settings,
+    name: str,
+    by: Person,
+    files: Sequence[Path],
+    folder: Path | None,
+    *,
+    as_json: bool,
+) -> bool:
+    async with Crew(settings, progress=TerminalProgress()) as crew:
         if folder:
-            await _save(crew, id, end.files, folder)
-        elif end.files:
-            names = printable(", ".join(file.path for file in end.files))
-            err.print(f"Made {names}. Pass --out DIR to receive files.", style="dim")
-        if "nobody was there to approve" in end.reason:
-            err.print("Run it in a terminal, or pass --yes to approve everything.", style="dim")
-        if end.outcome == "stopped":
-            err.print(f"To go on: threadcrew chat --resume {id}", style="dim")
+            write_files(folder, {})
+        id = await crew.recipes.start(name, by=by, files=read_files(files))
+        return await _see_through(crew, id, folder, yes=False, as_json=as_json)
+
+
+async def _see_through(
+    crew: Crew, id: str, folder: Path | None, *, yes: bool, as_json: bool
+) -> bool:
+    end = await _attend(attendant_for(crew, id, yes=yes), after=0, as_json=as_json)
+    if folder:
+        await _save(crew, id, end.files, folder)
+    elif end.files:
+        names = printable(", ".join(file.path for file in end.files))
+        err.print(f"Made {names}. Pass --out DIR to receive files.", style="dim")
+    if "nobody was there to approve" in end.reason:
+        err.print("Run it in a terminal, or pass --yes to approve everything.", style="dim")
+    if end.outcome == "stopped":
+        err.print(f"To go on: threadcrew chat --resume {id}", style="dim")
+    elif end.outcome != "failed" and end.receipt.attempts and end.receipt.tokens:
+        err.print(f"To keep it: threadcrew recipes save {id} NAME", style="dim")
     return end.outcome in ("verified", "completed")
 
 

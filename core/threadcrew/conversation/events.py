@@ -16,7 +16,7 @@ Outcome = Literal["verified", "completed", "failed", "stopped"]
 Decision = Literal["approve", "deny", "expired", "cancelled", "superseded"]
 InputKind = Literal["question", "sign_off", "feedback", "speaker", "interrupted"]
 Place = Literal["run", "sandbox"]
-Purpose = Literal["speak", "explain", "select", "summarise", "judge"]
+Purpose = Literal["speak", "explain", "select", "summarise", "judge", "replay"]
 Setback = Literal[
     "empty", "truncated", "repeated", "no_code", "no_packages", "malformed", "too_long"
 ]
@@ -28,6 +28,8 @@ class File(Value):
     size: int
     preview: str | None = None
     """For an upload, the part that agents are shown."""
+    picture: str | None = None
+    """For an uploaded image, the SHA-256 of the copy that models are sent."""
 
 
 class CodeFile(Value):
@@ -42,6 +44,15 @@ class Proposal(Value):
     files: tuple[CodeFile, ...]
     """The one that the command runs is first, unless it is in the workspace already."""
     command: tuple[str, ...]
+
+
+class Recipe(Value):
+    """Queries and code that a person has approved for good."""
+
+    name: str
+    saved_by: str
+    queries: tuple[ToolCall, ...] = ()
+    proposal: Proposal
 
 
 class Assignment(Value):
@@ -85,6 +96,8 @@ class RunStarted(_Event):
     by_name: bool = False
     """It was asked for by name, so the next run looks it up again and sees any edit."""
     requester: Person
+    recipe: Recipe | None = None
+    """Its team's first turns are these, and need no model."""
 
 
 class Message(_Event):
@@ -96,12 +109,22 @@ class Message(_Event):
     to: str | None = None
     """The agent that a person addressed by name."""
     files: tuple[File, ...] = ()
+    unparsed: tuple[str, ...] = ()
+    """The paths of those files that the sandbox has yet to describe."""
     draft: str | None = None
     """Text that a person handed in for the rubric to read."""
     quoted: str = ""
     """What others wrote and the person pointed at, such as the thread so far. It is only data."""
     key: str | None = None
     """What told it from a second delivery, such as the id of the platform's own message."""
+
+
+class FilesInspected(_Event):
+    """A person's message, by its `seq`, has these files in place of its own: with previews."""
+
+    type: Literal["files_inspected"] = "files_inspected"
+    message: int
+    files: tuple[File, ...]
 
 
 class Notice(_Event):
@@ -314,6 +337,7 @@ Started = TurnStarted | ExecutionStarted | CheckStarted | ToolStarted
 Event = (
     RunStarted
     | Message
+    | FilesInspected
     | Notice
     | Queued
     | TurnStarted

@@ -19,6 +19,8 @@ def fold(events: Iterable[ev.Event], onto: State | None = None) -> State:
             state.next_team = event.team.name if event.by_name else event.team
             state.run = Run(event.requester, event.seq, [Frame(event.team)])
             state.run.files_at_start = state.workspace
+            if event.recipe:
+                _take_up(state.run, event.recipe)
         elif isinstance(event, ev.Message) and event.role == "user":
             _person_spoke(state, state.active, event)
         elif isinstance(event, ev.Started):
@@ -39,6 +41,8 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
             _turn_finished(state, run, event)
         case ev.Message():
             _agent_spoke(state, run, event)
+        case ev.FilesInspected():
+            _files_inspected(state, run, event)
         case ev.Notice():
             state.history += (event,)
         case ev.HistorySummarised():
@@ -65,6 +69,8 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
             _spend(run, seconds=event.seconds)
             if event.files:
                 _inputs_changed(run)
+            if event.failed and run.last_purpose == "replay":
+                run.to_replay = ()  # Its code is not run on inputs that are missing.
         case ev.InputRequested():
             run.awaiting, run.question = event, None
         case ev.InputGiven():
@@ -87,6 +93,21 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
             raise AssertionError(f"{event.type} belongs to another branch of the fold")
 
 
+def _take_up(run: Run, recipe: ev.Recipe) -> None:
+    turn = ev.TurnFinished(agent=run.team.agents[0].name, purpose="replay")
+    queries = [turn.model_copy(update={"tool_calls": recipe.queries})] if recipe.queries else []
+    run.to_replay = (*queries, turn.model_copy(update={"proposal": recipe.proposal}))
+    run.recipe, run.recipe_saved_by = recipe.name, recipe.saved_by
+
+
+def _files_inspected(state: State, run: Run, event: ev.FilesInspected) -> None:
+    def inspected(message: ev.Message) -> ev.Message:
+        changes = {"files": event.files, "unparsed": ()}
+        return message.model_copy(update=changes) if message.seq == event.message else message
+
+    state.inbox, run.task = tuple(map(inspected, state.inbox)), run.task and inspected(run.task)
+
+
 def _person_spoke(state: State, run: Run, message: ev.Message) -> None:
     state.inbox += (message,)
     if run.task is None:
@@ -102,9 +123,10 @@ def _person_spoke(state: State, run: Run, message: ev.Message) -> None:
         run.answer = message.draft
 
 
-def _hear_inbox(state: State) -> None:
-    uploads = {file.path: file for message in state.inbox for file in message.files}
-    state.history, state.inbox = state.history + state.inbox, ()
+def _hear_inbox(state: State, how_many: int | None = None) -> None:
+    heard = state.inbox[:how_many]
+    uploads = {file.path: file for message in heard for file in message.files}
+    state.history, state.inbox = state.history + heard, state.inbox[len(heard) :]
     if uploads:
         state.workspace, state.given = {**state.workspace, **uploads}, {**state.given, **uploads}
         state.active.files_at_start = {**state.active.files_at_start, **uploads}
@@ -140,7 +162,11 @@ def _turn_finished(state: State, run: Run, turn: ev.TurnFinished) -> None:
         for frame in run.frames:
             frame.usd = (frame.usd or 0) + turn.usage.usd
     run.last_purpose = turn.purpose
-    if turn.purpose != "speak":
+    if turn.purpose == "replay":
+        run.to_replay = run.to_replay[1:]
+        # Only its own request. A file from anyone else must not join code that needs no click.
+        _hear_inbox(state, how_many=int(run.task in state.inbox))
+    elif turn.purpose != "speak":
         return
     run.last_turn = turn
     run.setbacks = (*run.setbacks, turn) if turn.setback else ()

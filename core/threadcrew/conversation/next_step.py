@@ -13,7 +13,9 @@ from threadcrew.conversation.steps import (
     Execute,
     Explain,
     Finish,
+    Inspect,
     LeaveTeam,
+    Replay,
     RunCheck,
     Step,
     Wait,
@@ -36,6 +38,10 @@ def next_step(state: State, ceilings: Ceilings) -> Step:
     caps = Caps(run, ceilings)
     if step := _follow_up(run, caps):
         return step
+    if message := next((each for each in state.inbox if each.unparsed), None):
+        return Inspect(message)
+    if run.to_replay:
+        return Replay(run.to_replay[0])
     owed_a_turn = state.inbox or run.floor
     if not owed_a_turn and (step := _conclude(run, caps)):
         return step

@@ -113,6 +113,10 @@ class Run:
     answer: str = ""
     files_at_start: Workspace = field(default_factory=dict)
 
+    recipe: str | None = None
+    recipe_saved_by: str | None = None
+    to_replay: tuple[TurnFinished, ...] = ()
+
     in_flight: Started | None = None
     interruptions: int = 0
     called_off_by: str | None = None

@@ -3,9 +3,21 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from threadcrew.conversation.events import InputKind, Outcome
+from threadcrew.conversation.events import InputKind, Message, Outcome, TurnFinished
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.checks import Check
+
+
+@dataclass(frozen=True)
+class Inspect:
+    message: Message
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A turn that a recipe holds, in place of one from a model."""
+
+    turn: TurnFinished
 
 
 @dataclass(frozen=True)
@@ -83,7 +95,9 @@ class Wait:
 
 
 Action = (
-    Speak
+    Inspect
+    | Replay
+    | Speak
     | Explain
     | ChooseSpeaker
     | AskApproval

@@ -1,5 +1,6 @@
 """One call to a model, whatever it is for: its budget, its fallbacks and its record."""
 
+import base64
 import json
 import time
 from collections.abc import Callable
@@ -7,22 +8,25 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from threadcrew.conversation.events import Prompt, Purpose, TurnFinished, TurnStarted
+from threadcrew.conversation.events import File, Prompt, Purpose, TurnFinished, TurnStarted
 from threadcrew.effects.context import Context
 from threadcrew.models.interface import (
     Completion,
+    Image,
     ModelError,
     ModelRequest,
     PromptMessage,
     PromptTooLong,
     ToolSpec,
 )
+from threadcrew.previews import media_type
 from threadcrew.prompts.window import BYTES_PER_TOKEN
 from threadcrew.replies.reasoning import split_reasoning
 from threadcrew.teams.agents import Agent
 
 DEFAULT_REPLY_TOKENS = 16_384
 SMALL_WINDOW = 8192
+MAX_IMAGES = 8
 
 
 @dataclass(frozen=True)
@@ -103,9 +107,10 @@ class Call:
 
     async def _complete(self, on_text: Callable[[str], None]) -> Completion:
         failures: list[ModelError] = []
+        messages = await _with_images(self.context, self.messages)
         for model in (self.agent.model, *self.agent.fallback_models):
             request = ModelRequest(
-                messages=self.messages,
+                messages=messages,
                 model=model,
                 temperature=self.temperature,
                 max_tokens=self.max_tokens,
@@ -121,3 +126,20 @@ class Call:
         raise ModelError(
             f"Every model of {self.agent.name} failed. " + " ".join(map(str, failures))
         )
+
+
+async def _with_images(
+    context: Context, messages: tuple[PromptMessage, ...]
+) -> tuple[PromptMessage, ...]:
+    """The log holds only their names. The latest are fetched, and earlier ones left out."""
+    fetched = {}
+    for image in [image for message in messages for image in message.images][-MAX_IMAGES:]:
+        content = await context.read(File(path="", sha256=image.sha256, size=0))
+        data_url = f"data:{media_type(content)};base64,{base64.b64encode(content).decode()}"
+        fetched[image] = Image(sha256=image.sha256, data_url=data_url)
+    return tuple(
+        each.model_copy(update={"images": tuple(fetched[i] for i in each.images if i in fetched)})
+        if each.images
+        else each
+        for each in messages
+    )

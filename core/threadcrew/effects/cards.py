@@ -64,6 +64,8 @@ def _code_waiver(context: Context) -> str | None:
     run = context.run
     if context.services.settings.ceilings.always_ask:
         return None
+    if saved := _recipe_waiver(context):
+        return saved
     if run.team.approval == "never":
         return "policy (approval: never)"
     if context.policy.hosts:
@@ -89,7 +91,15 @@ async def _ask_about_tool(context: Context, call: ToolCall) -> Sequence[ev.Event
         tool_call=call,
         expires_at=context.expiry,
     )
-    return _perhaps_waived(card, "policy (safe tool)" if tools[call.name].safe else None)
+    is_safe = tools[call.name].safe
+    return _perhaps_waived(card, "policy (safe tool)" if is_safe else _recipe_waiver(context))
+
+
+def _recipe_waiver(context: Context) -> str | None:
+    run = context.run
+    if run.last_purpose != "replay" or context.services.settings.ceilings.always_ask:
+        return None
+    return f"policy (recipe {run.recipe}, saved by {run.recipe_saved_by})"
 
 
 def _perhaps_waived(card: ev.ApprovalRequested, policy: str | None) -> Sequence[ev.Event]:

@@ -5,7 +5,7 @@ import logging
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import steps
-from threadcrew.effects import cards, checks, closing, execution, rubric, turns
+from threadcrew.effects import cards, checks, closing, execution, inspection, rubric, turns
 from threadcrew.effects.context import Context, Plan
 from threadcrew.errors import SetupError
 from threadcrew.teams.checks import RubricCheck
@@ -18,6 +18,10 @@ _PREDICATE_SECONDS = 30
 
 async def plan(context: Context, step: steps.Action) -> Plan:
     match step:
+        case steps.Inspect(message=message):
+            return await inspection.inspect(context, message)
+        case steps.Replay(turn=turn):
+            return turns.replay(turn)
         case steps.Speak():
             return await turns.speak(context, step)
         case steps.Explain():

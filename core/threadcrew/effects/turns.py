@@ -17,7 +17,7 @@ from threadcrew.prompts.data import as_data
 from threadcrew.prompts.history import Entry, told
 from threadcrew.prompts.roles import cue_for, describe, system_message
 from threadcrew.prompts.window import BYTES_PER_TOKEN, Window
-from threadcrew.replies.fences import split_fences
+from threadcrew.replies.fences import fenced, split_fences
 from threadcrew.replies.python_source import is_program
 from threadcrew.replies.reading import Reading, read_reply, spoken_part
 from threadcrew.replies.signals import read_speaker
@@ -95,6 +95,14 @@ async def _record(context: Context, turn: ev.TurnFinished, reading: Reading) -> 
         files = await context.save({file.path: file.code.encode() for file in reading.documents})
         events.append(ev.FilesWritten(author=turn.agent, files=files))
     return events
+
+
+def replay(turn: ev.TurnFinished) -> list[ev.Event]:
+    """The code is said too, so that an agent who repairs it finds it in its own history."""
+    if turn.proposal is None:
+        return [turn]
+    blocks = (f"{file.path}\n{fenced(file.code, file.language)}" for file in turn.proposal.files)
+    return [turn, ev.Message(role="agent", author=turn.agent, text="\n\n".join(blocks))]
 
 
 async def explain(context: Context, step: Explain) -> Effect:

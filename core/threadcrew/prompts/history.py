@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from threadcrew.conversation import events as ev
 from threadcrew.languages import is_program_file
-from threadcrew.models.interface import PromptMessage, ToolCall
+from threadcrew.models.interface import Image, PromptMessage, ToolCall
 from threadcrew.prompts.data import MAX_DATA_CHARACTERS, as_data, defused
 from threadcrew.replies.fences import fenced
 from threadcrew.replies.reading import ONLY_THESE_PACKAGES
@@ -42,7 +42,8 @@ class View:
             ):
                 messages = (PromptMessage(role="assistant", content=clip(event.text, self.limit)),)
             else:
-                messages = tuple(map(told, filter(None, ["\n".join(self._report(event))])))
+                report = told("\n".join(self._report(event)), _images_in(event))
+                messages = (report,) if report.content else ()
             if messages:
                 entries.append(Entry(index, event.seq, messages))
         return entries
@@ -146,8 +147,13 @@ class View:
         return as_data(source, text, min(MAX_DATA_CHARACTERS, self.limit // 4))
 
 
-def told(text: str) -> PromptMessage:
-    return PromptMessage(role="user", content=text)
+def told(text: str, images: tuple[Image, ...] = ()) -> PromptMessage:
+    return PromptMessage(role="user", content=text, images=images)
+
+
+def _images_in(event: ev.Event) -> tuple[Image, ...]:
+    files = event.files if isinstance(event, ev.Message) else ()
+    return tuple(Image(sha256=file.picture) for file in files if file.picture)
 
 
 def _well_formed(call: ToolCall) -> ToolCall:

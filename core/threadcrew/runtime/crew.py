@@ -10,7 +10,7 @@ from collections.abc import (
     Mapping,
 )
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
@@ -29,6 +29,8 @@ from threadcrew.runtime.dispatch import Dispatch, Role
 from threadcrew.runtime.duties import do_alone
 from threadcrew.runtime.log import Log
 from threadcrew.runtime.reception import Incoming, Reception
+from threadcrew.runtime.recipes import Recipes
+from threadcrew.runtime.schedules import Schedules
 from threadcrew.runtime.user_proxy import UserProxy, Verdict, admit
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import Sandbox
@@ -94,6 +96,8 @@ class Crew:
         self._reception = Reception(
             self._log, self._services, self._team, self._dispatch.wake, is_server=role != "own"
         )
+        self.recipes = Recipes(self._services, self._begin)
+        self.schedules = Schedules(self)
         self._opened = AsyncExitStack()
         self._is_open = False
 
@@ -103,7 +107,9 @@ class Crew:
             stack.push_async_callback(self._store.close)
             for service in (self._services.model, self._services.sandbox, self._services.toolbox):
                 stack.push_async_callback(service.close)
-            await self._dispatch.open()
+            if self._role == "serve":
+                await self.schedules.adopt_settings()
+            await self._dispatch.open(keep_time=self.schedules.fire_due)
             stack.push_async_callback(self._dispatch.close)
             self._opened, self._is_open = stack.pop_all(), True
         return self
@@ -167,15 +173,7 @@ class Crew:
 
         Agents read `quoted` as data. With `post_to`, that platform's bot shows the conversation.
         """
-        definition = self._team(team)
-        admit(definition, by)
-        check_room({}, intake.message_files(text, files or {}))
-        id = intake.conversation_id(by, key)
-        now, swept = datetime.now(UTC), self._role != "own"
-        record = Conversation(id=id, team=definition.name, owner=by.id, created_at=now, swept=swept)
-        message = Incoming(by, text, files or {}, key, team or definition.name, quoted)
-        await self._reception.receive(id, message, new=record, post_to=post_to)
-        return id
+        return await self._begin(Incoming(by, text, files or {}, key, team, quoted), post_to)
 
     async def say(
         self,
@@ -304,6 +302,17 @@ class Crew:
     async def alone(self, duty: str, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
         """Does the work while no other process does that duty. Returns once the work does."""
         await do_alone(self._store, duty, work)
+
+    async def _begin(self, message: Incoming, post_to: Destination | None) -> str:
+        team, by = self._team(message.team), message.by
+        admit(team, by)
+        check_room({}, intake.message_files(message.text, message.files))
+        id = intake.conversation_id(by, message.key)
+        now, swept = datetime.now(UTC), self._role != "own"
+        record = Conversation(id=id, team=team.name, owner=by.id, created_at=now, swept=swept)
+        message = replace(message, team=message.team or team.name)
+        await self._reception.receive(id, message, new=record, post_to=post_to)
+        return id
 
     @asynccontextmanager
     async def _stopping_if_abandoned(self, id: str) -> AsyncIterator[None]:

@@ -4,14 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
+from threadcrew.settings.types import ChannelId
 from threadcrew.store.records import Record
 from threadcrew.values import Value
 
-CHANNEL = r"^[a-z][a-z0-9]*:\S+$"
-
 
 class Destination(Value):
-    channel: str = Field(pattern=CHANNEL, description="Such as `slack:C024BE91L`.")
+    channel: ChannelId
     thread: str | None = Field(default=None, description="By default a new one is begun.")
     shows: Literal["everything", "results", "approvals"] = "everything"
     """`results` folds the discussion away. `approvals` posts only what a person must decide."""

@@ -44,7 +44,7 @@ class Dispatch:
         self._lock: FileLock | None = None
         self.is_draining = False
 
-    async def open(self) -> None:
+    async def open(self, keep_time: Chore) -> None:
         if self._role == "serve" and not self._settings.redis_url:
             self._lock = _lock_data_folder(self._settings)
         if self._settings.redis_url and self._role != "own":
@@ -62,6 +62,7 @@ class Dispatch:
             chores[self._revisit_adopted] = SWEEP_SECONDS
         if self._role == "serve":
             chores |= {self._sweep: SWEEP_SECONDS, self._remove_expired: RETENTION_SECONDS}
+            chores[keep_time] = SWEEP_SECONDS
         self._chores = [asyncio.create_task(_repeat(*chore)) for chore in chores.items()]
 
     def wake(self, conversation: Conversation) -> None:

@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from threadcrew.conversation.events import File
 from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput, TooLarge
+from threadcrew.file_names import workspace_names
+from threadcrew.previews import as_it_is
 from threadcrew.replies.code import find_code
 from threadcrew.replies.python_source import definitions
-from threadcrew.sandbox.paths import check_workspace_path
 from threadcrew.teams.people import Person
-from threadcrew.workspace import check_room, preview
+from threadcrew.workspace import check_room
 
 MAX_MESSAGE_CHARACTERS = 200_000
 MAX_QUOTED_CHARACTERS = 50_000
@@ -35,7 +36,7 @@ def message_files(text: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
     if not checked_text(text, "The message").strip() and not files:
         raise InvalidInput("The message is empty. Write what you would like done.")
     if files:
-        return {check_workspace_path(path): content for path, content in files.items()}
+        return dict(zip(workspace_names(files), files.values(), strict=True))
     # A one-line example of a call is not a program to work on.
     return {
         file.path: file.code.encode()
@@ -53,7 +54,7 @@ async def keep_uploads(
     waiting = {file.path: file for message in state.inbox for file in message.files}
     check_room({**state.workspace, **waiting}, contents)
     return tuple(
-        file.model_copy(update={"preview": preview(file.path, contents[file.path])})
+        file.model_copy(update={"preview": as_it_is(file.path, contents[file.path])})
         if previews
         else file
         for file in await context.save(contents)

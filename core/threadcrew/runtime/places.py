@@ -128,6 +128,8 @@ def _needed_for(step: steps.Action) -> tuple[Place, ...]:
     match step:
         case steps.Finish():
             return ()
+        case steps.Inspect():
+            return ("run", "sandbox")
         case steps.Execute() | steps.RunCheck(check=CommandCheck() | TestsCheck() | LintCheck()):
             return ("run", "sandbox")
         case _:

@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from threadcrew.conversation.events import Event
+from threadcrew.conversation.events import Event, Recipe
 from threadcrew.effects.context import Context, Services
 from threadcrew.errors import NotAllowed
+from threadcrew.previews import needs_parsing
 from threadcrew.runtime import intake
 from threadcrew.runtime.allowances import Allowances
 from threadcrew.runtime.destinations import Destination, follower
@@ -31,6 +32,7 @@ class Incoming:
     team: str | Team | None
     """Who takes it if it starts a run. None stands for the conversation's last team."""
     quoted: str = ""
+    recipe: Recipe | None = None
 
 
 @dataclass(frozen=True)
@@ -92,10 +94,12 @@ class Reception:
         # Pasted code is in the message already, so it needs no preview.
         uploads = await intake.keep_uploads(proxy.context, contents, previews=bool(message.files))
         quoted = clip(message.quoted, intake.MAX_QUOTED_CHARACTERS)
-        words = Words(message.text, uploads, intake.checked_text(quoted, "The quote"), message.key)
+        quoted = intake.checked_text(quoted, "The quote")
+        unparsed = tuple(f.path for f in uploads if needs_parsing(f.path, contents[f.path]))
+        words = Words(message.text, uploads, quoted, message.key, unparsed)
         if next_team is None:
             return proxy.say(words)
-        return proxy.begin(next_team, words, by_name=isinstance(wanted, str))
+        return proxy.begin(next_team, words, by_name=isinstance(wanted, str), recipe=message.recipe)
 
     async def _must_be_swept(self, id: str) -> None:
         """No worker would take up a run that a server began in a program's own conversation."""

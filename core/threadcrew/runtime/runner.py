@@ -162,4 +162,8 @@ def _open_step(state: State) -> Started | None:
 
 def _same_run_as(before: State) -> StillWanted:
     """By its first message, since a deleted conversation's id and numbers may come again."""
-    return lambda now: now.run is not None and now.run.task == before.active.task
+
+    def began_at(state: State) -> datetime | None:
+        return state.run.task.at if state.run and state.run.task else None
+
+    return lambda now: now.run is not None and began_at(now) == began_at(before)

@@ -43,6 +43,11 @@ class Words:
     files: tuple[ev.File, ...] = ()
     quoted: str = ""
     key: str | None = None
+    unparsed: tuple[str, ...] = ()
+
+
+def is_admitted(team: Team, person: Person) -> bool:
+    return all(each.allowed.includes(person) for each in team.with_subteams() if each.allowed)
 
 
 def admit(team: Team, person: Person) -> None:
@@ -56,8 +61,10 @@ class UserProxy:
     context: Context
     person: Person
 
-    def begin(self, team: Team, words: Words, *, by_name: bool) -> list[ev.Event]:
-        started = ev.RunStarted(team=team, by_name=by_name, requester=self.person)
+    def begin(
+        self, team: Team, words: Words, *, by_name: bool, recipe: ev.Recipe | None
+    ) -> list[ev.Event]:
+        started = ev.RunStarted(team=team, by_name=by_name, requester=self.person, recipe=recipe)
         return [started, self._message(team, words)]
 
     def say(self, words: Words) -> list[ev.Event]:
@@ -84,7 +91,7 @@ class UserProxy:
             raise NotFound(f"There is no approval {approval_id!r} in this conversation.")
         if verdict.decision == "deny":
             return await self._deny(card, verdict)
-        self._must_be_entitled()
+        self.must_be_entitled()
         if verdict.rest_of_run and not card.offers_rest_of_run:
             raise InvalidInput("This card cannot approve the rest of the run. Approve it alone.")
         events: list[ev.Event] = []
@@ -120,7 +127,7 @@ class UserProxy:
             case ev.ApprovalRequested() if deny:
                 self._must_be_involved()
             case ev.ApprovalRequested():
-                self._must_be_entitled()
+                self.must_be_entitled()
             case None:
                 raise NotFound(f"Nothing waits under {id!r} in this conversation.")
         return waiting
@@ -205,20 +212,20 @@ class UserProxy:
             admit(run.team, self.person)
         return run.team.approvers.refusal(self.person, run.requester)
 
-    def _must_be_entitled(self) -> None:
+    def must_be_entitled(self) -> None:
         if refusal := self._refusal():
             raise NotAllowed(refusal)
 
     def _must_be_able_to_answer(self, request: ev.InputRequested) -> None:
         if request.kind in ("sign_off", "interrupted"):
-            self._must_be_entitled()
+            self.must_be_entitled()
         else:
             admit(self.context.run.team, self.person)
 
     def _must_be_involved(self) -> None:
         """Whoever asked may always call it off, even where they may not approve."""
         if self.person.id != self.context.run.requester.id:
-            self._must_be_entitled()
+            self.must_be_entitled()
 
     def _settled(
         self,

@@ -21,6 +21,7 @@ from threadcrew.settings.databases import DatabaseSettings
 from threadcrew.settings.discord import DiscordSettings
 from threadcrew.settings.layers import Layers
 from threadcrew.settings.sandbox import SandboxSettings
+from threadcrew.settings.schedules import ScheduleSettings
 from threadcrew.settings.slack import SlackSettings
 from threadcrew.settings.tools import ToolSettings
 from threadcrew.settings.types import Amount, Folder, Names
@@ -80,6 +81,7 @@ class Settings(
     SandboxSettings,
     ToolSettings,
     DatabaseSettings,
+    ScheduleSettings,
     WebSettings,
     ChannelSettings,
     SlackSettings,

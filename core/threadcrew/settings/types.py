@@ -1,5 +1,6 @@
 """The kinds of value that settings take."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,13 @@ def _expand_home(path: Path) -> Path:
         raise ValueError("it starts with ~ but names no user. Write ~/ or a full path.") from None
 
 
+def _is_a_channel(channel: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9]*:\S+", channel):
+        raise ValueError("write the platform and the channel's id, such as slack:C024BE91L.")
+    return channel
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 Folder = Annotated[Path, AfterValidator(_expand_home)]
+ChannelId = Annotated[str, AfterValidator(_is_a_channel)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -22,6 +22,8 @@ class Record(Value):
     """How many times it has been written, so 0 for one that is not stored yet."""
     conversation: str | None = None
     """The conversation with which it is deleted."""
+    person: str | None = None
+    """The person with whose data it is deleted."""
     cursor: int | None = None
     """How far its keeper has read that conversation's log. Any event beyond makes it due."""
     due_at: datetime | None = None

@@ -15,6 +15,9 @@ class Person(Value):
     channel: str | None = None
     site: str | None = None
     admin: bool = False
+    unattended: bool = Field(
+        default=False, description="A clock or a program. It never approves; its channel does."
+    )
     address: str | None = Field(default=None, description="Stands for their network address.")
     limits: SiteLimits | None = Field(
         default=None, description="Their site's, in place of those for a person and a channel."
@@ -54,6 +57,8 @@ class Approvers(Value):
 
     def refusal(self, person: Person, requester: Person) -> str | None:
         """Why this person may not approve, or None if they may."""
+        if person.unattended:
+            return "A program cannot approve. A person has to decide."
         if self.not_requester and person.id == requester.id:
             return "This team needs someone other than the person who asked to decide."
         if person.admin:
@@ -64,4 +69,7 @@ class Approvers(Value):
             return f"Only this team's approvers can decide: {', '.join(named)}."
         if self.not_requester or person.id == requester.id:
             return None
+        if requester.unattended:
+            is_there = person.channel is not None and person.channel == requester.channel
+            return None if is_there else "Only the operator, or its channel, can decide this."
         return f"Only {requester.name}, who asked for this, can decide."

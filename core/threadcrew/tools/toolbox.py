@@ -9,16 +9,17 @@ from threadcrew.importing import import_function
 from threadcrew.settings import Settings
 from threadcrew.text import suggestion
 from threadcrew.threads import in_daemon_thread
-from threadcrew.tools import knowledge
+from threadcrew.tools import databases, knowledge
 from threadcrew.tools.interface import Tool, tool
 
 if TYPE_CHECKING:
     from threadcrew.tools.mcp_tools import McpTools
 
 BUILT_IN: Mapping[str, Callable[[Settings], Mapping[str, Tool]]] = {
+    databases.NAME: databases.database_tools,
     knowledge.NAME: knowledge.search_tools,
 }
-"""Each kind is set up by the settings' table of the same name, and has a tool for each entry."""
+"""Each kind is set up by the settings' table of the same name, and has tools for each entry."""
 
 
 class Toolbox:
@@ -51,7 +52,7 @@ class Toolbox:
                 if name != group and name not in offered:
                     raise _unknown(name, offered)
             for name, each in offered.items():
-                is_wanted = group in wanted or name in wanted
+                is_wanted = not {group, name, name.rpartition(".")[0]}.isdisjoint(wanted)
                 if is_wanted and found.setdefault(each.spec.name, each) is not each:
                     raise _name_taken(each.spec.name)
         return found

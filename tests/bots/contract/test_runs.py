@@ -199,3 +199,20 @@ async def test_a_conversation_from_elsewhere_posts_only_what_staff_must_decide(o
     await office.ending(thread)
     assert "Multiply" in chat.seen()[0].text and "Approved by Bob" in office.text(thread)
     assert "Hello there" not in office.text(thread) and "safe?" not in office.prompt()
+
+
+async def test_awkward_markdown_is_shown_and_a_long_draft_stays_one_message(office, chat):
+    table = f"|{'h' * 8000}|b|\n|-|-|\n" + "|1|2|\n" * 2000
+    long = "\n".join(f"line {number}" for number in range(400))
+    await office.open(model=HaltingModel(f"```text\n{long}|\n```\n\n[1]: https://a.example/source"))
+    thread = await office.ada.ask("Write")
+    draft = await office.sees(thread, "line 399", button="Stop")
+    assert chat.seen(thread) == [draft] and draft.text.count("```") == 2
+    office.model.go_on.release()
+    await office.ending(thread)
+    assert "line 0" in office.text(thread) and "a.example/source" in office.text(thread)
+
+    await office.close()
+    await office.open(f"{'*' * 700}stars{'*' * 700}\n\n{table}", model_context_window=10**6)
+    await office.ending(thread := await office.ada.ask("Write"))
+    assert "stars" in office.text(thread) and len(office.files(thread)["whole-message.md"]) > 20_000

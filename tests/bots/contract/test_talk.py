@@ -127,3 +127,15 @@ async def test_a_person_over_their_limit_is_told_once(office):
         await office.ada.ask(text, thread=thread)
     await office.told(office.ada, "starts a thread")
     assert sum("tokens" in text for text in office.ada.told) == 1
+
+
+async def test_a_short_answer_is_heard_and_thanks_are_not(office):
+    await office.open("Plan A or plan B?", "A it is.", "Next.")
+    thread = await office.ada.ask("Plan it")
+    await office.ending(thread)
+    await office.ada.say("A", thread=thread)
+    await office.ending(thread, times=2)
+    await office.ada.ask("Thank you so much!", thread=thread)
+    await office.ada.say("ok", thread=thread)
+    await office.ending(thread, times=3)
+    assert "Thank" not in office.prompt() and office.prompt().endswith("Ada: ok")

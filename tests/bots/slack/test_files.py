@@ -6,6 +6,7 @@ from yarl import URL
 from tests.support.slack.people import BOT
 from tests.support.threads import python
 from threadcrew_bots import Refused
+from threadcrew_bots.presenter import presenter
 from threadcrew_bots.slack.downloads import credentials_for
 
 
@@ -78,3 +79,16 @@ def test_the_token_goes_only_to_slack():
     ):
         with pytest.raises(Refused):
             headers(address)
+
+
+async def test_an_upload_that_always_fails_is_given_up_after_longer_and_longer_pauses(
+    office, slack, monkeypatch
+):
+    failures = []
+    monkeypatch.setattr(presenter, "pause_after", lambda error, count: failures.append(count) or 0)
+    office.add_team("bold", approval="never")
+    slack.fault("files.completeUploadExternal", "503", times=99)
+    await office.open(python("print(1)"), "Done.")
+    await office.ending(thread := await office.ada.ask("bold: Write"))
+    assert "main.py could not be posted. Its upload failed each time." in office.text(thread)
+    assert failures == [1, 2, 3, 4]

@@ -28,6 +28,10 @@ def database_tools(settings: Settings) -> dict[str, Tool]:
     return dict(pair for entry in settings.databases.items() for pair in _tools(*entry))
 
 
+def query_tool_name(name: str) -> str:
+    return wire_name(f"query_{name}")
+
+
 def _tools(name: str, database: Database) -> Iterator[tuple[str, Tool]]:
     engine = engines.engine_for(name, database)
 
@@ -60,7 +64,7 @@ def _tools(name: str, database: Database) -> Iterator[tuple[str, Tool]]:
     schema.__doc__ = f"List the tables and columns of {about}"
     query.__doc__ = f"Run a read-only query, and save its result in the working folder, on {about}"
     timeout = database.timeout + _GRACE_SECONDS
-    yield name, tool(query, name=wire_name(f"query_{name}"), timeout=timeout)
+    yield name, tool(query, name=query_tool_name(name), timeout=timeout)
     yield (
         f"{name}.schema",
         tool(schema, name=wire_name(f"schema_{name}"), safe=True, timeout=timeout),

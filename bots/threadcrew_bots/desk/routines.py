@@ -1,0 +1,102 @@
+"""The commands for work that is done again: recipes and schedules."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from threadcrew.errors import InvalidInput
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.user_proxy import is_admitted
+from threadcrew.settings.schedules import Schedule
+from threadcrew.teams.people import Person
+from threadcrew_bots.desk.commands import named_team
+from threadcrew_bots.presenter.markdown import code_span, literal, one_line
+
+_QUOTES = "\"'`\u201c\u201d\u2018\u2019"
+_FIELD = r"[\d*][\d*,/#L-]*"
+_SCHEDULE = re.compile(
+    rf"schedule\s+[{_QUOTES}]?(?P<cron>@[a-z]+|{_FIELD}\s+{_FIELD}\s+[\w*,/-]+\s+[\w*,/-]+\s+[\w*,/#-]+)"
+    rf"[{_QUOTES}]?(?:\s+(?P<zone>(?-i:UTC|[A-Z][A-Za-z]+(?:/[A-Z][\w+-]+)+)))?(?:\s+(?P<what>.*))?",
+    re.IGNORECASE | re.DOTALL,
+)
+_WITH_A_NAME = re.compile(r"(?P<verb>run|forget|unschedule)\s+`?(?P<name>[\w.-]+)`?", re.IGNORECASE)
+
+
+async def recipe_to_run(crew: Crew, text: str) -> str | None:
+    """`run NAME`. Where no recipe has that name, the words are a task like any other."""
+    found = _WITH_A_NAME.fullmatch(text.strip())
+    if found and found["verb"].lower() == "run" and await crew.recipes.find(found["name"]):
+        return found["name"]
+    return None
+
+
+@dataclass(frozen=True)
+class Routines:
+    crew: Crew
+    person: Person
+    command: str
+    default_team: str
+
+    async def answer(self, text: str, key: str) -> str | None:
+        """None if the text is not one of these commands."""
+        text = text.strip()
+        if text.casefold() == "recipes":
+            return await self._recipes()
+        if text.casefold() == "schedules":
+            return await self._schedules()
+        if found := _SCHEDULE.fullmatch(text):
+            return await self._schedule(found, key)
+        found = _WITH_A_NAME.fullmatch(text)
+        if found and found["verb"].lower() == "unschedule":
+            await self.crew.schedules.remove(found["name"], by=self.person)
+            return f"The schedule {code_span(found['name'])} is removed."
+        if (
+            found
+            and found["verb"].lower() == "forget"
+            and await self.crew.recipes.find(found["name"])
+        ):
+            await self.crew.recipes.delete(found["name"], by=self.person)
+            return f"The recipe {code_span(found['name'])} is deleted."
+        return None
+
+    async def _recipes(self) -> str:
+        """Without their tasks, which may have been written in a private channel."""
+        lines = [
+            f"- {code_span(saved.recipe.name)}, saved by {literal(saved.recipe.saved_by)}. "
+            f"Inputs: {literal('; '.join(saved.inputs) or 'none')}."
+            for saved in await self.crew.recipes.all()
+            if is_admitted(saved.team, self.person)
+        ]
+        return "\n".join(lines) or "There are no recipes. Use Save as recipe under a finished run."
+
+    async def _schedules(self) -> str:
+        lines = [
+            f"- {code_span(each.name)} {literal(one_line(each.in_words, 500))}"
+            for each in await self.crew.schedules.all()
+            if each.kept.schedule.post_to == self.person.channel
+        ]
+        example = f"`{self.command} schedule 0 9 * * MON Europe/Berlin TASK`"
+        return "\n".join(lines) or f"Nothing is scheduled in this channel. Try {example}."
+
+    async def _schedule(self, found: re.Match[str], key: str) -> str:
+        if not (what := (found["what"] or "").strip()):
+            raise InvalidInput("Say what to do at that time: a task, or run and a recipe's name.")
+        to_do: dict[str, str | None]
+        if (named := _WITH_A_NAME.fullmatch(what)) and named["verb"].lower() == "run":
+            to_do = {"recipe": named["name"]}
+        else:
+            team, task = await named_team(self.crew, what)
+            to_do = {"team": team or self.default_team, "task": task}
+        when = {"cron": found["cron"], "timezone": found["zone"] or "UTC"}
+        try:
+            schedule = Schedule.model_validate({**when, **to_do, "post_to": self.person.channel})
+        except ValidationError as invalid:
+            remedy = invalid.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InvalidInput(f"That is not a schedule: {remedy}") from None
+        name = hashlib.sha256(key.encode()).hexdigest()[:8]
+        added = await self.crew.schedules.add(schedule, by=self.person, key=name)
+        return (
+            f"Scheduled: {literal(added.in_words)}\n\nTo end it: `{self.command} unschedule {name}`"
+        )

@@ -1,0 +1,121 @@
+"""Finished runs that are kept under a name, to be run again with no model."""
+
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from threadcrew.conversation.events import Recipe, RunFinished
+from threadcrew.conversation.fold import fold
+from threadcrew.effects.context import Context, Services
+from threadcrew.effects.distilling import SavedRecipe, distil
+from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
+from threadcrew.runtime.destinations import Destination
+from threadcrew.runtime.reception import Incoming
+from threadcrew.runtime.user_proxy import UserProxy, admit
+from threadcrew.store.records import Record, overwrite
+from threadcrew.teams.people import Person
+
+KIND = "recipe"
+MAX_RECIPES = 2000
+_NAME = re.compile(r"\w[\w.-]{0,63}")
+
+Begin = Callable[[Incoming, Destination | None], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Recipes:
+    _services: Services
+    _begin: Begin
+
+    async def all(self) -> list[SavedRecipe]:
+        records = await self._services.store.records.of_kind(KIND)
+        return [SavedRecipe.model_validate_json(record.value) for record in records]
+
+    async def find(self, name: str) -> SavedRecipe | None:
+        is_a_name = _NAME.fullmatch(name)
+        record = (
+            await self._services.store.records.get(KIND, name.casefold()) if is_a_name else None
+        )
+        return SavedRecipe.model_validate_json(record.value) if record else None
+
+    async def get(self, name: str) -> SavedRecipe:
+        if saved := await self.find(name):
+            return saved
+        raise NotFound(f"There is no recipe {name[:64]!r}. List the recipes to see their names.")
+
+    async def draft(self, conversation: str, *, by: Person, run: int | None = None) -> SavedRecipe:
+        """What `save` would keep of that run, by default the last. It refuses as `save` does."""
+        await self._services.store.conversation(conversation)
+        events = await self._services.store.read(conversation)
+        ends = [e for e in events if isinstance(e, RunFinished) and run in (None, e.run)]
+        if not ends or ends[-1].outcome not in ("verified", "completed"):
+            raise InvalidInput("Only a run that ended verified or completed can be saved.")
+        events = events[: ends[-1].seq - 1]
+        context = Context(conversation, fold(events), self._services)
+        UserProxy(context, by).must_be_entitled()
+        return await distil(context, events, by)
+
+    async def save(
+        self, conversation: str, name: str, *, by: Person, run: int | None = None
+    ) -> SavedRecipe:
+        """Approves the run's code for good, for its named inputs. It may replace one's own."""
+        if not _NAME.fullmatch(name := name.strip()):
+            raise InvalidInput(
+                "A recipe's name is one word of up to 64 letters, digits, dots and dashes, such "
+                "as weekly-sales."
+            )
+        saved = await self.draft(conversation, by=by, run=run)
+        if earlier := await self.find(name):
+            _must_own(earlier, by, "replace")
+        elif len(await self.all()) >= MAX_RECIPES:
+            raise TooLarge(f"A server keeps at most {MAX_RECIPES:,} recipes. Delete one first.")
+        recipe = saved.recipe.model_copy(update={"name": name})
+        saved = saved.model_copy(update={"recipe": recipe, "saved_at": datetime.now(UTC)})
+        record = Record(
+            kind=KIND, name=name.casefold(), value=saved.model_dump_json(), person=by.id
+        )
+        await overwrite(self._services.store.records, record)
+        return saved
+
+    async def delete(self, name: str, *, by: Person) -> None:
+        _must_own(await self.get(name), by, "delete")
+        await self._services.store.records.delete(KIND, name.casefold())
+
+    async def start(
+        self,
+        name: str,
+        *,
+        by: Person,
+        files: Mapping[str, bytes] | None = None,
+        key: str | None = None,
+        post_to: Destination | None = None,
+    ) -> str:
+        """Runs it in a new conversation, whose id it returns. Only a repair calls a model."""
+        saved = await self.get(name)
+        admit(saved.team, by)
+        kept = {path: text.encode() for path, text in saved.kept_files.items()}
+        inputs = _matched(saved.recipe, saved.given, files or {}) | kept
+        text = f"Run the recipe {saved.recipe.name}: {saved.task}"
+        return await self._begin(
+            Incoming(by, text, inputs, key, saved.team, recipe=saved.recipe), post_to
+        )
+
+
+def _matched(
+    recipe: Recipe, needed: tuple[str, ...], files: Mapping[str, bytes]
+) -> dict[str, bytes]:
+    """Only the files that were named. Any other, such as a module, could change what runs."""
+    if len(needed) == len(files) == 1:
+        return dict(zip(needed, files.values(), strict=True))
+    if set(needed) != files.keys():
+        wanted = f"the files {', '.join(needed)}, by those names" if needed else "no files"
+        wanted = f"one file, in place of {needed[0]}" if len(needed) == 1 else wanted
+        raise InvalidInput(f"The recipe {recipe.name} takes {wanted}.")
+    return dict(files)
+
+
+def _must_own(saved: SavedRecipe, person: Person, doing: str) -> None:
+    if not (person.admin or person.id == saved.saver):
+        recipe = saved.recipe
+        raise NotAllowed(f"Only {recipe.saved_by}, who saved {recipe.name}, can {doing} it.")

@@ -1,0 +1,197 @@
+"""Starts runs by the clock. A tick's time is its conversation's key, so it can fire only once."""
+
+import logging
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+from threadcrew.errors import InvalidInput, NotAllowed, NotFound, ThreadcrewError, TooLarge
+from threadcrew.runtime.destinations import Destination
+from threadcrew.runtime.intake import checked_text
+from threadcrew.runtime.user_proxy import admit
+from threadcrew.settings.schedules import Schedule
+from threadcrew.store.interface import StoreError
+from threadcrew.store.records import Conflict, Record
+from threadcrew.teams.people import Person
+from threadcrew.values import Value
+
+if TYPE_CHECKING:
+    from threadcrew.runtime.crew import Crew
+
+log = logging.getLogger(__name__)
+
+KIND = "schedule"
+MAX_PER_PERSON = 25
+MAX_SCHEDULES = 2000
+_BATCH = 100
+
+
+class Kept(Value):
+    """A schedule with its history. This is the stored format."""
+
+    schedule: Schedule
+    owner: Person | None = None
+    """None for one from the settings."""
+    is_paused: bool = False
+    last_tick: datetime | None = None
+    last_conversation: str | None = None
+    problem: str | None = None
+    """Why the last tick started nothing."""
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    kept: Kept
+    next_tick: datetime | None
+
+    @property
+    def in_words(self) -> str:
+        schedule, problem = self.kept.schedule, self.kept.problem
+        what = f"the recipe {schedule.recipe}" if schedule.recipe else repr(schedule.task)[:200]
+        local = self.next_tick and self.next_tick.astimezone(ZoneInfo(schedule.timezone))
+        when = f"Next: {local:%a %Y-%m-%d %H:%M}." if local else "Paused."
+        last = f" Its last tick started nothing. {problem}" if problem else ""
+        return f"{what}, at {schedule.cron} ({schedule.timezone}). {when}{last}"
+
+
+@dataclass(frozen=True)
+class Schedules:
+    _crew: "Crew"
+
+    async def all(self) -> list[Listed]:
+        return [_listed(record) for record in await self._crew.records.of_kind(KIND)]
+
+    async def add(self, schedule: Schedule, *, by: Person, key: str | None = None) -> Listed:
+        """Its runs are that person's own. The same `key` gives the same schedule."""
+        await self._check_it_can_start(schedule, by)
+        name = key or secrets.token_hex(3)
+        others = [each.kept.owner for each in await self.all() if each.name != name]
+        own = sum(owner is not None and owner.id == by.id for owner in others)
+        if len(others) >= MAX_SCHEDULES or (own >= MAX_PER_PERSON and not by.admin):
+            raise TooLarge(
+                f"A person can have {MAX_PER_PERSON} schedules, and a server {MAX_SCHEDULES:,}. "
+                "Remove one first."
+            )
+        with suppress(Conflict):
+            await self._put(Record(kind=KIND, name=name), Kept(schedule=schedule, owner=by), _now())
+        return _listed(await self._record(name))
+
+    async def remove(self, name: str, *, by: Person) -> None:
+        kept = _listed(await self._record(name)).kept
+        if kept.owner is None:
+            raise InvalidInput(f"The schedule {name} is in the settings. Remove it there.")
+        # Whoever has to read it may end it, or it would outlast its owner's account.
+        is_a_reader = by.channel is not None and by.channel == kept.schedule.post_to
+        if not (by.admin or by.id == kept.owner.id or is_a_reader):
+            raise NotAllowed(f"Only {kept.owner.name}, or someone in its channel, can remove it.")
+        await self._crew.records.delete(KIND, name)
+
+    async def pause(self, name: str, *, paused: bool = True) -> None:
+        """Ticks that fall in a pause are never made up."""
+        while True:
+            record = await self._record(name)
+            kept = _listed(record).kept
+            with suppress(Conflict):
+                if kept.is_paused != paused:
+                    await self._put(record, kept.model_copy(update={"is_paused": paused}), _now())
+                return
+
+    async def adopt_settings(self) -> None:
+        """One that is unchanged keeps its next tick, even if that was missed."""
+        wanted = self._crew.settings.schedules
+        stored = {record.name: record for record in await self._crew.records.of_kind(KIND)}
+        for name, record in stored.items():
+            if name not in wanted and _listed(record).kept.owner is None:
+                await self._crew.records.delete(KIND, name)
+        for name, schedule in wanted.items():
+            record = stored.get(name) or Record(kind=KIND, name=name)
+            kept = _listed(record).kept if record.version else None
+            if kept is None or kept.schedule != schedule:
+                fresh = Kept(schedule=schedule, is_paused=bool(kept and kept.is_paused))
+                with suppress(Conflict):  # Another worker is doing the same.
+                    await self._put(record, fresh, _now())
+
+    async def fire_due(self, now: datetime | None = None) -> None:
+        """Any number of workers may do this at once."""
+        now = now or _now()
+        for record in await self._crew.records.due(KIND, now, _BATCH):
+            assert record.due_at
+            kept = _listed(record).kept
+            tick = _latest_tick(kept.schedule, record.due_at, now)
+            kept = await self._fire(record.name, kept, tick)
+            with suppress(Conflict):
+                await self._put(record, kept, now)
+
+    async def _fire(self, name: str, kept: Kept, tick: datetime | None) -> Kept:
+        try:
+            if tick is None:
+                raise ThreadcrewError("It was missed, as no worker ran until it was too late.")
+            conversation = await self._start(
+                name, kept, key=f"schedule:{name}:{tick.timestamp():.0f}"
+            )
+        except StoreError:
+            raise
+        except ThreadcrewError as error:
+            log.warning("A tick of the schedule %s started nothing. %s", name, error)
+            return kept.model_copy(update={"problem": str(error)})
+        fired = {"last_tick": tick, "last_conversation": conversation, "problem": None}
+        return kept.model_copy(update=fired)
+
+    async def _start(self, name: str, kept: Kept, key: str) -> str:
+        schedule = kept.schedule
+        by = kept.owner or Person(
+            id=f"schedule:{name}",
+            name=f"Schedule {name}",
+            channel=schedule.post_to,
+            unattended=True,
+        )
+        to = Destination(channel=schedule.post_to, shows="results") if schedule.post_to else None
+        if schedule.recipe:
+            return await self._crew.recipes.start(schedule.recipe, by=by, key=key, post_to=to)
+        return await self._crew.start(
+            schedule.team, schedule.task or "", by=by, key=key, post_to=to
+        )
+
+    async def _check_it_can_start(self, schedule: Schedule, by: Person) -> None:
+        if schedule.recipe is None:
+            checked_text(schedule.task or "", "The task")
+            admit(self._crew.teams.get(schedule.team or self._crew.settings.default_team), by)
+            return
+        saved = await self._crew.recipes.get(schedule.recipe)
+        admit(saved.team, by)
+        if saved.given:
+            raise InvalidInput(
+                f"That recipe needs {saved.given[0]} each time, so no clock can run it."
+            )
+
+    async def _record(self, name: str) -> Record:
+        if record := await self._crew.records.get(KIND, name):
+            return record
+        raise NotFound(f"There is no schedule {name!r}.")
+
+    async def _put(self, record: Record, kept: Kept, after: datetime) -> None:
+        due_at = None if kept.is_paused else kept.schedule.tick_after(after)
+        changes = {"value": kept.model_dump_json(), "due_at": due_at}
+        owner = {"person": kept.owner and kept.owner.id}
+        await self._crew.records.put(record.model_copy(update=changes | owner))
+
+
+def _latest_tick(schedule: Schedule, due_at: datetime, now: datetime) -> datetime | None:
+    """Of ticks that were missed only the latest fires, and only if it is not too late."""
+    oldest = now - timedelta(seconds=schedule.catch_up)
+    tick, latest = due_at if due_at >= oldest else schedule.tick_after(oldest), None
+    while tick <= now:
+        latest, tick = tick, schedule.tick_after(tick)
+    return latest
+
+
+def _listed(record: Record) -> Listed:
+    return Listed(record.name, Kept.model_validate_json(record.value), record.due_at)
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)

@@ -1,0 +1,159 @@
+"""A saved run is done again with no model, until it fails."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.threads import ADA, BOB, Thread, python, team
+from threadcrew import ToolResult
+from threadcrew.care.deletion import delete_person
+from threadcrew.errors import InvalidInput, NotAllowed, NotFound
+from threadcrew.testing import ScriptedModel, tool_call
+
+SUM = "print(sum(map(int, open('numbers.txt'))))"
+SHOP = {"databases": {"shop": {"url": "sqlite:///shop.db"}}}
+ANALYST = {"name": "Analyst", "type": "CodeGenAgent", "tools": ["databases"]}
+
+
+def change(script):
+    with closing(sqlite3.connect("shop.db")) as db:
+        db.executescript(script)
+
+
+async def again(threads, name, *replies, by=ADA, files=None, settings=None):
+    model = ScriptedModel(*replies)
+    crew = await threads.crew(model, settings)
+    return await Thread(crew, await crew.recipes.start(name, by=by, files=files), model).pause()
+
+
+@pytest.fixture
+async def summed(threads):
+    """A run whose code took two tries, saved as `sum`."""
+    files = {"numbers.txt": b"1\n2\n", "unused.txt": b"x"}
+    checked = team(checks=[{"command": "test $(python main.py) -gt 0"}])
+    thread = await threads.ask(checked, "Add up", python("1 / 0"), python(SUM), files=files)
+    await thread.crew.recipes.save(thread.id, "sum", by=ADA)
+    return thread
+
+
+async def test_code_and_checks_run_on_a_new_file_with_no_model_and_no_click(threads, summed):
+    thread = await again(threads, "SUM", by=BOB, files={"march.txt": b"40\n2\n"})
+    assert (thread.outcome, thread.printed) == ("verified", ["42\n"])
+    assert (
+        thread.model.requests == [] and thread.end.receipt.tokens == thread.end.receipt.turns == 0
+    )
+    assert thread.all("approval_settled")[0].by == "policy (recipe sum, saved by Ada)"
+    assert (await thread.crew.recipes.get("sum")).inputs == ["numbers.txt, given each time"]
+
+
+async def test_it_takes_only_the_files_that_were_named(threads, summed):
+    for files in ({}, {"numbers.txt": b"1", "sitecustomize.py": b"print('mine')"}):
+        with pytest.raises(InvalidInput, match=r"takes one file, in place of numbers\.txt"):
+            await again(threads, "sum", files=files)
+
+
+async def test_a_file_sent_while_it_runs_does_not_join_the_saved_code(threads, summed):
+    model = ScriptedModel("Noted.")
+    crew = await threads.crew(model, role="no_worker")
+    id = await crew.recipes.start("sum", by=ADA, files={"numbers.txt": b"5"})
+    await crew.say(id, "Use this", by=BOB, files={"numbers.txt": b"666"})
+    thread = await Thread(await threads.crew(model, role="serve"), id, model).pause()
+    assert thread.printed == ["5\n"]
+
+
+async def test_a_failure_brings_a_repair_that_needs_approval_even_where_the_team_waived_it(
+    threads, summed
+):
+    repair = "print(sum(int(line) for line in open('numbers.txt') if line.strip().isdigit()))"
+    odd = {"numbers.txt": b"total\n7\n"}
+    thread = await again(threads, "sum", python(repair), files=odd)
+    assert (
+        SUM in thread.prompt() and "ValueError" in thread.prompt() and "Add up" in thread.prompt()
+    )
+    assert thread.events[-1] == thread.card and len(thread.printed) == 1
+    assert (await thread.approve()).outcome == "verified"
+    assert (await thread.crew.recipes.get("sum")).recipe.proposal.files[0].code.strip() == SUM
+
+    saved = await thread.crew.recipes.save(thread.id, "sum", by=ADA)
+    assert saved.task == "Add up" and (await again(threads, "sum", files=odd)).printed == ["7\n"]
+
+
+async def test_a_saved_query_is_made_afresh_and_its_failure_stops_the_code(threads):
+    change("CREATE TABLE sales (n); INSERT INTO sales VALUES (1)")
+    replies = [
+        tool_call("query_shop", sql="SELECT 1", save_as="look.csv"),
+        tool_call("query_shop", sql="SELECT sum(n) FROM sales"),
+        python("print(open('result.csv').read().split()[-1])"),
+        "Done.",
+    ]
+    first = await threads.ask(team(ANALYST), "Total", *replies, settings=SHOP)
+    await (await first.approve()).approve()
+    saved = await first.crew.recipes.save(first.id, "total", by=ADA)
+    assert saved.inputs == ["a fresh result of query_shop"]
+
+    change("INSERT INTO sales VALUES (10)")
+    assert (await again(threads, "total", settings=SHOP)).printed == ["11\n"]
+    careful = await again(threads, "total", settings=SHOP | {"ceilings": {"always_ask": True}})
+    assert careful.events[-1].tool_call.name == "query_shop"
+
+    change("ALTER TABLE sales RENAME TO orders")
+    mended = tool_call("query_shop", sql="SELECT sum(n) FROM orders")
+    thread = await again(threads, "total", mended, settings=SHOP)
+    assert "no such table" in thread.prompt() and thread.printed == []
+    assert "orders" in thread.events[-1].tool_call.arguments
+
+
+async def test_modules_and_an_agents_tests_go_with_it(threads):
+    project = python("# filename: calc.py\ndef double(n): return 2 * n\nprint(double(4))")
+    tests = python(
+        "# filename: test_calc.py\nfrom calc import double\ndef test_it(): assert double(1) == 2"
+    )
+    first = await threads.ask(team("CodeGenAgent", "TestGenAgent"), "Double", project, tests)
+    saved = await first.crew.recipes.save(first.id, "double", by=ADA)
+    thread = await again(threads, "double")
+    assert list(saved.kept_files) == ["test_calc.py"]
+    assert (thread.outcome, thread.printed, thread.model.requests) == ("verified", ["8\n"], [])
+
+
+async def test_saving_is_an_approval_and_a_name_belongs_to_its_saver(threads, summed):
+    recipes = summed.crew.recipes
+    with pytest.raises(NotAllowed, match="Only Ada"):
+        await recipes.save(summed.id, "mine", by=BOB)
+    with pytest.raises(InvalidInput, match="one word"):
+        await recipes.save(summed.id, "my recipe", by=ADA)
+    his = await threads.ask(
+        team(allowed={"people": [BOB.id]}), "One", python("print(1)"), "", by=BOB
+    )
+    with pytest.raises(NotAllowed, match="can replace it"):
+        await recipes.save(his.id, "Sum", by=BOB)
+    with pytest.raises(NotAllowed, match="can delete it"):
+        await recipes.delete("sum", by=BOB)
+    await recipes.save(his.id, "his", by=BOB)
+    with pytest.raises(NotAllowed, match="not open to you"):
+        await recipes.start("his", by=ADA)
+
+    await summed.crew.delete(summed.id)
+    await delete_person(summed.crew._store, BOB.id)
+    assert [each.recipe.name for each in await recipes.all()] == ["sum"]
+    await recipes.delete("sum", by=ADA)
+    with pytest.raises(NotFound):
+        await recipes.start("sum", by=ADA)
+
+
+async def test_what_cannot_be_done_again_is_not_saved(threads):
+    def export():
+        return ToolResult("Exported.", {"export.txt": b"1"})
+
+    talk = await threads.ask(team(), "Hello", "Hello.")
+    waiting = await threads.ask(team(approval="each"), "Run", python("print(1)"))
+    agent = ANALYST | {"tools": ["export"]}
+    replies = [tool_call("export"), python("print(open('export.txt').read())"), "Done."]
+    by_tool = await (await threads.ask(team(agent), "Run", *replies, tools=[export])).approve()
+    for thread, why in (
+        (talk, "no code"),
+        (waiting, "Only a run that ended"),
+        (by_tool, "tool export"),
+    ):
+        with pytest.raises(InvalidInput, match=why):
+            await thread.crew.recipes.save(thread.id, "name", by=ADA)
