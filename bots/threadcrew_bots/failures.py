@@ -2,6 +2,8 @@
 
 from threadcrew.errors import ThreadcrewError
 
+MAX_TRIES = 60
+"""At taking in a message while the platform is away, which makes about an hour."""
 _LONGEST_PAUSE_SECONDS = 60.0
 
 

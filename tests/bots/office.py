@@ -73,7 +73,7 @@ class Office:
         }
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "tests.bots.replica", "serve", "--port", "0"),
-            env={**os.environ, **variables, "PYTHONPATH": str(_ROOT)},
+            env={**os.environ, **variables, "PYTHONPATH": os.pathsep.join([str(_ROOT), *sys.path])},
             stdout=asyncio.subprocess.PIPE,
         )
         self._processes[process] = None

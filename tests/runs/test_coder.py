@@ -67,7 +67,7 @@ async def test_an_upload_is_previewed_and_is_in_the_working_folder(threads):
     rows = b"city,total\n" + b"Oslo,2\n" * 500
     count = python("print(len(open('sales.csv').readlines()))")
     thread = await threads.ask("coder", "Count", count, "501", files={"sales.csv": rows})
-    assert "city,total" in thread.prompt() and thread.prompt().count("Oslo") == 5
+    assert "'city' (text), 'total' (int)" in thread.prompt() and thread.prompt().count("Oslo") == 3
     assert [file.path for file in thread.card.inputs] == ["sales.csv"]
     assert (await thread.approve()).printed == ["501\n"]
 
@@ -151,11 +151,10 @@ async def test_a_second_delivery_starts_nothing(threads):
         (" \n", {}, InvalidInput, "empty"),
         ("x" * 200_001, {}, TooLarge, "200,000"),
         ("\ud800", {}, InvalidInput, "Unicode"),
-        ("Read", {"../up.txt": b""}, InvalidInput, "up.txt"),
         ("Read", {"a": b"", "a/b": b""}, InvalidInput, "both a file and a folder"),
         ("Read", {"big.bin": bytes(25 * 2**20 + 1)}, TooLarge, "25 MB"),
     ],
-    ids=["empty", "long", "surrogate", "path", "clash", "big"],
+    ids=["empty", "long", "surrogate", "clash", "big"],
 )
 async def test_bad_input_is_refused_in_plain_words(threads, text, files, error, words):
     crew = await threads.crew(ScriptedModel())

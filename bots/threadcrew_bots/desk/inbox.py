@@ -13,7 +13,7 @@ from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, overwrite
 from threadcrew_bots import threads
 from threadcrew_bots.desk.places import chats_in_place, home_of
-from threadcrew_bots.failures import Unavailable, pause_after
+from threadcrew_bots.failures import MAX_TRIES, Unavailable, pause_after
 from threadcrew_bots.incoming import Arrival
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.sweep import Sweep
@@ -23,8 +23,6 @@ log = logging.getLogger(__name__)
 REMEMBERED = timedelta(days=3)
 """Slack delivers an event again for up to a day."""
 HELD = timedelta(hours=1)
-MAX_TRIES = 60
-"""While the platform is away, which makes about an hour."""
 
 
 class Inbox:

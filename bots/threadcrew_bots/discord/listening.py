@@ -21,7 +21,7 @@ from threadcrew_bots.discord.errors import translated
 from threadcrew_bots.discord.permissions import lacking
 from threadcrew_bots.discord.platform import DiscordPlatform
 from threadcrew_bots.discord.session import Session, id_of
-from threadcrew_bots.failures import Unavailable, pause_after
+from threadcrew_bots.failures import MAX_TRIES, Unavailable, pause_after
 from threadcrew_bots.incoming import Arrival, Origin
 from threadcrew_bots.threads import Threads
 
@@ -33,7 +33,6 @@ MAX_MISSED = 200
 """In one channel or thread: the latest."""
 MAX_UNLISTED = 50
 """Archived threads and direct conversations to look into: those last heard from."""
-MAX_TRIES = 8
 MARK_SECONDS = 2.0
 """How far the stored mark may lag, so that chatter costs few writes."""
 _A_MOMENT = timedelta(minutes=1)
