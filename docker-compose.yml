@@ -67,6 +67,10 @@ services:
       <<: *settings
       THREADCREW_ADMIN_TOKEN: ${THREADCREW_ADMIN_TOKEN:?set it in .env, from `openssl rand -hex 32`}
       THREADCREW_ALLOWED_HOSTS:
+      SLACK_BOT_TOKEN:
+      SLACK_APP_TOKEN:
+      SLACK_SIGNING_SECRET:
+      DISCORD_TOKEN:
     ports:
       - ${WEB_ADDRESS:-127.0.0.1}:${WEB_PORT:-8000}:8000
     volumes: [*config]

@@ -42,7 +42,8 @@ def _own_folder(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def sandbox_settings(bubblewrap_cache):
-    return {"sandbox": "bubblewrap", "cache_dir": bubblewrap_cache}
+    """Most tests run no code, and would start spare sandboxes for nothing."""
+    return {"sandbox": "bubblewrap", "cache_dir": bubblewrap_cache, "sandbox_spares": 0}
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from pydantic import BaseModel
 
-from threadcrew.settings import Settings
+from threadcrew.settings import PLATFORM_VARIABLES, Settings
 
 ROOT = Path(__file__).parents[2]
 COMPOSE = (ROOT / "docker-compose.yml").read_text()
@@ -27,6 +27,8 @@ def services_that_mention(word):
         ("DOCKER_GID", {"worker"}),
         ("THREADCREW_MODEL_API_KEY", {"worker"}),
         ("THREADCREW_ADMIN_TOKEN", {"web"}),
+        ("SLACK_BOT_TOKEN", {"web"}),
+        ("DISCORD_TOKEN", {"web"}),
         ("REDIS_PASSWORD", {"web", "worker", "redis"}),
         ("env_file", set()),
         ("privileged", set()),
@@ -92,7 +94,7 @@ def variables_of(model, prefix="THREADCREW_"):
 
 @pytest.mark.parametrize("name", ["web", "worker"])
 def test_a_service_gets_only_real_settings_and_no_limit_in_dotenv_is_ignored(name):
-    known = set(variables_of(Settings))
+    known = {*variables_of(Settings), *PLATFORM_VARIABLES}
     limits = {each for each in known if re.match("THREADCREW_(LIMITS|CEILINGS)__", each)}
     assert set() < limits <= SERVICES[name]["environment"].keys() <= known
 
@@ -100,7 +102,7 @@ def test_a_service_gets_only_real_settings_and_no_limit_in_dotenv_is_ignored(nam
 def test_the_example_and_the_compose_file_agree():
     offered = set(re.findall(r"(?m)^(\w+)=", EXAMPLE_UNCOMMENTED))
     interpolated = set(re.findall(r"\$\{(\w+)", COMPOSE)) - {"COMPOSE_PROJECT_NAME"}
-    passed_through = set(re.findall(r"(?m)^ +(THREADCREW_\w+):$", COMPOSE))
+    passed_through = set(re.findall(r"(?m)^ +([A-Z]\w+):$", COMPOSE))
     assert interpolated <= offered <= interpolated | passed_through
 
 

@@ -84,7 +84,6 @@ async def approve_and_finish(admin, conversation):
 async def test_an_approved_run_finishes_and_shows_in_logs_and_metrics(stack, admin, model):
     conversation = await waiting_approval(admin, model)
     await approve_and_finish(admin, conversation)
-    assert stack.docker("ps", "--all", "--quiet", "--filter=label=threadcrew.sandbox") == ""
     assert get(f"{stack.url('web')}/widget.js").status_code == 200
 
     metrics = "".join(get(f"{stack.url(name)}/metrics").text for name in WORKERS)
@@ -141,6 +140,7 @@ async def test_a_stopped_worker_finishes_its_step_and_exits_cleanly(stack, admin
     await stopping
 
     assert stack.inspect("worker")["State"]["ExitCode"] == 0
+    assert stack.docker("ps", "--all", "--quiet", "--filter=label=threadcrew.sandbox") == ""
     assert "Hello." in [each.get("text") for each in await admin.events(conversation)]
 
 

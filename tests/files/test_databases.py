@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.postgres import PASSWORD
 from threadcrew import Settings, ThreadcrewError
+from threadcrew.cli import doctor
 from threadcrew.tools.databases import database_tools
 
 TABLE = [
@@ -98,3 +99,11 @@ async def test_a_database_that_is_out_of_reach_gives_the_model_no_address(shop, 
     assert "authentication failed" in caplog.text and "a-wrong-password" not in caplog.text
     with pytest.raises(ThreadcrewError, match="write postgresql://"):
         Settings(databases={"shop": {"url": "mysql://localhost/shop"}})
+
+
+async def test_doctor_warns_of_a_superuser(shop, postgres):
+    async def trial(url):
+        return await doctor._try_databases(Settings(databases={"shop": {"url": url}}))
+
+    assert await trial(shop) == "shop answered."
+    assert "superuser" in (await trial(postgres("owner"))).finding

@@ -6,11 +6,12 @@ import copy
 import pytest
 
 from tests.scale.faults import checks
-from tests.scale.faults.cluster import Node, bubblewrap, bubblewraps, cluster
+from tests.scale.faults.cluster import MARK, Node, bubblewrap, bubblewraps, cluster
 from tests.scale.faults.model import clerk
 from tests.scale.faults.run import Faults, Plan, fault_run
 from threadcrew import Settings
 from threadcrew.progress import Progress
+from threadcrew.sandbox.bubblewrap import probe
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import Job
 
@@ -91,15 +92,16 @@ def test_each_check_notices_its_kind_of_damage(on_sqlite, damage, check):
     assert check in checks.problems(evidence)
 
 
-async def test_a_sandbox_that_is_left_behind_is_noticed(on_sqlite, sandbox_settings):
+async def test_a_sandbox_that_is_left_behind_is_noticed(on_sqlite, sandbox_settings, monkeypatch):
+    monkeypatch.setitem(probe.HELPER_ENVIRONMENT, "MARK", MARK)
     sandbox = open_sandbox(Settings(**sandbox_settings), Progress())
-    await sandbox.prepare()
     before, evidence = bubblewraps(), copy.copy(on_sqlite)
     left = asyncio.create_task(sandbox.run(Job(("sleep", "2"))))
     while not left.done() and not evidence.sandboxes_left:
         await asyncio.sleep(0.1)
         evidence.sandboxes_left = sorted(bubblewraps() - before)
     await left
+    await sandbox.close()
     assert list(checks.problems(evidence)) == ["sandboxes_left"]
 
 

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from threadcrew.cli import data, doctor, recipes, running, sandbox, serving, teams
-from threadcrew.cli.console import TerminalProgress, err, out, printable, tolerate_narrow_encodings
+from threadcrew.cli.console import TerminalProgress, err, out, tolerate_narrow_encodings
+from threadcrew.display import printable
 from threadcrew.errors import ThreadcrewError
 from threadcrew.models.local.demo import choose_demo_model
 from threadcrew.settings import Settings

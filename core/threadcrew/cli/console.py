@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from rich import progress as bars
 from rich.console import Console
 
-from threadcrew.display import printable as printable
+from threadcrew.display import printable
 from threadcrew.progress import Progress
 
 out = Console(markup=False, highlight=False, emoji=False)

@@ -10,7 +10,8 @@ import typer
 from threadcrew.care import deletion
 from threadcrew.care.exporting import export_archive
 from threadcrew.care.importing import import_archive
-from threadcrew.cli.console import err, has_terminal, out, printable, read_line
+from threadcrew.cli.console import err, has_terminal, out, read_line
+from threadcrew.display import printable
 from threadcrew.errors import InvalidInput, NotFound
 from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store

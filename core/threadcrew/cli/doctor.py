@@ -1,5 +1,6 @@
 """`threadcrew doctor`: tries each part of the set-up for real."""
 
+import asyncio
 from collections.abc import AsyncIterator, Container
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -7,7 +8,8 @@ from datetime import UTC, datetime
 
 from rich.text import Text
 
-from threadcrew.cli.console import TerminalProgress, out, printable
+from threadcrew.cli.console import TerminalProgress, out
+from threadcrew.display import printable
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.hosts import Host
 from threadcrew.models.choose import open_model
@@ -20,6 +22,7 @@ from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.text import counted
+from threadcrew.tools.databases.engines import engine_for
 from threadcrew.tools.toolbox import Toolbox
 from threadcrew.trials import Risky, Trial, installed_trials
 
@@ -32,6 +35,7 @@ async def diagnose(settings: Settings) -> bool:
         "Network": _try_network,
         "Model": _try_model,
         "Tools": _try_tools,
+        "Databases": _try_databases,
         "HTTP API": _describe_api,
     }
     healthy = True
@@ -142,6 +146,17 @@ async def _try_tools(settings: Settings) -> str:
     finally:
         await toolbox.close()
     return f"{len(settings.tools)} in Python, {len(tools)} from MCP servers."
+
+
+async def _try_databases(settings: Settings) -> str | Risky | None:
+    risks = []
+    for name, database in settings.databases.items():
+        if risk := await asyncio.to_thread(engine_for(name, database).risk):
+            risks.append(f"{name}: {risk} Connect as a user who has only SELECT.")
+    finding = f"{', '.join(settings.databases)} answered."
+    return (
+        Risky("\n  ".join([finding, *risks])) if risks else finding if settings.databases else None
+    )
 
 
 async def _describe_api(settings: Settings) -> str:

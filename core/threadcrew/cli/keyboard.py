@@ -7,8 +7,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from threadcrew.cli.console import err, has_terminal, printable, read_line
+from threadcrew.cli.console import err, has_terminal, read_line
 from threadcrew.conversation import events as ev
+from threadcrew.display import printable
 from threadcrew.errors import InvalidInput
 from threadcrew.runtime.attending import Attendant
 from threadcrew.runtime.crew import YOU, Crew
@@ -17,7 +18,6 @@ _HINTS: dict[ev.InputKind, str] = {
     "question": "Your answer: ",
     "sign_off": "[a]ccept, [r]eject, or write the changes you want: ",
     "feedback": "Press Enter to go on, or write a message: ",
-    "interrupted": "[r]etry or [s]kip? ",
 }
 
 
@@ -83,6 +83,7 @@ async def _ask(request: ev.InputRequested) -> str | None:
         shortcuts[""] = "continue"
     else:
         shortcuts = {key: c for c in request.choices if c != "changes" for key in (c, c[0])}
+        listed = " or ".join(f"[{choice[0]}]{choice[1:]}" for choice in request.choices)
     if request.kind == "sign_off":
         shortcuts |= {"y": "accept", "yes": "accept"}
     takes_text = request.kind not in ("speaker", "interrupted")

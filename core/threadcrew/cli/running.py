@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from pathlib import Path
 
-from threadcrew.cli.console import TerminalProgress, err, out, printable, read_line
+from threadcrew.cli.console import TerminalProgress, err, out, read_line
 from threadcrew.cli.keyboard import attendant_for
 from threadcrew.cli.local_files import read_files, write_files
 from threadcrew.cli.transcript import Transcript
 from threadcrew.conversation import events as ev
+from threadcrew.display import printable
 from threadcrew.errors import InvalidInput
 from threadcrew.runtime.attending import Attendant
 from threadcrew.runtime.crew import Crew

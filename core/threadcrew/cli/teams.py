@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from threadcrew.cli.console import out, printable
+from threadcrew.cli.console import out
+from threadcrew.display import printable
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
 from threadcrew.teams.files import load_team

@@ -12,22 +12,14 @@ from rich.spinner import Spinner
 from rich.syntax import Syntax
 from rich.text import Text
 
-from threadcrew.cli.console import printable
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
-from threadcrew.replies.fences import fenced, split_fences
+from threadcrew.display import activity, printable, without_code
 from threadcrew.text import clip
 
 _THEME = "ansi_dark"
 _SHOWN_CHARACTERS = 10_000
 _OUTCOME_STYLES = {"verified": "green", "completed": "green", "failed": "red", "stopped": "yellow"}
-_ACTIVITIES = {
-    "speak": "is writing",
-    "explain": "is writing",
-    "select": "is choosing a speaker",
-    "summarise": "is summarising",
-    "judge": "is judging the draft",
-}
 
 
 class Transcript:
@@ -46,7 +38,7 @@ class Transcript:
         if isinstance(event, ev.TurnFinished):
             self._turn = event
         if isinstance(event, ev.Started):
-            self._start_waiting(_activity(event))
+            self._start_waiting(activity(event))
         elif (drawn := self._draw(event)) is not None:
             self._console.print(drawn)
 
@@ -55,9 +47,9 @@ class Transcript:
             self._live.stop()
         self._live, self._draft = None, ""
 
-    def _start_waiting(self, activity: str) -> None:
+    def _start_waiting(self, doing: str) -> None:
         if self._console.is_terminal:
-            self._spinner.text = _text(activity, "dim")
+            self._spinner.text = _text(doing, "dim")
             self._live = Live(console=self._console, transient=True, get_renderable=self._so_far)
             self._live.start()
 
@@ -69,13 +61,13 @@ class Transcript:
     def _draw(self, event: ev.Event) -> RenderableType | None:
         match event:
             case ev.Message(role="agent"):
-                words = _without_code(event.text, self._turn.proposal if self._turn else None)
+                words = without_code(event.text, self._turn.proposal if self._turn else None)
                 body = Markdown(printable(words), code_theme=_THEME, hyperlinks=False)
                 return Group("", _text(event.author, "bold cyan"), *([body] if words else []))
             case ev.Notice():
                 return _text(event.text, "yellow")
             case ev.Queued():
-                return _text(f"Queued: waiting for another {event.waiting_for} to end.", "dim")
+                return _text(f"{activity(event)}.", "dim")
             case ev.ApprovalRequested():
                 return _card(event)
             case ev.ApprovalSettled():
@@ -100,28 +92,6 @@ class Transcript:
                 return _ending(event)
             case _:
                 return None
-
-
-def _activity(event: ev.Started) -> str:
-    match event:
-        case ev.TurnStarted():
-            return f"{event.agent} {_ACTIVITIES[event.purpose]}"
-        case ev.ExecutionStarted():
-            return "Running in the sandbox"
-        case ev.CheckStarted():
-            return f"Checking: {event.name}"
-        case ev.ToolStarted():
-            return f"Calling {event.name}"
-
-
-def _without_code(text: str, proposal: ev.Proposal | None) -> str:
-    """The card that follows shows the code, so the message need not."""
-    if proposal is None:
-        return text
-    blocks, prose = split_fences(text)
-    on_card = "".join(file.code for file in proposal.files)
-    others = [fenced(block.code, block.label) for block in blocks if block.code not in on_card]
-    return "\n\n".join([prose, *others]).strip()
 
 
 def _card(card: ev.ApprovalRequested) -> RenderableType:

@@ -19,6 +19,8 @@ TEAM = """
 name: clerk
 participants: [{name: Clerk, type: CodeGenAgent, tools: [charge]}]
 """
+MARK = str(os.getpid())
+"""Tells our sandboxes from those of tests that run beside these."""
 _REPOSITORY = Path(__file__).parents[3]
 _START_SECONDS = 90
 
@@ -90,11 +92,12 @@ class Cluster:
 
 
 def bubblewraps():
-    """The ids of all processes on this machine that are one of Threadcrew's bubblewraps."""
+    """The ids of the bubblewraps that carry this process's mark, whoever their parent now is."""
     found = set()
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if b"\0--hostname\0sandbox\0--as-pid-1\0" in (process / "cmdline").read_bytes():
+            is_one = b"\0--hostname\0sandbox\0--as-pid-1\0" in (process / "cmdline").read_bytes()
+            if is_one and f"MARK={MARK}\0".encode() in (process / "environ").read_bytes():
                 found.add(process.name)
     return found
 
@@ -109,7 +112,11 @@ async def cluster(folder, model, *, webs, workers, environment, lease=places.LEA
             redis = stack.enter_context(RedisServer(folder / "redis")) if workers else None
             environment = {
                 "PATH": os.environ["PATH"],
-                "PYTHONPATH": str(_REPOSITORY),
+                "PYTHONPATH": os.pathsep.join([str(_REPOSITORY), *sys.path]),
+                "MARK": MARK,
+                # Sandboxes are kept warm, but not for long, so that any left at the end is a leak.
+                "THREADCREW_SANDBOX_SPARES": "0",
+                "THREADCREW_SANDBOX_IDLE_SECONDS": "1",
                 "MODEL_PORT": str(port),
                 "LEASE_SECONDS": str(lease),
                 "THREADCREW_DATA_DIR": str(folder / "data"),
