@@ -27,6 +27,7 @@ from threadcrew.runtime.attending import Approve, Attendant, Respond, Result
 from threadcrew.runtime.destinations import Destination
 from threadcrew.runtime.dispatch import Dispatch, Role
 from threadcrew.runtime.duties import do_alone
+from threadcrew.runtime.keys import Keys
 from threadcrew.runtime.log import Log
 from threadcrew.runtime.reception import Incoming, Reception
 from threadcrew.runtime.recipes import Recipes
@@ -98,6 +99,7 @@ class Crew:
         )
         self.recipes = Recipes(self._services, self._begin)
         self.schedules = Schedules(self)
+        self.keys = Keys(self.records, self.teams)
         self._opened = AsyncExitStack()
         self._is_open = False
 

@@ -1,0 +1,158 @@
+"""API keys. Only a hash of each is stored, so neither the store nor an archive gives one away."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from hmac import compare_digest
+from typing import Literal
+
+from threadcrew.errors import InvalidInput, NotFound, TooLarge
+from threadcrew.store.records import Conflict, Record, Records
+from threadcrew.teams.library import TeamLibrary
+from threadcrew.text import suggestion
+from threadcrew.values import Value
+
+KIND = "key"
+PREFIX = "tck_"
+MAX_KEYS = 1000
+REVOKED_KEYS_ARE_LISTED_FOR = timedelta(days=90)
+_USE_IS_NOTED_EVERY = timedelta(minutes=10)
+_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
+_ID = re.compile(r"[0-9a-f]{12}")
+
+Scope = Literal["ask", "approve", "read", "schedule", "metrics"]
+SCOPES: Mapping[Scope, str] = {
+    "ask": "Give tasks to teams, run recipes, and follow its own conversations.",
+    "approve": "Approve code and tool calls, sign off results, and save recipes.",
+    "read": "Read everyone's conversations.",
+    "schedule": "Add and remove schedules of its own.",
+    "metrics": "Read /metrics.",
+}
+
+
+class Key(Value):
+    id: str
+    name: str
+    """Who its holder is. Keys of one name share their conversations, so one can replace another."""
+    scopes: tuple[Scope, ...]
+    teams: tuple[str, ...] = ()
+    """The only teams that it can use or see. Empty for all."""
+    created_at: datetime
+    expires_at: datetime | None = None
+    revoked_at: datetime | None = None
+    last_used_at: datetime | None = None
+    """To within ten minutes."""
+
+    @property
+    def state(self) -> Literal["active", "expired", "revoked"]:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_at and self.expires_at <= _now() else "active"
+
+    def covers(self, team: str) -> bool:
+        return not self.teams or team.casefold() in map(str.casefold, self.teams)
+
+
+class _Stored(Value):
+    key: Key
+    sha256: str
+    """A token is 256 random bits, so a slow hash would add nothing."""
+
+
+@dataclass(frozen=True)
+class Keys:
+    _records: Records
+    _teams: TeamLibrary
+
+    async def create(
+        self,
+        name: str,
+        *,
+        scopes: Iterable[str] = ("ask",),
+        teams: Iterable[str] = (),
+        expires_at: datetime | None = None,
+    ) -> tuple[Key, str]:
+        """Returns the key and its token, which nothing can show again."""
+        if not _NAME.fullmatch(name):
+            raise InvalidInput(
+                "A key's name is one word of up to 64 small letters, digits, dots and dashes, "
+                "such as nightly-build."
+            )
+        if expires_at and (expires_at.tzinfo is None or expires_at <= _now()):
+            raise InvalidInput("A key's expiry must lie ahead, and name its time zone.")
+        if sum(key.state == "active" for key in await self.all()) >= MAX_KEYS:
+            raise TooLarge(f"A server has at most {MAX_KEYS:,} keys. Revoke one first.")
+        key = Key(
+            id=secrets.token_hex(6),
+            name=name,
+            scopes=_known(set(scopes)),
+            teams=tuple(sorted({self._teams.get(team).name for team in teams})),
+            created_at=_now(),
+            expires_at=expires_at,
+        )
+        token = f"{PREFIX}{key.id}_{secrets.token_hex(32)}"
+        value = _Stored(key=key, sha256=_hash(token)).model_dump_json()
+        await self._records.put(Record(kind=KIND, name=key.id, value=value))
+        return key, token
+
+    async def all(self) -> list[Key]:
+        """The newest first, with those that have expired or were revoked lately."""
+        keys = [_stored(record).key for record in await self._records.of_kind(KIND)]
+        return sorted(keys, key=lambda key: key.created_at, reverse=True)
+
+    async def revoke(self, id: str) -> Key:
+        """Every process refuses it from its next request on."""
+        while record := await self._record(id):
+            if (key := _stored(record).key).revoked_at:
+                return key
+            key = key.model_copy(update={"revoked_at": _now()})
+            with suppress(Conflict):
+                await self._put(record, key)
+                return key
+        raise NotFound("There is no key with that ID. List the keys to see their IDs.")
+
+    async def verify(self, token: str) -> Key | None:
+        """The key, if the token is one and it is active."""
+        record = await self._record(token.removeprefix(PREFIX).partition("_")[0])
+        if record is None:
+            return None
+        stored = _stored(record)
+        key = stored.key
+        if not compare_digest(stored.sha256, _hash(token)) or key.state != "active":
+            return None
+        if key.last_used_at is None or _now() - key.last_used_at > _USE_IS_NOTED_EVERY:
+            with suppress(Conflict):
+                await self._put(record, key.model_copy(update={"last_used_at": _now()}))
+        return key
+
+    async def _record(self, id: str) -> Record | None:
+        return await self._records.get(KIND, id) if _ID.fullmatch(id) else None
+
+    async def _put(self, record: Record, key: Key) -> None:
+        value = _stored(record).model_copy(update={"key": key}).model_dump_json()
+        until = key.revoked_at and key.revoked_at + REVOKED_KEYS_ARE_LISTED_FOR
+        await self._records.put(record.model_copy(update={"value": value, "expires_at": until}))
+
+
+def _known(scopes: set[str]) -> tuple[Scope, ...]:
+    for unknown in sorted(scopes - SCOPES.keys()):
+        raise InvalidInput(f"There is no scope {unknown[:64]!r}. {suggestion(unknown, SCOPES)}")
+    if not scopes:
+        raise InvalidInput(f"A key needs at least one scope: {', '.join(SCOPES)}.")
+    return tuple(scope for scope in SCOPES if scope in scopes)
+
+
+def _stored(record: Record) -> _Stored:
+    return _Stored.model_validate_json(record.value)
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
