@@ -13,6 +13,7 @@ from threadcrew.care.entries import (
     contents,
     verify,
 )
+from threadcrew.conversation.events import RunStarted
 from threadcrew.errors import NotFound
 from threadcrew.store.interface import Batch, Counter, Store
 from threadcrew.store.records import Conflict, keep
@@ -85,7 +86,8 @@ async def _add_conversation(store: Store, archived: ArchivedConversation) -> boo
         return is_new
     # In one write and after the files, so that no worker ever sees half a conversation.
     events = archived.events[present.seq :]
+    team = next((e.team.name for e in reversed(shared) if isinstance(e, RunStarted)), "")
     await store.append(
-        id, Batch(events, present.seq, wanted.due_at, imported_keys=wanted.used_keys)
+        id, Batch(events, present.seq, wanted.due_at, imported_keys=wanted.used_keys, team=team)
     )
     return True

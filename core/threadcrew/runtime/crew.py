@@ -24,6 +24,7 @@ from threadcrew.progress import Progress
 from threadcrew.runtime import intake
 from threadcrew.runtime.allowances import LOCAL_ID
 from threadcrew.runtime.attending import Approve, Attendant, Respond, Result
+from threadcrew.runtime.catalogue import Catalogue
 from threadcrew.runtime.destinations import Destination
 from threadcrew.runtime.dispatch import Dispatch, Role
 from threadcrew.runtime.duties import do_alone
@@ -83,6 +84,8 @@ class Crew:
         self._role = role
         self._store = open_store(settings)
         self.records = self._store.records
+        self.catalogue = Catalogue(self._store)
+        self.conversations = self.catalogue.conversations
         self._log = Log(self._store)
         named = [import_function(reference, "predicate") for reference in settings.predicates]
         self._services = Services(

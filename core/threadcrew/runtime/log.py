@@ -61,7 +61,9 @@ class Log:
             stamped.append(event.model_copy(update={"seq": seq, "run": run, "at": now}))
         after = fold(stamped, state)
         counts = spending(stamped, state.run.requester) if state.run else None
-        await self._store.append(id, Batch(stamped, state.seq, _due_at(after, now), key, counts))
+        team = state.run.team.name if state.run else ""
+        batch = Batch(stamped, state.seq, _due_at(after, now), key, counts, team=team)
+        await self._store.append(id, batch)
         with conversation_context(id):
             observe(stamped)
         return self._remember(id, after, _Bookmark(after.seq, now))

@@ -1,13 +1,15 @@
 """What every store promises. tests/store/test_contract.py holds each one to it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
 from threadcrew.conversation.events import Event, RunStarted
 from threadcrew.errors import NotFound, ThreadcrewError
+from threadcrew.store.index import Summary
 from threadcrew.store.records import Records
 from threadcrew.store.signals import Draft, Watch
 from threadcrew.values import Value
@@ -39,6 +41,8 @@ class Batch:
     """Amounts to add to counters, which expire after `BATCH_COUNTER_LIFETIME`."""
     imported_keys: Sequence[str] = ()
     """Keys that these events used where they were first stored. They are not checked."""
+    team: str = ""
+    """The team that was at work before these events, for the index."""
 
     @property
     def active_at(self) -> float:
@@ -52,6 +56,13 @@ class Batch:
             for event in self.events
         )
         return {id for id in ids if id}
+
+
+def summary_of(record: str | bytes, indexed: str | bytes, seq: int, active_at: float) -> Summary:
+    """From a conversation as a store keeps it, with the JSON that `index.Change`s have built."""
+    begun = Conversation.model_validate_json(record).model_dump(exclude={"swept"})
+    latest = {"seq": seq, "active_at": datetime.fromtimestamp(float(active_at), UTC)}
+    return Summary.model_validate(begun | json.loads(indexed) | latest)
 
 
 class Inventory(Value):
@@ -151,6 +162,12 @@ class Store(Protocol):
 
     async def involving(self, person_id: str) -> list[str]:
         """Those that the person began, spoke in or decided in, in the order of their ids."""
+
+    async def places(self, terms: Sequence[str], since: str, before: str, limit: int) -> list[str]:
+        """Those in the index under every term, from `since` up to `before`, the latest first."""
+
+    async def summaries(self, ids: Sequence[str]) -> list[Summary]:
+        """In the order given, without those that are gone."""
 
     async def inventory(self, id: str) -> Inventory:
         """Raises NotFound."""

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from threadcrew.conversation.events import EVENT, Event
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
+from threadcrew.store.index import Summary, change_from, place
 from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
     FORMAT_VERSION,
@@ -21,6 +22,7 @@ from threadcrew.store.interface import (
     NoConversation,
     NoFile,
     StoreError,
+    summary_of,
 )
 from threadcrew.store.records import Conflict
 from threadcrew.store.redis import server
@@ -33,6 +35,7 @@ from threadcrew.store.signals import Draft, Signals, Watch
 POLL_SECONDS = 30.0
 """Only for news that was never published, as by a process whose user may not publish."""
 _SCAN_SIZE = 2000
+_STRETCH = 500
 
 
 class RedisStore:
@@ -103,6 +106,7 @@ class RedisStore:
             owner=conversation.owner,
             swept=conversation.swept,
             created_at=conversation.created_at.timestamp(),
+            place=place(conversation.created_at, conversation.id),
         )
 
     async def conversation(self, id: str) -> Conversation:
@@ -118,6 +122,7 @@ class RedisStore:
         return await server.rewrite_append_only_file(self._link)
 
     async def append(self, id: str, batch: Batch) -> None:
+        change = change_from(id, batch.events, batch.team)
         result = await self._link.script(
             "append",
             *(event.model_dump_json() for event in batch.events),
@@ -130,6 +135,11 @@ class RedisStore:
             counts_expire_ms=_milliseconds(datetime.now(UTC) + BATCH_COUNTER_LIFETIME),
             active_at=batch.active_at,
             due_at=_seconds(batch.due_at),
+            fields=change.fields,
+            amounts=change.amounts,
+            terms=list(change.terms),
+            dropped=list(change.dropped),
+            entries=change.entries,
             channel=self._link.channel(id),
         )
         match result:
@@ -178,6 +188,20 @@ class RedisStore:
 
     async def involving(self, person_id: str) -> list[str]:
         return list(_sorted(await self._link.command("SMEMBERS", self._key("person", person_id))))
+
+    async def places(self, terms: Sequence[str], since: str, before: str, limit: int) -> list[str]:
+        found: list[str] = []
+        while before and len(found) < limit:
+            stretch = {"since": since, "before": before, "stretch": _STRETCH}
+            more, reached = await self._link.script(
+                "places", terms=list(terms), limit=limit - len(found), **stretch
+            )
+            found += [each.decode() for each in more]
+            before = reached.decode() if reached else ""
+        return found
+
+    async def summaries(self, ids: Sequence[str]) -> list[Summary]:
+        return [summary_of(*row) for row in await self._link.script("summaries", ids=list(ids))]
 
     async def inventory(self, id: str) -> Inventory:
         if (found := await self._link.script("inventory", id=id)) is None:

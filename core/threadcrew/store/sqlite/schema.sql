@@ -1,10 +1,12 @@
--- Times are seconds since 1970. `record` and `body` are JSON.
+-- Times are seconds since 1970. `record`, `summary` and `body` are JSON.
 
 CREATE TABLE conversations (
     id TEXT PRIMARY KEY,
     record TEXT NOT NULL,
     swept INTEGER NOT NULL,
     active_at REAL NOT NULL,
+    place TEXT NOT NULL,
+    summary TEXT NOT NULL DEFAULT '{}',
     seq INTEGER NOT NULL DEFAULT 0,
     due_at REAL
 );
@@ -37,6 +39,14 @@ CREATE TABLE people (
     PRIMARY KEY (conversation, person)
 ) WITHOUT ROWID;
 CREATE INDEX people_person ON people (person);
+
+CREATE TABLE listings (
+    term TEXT NOT NULL,
+    place TEXT NOT NULL,
+    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    PRIMARY KEY (term, place)
+) WITHOUT ROWID;
+CREATE INDEX listings_conversation ON listings (conversation);
 
 CREATE TABLE records (
     kind TEXT NOT NULL,

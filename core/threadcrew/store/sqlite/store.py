@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from threadcrew.conversation.events import EVENT, Event
+from threadcrew.store.index import Summary, change_from, place
 from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
     Batch,
@@ -22,6 +23,7 @@ from threadcrew.store.interface import (
 )
 from threadcrew.store.records import Conflict
 from threadcrew.store.signals import Draft, Signals, Watch
+from threadcrew.store.sqlite import index
 from threadcrew.store.sqlite.database import Database
 from threadcrew.store.sqlite.records import SqliteRecords, wake_followers
 
@@ -51,10 +53,11 @@ class SqliteStore:
     async def create(self, conversation: Conversation) -> None:
         def create(db: sqlite3.Connection) -> None:
             id, record = conversation.id, conversation.model_dump_json()
+            begun = conversation.created_at
             added = db.execute(
-                "INSERT OR IGNORE INTO conversations (id, record, swept, active_at) "
-                "VALUES (?, ?, ?, ?)",
-                (id, record, conversation.swept, conversation.created_at.timestamp()),
+                "INSERT OR IGNORE INTO conversations (id, record, swept, active_at, place) "
+                "VALUES (?, ?, ?, ?, ?)",
+                (id, record, conversation.swept, begun.timestamp(), place(begun, id)),
             )
             if added.rowcount:
                 db.execute("INSERT INTO people VALUES (?, ?)", (id, conversation.owner))
@@ -137,6 +140,12 @@ class SqliteStore:
         sql = "SELECT conversation FROM people WHERE person = ? ORDER BY conversation"
         return await self._database.column(sql, person_id)
 
+    async def places(self, terms: Sequence[str], since: str, before: str, limit: int) -> list[str]:
+        return await self._database.call(lambda db: index.places(db, terms, since, before, limit))
+
+    async def summaries(self, ids: Sequence[str]) -> list[Summary]:
+        return await self._database.call(lambda db: index.summaries(db, ids))
+
     async def inventory(self, id: str) -> Inventory:
         return await self._database.transact(lambda db: _inventory(db, id), writes=False)
 
@@ -202,6 +211,7 @@ def _append(db: sqlite3.Connection, id: str, batch: Batch) -> None:
         "WHERE id = ?",
         (len(batch.events), batch.due_at and batch.due_at.timestamp(), batch.active_at, id),
     )
+    index.apply(db, id, change_from(id, batch.events, batch.team))
     wake_followers(db, id)
     for name, amount in (batch.counts or {}).items():
         _count(db, name, amount, datetime.now(UTC) + BATCH_COUNTER_LIFETIME)

@@ -16,8 +16,13 @@ for kind, name in records_of(id) do
     plan_record_deletion(kind, name)
   end
 end
+local own_place = redis.call('HGET', key('conversation', id), 'place')
+for _, listing in ipairs(redis.call('SMEMBERS', key('listings', id))) do
+  local term, place = listing:match('^([^:]*):(.*)$')
+  plan('ZREM', key('listed', term or listing), place or own_place)
+end
 for _, index in ipairs({'ids', 'activity', 'due'}) do plan('ZREM', key(index), id) end
-for _, part in ipairs({'conversation', 'events', 'keys', 'files', 'people', 'attached'}) do
+for _, part in ipairs({'conversation', 'events', 'keys', 'files', 'people', 'attached', 'listings'}) do
   plan('DEL', key(part, id))
 end
 return commit_with_receipt('deleted')

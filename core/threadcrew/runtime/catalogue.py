@@ -1,0 +1,147 @@
+"""Looks across conversations: lists and searches them, their decisions and their runs."""
+
+import json
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import get_args
+
+from threadcrew.conversation.events import (
+    ApprovalRequested,
+    ApprovalSettled,
+    InputGiven,
+    InputRequested,
+    Outcome,
+)
+from threadcrew.errors import InvalidInput
+from threadcrew.store.index import Status, Summary, place, read_place, term, words
+from threadcrew.store.interface import Store
+from threadcrew.text import suggestion
+from threadcrew.values import Value
+
+MAX_PAGE = 200
+MAX_SEARCH_WORDS = 20
+_END = "~"  # After every place, as a place begins with a digit.
+_RUNS_AT_ONCE = 2000
+_LOOK_BACK = 4
+
+
+class Page(Value):
+    conversations: tuple[Summary, ...]
+    next: str | None
+    """The `cursor` of the page after this one, if there is one."""
+
+
+class Ruling(Value):
+    """An approval, a denial or a sign-off, with what it was about."""
+
+    conversation: Summary
+    request: ApprovalRequested | InputRequested
+    answer: ApprovalSettled | InputGiven
+
+
+class Rulings(Value):
+    rulings: tuple[Ruling, ...]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class FinishedRun:
+    at: datetime
+    team: str
+    outcome: Outcome
+    tokens: int
+    usd: float | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    store: Store
+
+    async def conversations(
+        self,
+        *,
+        owner: str | None = None,
+        person: str | None = None,
+        team: str | None = None,
+        status: Status | None = None,
+        text: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        cursor: str | None = None,
+        limit: int = 50,
+    ) -> Page:
+        """Those that meet every condition, the latest begun first.
+
+        `owner` is the id of whoever began it, and `person` the id or name of anyone who took
+        part. `status` is that of its latest run. Each word of `text` must be in a person's
+        message or a run's answer. It was begun at or after `since`, and before `until`.
+        """
+        if status and status not in get_args(Status):
+            raise InvalidInput(f"{status!r} is no status. {suggestion(status, get_args(Status))}")
+        if len(sought := words(text or "")) > MAX_SEARCH_WORDS:
+            raise InvalidInput(f"Search for at most {MAX_SEARCH_WORDS} words.")
+        if text and text.strip() and not sought:
+            return Page(conversations=(), next=None)
+        terms = [term("word", word) for word in sought]
+        terms += [term("owner", owner)] if owner is not None else []
+        named = {"person": person, "team": team, "status": status}
+        terms += [term(kind, name.strip().casefold()) for kind, name in named.items() if name]
+        found, following = await self._page(terms or [term("all")], since, until, cursor, limit)
+        return Page(conversations=tuple(await self.store.summaries(found)), next=following)
+
+    async def rulings(
+        self, *, person: str | None = None, cursor: str | None = None, limit: int = 50
+    ) -> Rulings:
+        """The latest first. `person` is the id or name of whoever decided."""
+        sought = term("decider", person.strip().casefold()) if person else term("decision")
+        found, following = await self._page([sought], None, None, cursor, limit)
+        rulings = [await self._ruling(*json.loads(entry)) for entry in found]
+        return Rulings(rulings=tuple(filter(None, rulings)), next=following)
+
+    async def finished_runs(self, since: datetime) -> AsyncIterator[FinishedRun]:
+        """The latest first."""
+        before = _END
+        while places := await self.store.places([term("run")], place(since), before, _RUNS_AT_ONCE):
+            for at, entry in map(read_place, places):
+                _id, _seq, *facts = json.loads(entry)
+                yield FinishedRun(at, *facts)
+            before = places[-1]
+
+    async def _page(
+        self,
+        terms: Sequence[str],
+        since: datetime | None,
+        until: datetime | None,
+        cursor: str | None,
+        limit: int,
+    ) -> tuple[list[str], str | None]:
+        if not 1 <= limit <= MAX_PAGE:
+            raise InvalidInput(f"A page holds 1 to {MAX_PAGE} items, not {limit}.")
+        if cursor and not (cursor[:18].isdecimal() and cursor.isprintable()):
+            raise InvalidInput("That is no cursor. Pass the `next` of the page before.")
+        before = min(cursor or _END, _bound(until) or _END)
+        places = await self.store.places(terms, _bound(since), before, limit + 1)
+        following = places[limit - 1] if len(places) > limit else None
+        return [read_place(each)[1] for each in places[:limit]], following
+
+    async def _ruling(self, id: str, seq: int) -> Ruling | None:
+        """None if the conversation has just been deleted."""
+        reach = _LOOK_BACK
+        while events := await self.store.read(id, max(seq - reach, 0), min(reach, seq)):
+            # One request waits at a time, so the answer is to the last one before it.
+            requests = [e for e in events if isinstance(e, ApprovalRequested | InputRequested)]
+            answer = events[-1]
+            if requests and isinstance(answer, ApprovalSettled | InputGiven):
+                for summary in await self.store.summaries([id]):
+                    return Ruling(conversation=summary, request=requests[-1], answer=answer)
+            if reach >= seq:
+                break
+            reach *= 8
+        return None
+
+
+def _bound(time: datetime | None) -> str:
+    """A time with no zone is in UTC."""
+    return place(time.replace(tzinfo=time.tzinfo or UTC)) if time else ""
