@@ -91,3 +91,8 @@ async def test_requirements_are_installed_for_that_job_alone(python, site):
     result = await python(code, files, package_index=index, hosts=[site.host])
     assert result == JobResult(0, "installed\n", reached=(site.host,))
     assert "No module named 'greeting'" in (await python(code, files)).stderr
+
+
+async def test_a_client_is_told_that_a_plain_connection_serves_one_request(python, site):
+    code = f"from urllib.request import urlopen\nprint(urlopen('http://{site.host}').headers)"
+    assert "Connection: close" in (await python(code, hosts=[site.host])).stdout

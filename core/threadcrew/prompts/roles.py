@@ -37,6 +37,7 @@ _ROLES: dict[AgentType, tuple[str, str]] = {
     ),
     "SupervisorAgent": ("leads the team", "You lead the team and keep it on the task. Be brief."),
 }
+_FILE_READERS = ("openpyxl", "pypdf")
 _MORE_LANGUAGES = (
     "If another language is asked for, write in it: javascript runs in Node, as CommonJS; sql runs "
     "in SQLite, on the folder's databases, with each CSV file as a table named after it. To give "
@@ -107,7 +108,7 @@ def _duties(agent: Agent, run: Run, equipment: Equipment, small_model: bool) -> 
     if agent.asks_questions and not (agent.is_critic or small_model):
         yield "If a task lacks a fact that you cannot assume, start a line with QUESTION: to ask."
     if _writes_programs(agent):
-        yield _how_code_runs(equipment)
+        yield _how_code_runs(equipment, small_model)
         if not small_model:  # Offered a choice, a small model takes the wrong one.
             yield _MORE_LANGUAGES
         if checks := [check.label for check in run.checks if not isinstance(check, RubricCheck)]:
@@ -131,8 +132,10 @@ def _duties(agent: Agent, run: Run, equipment: Equipment, small_model: bool) -> 
             yield f"Once the whole task is done, end your reply with {ending.keyword}."
 
 
-def _how_code_runs(equipment: Equipment) -> str:
-    installed = f"Installed: the standard library, {', '.join(equipment.packages)}."
+def _how_code_runs(equipment: Equipment, small_model: bool) -> str:
+    # Each name distracts a small model, and a file's preview says how to read that file.
+    packages = [name for name in equipment.packages if not (small_model and name in _FILE_READERS)]
+    installed = f"Installed: the standard library, {', '.join(packages)}."
     if not equipment.hosts:
         return f"Your code is run for you, with no network and no keyboard. {installed}"
     more = " For another package, put a `pip install NAME` line above the code."

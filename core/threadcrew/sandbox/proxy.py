@@ -74,6 +74,8 @@ class Proxy:
             async with asyncio.TaskGroup() as both_ways:
                 upload = both_ways.create_task(_upload(client, writer))
                 with suppress(OSError):
+                    if request.head:
+                        await _warn_of_the_close(reader, client)
                     while data := await reader.read(CHUNK_BYTES):
                         await client.write(data)
                 upload.cancel()
@@ -148,6 +150,13 @@ def _parse(head: str) -> _Request:
     ]
     rewritten = "\r\n".join([*lines, "", ""]).encode("latin-1")
     return _Request(Host(named.name, named.port or 80), rewritten)
+
+
+async def _warn_of_the_close(reader: asyncio.StreamReader, client: Client) -> None:
+    """A server need not repeat our `Connection: close`, and the client would then send again."""
+    with suppress(ValueError):  # A line without end is no HTTP.
+        if status := await reader.readline():
+            await client.write(status + b"Connection: close\r\n" * status.startswith(b"HTTP/"))
 
 
 async def _upload(client: Client, writer: asyncio.StreamWriter) -> None:
