@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import PurePosixPath
 
 from threadcrew.languages import language_of
@@ -19,7 +18,7 @@ POLICY = SandboxPolicy(timeout=90, memory_mb=1536, disk_mb=320)
 _TEXT_BYTES = 60_000
 _DATA = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xls", ".xlsx", ".zip", ".pdf")
 _FIRST_LINES, _FIRST_CHARACTERS = 6, 1000
-_PACKAGE, _FOLDER = "threadcrew_previewer", "threadcrew-previews"
+_FOLDER = "previews"
 _MEDIA_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
@@ -53,11 +52,11 @@ async def describe(sandbox: Sandbox, files: Mapping[str, bytes]) -> dict[str, Pr
     """Leaves out any file that it did not get to: there is no sandbox, or it hit a limit."""
     # The small go first, so that one which takes all the time costs the others nothing.
     paths = sorted(list(files)[:MAX_DESCRIBED_FILES], key=lambda path: len(files[path]))
-    # Uploads lie in a folder of their own, where none can pass for a module.
-    command = ("python", "-m", _PACKAGE, "uploads", _FOLDER, *paths)
+    # Uploads lie in a folder of their own, where none can pass for a preview.
+    command = ("preview-files", "uploads", _FOLDER, *paths)
     uploads = {f"uploads/{path}": files[path] for path in paths}
     try:
-        made = (await sandbox.run(Job(command, _previewer() | uploads, POLICY))).changed
+        made = (await sandbox.run(Job(command, uploads, POLICY))).changed
     except SandboxError:
         return {}
     previews = {}
@@ -73,12 +72,3 @@ async def describe(sandbox: Sandbox, files: Mapping[str, bytes]) -> dict[str, Pr
 
 def media_type(picture: bytes) -> str | None:
     return next((kind for start, kind in _MEDIA_TYPES.items() if picture.startswith(start)), None)
-
-
-def _previewer() -> dict[str, bytes]:
-    sources = resources.files("threadcrew").joinpath("previewer").iterdir()
-    return {
-        f"{_PACKAGE}/{each.name}": each.read_bytes()
-        for each in sources
-        if each.name.endswith(".py")
-    }

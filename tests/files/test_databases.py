@@ -63,6 +63,11 @@ async def test_a_result_is_saved_as_a_table_that_no_spreadsheet_would_run(url):
     assert "Saved 3 rows as q.csv" in result.text and "starts with an added '" in result.text
 
 
+async def test_text_that_looks_like_a_number_or_a_gap_is_to_be_read_as_text(url):
+    result = await call(url, sql="SELECT '01067' AS zip, 'NA' AS land, 'Bern' AS town, 7 AS n")
+    assert "dtype={'zip': str, 'land': str}, keep_default_na=False" in result.text
+
+
 async def test_every_kind_of_write_is_refused(url):
     for sql in (
         "DELETE FROM sales",

@@ -154,6 +154,9 @@ async def test_what_is_ambiguous_is_named(sandbox):
         CLEAN.replace("19.99", "about 20"): "holds numbers but also 'about 20'",
         "city,n\nParis,1\nPARIS,2": "'Paris' and 'PARIS' may be the same thing",
         "city,n\nParis,1\nSubtotal,1\nRome,2": "Rows with 'Subtotal' in 'city' may repeat",
+        "city,n\nParis,1\nRome,2\nTotal sales,3": "Rows with 'Total sales' in 'city' may repeat",
+        "item,n\na,1.5 M\nb,300": "mixes numbers in 'M' with bare ones, such as '300'",
+        "born,n\n31/01/68,1\n15/02/99,2": "'31/01/68' is read as 2068",
         "a,b\n1,2\n3,4\n5,6,7\n": "Expected 2 fields in line 4, saw 3",
     }
     texts, _ = await follow(sandbox, {f"{n}.csv": content for n, content in enumerate(doubts)})
@@ -169,6 +172,16 @@ async def test_tables_of_other_shapes_lose_nothing(sandbox):
         },
         "1,2\n3,4": {"0": ["i", "1", "3"], "1": ["i", "2", "4"]},
         "land,2020,2021\nPeru,5,6": {"land": ["O", "Peru"], "2020": ["i", "5"], "2021": ["i", "6"]},
+        "land,2023\nPeru,5": {"land": ["O", "Peru"], "2023": ["i", "5"]},
+        "candidates,per day\n25000,31000": {
+            "candidates": ["i", "25000"],
+            "per day": ["i", "31000"],
+        },
+        "item,n\na,1.5e3\nb,$20": {"item": ["O", "a", "b"], "n": ["f", "1500.0", "20.0"]},
+        "name,role\nAda,lead\n\nCy,dev\nBo,": {
+            "name": ["O", "Ada", "Cy", "Bo"],
+            "role": ["O", "lead", "dev", "nan"],
+        },
         "price\n1,5\n2,25": {"price": ["f", "1.5", "2.25"]},
         "name,role\nAda,lead\nBo,": {"name": ["O", "Ada", "Bo"], "role": ["O", "lead", "nan"]},
         "name,age\nAda,\nBo,7": {"name": ["O", "Ada", "Bo"], "age": ["f", "nan", "7.0"]},
@@ -181,6 +194,8 @@ async def test_tables_of_other_shapes_lose_nothing(sandbox):
             "город": ["O", "Пермь и Тюмень"],
             "n": ["i", "1"],
         },
+        "town,price\nKöln,£5".encode("cp1252"): {"town": ["O", "Köln"], "price": ["i", "5"]},
+        "n,price\n1,12 €".encode("cp1252"): {"n": ["i", "1"], "price": ["i", "12"]},
         "都市,n\n東京の売上です,1".encode("cp932"): {
             "都市": ["O", "東京の売上です"],
             "n": ["i", "1"],

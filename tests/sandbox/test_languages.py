@@ -62,26 +62,47 @@ def database(script):
 
 
 SHOP = database("CREATE TABLE towns (town, country); INSERT INTO towns VALUES ('Köln', 'DE');")
-SALES = "town,zip,total\nKöln,01067,1200.5\nKöln,01067,3\nBern,3001,\n"
-SUM = "SELECT town, zip, sum(total) AS total FROM sales_2024 JOIN towns USING (town);"
-SUMMED = "town  zip    total\n----  -----  ------\nKöln  01067  1203.5\n\n"
-GERMAN = "town;zip;total\r\nKöln;01067;1.200,5\r\nKöln;01067;3\r\nBern;3001;\r\n"
+SALES = "town,zip,day,total\nKöln,01067,2024-01-31,1200.5\nKöln,01067,2024-01-13,3\nBern,3001,,\n"
+GERMAN = "town;zip;day;total\nKöln;01067;31.01.2024;1.200,5\nKöln;01067;13.01.2024;3\nBern;3001;;\n"
+SUM = "SELECT town, zip, max(day) AS day, sum(total / 2) AS half FROM {} JOIN towns USING (town);"
+SUMMED = """\
+town  zip    day         half
+----  -----  ----------  ------
+Köln  01067  2024-01-31  601.75
+
+"""
 
 
-@pytest.mark.parametrize(
-    "table",
-    [
-        pytest.param(SALES.encode(), id="clean"),
-        pytest.param(SALES.encode("utf-8-sig"), id="byte order mark"),
-        pytest.param(SALES.replace(",", "\t").encode("utf-16"), id="UTF-16 with tabs"),
-        pytest.param(SALES.replace("1200.5", '"1,200.5"').encode(), id="thousands"),
-        pytest.param(f"Sales,,\n\n{SALES},,\n".encode(), id="title and empty rows"),
-        pytest.param(f"sep=;\r\nSales\r\n{GERMAN}".encode("cp1252"), id="German Excel"),
-    ],
-)
-async def test_sql_joins_a_csv_file_to_a_database(sql, table):
-    result = await sql(SUM, {"Sales 2024.csv": table, "shop.db": SHOP})
-    assert (result.exit_code, result.stdout, result.changed) == (0, SUMMED, {})
+async def test_sql_joins_csv_files_to_a_database_as_their_previews_read_them(sql):
+    tables = {
+        "clean": SALES,
+        "with_a_mark": SALES.encode("utf-8-sig"),
+        "unicode_text": SALES.replace(",", "\t").encode("utf-16"),
+        "money": SALES.replace("1200.5", '"$1,200.50"').replace(",,", ",,#DIV/0!"),
+        "report": f"Sales,,,\n\n{SALES}Total,,,1203.5\n,,,\n",
+        "trailing_commas": SALES.replace("\n", ",\n").replace("total,", "total"),
+        "german_excel": f"sep=;\nSales\n{GERMAN}".replace("\n", "\r\n").encode("cp1252"),
+    }
+    files = {f"{name.replace('_', ' ').title()}.csv": table for name, table in tables.items()}
+    result = await sql("".join(map(SUM.format, tables)), {**files, "shop.db": SHOP})
+    assert (result.exit_code, result.stdout, result.changed) == (0, SUMMED * len(tables), {})
+    assert "Report.csv: Left out as totals or notes: 'Total'." in result.stderr
+
+
+async def test_sql_names_what_is_in_doubt_and_a_mistake_with_the_real_columns(sql):
+    files = {"t.csv": "a;n\nx;1.234", "zip/t.csv": "n,N\n7,8", "towns.csv": "n\n1", "e.csv": ""}
+    code = "SELECT * FROM t, t_2, towns AS e;\n\n-- Next\nSELECT price FROM t;"
+    result = await sql(code, {**files, "shop.db": SHOP})
+    assert result.exit_code == 1 and "x  1.234  7  8    Köln  DE" in result.stdout
+    for remark in (
+        "t.csv: Ambiguous: In 'n', '1.234' may have",
+        "t is t.csv. See also t_2.",
+        "towns is the database's table, and not towns.csv.",
+        "e.csv cannot be read as a table",
+        "main.sql, line 4: no such column: price\nThe tables are: ",
+        "t(a, n);",
+    ):
+        assert remark in result.stderr
 
 
 async def test_sql_reads_several_databases(sql):
@@ -93,14 +114,6 @@ async def test_sql_reads_several_databases(sql):
 async def test_a_changed_database_comes_back(sql):
     changed = (await sql("CREATE TABLE t AS SELECT 7 AS n;", {"shop.db": SHOP})).changed
     assert (await sql("SELECT n FROM t", changed)).stdout.split()[-1] == "7"
-
-
-async def test_a_mistake_in_sql_names_its_line_and_the_real_columns(sql):
-    result = await sql("SELECT 1;\n\n-- Next\nSELECT price FROM sales;", {"sales.csv": SALES})
-    assert (result.exit_code, result.stderr) == (
-        1,
-        "main.sql, line 4: no such column: price\nThe tables are: sales(town, zip, total)\n",
-    )
 
 
 async def test_a_long_result_says_how_much_is_left_out(sql):

@@ -4,9 +4,8 @@ import re
 import sqlite3
 import sys
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
-
-from .tables import read_table
 
 MAX_SHOWN_ROWS = 200
 MAX_DATABASES = 10  # SQLite's own limit.
@@ -21,13 +20,17 @@ def main(arguments: list[str]) -> None:
         return
     files = sorted(path for path in Path().rglob("*") if path.is_file())
     databases = [path for path in files if _is_database(path)][:MAX_DATABASES]
-    tables = {_name_for(path): path for path in files if path.suffix.lower() in (".csv", ".tsv")}
+    tables = _named([path for path in files if path.suffix.lower() in (".csv", ".tsv")])
     connection = _connect(databases)
     for name, path in tables.items():
         # A table of the database, or one that the script makes, would be hidden by this one.
         is_made = re.search(rf"(?i)create\s+table\s+(if not exists\s+)?\W?{name}\b", text)
         is_named = re.search(rf"(?i)\b{name}\b", text)
-        if is_named and not is_made and name not in _tables_of(connection):
+        if is_named and not is_made and name in _tables_of(connection):
+            print(f"{name} is the database's table, and not {path}.", file=sys.stderr)
+        elif is_named and not is_made:
+            if others := [n for n, p in tables.items() if _name_for(p) == name and p != path]:
+                print(f"{name} is {path}. See also {', '.join(others)}.", file=sys.stderr)
             _load(connection, "temp" if len(databases) == 1 else "main", name, path)
     for line, statement in _statements(text):
         try:
@@ -72,6 +75,15 @@ def _name_for(path: Path) -> str:
     return re.sub(r"\W+", "_", path.stem).strip("_").lower() or "data"
 
 
+def _named(paths: list[Path]) -> dict[str, Path]:
+    """Of files that come to one name, the nearest the top has it, and the next gets `_2`."""
+    tables: dict[str, Path] = {}
+    for path in sorted(paths, key=lambda path: len(path.parts)):
+        names = (_name_for(path) + f"_{number}" * (number > 1) for number in count(1))
+        tables[next(name for name in names if name not in tables)] = path
+    return tables
+
+
 def _connect(databases: list[Path]) -> sqlite3.Connection:
     """A lone database is the main one, so that new tables go into it."""
     if len(databases) == 1:
@@ -99,7 +111,13 @@ def _tables_of(connection: sqlite3.Connection) -> dict[str, str]:
 
 
 def _load(connection: sqlite3.Connection, schema: str, name: str, path: Path) -> None:
-    types, rows = read_table(path)
+    from .tables import read_table  # It needs pandas, which is slow to import.
+
+    try:
+        types, rows = read_table(path)
+    except ValueError as error:
+        print(f"{path} cannot be read as a table ({error}). Use Python for it.", file=sys.stderr)
+        return
     columns = ", ".join(f"{_quoted(column)} {kind}" for column, kind in types.items())
     connection.execute("BEGIN")
     connection.execute(f"CREATE TABLE {schema}.{_quoted(name)} ({columns})")

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -15,6 +15,7 @@ from threadcrew.tools.interface import ToolResult
 MAX_SCHEMA_CHARACTERS = 6000
 SHOWN_ROWS = 10
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d\s.,:()-]*$)")
+_NOT_READ_AS_TEXT = re.compile(r"(?i)\s*[-+]?[\d.]+(e[-+]?\d+)?\s*|n/?a|null|none|nan")
 
 
 def schema(columns: Sequence[Sequence[str]], wanted: str) -> str:
@@ -32,9 +33,13 @@ def schema(columns: Sequence[Sequence[str]], wanted: str) -> str:
 def saved(rows: Iterator[Sequence[Any]], path: str, max_rows: int) -> ToolResult:
     """Part of a result is never saved, as it would be summed as if it were the whole."""
     text, shown, count, has_guarded = io.StringIO(), "", 0, False
+    names: Sequence[Any] = ()
+    misread: dict[str, None] = {}
     writer = csv.writer(text, lineterminator="\n")
     for count, row in enumerate(rows):
-        cells = list(map(_cell, row))
+        cells, names = list(map(_cell, row)), names or row
+        if count:
+            misread |= {n: None for n, v in zip(names, row, strict=True) if _may_be_misread(v)}
         has_guarded |= any(map(_is_a_formula, row))
         writer.writerow(cells)
         if count > max_rows or text.tell() > MAX_FILE_BYTES:
@@ -44,8 +49,19 @@ def saved(rows: Iterator[Sequence[Any]], path: str, max_rows: int) -> ToolResult
     if len(content := text.getvalue().encode(errors="replace")) > MAX_FILE_BYTES:
         raise _too_large(max_rows)
     note = "Text that a spreadsheet would run as a formula starts with an added '.\n" * has_guarded
-    summary = f"Saved {counted(count, 'row')} as {path}. Read it with pd.read_csv({path!r})."
+    summary = f"Saved {counted(count, 'row')} as {path}. Read it with {_reading(path, misread)}."
     return ToolResult(f"{summary}\n{note}It begins:\n{shown}", {path: content})
+
+
+def _may_be_misread(value: object) -> bool:
+    """Left to itself, pandas makes a number of the postcode 01067, and a gap of Namibia's NA."""
+    return isinstance(value, str) and bool(_NOT_READ_AS_TEXT.fullmatch(value))
+
+
+def _reading(path: str, text_columns: Iterable[str]) -> str:
+    types = ", ".join(f"{name!r}: str" for name in text_columns)
+    options = f", dtype={{{types}}}, keep_default_na=False, na_values=['']" if types else ""
+    return f"pd.read_csv({path!r}{options})"
 
 
 def _cell(value: object) -> object:

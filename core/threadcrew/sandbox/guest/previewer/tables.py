@@ -32,6 +32,14 @@ def is_delimited(path: Path, text: str) -> bool:
 
 
 def delimited(path: Path, text: str, encoding: str) -> str:
+    try:
+        return f"A table. {_described(*read_delimited(path, text, encoding))}"
+    except ValueError as error:
+        return f"It cannot be read as a table ({error}). It begins:\n{text[:1000]}"
+
+
+def read_delimited(path: Path, text: str, encoding: str) -> tuple[Recipe, pd.DataFrame]:
+    """Raises ValueError if it is not one table."""
     separator = _separator(text)
     recipe = Recipe("read_csv", str(path), {})
     if encoding != "utf-8":
@@ -46,10 +54,9 @@ def delimited(path: Path, text: str, encoding: str) -> str:
         recipe.options["skipinitialspace"] = True
         head = _head(text, separator, skip_spaces=True)
     try:
-        return f"A table. {_described(recipe, head)}"
+        return recipe, recipe.work_out(head)
     except (ValueError, IndexError, StopIteration) as error:
-        cause = str(error).strip().rpartition("C error: ")[2]
-        return f"It cannot be read as a table ({cause}). It begins:\n{text[:1000]}"
+        raise ValueError(str(error).strip().rpartition("C error: ")[2]) from None
 
 
 def workbook(path: Path) -> str:
@@ -63,17 +70,15 @@ def workbook(path: Path) -> str:
     for name, head in filled[:MAX_SHEETS]:
         recipe = Recipe("read_excel", str(path), {"sheet_name": name}, MAX_SHEET_ROWS)
         try:
-            parts.append(
-                f"Sheet {name!r}. {_described(recipe, head.fillna('').to_numpy().tolist())}"
-            )
+            table = recipe.work_out(head.fillna("").to_numpy().tolist())
+            parts.append(f"Sheet {name!r}. {_described(recipe, table)}")
         except (ValueError, IndexError, StopIteration, NameError):
             start = head.head(6).to_csv(index=False, header=False)[:600]
             parts.append(f"Sheet {name!r} is not one plain table. It begins:\n{start}")
     return "\n\n".join(parts if filled else [*parts, "All are empty."])
 
 
-def _described(recipe: Recipe, head: Sequence[Row]) -> str:
-    table = recipe.work_out(head)
+def _described(recipe: Recipe, table: pd.DataFrame) -> str:
     is_cut = recipe.row_limit is not None and len(table) >= recipe.row_limit * 0.9
     size = f"Its first {len(table):,} rows were looked at" if is_cut else f"{len(table):,} rows"
     shown = table.iloc[:, :MAX_COLUMNS]

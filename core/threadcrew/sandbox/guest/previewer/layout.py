@@ -12,8 +12,11 @@ HEAD_ROWS = 100
 _MAX_TITLE_ROWS = 12
 _FIGURE = re.compile(r"[\W_]{0,4}\d[\d\W_T]*[\w%°]{0,4}")
 _YEAR = re.compile(r"(19|20)\d\d")
-TOTAL = re.compile(
+_TOTAL = re.compile(
     r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計|总计)\s*:?", re.I
+)
+_TOTAL_OF = re.compile(
+    rf"(?:{_TOTAL.pattern})( \S+){{1,3}}|(\S+ ){{1,3}}(?:{_TOTAL.pattern})", re.I
 )
 
 
@@ -35,7 +38,8 @@ def find_layout(head: Sequence[Row]) -> Layout:
     above = [at for at in range(start, len(rows) if data is None else data) if any(rows[at])]
     above = [at for at in above if at in wide or _filled(rows[at]) > 1]
     if not above:
-        return Layout(start if data is None else data, has_header=data is None)
+        first = start if data is None else data
+        return Layout(first, has_header=data is None or _names_a_year(rows[first:]))
     if data is None or len(above) > 3:  # Rows of words alone may be data too.
         return Layout(next((at for at in above if at in wide), above[0]))
     header = max(above, key=lambda at: len({cell for cell in rows[at] if _is_a_name(cell)}))
@@ -52,13 +56,19 @@ def footer_labels(tail: Sequence[Row]) -> list[tuple[int, str]]:
             continue
         column = next(index for index, cell in enumerate(row) if cell)
         # A lone value is a note only where a gap or its own look sets it apart from the data.
-        is_apart = any(not "".join(each).strip() for each in tail[max(at - 3, 0) : at])
+        filled = (_filled([cell.strip() for cell in each]) for each in tail[max(at - 3, 0) : at])
+        is_apart = [count for count in filled if count != 1][-1:] == [0]
         is_a_note = len(row) > 1 and _filled(row) == 1 and not _FIGURE.fullmatch(row[column])
         is_a_note = is_a_note and (is_apart or bool(re.search(r": |^[*(#]", row[column])))
-        if not (TOTAL.fullmatch(row[column]) or is_a_note or row[column] == "```"):
+        if not (_TOTAL.fullmatch(row[column]) or is_a_note or row[column] == "```"):
             break
         labels.append((column, tail[at][column]))
     return labels
+
+
+def may_be_a_total(label: str) -> bool:
+    """Also `Total sales` and `Paris Total`. Those could be names, so they are never left out."""
+    return bool(_TOTAL.fullmatch(label) or _TOTAL_OF.fullmatch(label))
 
 
 def _below_any_title(rows: Sequence[Row], width: int) -> int:
@@ -86,6 +96,15 @@ def _are_periods(figures: Sequence[str]) -> bool:
     is_ordered = list(figures) in (sorted(set(figures)), sorted(set(figures), reverse=True))
     is_periods = all(re.fullmatch(r"(19|20)\d\d([-/ ]?Q?\d{1,2}|-\d\d-01.*)?", f) for f in figures)
     return is_ordered and is_periods and (len(figures) > 2 or all(map(_YEAR.fullmatch, figures)))
+
+
+def _names_a_year(rows: Sequence[Row]) -> bool:
+    """As in `Country,2023`: the first row's only figures are years, and none stands below them."""
+    first, *others = rows
+    columns = [at for at, cell in enumerate(first) if _FIGURE.fullmatch(cell)]
+    below = [row[at] for row in others for at in columns if at < len(row)]
+    is_years = all(_YEAR.fullmatch(first[at]) for at in columns)
+    return is_years and bool(below) and not any(map(_YEAR.fullmatch, below))
 
 
 def _is_units(row: Row, data: Row) -> bool:

@@ -1,7 +1,6 @@
-"""Describes files of one folder into another, as `NUMBER.txt` and `NUMBER.picture`."""
+"""`preview-files FROM TO PATH...` describes each file, as `NUMBER.txt` and `NUMBER.picture`."""
 
 import os
-import sys
 import warnings
 from pathlib import Path
 
@@ -9,12 +8,12 @@ from .documents import describe
 
 MAX_CHARACTERS = 6000
 
-if __name__ == "__main__":
+
+def main(arguments: list[str]) -> None:
     warnings.simplefilter("ignore")
-    uploads, results, *paths = sys.argv[1:]
+    uploads, results, *paths = arguments
     folder = Path(results).resolve()
     folder.mkdir()
-    sys.path[:] = [str(Path(entry).resolve()) for entry in sys.path]
     os.chdir(uploads)
     for number, path in enumerate(paths):
         try:

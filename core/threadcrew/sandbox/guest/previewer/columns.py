@@ -8,7 +8,7 @@ from typing import Literal
 
 from . import dates, figures
 from .figures import MISSING, Figures
-from .layout import TOTAL
+from .layout import may_be_a_total
 
 _MOST = 0.6
 _MAX_CATEGORIES = 200
@@ -61,9 +61,14 @@ class Column:
         """`elsewhere` are the marks that other columns prove, `usual` one that needs no remark."""
         written = self.written
         assert written
-        if not written.marks or len(written.units) > 1:
-            mixed = "both decimal points and decimal commas"
-            mixed = mixed if not written.marks else f"the units {_some(sorted(written.units))}"
+        if not written.marks or len(written.units) > 1 or written.bare:
+            units = _some(sorted(written.units))
+            if not written.marks:
+                mixed = "both decimal points and decimal commas"
+            elif len(written.units) > 1:
+                mixed = f"the units {units}"
+            else:
+                mixed = f"numbers in {units} with bare ones, such as {written.bare!r}"
             self.kind, self.written = "code", None
             self.doubts.append(f"{self.name!r} mixes {mixed}, so it is left as text.")
             return
@@ -72,7 +77,7 @@ class Column:
         elif written.doubtful and not (usual and usual in written.doubtful):
             self.doubts.append(
                 f"In {self.name!r}, {written.doubtful!r} may have a decimal mark or a thousands "
-                f"mark. The code above takes the {_MARKS[self.mark]} as the decimal mark."
+                f"mark. The {_MARKS[self.mark]} is taken as the decimal mark."
             )
         self.notes += [f"{self.name!r} is in {unit}." for unit in written.units]
 
@@ -86,6 +91,12 @@ class Column:
                 zone = ", utc=True" * dates.has_a_zone(self.values)
                 self.kind = "date"
                 self.conversion = f"pd.to_datetime({self._stripped}, format={only!r}{zone})"
+                self.notes += [f"The times in {self.name!r} are changed to UTC."] * bool(zone)
+                if "%y" in only and (late := dates.in_the_future(self.values, only)):
+                    self.doubts.append(
+                        f"In {self.name!r}, {late[0]!r} is read as {late[1]}, but its year has "
+                        "only two digits."
+                    )
             case [day_first, month_first, *_]:
                 self.doubts.append(
                     f"The dates in {self.name!r}, such as {self.values[0]!r}, may be day first "
@@ -112,7 +123,7 @@ class Column:
                 self.doubts.append(
                     f"{self.name!r} holds {what} but also {odd}, so it is left as text."
                 )
-        if totals := [each for each in values if TOTAL.fullmatch(each)]:
+        if totals := [each for each in values if may_be_a_total(each)]:
             self.doubts.append(f"Rows with {_some(totals)} in {self.name!r} may repeat other rows.")
         if len(values) <= _MAX_CATEGORIES and (twins := _spelled_two_ways(values)):
             self.doubts.append(f"In {self.name!r}, {_some(twins)} may be the same thing.")

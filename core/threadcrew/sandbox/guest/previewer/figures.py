@@ -21,6 +21,7 @@ _GROUPED = {
     ".": re.compile(r"(?:\d+|\d{1,3}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.\d+)?"),
     ",": re.compile(r"(?:\d+|\d{1,3}(?:[.' ]\d{3})+)(?:,\d+)?"),
 }
+_EXPONENT = re.compile(r"(?<=\d)[eE][-+]?\d")
 _AN_IDENTIFIER = re.compile(r"0\d+|\d{16,}|\+\d{7,}")
 
 
@@ -33,10 +34,13 @@ class Figures:
     doubtful: str | None
     """A value that the two marks read differently, if both are possible."""
     units: frozenset[str]
+    bare: str | None
+    """A value that lacks the unit of the others, where that may change what it means."""
     grouping: frozenset[str]
     is_dressed: bool
     """They have something that pandas would not read, be it told the two marks."""
     has_odd_signs: bool
+    has_exponents: bool
 
 
 def are_identifiers(values: Sequence[str]) -> bool:
@@ -70,7 +74,14 @@ def read_figures(values: Sequence[str]) -> Figures:
         if len(fitting) == 2 and set(digits) & set(".,"):
             doubtful = doubtful or value
     return Figures(
-        frozenset(marks), doubtful, frozenset(units), frozenset(grouping), is_dressed, has_odd_signs
+        marks=frozenset(marks),
+        doubtful=doubtful,
+        units=frozenset(units),
+        bare=_without_the_unit(values, units),
+        grouping=frozenset(grouping),
+        is_dressed=is_dressed,
+        has_odd_signs=has_odd_signs,
+        has_exponents=any(map(_EXPONENT.search, values)),
     )
 
 
@@ -79,8 +90,16 @@ def conversion(column: str, figures: Figures, mark: str) -> str:
     code = f"{column}.str.normalize('NFKC').str.replace('\\u2212', '-')"
     if figures.has_odd_signs:
         code += r".str.replace(r'^[^\d(]*\((.*)\)$|^(.*)-$', r'-\1\2', regex=True)"
-    code += rf".str.replace(r'[^\d{mark}-]|\.$', '', regex=True)"
+    but_exponents = f"(?!{_EXPONENT.pattern})" * figures.has_exponents
+    code += rf".str.replace(r'{but_exponents}[^\d{mark}-]|\.$', '', regex=True)"
     return f"pd.to_numeric({code}" + (".str.replace(',', '.'))" if mark == "," else ")")
+
+
+def _without_the_unit(values: Sequence[str], units: set[str]) -> str | None:
+    """Accounts give the currency on some rows only, but `1.5 M` is not less than `300`."""
+    if all(re.fullmatch(_CURRENCY, unit) for unit in units):
+        return None
+    return next((each for each in values if each[-1].isdigit() and each.strip("0.,")), None)
 
 
 def _parts(value: str) -> re.Match[str] | None:

@@ -7,11 +7,13 @@ import pandas as pd
 
 ISO = "ISO8601"
 _SAMPLE = 30
+_NEAR_YEARS = 10
 _LOOKS_LIKE_ONE = re.compile(
     r"(?:\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{2,4}|\d{4}[-/]\d\d?[-/]\d"
     r"|\d{1,2}[- ][^\W\d]{3,9}\.?[- ]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2},? \d{4})(?:[ T,].*)?"
 )
 _NAMED_AS_ONE = re.compile(r"date|datum|fecha|(^|[\W_])day$|_at$|_on$", re.IGNORECASE)
+_NOT_AFTER_ALL = re.compile(r"(candi|man|vali|consoli|accommo)date|updates|per.?day", re.IGNORECASE)
 _DAYS = (
     *(f"%d{gap}%m{gap}{year}" for gap in "/-." for year in ("%Y", "%y")),
     *(f"%m{gap}%d{gap}{year}" for gap in "/-" for year in ("%Y", "%y")),
@@ -39,9 +41,16 @@ def has_a_zone(values: Sequence[str]) -> bool:
     return any(re.search(r":\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)$", value) for value in values)
 
 
+def in_the_future(values: Sequence[str], format: str) -> tuple[str, int] | None:
+    """The latest value and its year, if that is far ahead. A birthday in '55 is read as 2055."""
+    years = _read(values, format).year
+    is_far = years.max() > pd.Timestamp.now().year + _NEAR_YEARS
+    return (values[years.argmax()], int(years.max())) if is_far else None
+
+
 def conversion_of_counts(name: str, column: str, values: Sequence[str]) -> str | None:
     """For a column that is named as a date and holds bare numbers."""
-    if not _NAMED_AS_ONE.search(name):
+    if not _NAMED_AS_ONE.search(_NOT_AFTER_ALL.sub("", name)):
         return None
     if all(re.fullmatch(r"[2-6]\d{4}(\.\d+)?", value) for value in values):
         return f"pd.to_datetime({column}.astype(float), unit='D', origin='1899-12-30')"
