@@ -10,8 +10,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from threadcrew.conversation.events import Event, TurnFinished
+from threadcrew.conversation.events import Event, RunFinished, TurnFinished, TurnStarted
+from threadcrew.conversation.state import State
+from threadcrew.effects.asking import DEFAULT_REPLY_TOKENS
 from threadcrew.errors import OverLimit
+from threadcrew.models.interface import Usage
+from threadcrew.prompts.window import BYTES_PER_TOKEN
 from threadcrew.settings import Allowance, Limits
 from threadcrew.settings.web import Quota
 from threadcrew.store.interface import Store, StoreError
@@ -24,6 +28,7 @@ LOCAL_ID = "local"
 RATE_PERIOD = timedelta(minutes=1)
 BUDGET_PERIOD = timedelta(days=1)
 WARNING_SHARE = 0.8
+ASSUMED_TOKENS_A_SECOND = 100
 
 Unit = Literal["tokens", "usd"]
 
@@ -70,15 +75,32 @@ def _own_scope(person: Person) -> Scope:
     return Scope("person", person.id, "Your", setting, limits.visitor if limits else None)
 
 
-def spending(events: Sequence[Event], requester: Person) -> dict[str, float]:
+def spending(events: Sequence[Event], before: State) -> dict[str, float]:
     """What these events add to the counters. A run is charged to whoever asked for it."""
     counts: dict[str, float] = defaultdict(float)
-    for turn in (event for event in events if isinstance(event, TurnFinished)):
-        day_end = end_of(BUDGET_PERIOD, turn.at)
-        for scope in scopes_of(requester):
-            counts[scope.counter("tokens", day_end)] += turn.usage.tokens
-            counts[scope.counter("usd", day_end)] += turn.usage.usd or 0
+    for event in events:
+        if usage := _usage_of(event, before):
+            day_end = end_of(BUDGET_PERIOD, event.at)
+            for scope in scopes_of(before.active.requester):
+                counts[scope.counter("tokens", day_end)] += usage.tokens
+                counts[scope.counter("usd", day_end)] += usage.usd or 0
     return {name: amount for name, amount in counts.items() if amount}
+
+
+def _usage_of(event: Event, before: State) -> Usage | None:
+    """A call that is stopped reports none. Without an estimate, Stop would make any reply free."""
+    match event, before.active.in_flight:
+        case TurnFinished(usage=usage), _:
+            return usage
+        case RunFinished(outcome="stopped"), TurnStarted(agent=agent, purpose=purpose, at=began):
+            prompt = sum(len(each.content.encode()) for each in before.prompts[agent, purpose])
+            reply = int((event.at - began).total_seconds() * ASSUMED_TOKENS_A_SECOND)
+            return Usage(
+                prompt_tokens=prompt // BYTES_PER_TOKEN,
+                completion_tokens=min(max(reply, 0), DEFAULT_REPLY_TOKENS),
+            )
+        case _:
+            return None
 
 
 def end_of(period: timedelta, now: datetime) -> datetime:

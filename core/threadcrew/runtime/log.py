@@ -60,7 +60,7 @@ class Log:
             run += isinstance(event, RunStarted)
             stamped.append(event.model_copy(update={"seq": seq, "run": run, "at": now}))
         after = fold(stamped, state)
-        counts = spending(stamped, state.run.requester) if state.run else None
+        counts = spending(stamped, state) if state.run else None
         team = state.run.team.name if state.run else ""
         batch = Batch(stamped, state.seq, _due_at(after, now), key, counts, team=team)
         await self._store.append(id, batch)
