@@ -1,5 +1,6 @@
 """A public site: who gets in, and what they may do, see and spend."""
 
+import asyncio
 import base64
 import json
 import time
@@ -8,7 +9,7 @@ from datetime import timedelta
 import jwt
 import pytest
 
-from tests.web.harness import HELP_PAGES, JWT_SECRET, bearer, python, signed
+from tests.web.harness import HELP_PAGES, JWT_SECRET, PAUSE, bearer, python, signed
 from threadcrew.errors import SetupError
 from threadcrew.runtime import allowances
 from threadcrew.settings import Settings
@@ -137,6 +138,27 @@ async def test_a_visitor_who_may_run_no_code_cannot_approve_or_read_a_tool_call(
     assert "SECRET" not in json.dumps(await visitor.events(conversation))
 
 
+async def test_a_visitor_who_may_not_approve_a_call_cannot_repeat_it_after_a_crash(launch):
+    async def refund() -> None:
+        """Pays an order back."""
+        await asyncio.Event().wait()
+
+    team = {"participants": [{"name": "Clerk", "tools": ["refund"]}]}
+    site = await launch(tool_call("refund"), team=team, shop=CUSTOM, tools=[refund])
+    token = (await (await site.shopper()).post("/session")).json()["token"]
+    conversation = await (await site.shopper(token)).start()
+    await site.admin.approve(conversation)
+    await site.admin.until(conversation, "tool_started")
+    await site.stop()
+    await site.start()
+
+    visitor = await site.shopper(token)
+    request = await visitor.until(conversation, "input_requested")
+    route = f"{conversation}/inputs/{request['request_id']}"
+    assert (await visitor.post(route, json={"choice": "retry"})).status_code == 403
+    assert (await site.admin.post(route, json={"choice": "skip"})).status_code == 200
+
+
 async def test_internal_errors_stay_inside(launch, tmp_path, caplog):
     team = {"participants": [{"name": "Clerk", "tools": ["stock"]}]}
 
@@ -200,6 +222,16 @@ async def test_a_spent_budget_stops_the_run_and_names_no_figure(launch):
     assert "$0.5" in (await site.admin.until(conversation, "run_finished"))["reason"]
     refusal = await (await site.shopper()).post("/conversations", json={"text": "Hi"})
     assert refusal.status_code == 429 and "$" not in refusal.text
+
+
+async def test_stopping_a_reply_just_before_its_end_does_not_make_it_free(launch):
+    shop = {**CUSTOM, "limits": {"address": {"tokens_per_day": 1000}}}
+    site = await launch(f"All of the answer but its last{PAUSE} word.", team=TALKER, shop=shop)
+    visitor = await site.shopper()
+    conversation = await visitor.start("A long question. " * 300)
+    await visitor.until(conversation, "turn_started")
+    assert (await visitor.post(f"{conversation}/stop")).json() == {"stopped": True}
+    assert await status_of_starting(await site.shopper()) == 429
 
 
 async def test_uploads_have_a_daily_quota_that_a_refused_one_does_not_use(launch):

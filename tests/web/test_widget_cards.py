@@ -58,6 +58,24 @@ async def test_a_tool_call_cut_short_by_a_restart_is_left_to_the_person(launch, 
     await expect(chat.cards("Request")).to_contain_text("You chose Retry")
 
 
+async def test_code_with_a_network_that_a_restart_cut_short_can_be_called_off(launch, page):
+    hosts = ["api.shop.example"]
+    team, settings = {"sandbox": {"hosts": hosts}}, {"sandbox_hosts": hosts}
+    site = await launch(python("import time; time.sleep(60)"), team=team, settings=settings)
+    chat = await Chat.open(page, site.page)
+    await chat.say("Fetch the orders")
+    await expect(chat.cards("Approval")).to_contain_text(re.compile(r"Network.?api\.shop\.example"))
+    await chat.press("Approve")
+    await site.admin.until(f"/conversations/{await chat.conversation()}", "execution_started")
+    await site.stop()
+    await site.start()
+
+    choices = chat.cards("Request").get_by_role("button")
+    await expect(choices).to_have_text(["Retry", "Stop"])
+    await choices.last.click()
+    await expect(chat.cards("Outcome")).to_contain_text("You chose not to run the code again.")
+
+
 async def test_an_expired_card_can_no_longer_be_approved(launch, page):
     site = await launch(python("print(1)"), team={"approvers": {"expires_after": 0.01}})
     chat = await Chat.open(page, site.page)
@@ -88,12 +106,3 @@ async def test_a_question_after_other_words_is_shown_once_also_after_a_reload(la
     await page.reload()
     await expect(chat.cards("Outcome")).to_be_visible()
     await expect(page.get_by_text("For whom?")).to_have_count(1)
-
-
-async def test_a_card_names_the_hosts_that_its_code_may_reach(launch, page):
-    hosts = ["api.shop.example"]
-    team, settings = {"sandbox": {"hosts": hosts}}, {"sandbox_hosts": hosts}
-    site = await launch(python("print(1)"), team=team, settings=settings)
-    chat = await Chat.open(page, site.page)
-    await chat.say("Fetch the orders")
-    await expect(chat.cards("Approval")).to_contain_text(re.compile(r"Network.?api\.shop\.example"))

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Query, Response
 
+from threadcrew.conversation.events import InputRequested
 from threadcrew.errors import NotAllowed, NotFound
 from threadcrew.runtime.crew import Crew
 from threadcrew_web.access import Access, Caller, guarded_by
@@ -105,6 +106,9 @@ def conversation_routes(
     async def answer_request(
         conversation: Visible, request_id: str, body: InputAnswer, caller: Caller
     ) -> Accepted:
+        request = await crew.waiting(conversation, request_id, by=caller)
+        if isinstance(request, InputRequested) and request.kind == "interrupted":
+            access.check_may_approve(caller)  # To retry is to approve it again.
         await crew.answer(conversation, request_id, body.choice, by=caller, text=body.text)
         return Accepted()
 

@@ -48,6 +48,7 @@ function labelOf(t: Words, { kind }: Request, choice: string): string {
     continue: t("Continue"),
     retry: t("Retry"),
     skip: t("Skip"),
+    stop: t("Stop"),
   };
   return kind === "speaker" ? choice : (labels[choice] ?? choice);
 }

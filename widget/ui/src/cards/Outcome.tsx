@@ -57,7 +57,7 @@ export function Outcome({ event, answer }: { event: Finished; answer?: string })
 
 /** A reason that a visitor may not see arrives empty. An anonymous visitor's name is "Visitor". */
 function reasonFor(t: Words, { outcome, reason }: Finished): string {
-  if (reason) return t(reason.replace(/\bVisitor (?=\w+ed )/, "You "));
+  if (reason) return t(reason.replace(/\bVisitor (?=(\w+ed|chose) )/, "You "));
   return outcome === "failed"
     ? t("Something went wrong on our side. Please try again.")
     : t("The usage limit is reached.");

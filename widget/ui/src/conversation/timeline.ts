@@ -111,7 +111,9 @@ function changes(timeline: Timeline, event: Event): Partial<Timeline> {
     case "input_requested": {
       const said = entries.findLast((entry) => isSaidInRun(entry.event))?.event;
       const askedInMessage = said?.type === "message" && said.text.endsWith(event.text);
-      const forStaff = /sign_off|interrupted/.test(event.kind) && started?.may_sign_off === false;
+      const forStaff =
+        (event.kind === "sign_off" && started?.may_sign_off === false) ||
+        (event.kind === "interrupted" && started?.may_approve === false);
       const before = amendLast(entries, isSaidInRun, { forPerson: askedInMessage });
       return { ...idle, entries: [...before, { event, askedInMessage, forStaff }] };
     }
