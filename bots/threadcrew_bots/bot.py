@@ -8,6 +8,7 @@ from typing import Any
 from threadcrew.runtime.crew import Crew
 from threadcrew.runtime.destinations import follower_kind
 from threadcrew.runtime.racing import first_of
+from threadcrew.runtime.sweep import Sweep
 from threadcrew.store.records import Record
 from threadcrew.teams.team import Team
 from threadcrew_bots.actions import opens_a_form
@@ -21,7 +22,6 @@ from threadcrew_bots.outgoing import Form, Place
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.pacing import Pacer
 from threadcrew_bots.presenter.presenter import Presenter
-from threadcrew_bots.sweep import Sweep
 from threadcrew_bots.threads import Threads
 
 

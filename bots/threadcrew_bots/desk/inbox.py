@@ -9,6 +9,7 @@ from itertools import count
 
 from threadcrew.errors import ThreadcrewError
 from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.sweep import Sweep
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, overwrite
 from threadcrew_bots import threads
@@ -16,7 +17,6 @@ from threadcrew_bots.desk.places import chats_in_place, home_of
 from threadcrew_bots.failures import MAX_TRIES, Unavailable, pause_after
 from threadcrew_bots.incoming import Arrival
 from threadcrew_bots.platform import Platform
-from threadcrew_bots.sweep import Sweep
 
 log = logging.getLogger(__name__)
 

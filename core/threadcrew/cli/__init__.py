@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from threadcrew.cli import data, doctor, recipes, running, sandbox, serving, teams
+from threadcrew.cli import data, doctor, keys, mcp, recipes, running, sandbox, serving, teams
 from threadcrew.cli.console import TerminalProgress, err, out, tolerate_narrow_encodings
 from threadcrew.display import printable
 from threadcrew.errors import ThreadcrewError
@@ -22,6 +22,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.add_typer(teams.app, name="teams", help="List teams and check team files.")
 app.add_typer(recipes.recipes, name="recipes")
 app.add_typer(recipes.schedules, name="schedules")
+app.add_typer(keys.app, name="keys")
 app.add_typer(sandbox.app, name="sandbox")
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
@@ -132,6 +133,7 @@ def check_setup() -> None:
     raise typer.Exit(0 if asyncio.run(doctor.diagnose(Settings())) else EXIT_BAD_SETUP)
 
 
+app.command("mcp")(mcp.command)
 data.register(app)
 
 

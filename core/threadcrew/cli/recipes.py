@@ -25,7 +25,7 @@ _OPERATOR = YOU.model_copy(update={"admin": True})
 @recipes.command("list")
 def list_recipes() -> None:
     """List the recipes, each with its inputs."""
-    for saved in _with_crew(lambda crew: crew.recipes.all()):
+    for saved in with_crew(lambda crew: crew.recipes.all()):
         recipe, inputs = saved.recipe, "; ".join(saved.inputs) or "none"
         _say(f"{recipe.name}: {saved.task[:80]!r}, saved by {recipe.saved_by}. Inputs: {inputs}")
 
@@ -33,7 +33,7 @@ def list_recipes() -> None:
 @recipes.command()
 def save(conversation: str, name: str) -> None:
     """Save a conversation's last run. This approves its code for good."""
-    saved = _with_crew(lambda crew: crew.recipes.save(conversation, name, by=_OPERATOR))
+    saved = with_crew(lambda crew: crew.recipes.save(conversation, name, by=_OPERATOR))
     _say(f"Saved {saved.recipe.name}. Inputs: {'; '.join(saved.inputs) or 'none'}")
 
 
@@ -54,25 +54,25 @@ def run(
 @recipes.command()
 def delete(name: str) -> None:
     """Delete a recipe."""
-    _with_crew(lambda crew: crew.recipes.delete(name, by=_OPERATOR))
+    with_crew(lambda crew: crew.recipes.delete(name, by=_OPERATOR))
     _say(f"Deleted {name}.")
 
 
 @schedules.command("list")
 def list_schedules() -> None:
     """List the schedules that a worker has taken up, each with its next tick."""
-    for each in _with_crew(lambda crew: crew.schedules.all()):
+    for each in with_crew(lambda crew: crew.schedules.all()):
         _say(f"{each.name}: {each.in_words}")
 
 
 @schedules.command()
 def remove(name: str) -> None:
     """Remove a schedule that was made in chat."""
-    _with_crew(lambda crew: crew.schedules.remove(name, by=_OPERATOR))
+    with_crew(lambda crew: crew.schedules.remove(name, by=_OPERATOR))
     _say(f"Removed {name}.")
 
 
-def _with_crew(work: Callable[[Crew], Awaitable[T]]) -> T:
+def with_crew(work: Callable[[Crew], Awaitable[T]]) -> T:
     async def opened() -> T:
         async with Crew() as crew:
             return await work(crew)

@@ -1,5 +1,6 @@
 """The one way in and out: adapters, the command line and programs all talk to a Crew."""
 
+import asyncio
 import secrets
 from collections.abc import (
     AsyncGenerator,
@@ -14,14 +15,14 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-from threadcrew.conversation.events import ApprovalRequested, Delta, Event, InputRequested
+from threadcrew.conversation.events import ApprovalRequested, Delta, Event, File, InputRequested
 from threadcrew.effects.context import Context, Predicate, Services
 from threadcrew.errors import InvalidInput, SetupError, ThreadcrewError
 from threadcrew.importing import import_function
 from threadcrew.models.choose import open_model
 from threadcrew.models.interface import Model
 from threadcrew.progress import Progress
-from threadcrew.runtime import intake
+from threadcrew.runtime import intake, outgoing_webhooks
 from threadcrew.runtime.allowances import LOCAL_ID
 from threadcrew.runtime.attending import Approve, Attendant, Respond, Result
 from threadcrew.runtime.catalogue import Catalogue
@@ -30,9 +31,11 @@ from threadcrew.runtime.dispatch import Dispatch, Role
 from threadcrew.runtime.duties import do_alone
 from threadcrew.runtime.keys import Keys
 from threadcrew.runtime.log import Log
+from threadcrew.runtime.racing import cancel_all
 from threadcrew.runtime.reception import Incoming, Reception
 from threadcrew.runtime.recipes import Recipes
 from threadcrew.runtime.schedules import Schedules
+from threadcrew.runtime.standing import Standing, standing
 from threadcrew.runtime.user_proxy import UserProxy, Verdict, admit
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import Sandbox
@@ -116,6 +119,9 @@ class Crew:
                 await self.schedules.adopt_settings()
             await self._dispatch.open(keep_time=self.schedules.fire_due)
             stack.push_async_callback(self._dispatch.close)
+            if self._role == "serve":
+                reporting = outgoing_webhooks.deliver(self._store, self.settings)
+                stack.push_async_callback(cancel_all, [asyncio.create_task(reporting)])
             self._opened, self._is_open = stack.pop_all(), True
         return self
 
@@ -252,6 +258,13 @@ class Crew:
         task = run.task.text if run.task else ""
         return CurrentRun(state.runs, run.team.name, task, run.awaiting)
 
+    async def standing(self, conversation: str, *, wait: float = 0, after: int = 0) -> Standing:
+        """How its latest run stands, once that is over or needs a person, or `wait` is up.
+
+        A card whose `seq` is not beyond `after` is known to the caller, and ends no wait.
+        """
+        return await standing(self._log, self._store, conversation, wait, after)
+
     async def waiting(
         self, conversation: str, id: str, *, by: Person = YOU, deny: bool = False
     ) -> ApprovalRequested | InputRequested:
@@ -275,6 +288,11 @@ class Crew:
     def follow(self, conversation: str, after: int = 0) -> AsyncGenerator[Event | Delta]:
         """Every event after that `seq`, and replies as they are written, until it is deleted."""
         return self._log.follow(conversation, after)
+
+    async def files(self, conversation: str) -> list[File]:
+        """Its workspace as it is now."""
+        workspace = (await self._log.state(conversation)).workspace
+        return [workspace[path] for path in sorted(workspace)]
 
     async def file(self, conversation: str, sha256: str) -> bytes:
         return await self._store.get_file(conversation, sha256)

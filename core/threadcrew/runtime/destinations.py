@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from threadcrew.errors import InvalidInput
 from threadcrew.settings.types import ChannelId
 from threadcrew.store.records import Record
 from threadcrew.values import Value
@@ -20,6 +21,20 @@ class Showing(Value):
     """What a follower's record starts from. Its bot adds what it has posted."""
 
     destination: Destination
+
+
+def results_to(channel: str | None) -> Destination | None:
+    """Where a clock's or a program's run is shown, if it has a channel."""
+    return Destination(channel=channel, shows="results") if channel else None
+
+
+def checked_channel(channel: str | None) -> str | None:
+    try:
+        return None if channel is None else Destination(channel=channel).channel
+    except ValidationError:
+        raise InvalidInput(
+            "Write a channel as its platform and its ID, such as slack:C024BE91L."
+        ) from None
 
 
 def follower_kind(platform: str) -> str:

@@ -11,8 +11,10 @@ from hmac import compare_digest
 from typing import Literal
 
 from threadcrew.errors import InvalidInput, NotFound, TooLarge
+from threadcrew.runtime.destinations import checked_channel
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.library import TeamLibrary
+from threadcrew.teams.people import Person
 from threadcrew.text import suggestion
 from threadcrew.values import Value
 
@@ -41,6 +43,8 @@ class Key(Value):
     scopes: tuple[Scope, ...]
     teams: tuple[str, ...] = ()
     """The only teams that it can use or see. Empty for all."""
+    post_to: str | None = None
+    """The channel that is shown its runs, and whose people approve them."""
     created_at: datetime
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
@@ -52,6 +56,13 @@ class Key(Value):
         if self.revoked_at:
             return "revoked"
         return "expired" if self.expires_at and self.expires_at <= _now() else "active"
+
+    @property
+    def holder(self) -> Person:
+        unattended = "approve" not in self.scopes
+        return Person(
+            id=f"{KIND}:{self.name}", name=self.name, channel=self.post_to, unattended=unattended
+        )
 
     def covers(self, team: str) -> bool:
         return not self.teams or team.casefold() in map(str.casefold, self.teams)
@@ -74,6 +85,7 @@ class Keys:
         *,
         scopes: Iterable[str] = ("ask",),
         teams: Iterable[str] = (),
+        post_to: str | None = None,
         expires_at: datetime | None = None,
     ) -> tuple[Key, str]:
         """Returns the key and its token, which nothing can show again."""
@@ -91,9 +103,12 @@ class Keys:
             name=name,
             scopes=_known(set(scopes)),
             teams=tuple(sorted({self._teams.get(team).name for team in teams})),
+            post_to=checked_channel(post_to),
             created_at=_now(),
             expires_at=expires_at,
         )
+        if key.teams and "read" in key.scopes:  # One conversation can pass through many teams.
+            raise InvalidInput("The scope read covers every team. Name no teams, or leave it out.")
         token = f"{PREFIX}{key.id}_{secrets.token_hex(32)}"
         value = _Stored(key=key, sha256=_hash(token)).model_dump_json()
         await self._records.put(Record(kind=KIND, name=key.id, value=value))
@@ -128,6 +143,12 @@ class Keys:
             with suppress(Conflict):
                 await self._put(record, key.model_copy(update={"last_used_at": _now()}))
         return key
+
+    async def has_lapsed(self, person: Person) -> bool:
+        """Whether they acted by a key, and no key of that name is active any more."""
+        return person.id.startswith(f"{KIND}:") and not any(
+            key.state == "active" and key.holder.id == person.id for key in await self.all()
+        )
 
     async def _record(self, id: str) -> Record | None:
         return await self._records.get(KIND, id) if _ID.fullmatch(id) else None

@@ -9,7 +9,7 @@ from threadcrew.conversation.events import Event, Recipe
 from threadcrew.effects.context import Context, Services
 from threadcrew.errors import NotAllowed
 from threadcrew.previews import needs_parsing
-from threadcrew.runtime import intake
+from threadcrew.runtime import intake, outgoing_webhooks
 from threadcrew.runtime.allowances import Allowances
 from threadcrew.runtime.destinations import Destination, follower
 from threadcrew.runtime.log import Log
@@ -62,6 +62,9 @@ class Reception:
                         await store.create(new)
                     if post_to:
                         await keep(store.records, follower(id, post_to))
+                    if (settings := self.services.settings).outgoing_webhooks:
+                        state = await self.log.state(id)
+                        await outgoing_webhooks.subscribe(store.records, settings, id, state)
                     speak = partial(self._speak, message, contents)
                     await self.act(id, message.by, speak, message.key)
                 return

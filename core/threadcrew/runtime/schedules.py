@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, ThreadcrewError, TooLarge
-from threadcrew.runtime.destinations import Destination
+from threadcrew.runtime.destinations import results_to
 from threadcrew.runtime.intake import checked_text
 from threadcrew.runtime.user_proxy import admit
 from threadcrew.settings.schedules import Schedule
@@ -149,7 +149,9 @@ class Schedules:
             channel=schedule.post_to,
             unattended=True,
         )
-        to = Destination(channel=schedule.post_to, shows="results") if schedule.post_to else None
+        to = results_to(schedule.post_to)
+        if await self._crew.keys.has_lapsed(by):
+            raise NotAllowed(f"The key {by.name}, which made it, is revoked or has expired.")
         if schedule.recipe:
             return await self._crew.recipes.start(schedule.recipe, by=by, key=key, post_to=to)
         return await self._crew.start(

@@ -26,6 +26,7 @@ from threadcrew.settings.slack import SlackSettings
 from threadcrew.settings.tools import ToolSettings
 from threadcrew.settings.types import Amount, Folder, Names
 from threadcrew.settings.web import WebSettings
+from threadcrew.settings.webhooks import WebhookSettings
 from threadcrew.typed_text import tidy
 from threadcrew.values import Value
 
@@ -83,6 +84,7 @@ class Settings(
     DatabaseSettings,
     ScheduleSettings,
     WebSettings,
+    WebhookSettings,
     ChannelSettings,
     SlackSettings,
     DiscordSettings,

@@ -1,0 +1,106 @@
+"""Puts a decision to the person at the client, by elicitation.
+
+The answer travels in the protocol and never in a tool's arguments, so a model cannot write it.
+"""
+
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mcp import types
+
+from threadcrew.conversation import events as ev
+from threadcrew.conversation import wording
+from threadcrew.display import printable
+from threadcrew.errors import AlreadySettled, NotAllowed
+from threadcrew.mcp_server.reports import needs_a_person
+from threadcrew.replies.fences import fenced
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.standing import Standing
+from threadcrew.teams.people import Person
+
+
+@dataclass(frozen=True)
+class Form:
+    card: str
+    """The id of the approval or request, so that the answer can settle nothing else."""
+    params: types.ElicitRequestFormParams
+
+
+@dataclass(frozen=True)
+class User:
+    crew: Crew
+    person: Person
+
+    async def form_for(self, standing: Standing) -> Form | None:
+        """None unless something waits that the team's rules let this person decide."""
+        card = standing.awaiting
+        if card is None or not needs_a_person(card):
+            return None
+        if isinstance(card, ev.ApprovalRequested):
+            id, text, choices = card.approval_id, _card_text(card), ["deny", "approve"]
+        else:
+            id, text, choices = card.request_id, card.text, list(card.choices)
+            text = "\n\n".join(filter(None, [await self._last_words(standing.id, card), text]))
+        try:
+            await self.crew.waiting(standing.id, id, by=self.person)
+        except (NotAllowed, AlreadySettled):
+            return None
+        fields = {
+            "decision": {"type": "string", "title": "Decision", "enum": choices},
+            "comment": {"type": "string", "title": "What should change, if anything"},
+        }
+        schema = {"type": "object", "properties": fields, "required": ["decision"]}
+        return Form(
+            id, types.ElicitRequestFormParams(message=printable(text), requested_schema=schema)
+        )
+
+    async def settle(self, conversation: str, card: str, answer: types.ElicitResult) -> None:
+        """Only a plain "approve" approves. A form that is closed leaves the card standing."""
+        if answer.action == "cancel":
+            return
+        given = (answer.content if answer.action == "accept" else None) or {}
+        decision, comment = str(given.get("decision", "")), str(given.get("comment") or "")
+        crew, by = self.crew, self.person
+        with suppress(AlreadySettled):
+            waiting = await crew.waiting(conversation, card, by=by)
+            if isinstance(waiting, ev.InputRequested):
+                if answer.action == "accept":
+                    await crew.answer(conversation, card, decision, by=by, text=comment)
+                else:
+                    await crew.stop(conversation, by=by)
+            elif decision == "approve":
+                await crew.decide(conversation, card, "approve", by=by)
+            else:
+                await crew.decide(conversation, card, "deny", by=by, reason=comment)
+
+    async def _last_words(self, conversation: str, request: ev.InputRequested) -> str:
+        """What is signed off. This person has no thread in which to read it."""
+        events = (await self.crew.events(conversation))[: request.seq]
+        shown = {
+            event.type: event.text if isinstance(event, ev.Message) else event.stdout
+            for event in events
+            if event.run == request.run
+            and (
+                isinstance(event, ev.ExecutionFinished)
+                or (isinstance(event, ev.Message) and event.role == "agent")
+            )
+        }
+        return "\n\n".join(filter(None, shown.values()))
+
+
+def _card_text(card: ev.ApprovalRequested) -> str:
+    parts = []
+    if card.tool_call:
+        parts += [f"{card.author} asks to call {card.tool_call.name}."]
+        parts += [fenced(card.tool_call.arguments, "json")]
+    if card.proposal:
+        parts += [f"{card.author} asks to run {shlex.join(card.proposal.command)}."]
+        parts += [f"{it.path}\n{fenced(it.code, it.language)}" for it in card.proposal.files]
+    facts = {
+        "Files": ", ".join(file.path for file in card.inputs),
+        "Checks": "; ".join(card.checks),
+        "Sandbox": card.sandbox and wording.sandbox_terms(card.sandbox),
+        "Digest": card.digest[:12],
+    }
+    return "\n\n".join([*parts, "\n".join(f"{name}: {it}" for name, it in facts.items() if it)])

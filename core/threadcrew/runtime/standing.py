@@ -1,0 +1,71 @@
+"""How a conversation's latest run stands, for a program that asks instead of following."""
+
+import asyncio
+from contextlib import aclosing, suppress
+from typing import Literal
+
+from pydantic import Field
+
+from threadcrew.conversation import events as ev
+from threadcrew.runtime.log import Log
+from threadcrew.store.interface import NoConversation, Store
+from threadcrew.values import Value
+
+_PAGE = 50
+
+
+class Standing(Value):
+    id: str
+    team: str
+    status: Literal["working", "waiting"] | ev.Outcome
+    seq: int = Field(description="That of the latest event.")
+    awaiting: ev.ApprovalRequested | ev.InputRequested | None = Field(
+        default=None, description="While `waiting`: what a person has to decide or answer."
+    )
+    result: ev.RunFinished | None = Field(default=None, description="Once the run is over.")
+    output: str = Field(default="", description="Then too: what its last program printed.")
+
+
+async def standing(log: Log, store: Store, id: str, wait: float, after: int) -> Standing:
+    now = await _now(log, store, id)
+    if not wait or now.result or (now.awaiting and now.awaiting.seq > after):
+        return now
+    with suppress(TimeoutError):
+        async with asyncio.timeout(wait), aclosing(log.follow(id, now.seq)) as events:
+            async for event in events:
+                is_a_halt = isinstance(
+                    event, ev.ApprovalRequested | ev.InputRequested | ev.RunFinished
+                )
+                if is_a_halt and (now := await _now(log, store, id)).status != "working":
+                    return now
+    return await _now(log, store, id)
+
+
+async def _now(log: Log, store: Store, id: str) -> Standing:
+    await store.conversation(id)
+    state = await log.state(id)
+    if run := state.run:
+        status: Literal["working", "waiting"] = "waiting" if run.awaiting else "working"
+        return Standing(
+            id=id, team=run.team.name, status=status, seq=state.seq, awaiting=run.awaiting
+        )
+    end, output = None, ""
+    for last in range(state.seq, 0, -_PAGE):
+        for event in reversed(await store.read(id, max(last - _PAGE, 0), min(last, _PAGE))):
+            match event:
+                case ev.RunFinished():
+                    end = event
+                case ev.ExecutionFinished():
+                    output = output or event.stdout
+                case ev.RunStarted(team=team) if end:
+                    return Standing(
+                        id=id,
+                        team=team.name,
+                        status=end.outcome,
+                        seq=state.seq,
+                        result=end,
+                        output=output,
+                    )
+                case _:
+                    pass
+    raise NoConversation(id)  # Its first message was never stored, or it has just been deleted.
