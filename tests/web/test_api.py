@@ -20,9 +20,9 @@ def failure(response):
 async def test_every_route_wants_the_token_before_it_reads_the_body(launch):
     site = await launch()
     paths = (await site.http.get("/openapi.json")).json()["paths"]
-    guarded = paths.keys() - {"/healthz", "/readyz"}
+    guarded = paths.keys() - {"/healthz", "/readyz", "/webhooks/{name}"}
     routes = [(method, path) for path in guarded for method in paths[path]]
-    assert len(routes) == 9
+    assert len(routes) == 24
     wrong = [
         {},
         bearer("wrong"),
@@ -222,7 +222,7 @@ async def test_every_failure_has_the_same_shape(launch, monkeypatch):
         "invalid_input",
     )
     assert failure(await admin.get(f"{conversation}/stop")) == (405, "method_not_allowed")
-    assert failure(await site.http.get("/docs")) == (404, "not_found")
+    assert failure(await site.http.get("/redoc")) == (404, "not_found")
 
     async def break_down(*_):
         raise RuntimeError("an internal detail")

@@ -18,7 +18,7 @@ MAX_BODY_BYTES_WITH_FILES = 38 * 2**20
 """Base64 adds a third to the largest upload."""
 
 
-class Access(Protocol):
+class Gate(Protocol):
     """One way in: how its callers prove who they are, and what they may do and see."""
 
     async def identify(self, request: Request) -> Person: ...
@@ -33,6 +33,10 @@ class Access(Protocol):
     def check_may_approve(self, caller: Person) -> None:
         """Raises NotAllowed. The team's own rules apply too."""
 
+
+class Access(Gate, Protocol):
+    """A way in that also has rules of its own about what is said."""
+
     async def start(self, body: NewConversation, by: Person) -> str: ...
 
     async def say(self, conversation: str, body: NewMessage, by: Person) -> None: ...
@@ -43,7 +47,7 @@ def bearer_token(request: Request) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def guarded_by(access: Access) -> type[APIRoute]:
+def guarded_by(access: Gate) -> type[APIRoute]:
     """A route class, since FastAPI reads and parses the whole body before any dependency runs."""
 
     class GuardedRoute(APIRoute):
@@ -66,7 +70,7 @@ def guarded_by(access: Access) -> type[APIRoute]:
     return GuardedRoute
 
 
-async def _within(limit: int, request: Request) -> Request:
+async def body_within(limit: int, request: Request) -> bytes:
     body = bytearray()
     try:
         async for chunk in request.stream():
@@ -76,9 +80,14 @@ async def _within(limit: int, request: Request) -> Request:
                 raise TooLarge(f"That is over the limit of {size}. Send less.")
     except ClientDisconnect:
         raise InvalidInput("The connection closed before the body was whole. Try again.") from None
+    return bytes(body)
+
+
+async def _within(limit: int, request: Request) -> Request:
+    body = await body_within(limit, request)
 
     async def replay() -> dict[str, Any]:
-        return {"type": "http.request", "body": bytes(body)}
+        return {"type": "http.request", "body": body}
 
     return Request(request.scope, replay)
 

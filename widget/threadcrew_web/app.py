@@ -3,24 +3,27 @@
 import asyncio
 from importlib.metadata import version
 
-from fastapi import Depends, FastAPI, Request, Response
-from fastapi.security import HTTPBearer
+from fastapi import FastAPI, Request, Response
 
 from threadcrew.adapters import ServeOptions
 from threadcrew.errors import NotFound
 from threadcrew.runtime.crew import Crew
 from threadcrew.settings.web import DEMO_SITE
-from threadcrew_web.admin import AdminToken
+from threadcrew_web.api.routes import add_api
 from threadcrew_web.assets import DEMO_PAGE, asset_routes, widget_scripts
-from threadcrew_web.conversations import conversation_routes
-from threadcrew_web.failures import ErrorAnswer, answer_failures_as_json, readable_refusal
-from threadcrew_web.operations import health_routes, metrics_routes
+from threadcrew_web.failures import answer_failures_as_json, readable_refusal
+from threadcrew_web.operations import health_routes
 from threadcrew_web.platforms import platform_routes
 from threadcrew_web.request_metrics import RequestMetrics
 from threadcrew_web.sites.access import SiteAccess
 from threadcrew_web.sites.demo import DemoAccess, DemoReach
 from threadcrew_web.sites.routes import site_app
+from threadcrew_web.webhooks.routes import webhook_routes
 
+DESCRIPTION = (
+    "Send an API key or the admin token as `Authorization: Bearer TOKEN`. A key needs one of a "
+    "route's scopes. Every failure is an `ErrorAnswer`."
+)
 DEMO_IS_OFF = (
     "The demo is off, because its visitors can run code and this server listens beyond "
     "loopback. Start it with `threadcrew serve --demo` to turn the demo on."
@@ -37,20 +40,21 @@ def create_app(
 ) -> FastAPI:
     """The web application of a started crew. Setting `closing` ends every event stream."""
     closing = closing or asyncio.Event()
-    # FastAPI's documentation pages load their scripts from another host.
-    app = FastAPI(title="Threadcrew", version=version("threadcrew"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Threadcrew",
+        version=version("threadcrew"),
+        description=DESCRIPTION,
+        docs_url=None,  # FastAPI's own pages load their scripts from another host.
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
     answer_failures_as_json(app)
     app.add_middleware(RequestMetrics)
 
     app.include_router(health_routes(crew, options.states if options else {}))
+    add_api(app, crew, closing)
+    app.include_router(webhook_routes(crew))
     app.include_router(platform_routes(options.receivers if options else {}))
-    admin = AdminToken(crew)
-    for routes in (conversation_routes(crew, admin, closing, "/v1"), metrics_routes(admin)):
-        app.include_router(
-            routes,
-            dependencies=[Depends(HTTPBearer(auto_error=False))],  # Only tells OpenAPI of it.
-            responses={"4XX": {"model": ErrorAnswer}, "5XX": {"model": ErrorAnswer}},
-        )
     app.router.routes += asset_routes(widget_scripts())
 
     for name, site in crew.settings.sites.items():

@@ -14,8 +14,7 @@ MAX_UPLOADS = 100
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
-class NewMessage(Value):
-    text: str
+class Upload(Value):
     key: str | None = Field(
         default=None, min_length=1, max_length=200, description="Makes a retry harmless."
     )
@@ -32,6 +31,10 @@ class NewMessage(Value):
             limit = MAX_UPLOAD_BYTES // 2**20
             raise TooLarge(f"A message can bring {limit} MB of files. Send fewer at a time.")
         return files
+
+
+class NewMessage(Upload):
+    text: str
 
 
 class NewConversation(NewMessage):

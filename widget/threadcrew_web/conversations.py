@@ -1,8 +1,9 @@
-"""The conversation routes. The API and the widget share them, and differ only in their Access."""
+"""The conversation routes. The API and the widget share most, and differ in who may do what."""
 
 import asyncio
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 from threadcrew.conversation.events import InputRequested
 from threadcrew.errors import NotAllowed, NotFound
 from threadcrew.runtime.crew import Crew
-from threadcrew_web.access import Access, Caller, guarded_by
+from threadcrew_web.access import Access, Caller, Gate, guarded_by
 from threadcrew_web.bodies import (
     Accepted,
     ApprovalDecision,
@@ -23,6 +24,7 @@ from threadcrew_web.bodies import (
     Stopped,
 )
 from threadcrew_web.downloads import inert_download
+from threadcrew_web.failures import NO_SUCH_CONVERSATION
 from threadcrew_web.streaming import EVENT_STREAM, Streams
 
 MAX_EVENTS_PER_PAGE = 1000
@@ -34,22 +36,39 @@ def conversation_routes(
     crew: Crew, access: Access, closing: asyncio.Event, prefix: str = ""
 ) -> APIRouter:
     routes = APIRouter(prefix=f"{prefix}/conversations", route_class=guarded_by(access))
-    streams = Streams(closing)
 
     async def visible(id: str, caller: Caller) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
-        try:
+        with suppress(NotFound):
             if (await crew.conversation(id)).owner == caller.id or caller.admin:
                 return id
-        except NotFound:
-            pass
-        raise NotFound("There is no such conversation. Check its ID, or start a new one.")
-
-    Visible = Annotated[str, Depends(visible)]
+        raise NotFound(NO_SUCH_CONVERSATION)
 
     @routes.post("")
     async def start_conversation(body: NewConversation, caller: Caller) -> Created:
         return Created(id=await access.start(body, caller))
+
+    @routes.post("/{id}/messages")
+    async def send_message(
+        conversation: Annotated[str, Depends(visible)], body: NewMessage, caller: Caller
+    ) -> Accepted:
+        await access.say(conversation, body, caller)
+        return Accepted()
+
+    add_shared_routes(routes, crew, access, closing, visible)
+    return routes
+
+
+def add_shared_routes(
+    routes: APIRouter,
+    crew: Crew,
+    access: Gate,
+    closing: asyncio.Event,
+    visible: Callable[..., Awaitable[str]],
+) -> None:
+    """`visible` is a dependency that gives the path's `id`, if the caller may have it."""
+    streams = Streams(closing)
+    Visible = Annotated[str, Depends(visible)]
 
     @routes.delete("/{id}")
     async def delete_conversation(conversation: Visible, caller: Caller) -> Accepted:
@@ -57,12 +76,6 @@ def conversation_routes(
         if not caller.admin:  # The log is also the record of what a visitor approved.
             raise NotAllowed("Only the operator can delete a conversation. Ask them to.")
         await crew.delete(conversation)
-        return Accepted()
-
-    @routes.post("/{id}/messages")
-    async def send_message(conversation: Visible, body: NewMessage, caller: Caller) -> Accepted:
-        """Start a new run, or join the one under way."""
-        await access.say(conversation, body, caller)
         return Accepted()
 
     @routes.get(
@@ -89,6 +102,7 @@ def conversation_routes(
     async def decide_approval(
         conversation: Visible, approval_id: str, body: ApprovalDecision, caller: Caller
     ) -> Accepted:
+        """Approve or deny what an `approval_requested` shows. It is settled only once."""
         access.check_may_approve(caller)
         await crew.decide(
             conversation,
@@ -106,6 +120,7 @@ def conversation_routes(
     async def answer_request(
         conversation: Visible, request_id: str, body: InputAnswer, caller: Caller
     ) -> Accepted:
+        """Answer an `input_requested`. A sign-off is an approval, and needs the right to one."""
         request = await crew.waiting(conversation, request_id, by=caller)
         if isinstance(request, InputRequested) and request.kind == "interrupted":
             access.check_may_approve(caller)  # To retry is to approve it again.
@@ -114,13 +129,15 @@ def conversation_routes(
 
     @routes.post("/{id}/stop")
     async def stop_run(conversation: Visible, caller: Caller) -> Stopped:
+        """End the run under way, and withdraw its card."""
         return Stopped(stopped=await crew.stop(conversation, by=caller))
 
-    @routes.get("/{id}/files/{sha256}", response_class=Response)
+    @routes.get(
+        "/{id}/files/{sha256}", response_class=Response, responses={200: {"content": {"*/*": {}}}}
+    )
     async def download_file(conversation: Visible, sha256: str) -> Response:
+        """The bytes of a file that an event or the workspace lists."""
         return inert_download(await crew.file(conversation, sha256))
-
-    return routes
 
 
 def _until_full(events: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -27,12 +28,17 @@ from threadcrew.values import Value
 MAX_LISTED_PROBLEMS = 5
 STORE_RETRY_SECONDS = 2
 STORE_IS_AWAY = "The server cannot use its storage just now. Try again in a moment."
+NO_SUCH_CONVERSATION = "There is no such conversation. Check its ID, or start a new one."
 
 log = logging.getLogger(__name__)
 
 
 class Unauthenticated(ThreadcrewError):
     """The request has no token, or one that is not accepted."""
+
+
+class KeyReused(InvalidInput):
+    """An idempotency key came again with a different request."""
 
 
 class ErrorDetail(Value):
@@ -48,11 +54,17 @@ class ErrorAnswer(Value):
     error: ErrorDetail
 
 
+FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": ErrorAnswer, "description": "The request was refused."},
+    "5XX": {"model": ErrorAnswer, "description": "The server could not do it."},
+}
+"""For OpenAPI."""
 _ANSWERS: Mapping[type[Exception], tuple[int, str]] = {
     Unauthenticated: (401, "unauthenticated"),
     NotAllowed: (403, "not_allowed"),
     NotFound: (404, "not_found"),
     AlreadySettled: (409, "already_settled"),
+    KeyReused: (409, "key_reused"),
     TooLarge: (413, "too_large"),
     InvalidInput: (422, "invalid_input"),
     OverLimit: (429, "over_limit"),
@@ -79,7 +91,7 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
         case RequestValidationError():
             return await _answer(request, InvalidInput(_describe(error)))
         case HTTPException(status_code=status):
-            message = f"{error.detail}. The routes are described at /openapi.json."
+            message = f"{error.detail}. The routes are described at /docs."
             detail = ErrorDetail(code=HTTPStatus(status).name.lower(), message=message)
             return _json(status, detail, error.headers)
         case _:

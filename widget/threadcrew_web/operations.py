@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping
 
 from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
 
 from threadcrew.monitoring import probes
 from threadcrew.monitoring.scrubbing import Scrubber
 from threadcrew.runtime.crew import Crew
-from threadcrew_web.access import Access, guarded_by
+from threadcrew_web.access import Gate, guarded_by
 from threadcrew_web.failures import ErrorAnswer
 
 
@@ -28,10 +29,10 @@ def health_routes(crew: Crew, states: Mapping[str, Callable[[], str]]) -> APIRou
     return routes
 
 
-def metrics_routes(access: Access) -> APIRouter:
+def metrics_routes(access: Gate) -> APIRouter:
     routes = APIRouter(route_class=guarded_by(access))
 
-    @routes.get("/metrics", response_class=Response)
+    @routes.get("/metrics", response_class=PlainTextResponse)
     async def metrics() -> Response:
         """This process's metrics, in Prometheus's text format."""
         return probes.exposition()

@@ -1,0 +1,1 @@
+"""The HTTP API below /v1, for the operator and the holders of keys."""

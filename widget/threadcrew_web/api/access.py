@@ -1,0 +1,143 @@
+"""Access by the admin token, which can do everything, or by a key, which can do what it says."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+
+from threadcrew.conversation.events import Event
+from threadcrew.errors import NotAllowed, NotFound, ThreadcrewError
+from threadcrew.runtime import keys
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.destinations import Destination, results_to
+from threadcrew.runtime.keys import Key, Scope
+from threadcrew.runtime.outsiders import for_outsiders
+from threadcrew.store.interface import StoreError
+from threadcrew.teams.people import Person
+from threadcrew_web.access import Caller, bearer_token
+from threadcrew_web.admin import ADMIN, is_admin_token
+from threadcrew_web.failures import NO_SUCH_CONVERSATION, Unauthenticated
+
+_TO_LOOK: tuple[Scope, ...] = ("ask", "approve", "read", "schedule")
+SCOPES_BY_ROUTE: Mapping[str, tuple[Scope, ...]] = {
+    "list_teams": _TO_LOOK,
+    "get_team": _TO_LOOK,
+    "list_conversations": _TO_LOOK,
+    "get_conversation": _TO_LOOK,
+    "read_events": _TO_LOOK,
+    "list_files": _TO_LOOK,
+    "download_file": _TO_LOOK,
+    "list_recipes": _TO_LOOK,
+    "get_recipe": _TO_LOOK,
+    "start_conversation": ("ask",),
+    "send_message": ("ask",),
+    "run_recipe": ("ask",),
+    "call_mcp": ("ask",),
+    "answer_request": ("ask", "approve"),
+    "stop_run": ("ask", "approve"),
+    "decide_approval": ("approve",),
+    "save_recipe": ("approve",),
+    "delete_recipe": ("approve",),
+    "list_schedules": ("schedule",),
+    "get_schedule": ("schedule",),
+    "add_schedule": ("schedule",),
+    "change_schedule": ("schedule",),
+    "remove_schedule": ("schedule",),
+    "metrics": ("metrics",),
+}
+"""Any one of a route's scopes opens it. One that is not listed is the operator's alone."""
+
+
+@dataclass(frozen=True)
+class Client:
+    person: Person
+    key: Key | None
+    """None for the operator."""
+
+    @property
+    def asker(self) -> Person:
+        """Nobody watches a key's runs, so its channel may approve them, whatever its scopes."""
+        return self.person.model_copy(update={"unattended": True}) if self.key else self.person
+
+    @property
+    def post_to(self) -> Destination | None:
+        return results_to(self.person.channel)
+
+    def has(self, scope: Scope) -> bool:
+        return self.key is None or scope in self.key.scopes
+
+    def covers(self, team: str) -> bool:
+        return self.key is None or self.key.covers(team)
+
+    def must_cover(self, team: str) -> None:
+        if self.key and not self.covers(team):
+            raise NotAllowed(f"This key is only for the teams {', '.join(self.key.teams)}.")
+
+
+@dataclass(frozen=True)
+class ApiAccess:
+    crew: Crew
+
+    async def identify(self, request: Request) -> Person:
+        token = bearer_token(request)
+        if is_admin_token(self.crew.settings, token):
+            request.state.key = None
+            return ADMIN
+        request.state.key = key = await self.crew.keys.verify(token)
+        if key is None:
+            raise Unauthenticated(self._why_not(token))
+        needed = SCOPES_BY_ROUTE.get(request.scope["route"].name)
+        if needed is None:
+            raise NotAllowed("Only the operator can do that, with the admin token.")
+        if set(needed).isdisjoint(key.scopes):
+            raise NotAllowed(f"That needs a key with the scope {' or '.join(needed)}.")
+        return key.holder
+
+    async def visible(self, id: str, client: Client, *, to_act: bool = False) -> str:
+        """Someone else's conversation looks exactly like one that does not exist."""
+        try:
+            is_own = (await self.crew.conversation(id)).owner == client.person.id
+        except NotFound:
+            raise NotFound(NO_SUCH_CONVERSATION) from None
+        if not (is_own or client.has("read")):
+            raise NotFound(NO_SUCH_CONVERSATION)
+        if to_act and not (is_own or client.has("approve")):
+            raise NotAllowed("This key can read others' conversations, but not act in them.")
+        if client.key and client.key.teams:
+            client.must_cover((await self.crew.standing(id)).team)
+        return id
+
+    def show(self, event: Event, to: Person) -> dict[str, Any]:
+        return event.model_dump(mode="json")
+
+    def explain(self, error: ThreadcrewError, to: Person) -> ThreadcrewError:
+        """A StoreError keeps its kind, which earns it a Retry-After, and is reworded later."""
+        return error if to.admin or isinstance(error, StoreError) else for_outsiders(error)
+
+    def may_upload(self, caller: Person) -> bool:
+        return True
+
+    def check_may_approve(self, caller: Person) -> None:
+        """The scope was checked with the token."""
+
+    def _why_not(self, token: str) -> str:
+        if token.startswith(keys.PREFIX):
+            return "That key is wrong, revoked or expired. See `threadcrew keys list`."
+        admin_token = self.crew.settings.admin_token
+        if admin_token and admin_token.get_secret_value().strip():
+            return (
+                "The token is missing or wrong. Send an API key, or the value of "
+                "THREADCREW_ADMIN_TOKEN, as `Authorization: Bearer TOKEN`."
+            )
+        return (
+            "Send an API key as `Authorization: Bearer KEY`; `threadcrew keys create NAME` makes "
+            "one. The server has no admin token. Set THREADCREW_ADMIN_TOKEN to give it one."
+        )
+
+
+async def _client(request: Request, caller: Caller) -> Client:
+    return Client(caller, request.state.key)
+
+
+Calling = Annotated[Client, Depends(_client)]

@@ -1,0 +1,106 @@
+"""The routes for schedules."""
+
+from datetime import datetime
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from threadcrew.errors import NotAllowed, NotFound
+from threadcrew.runtime.schedules import Listed
+from threadcrew.settings.schedules import Schedule
+from threadcrew.values import Value
+from threadcrew_web.access import guarded_by
+from threadcrew_web.api.access import ApiAccess, Calling, Client
+from threadcrew_web.api.retries import Retry
+from threadcrew_web.bodies import Accepted
+
+_NAME_CHARACTERS = 16
+
+
+class ScheduleFacts(Value):
+    name: str
+    schedule: Schedule
+    owner: str | None = Field(description="Null for one from the settings.")
+    paused: bool
+    next_tick: datetime | None
+    last_tick: datetime | None
+    last_conversation: str | None
+    problem: str | None = Field(description="Why the last tick started nothing.")
+
+
+class Schedules(Value):
+    schedules: list[ScheduleFacts]
+
+
+class ScheduleChange(Value):
+    paused: bool
+
+
+def schedule_routes(access: ApiAccess) -> APIRouter:
+    crew = access.crew
+    routes = APIRouter(prefix="/v1/schedules", tags=["Schedules"], route_class=guarded_by(access))
+
+    async def own(client: Client) -> dict[str, ScheduleFacts]:
+        every = map(_facts, await crew.schedules.all())
+        return {it.name: it for it in every if client.key is None or it.owner == client.person.id}
+
+    async def found(name: str, client: Client) -> ScheduleFacts:
+        if facts := (await own(client)).get(name):
+            return facts
+        raise NotFound("You have no schedule of that name. List them to see their names.")
+
+    @routes.get("")
+    async def list_schedules(client: Calling) -> Schedules:
+        """A key's own, or all of them for the operator."""
+        return Schedules(schedules=list((await own(client)).values()))
+
+    @routes.post("")
+    async def add_schedule(body: Schedule, client: Calling, retry: Retry) -> ScheduleFacts:
+        """Start a task or a recipe by the clock. A key's runs go to the key's own channel."""
+        if client.key and body.post_to not in (None, client.key.post_to):
+            raise NotAllowed("A key posts only to the channel that it was made with.")
+        if body.recipe:
+            client.must_cover((await crew.recipes.get(body.recipe)).team.name)
+        else:
+            client.must_cover(body.team or crew.settings.default_team)
+        channel = body.post_to or client.person.channel
+        by = client.person.model_copy(update={"unattended": True, "channel": channel})
+        async with retry.once(crew.records, body) as key:
+            schedule = body.model_copy(update={"post_to": channel})
+            name = key and key[:_NAME_CHARACTERS]
+            return _facts(await crew.schedules.add(schedule, by=by, key=name))
+
+    @routes.get("/{name}")
+    async def get_schedule(name: str, client: Calling) -> ScheduleFacts:
+        """One schedule, with its last tick and its next."""
+        return await found(name, client)
+
+    @routes.patch("/{name}")
+    async def change_schedule(name: str, body: ScheduleChange, client: Calling) -> ScheduleFacts:
+        """Pause it, or let it go on. Ticks that fall in a pause are never made up."""
+        await found(name, client)
+        await crew.schedules.pause(name, paused=body.paused)
+        return await found(name, client)
+
+    @routes.delete("/{name}")
+    async def remove_schedule(name: str, client: Calling) -> Accepted:
+        """One from the settings is removed there."""
+        await found(name, client)
+        await crew.schedules.remove(name, by=client.person)
+        return Accepted()
+
+    return routes
+
+
+def _facts(listed: Listed) -> ScheduleFacts:
+    kept = listed.kept
+    return ScheduleFacts(
+        name=listed.name,
+        schedule=kept.schedule,
+        owner=kept.owner.id if kept.owner else None,
+        paused=kept.is_paused,
+        next_tick=listed.next_tick,
+        last_tick=kept.last_tick,
+        last_conversation=kept.last_conversation,
+        problem=kept.problem,
+    )

@@ -1,0 +1,33 @@
+"""The option to wait for a result."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Query
+
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.racing import first_of
+from threadcrew.runtime.standing import Standing
+
+MAX_WAIT_SECONDS = 600
+
+Wait = Annotated[
+    float,
+    Query(
+        ge=0,
+        le=MAX_WAIT_SECONDS,
+        description="Seconds to wait, at most, until the run is over or needs a person.",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Waiter:
+    crew: Crew
+    closing: asyncio.Event
+
+    async def standing(self, id: str, wait: float, after: int = 0) -> Standing:
+        """A server that is stopping answers with what it has."""
+        waited = await first_of(self.crew.standing(id, wait=wait, after=after), self.closing.wait())
+        return waited or await self.crew.standing(id)

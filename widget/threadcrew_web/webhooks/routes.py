@@ -1,0 +1,90 @@
+"""`POST /webhooks/NAME`. The operator's settings say what starts; a payload is only data."""
+
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from threadcrew.errors import NotFound, SetupError, ThreadcrewError
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.destinations import results_to
+from threadcrew.runtime.outsiders import for_outsiders
+from threadcrew.runtime.user_proxy import admit
+from threadcrew.settings.webhooks import IncomingWebhook
+from threadcrew.store.interface import StoreError
+from threadcrew.teams.people import Person
+from threadcrew.values import Value
+from threadcrew_web.access import body_within
+from threadcrew_web.failures import FAILURES
+from threadcrew_web.webhooks.deliveries import Delivery, must_be_signed, verified
+
+MAX_PAYLOAD_BYTES = 10 * 2**20
+"""Anyone can send this much before the signature can be checked."""
+
+
+class Received(Value):
+    id: str | None = Field(description="Its conversation, or null if its type starts nothing.")
+
+
+def webhook_routes(crew: Crew) -> APIRouter:
+    webhooks = crew.settings.incoming_webhooks
+    for name, webhook in webhooks.items():
+        _check_setup(crew, name, webhook)
+    routes = APIRouter(tags=["Webhooks"], responses=FAILURES)
+
+    @routes.post("/webhooks/{name}")
+    async def receive_webhook(name: str, request: Request) -> Received:
+        """Start what the settings name, once for each delivery. It is signed, and has no token."""
+        if (webhook := webhooks.get(name)) is None:
+            raise NotFound("There is no such webhook. Add an [incoming_webhooks.NAME] table.")
+        must_be_signed(webhook, request.headers)
+        delivery = verified(webhook, request.headers, await body_within(MAX_PAYLOAD_BYTES, request))
+        is_a_ping = webhook.signature == "github" and delivery.type == "ping"
+        if is_a_ping or not delivery.is_among(webhook.events):
+            return Received(id=None)
+        try:
+            return Received(id=await _start(crew, name, webhook, delivery))
+        except StoreError:
+            raise
+        except ThreadcrewError as error:
+            raise for_outsiders(error) from None
+
+    return routes
+
+
+async def _start(crew: Crew, name: str, webhook: IncomingWebhook, delivery: Delivery) -> str:
+    by, key, post_to = _sender(name, webhook), delivery.key, results_to(webhook.post_to)
+    text = delivery.text(webhook.fields)
+    payload = text.encode() if webhook.fields else delivery.body
+    if webhook.recipe:
+        given = (await crew.recipes.get(webhook.recipe)).given
+        files = dict.fromkeys(given[:1], payload)
+        return await crew.recipes.start(
+            webhook.recipe, by=by, files=files, key=key, post_to=post_to
+        )
+    team = crew.teams.get(webhook.team or crew.settings.default_team)
+    file = "payload.txt" if delivery.data is None else "payload.json"
+    kind = delivery.type[:200].encode(errors="replace").decode()
+    return await crew.start(
+        team.name,
+        webhook.task or "",
+        by=by,
+        files={file: payload} if team.runs_code and payload else None,
+        key=key,
+        quoted=f"Event: {kind}\n{text}" if kind else text,
+        post_to=post_to,
+    )
+
+
+def _sender(name: str, webhook: IncomingWebhook) -> Person:
+    return Person(
+        id=f"webhook:{name}", name=f"Webhook {name}", channel=webhook.post_to, unattended=True
+    )
+
+
+def _check_setup(crew: Crew, name: str, webhook: IncomingWebhook) -> None:
+    """A recipe is not looked for, as it may be saved once the server runs."""
+    try:
+        if not webhook.recipe:
+            team = crew.teams.get(webhook.team or crew.settings.default_team)
+            admit(team, _sender(name, webhook))
+    except ThreadcrewError as error:
+        raise SetupError(f"incoming_webhooks.{name}: {error}") from None
