@@ -3,9 +3,11 @@
 import re
 
 import psycopg
+import pytest
 
 from tests.support.postgres import PASSWORD
 from tests.support.threads import Thread, python, team
+from threadcrew.errors import TooLarge
 from threadcrew.sandbox.interface import Job
 from threadcrew.testing import ScriptedModel, tool_call
 
@@ -122,3 +124,15 @@ async def test_any_name_is_taken(threads):
     code = "import glob\nprint(sorted(glob.glob('**/*[dt]', recursive=True) + glob.glob('*-2')))"
     thread = await threads.ask(team(), "List", python(code), "Done.", files=files)
     assert thread.printed == ["['_a_.txt', 'passwd', 'passwd-2', 'src/b.txt']\n"]
+
+
+async def test_the_operator_sets_how_large_a_file_may_be(threads):
+    code = "for mb in (26, 31): open(f'{mb}.bin', 'wb').write(bytes(mb * 2**20))"
+    roomy = {"workspace": {"file_mb": 30}}
+    thread = await threads.ask(team(), "Write", python(code), "Done.", settings=roomy)
+    [execution] = thread.all("execution_finished")
+    assert [file.path for file in execution.files] == ["26.bin"]
+    assert "at most 30 MB" in execution.notes[0]
+    tight = await threads.crew(ScriptedModel(), {"workspace": {"total_mb": 1}})
+    with pytest.raises(TooLarge, match="1,000 files and 1 MB"):
+        await tight.start("coder", "Read", files={"a": bytes(2**20), "b": b"1"})

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from threadcrew.capacity import Capacity
 from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.file_names import plain_name, unused_name
-from threadcrew.sandbox.interface import MAX_FILE_BYTES
 from threadcrew.typed_text import as_text
 from threadcrew.workspace import check_sizes
 from threadcrew_bots.failures import RateLimited, Refused, Unreachable
@@ -21,16 +21,17 @@ MAX_EARLIER_FILES = 5
 class Gathered:
     text: str
     quoted: str
+    capacity: Capacity
     files: dict[str, bytes] = field(default_factory=dict)
 
     async def fetch(self, platform: Platform, attachment: Attachment) -> None:
         name = unused_name(plain_name(attachment.name), self.files)
         sizes = {path: len(content) for path, content in self.files.items()}
-        check_sizes(sizes | {name: attachment.size})
+        check_sizes(sizes | {name: attachment.size}, self.capacity)
         try:
-            content = await platform.download(attachment, MAX_FILE_BYTES)
+            content = await platform.download(attachment, self.capacity.file_bytes)
         except TooLarge:
-            check_sizes({name: MAX_FILE_BYTES + 1})
+            check_sizes({name: self.capacity.file_bytes + 1}, self.capacity)
             raise
         except Refused as refusal:
             raise InvalidInput(

@@ -171,7 +171,7 @@ class _Visit:
 
     async def _run_recipe(self, name: str, person: Person, conversation: str | None) -> str:
         """It needs a working folder of its own, so any conversation here stays as it is."""
-        brought = Gathered("", "")
+        brought = Gathered("", "", self._crew.settings.workspace)
         for attachment in self._arrival.attachments:
             await brought.fetch(self._platform, attachment)
         id = await self._crew.recipes.start(name, by=person, files=brought.files, key=self._key())
@@ -182,7 +182,7 @@ class _Visit:
 
     async def _gather(self, text: str, conversation: str | None) -> Gathered:
         arrival = self._arrival
-        brought = Gathered(text, arrival.quoted)
+        brought = Gathered(text, arrival.quoted, self._crew.settings.workspace)
         for attachment in arrival.attachments:
             await brought.fetch(self._platform, attachment)
         aside = await self._asides.find(conversation) if conversation else None

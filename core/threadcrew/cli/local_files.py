@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from threadcrew.capacity import Capacity
 from threadcrew.errors import InvalidInput
 from threadcrew.workspace import check_sizes
 
 
-def read_files(paths: Iterable[Path]) -> dict[str, bytes]:
+def read_files(paths: Iterable[Path], capacity: Capacity) -> dict[str, bytes]:
     """Each file under its own name. A folder keeps its name and brings its visible files."""
     sources: dict[str, Path] = {}
     try:
         for name, path in _named(paths):
             if not sources.setdefault(name, path).samefile(path):
                 raise InvalidInput(f"{sources[name]} and {path} have the same name. Rename one.")
-        check_sizes({name: path.stat().st_size for name, path in sources.items()})
+        check_sizes({name: path.stat().st_size for name, path in sources.items()}, capacity)
         return {name: path.read_bytes() for name, path in sources.items()}
     except OSError as error:
         raise InvalidInput(f"Cannot read {error.filename}: {error.strerror}.") from None

@@ -38,7 +38,7 @@ async def run(
     as_json: bool = False,
 ) -> bool:
     """True if the run ended `verified` or `completed`."""
-    contents = read_files(files)
+    contents = read_files(files, settings.workspace)
     async with Crew(settings, progress=TerminalProgress()) as crew:
         chosen = _with_checks(crew, _named_or_loaded(team), checks)
         if folder:
@@ -60,7 +60,7 @@ async def run_recipe(
     async with Crew(settings, progress=TerminalProgress()) as crew:
         if folder:
             write_files(folder, {})
-        id = await crew.recipes.start(name, by=by, files=read_files(files))
+        id = await crew.recipes.start(name, by=by, files=read_files(files, settings.workspace))
         return await _see_through(crew, id, folder, yes=False, as_json=as_json)
 
 
@@ -95,7 +95,7 @@ async def chat(settings: Settings, team: str | None, resume: str | None) -> None
             command, _, argument = (line or "").partition(" ")
             try:
                 if command == "/file" and argument:
-                    attached |= read_files([_typed_path(argument)])
+                    attached |= read_files([_typed_path(argument)], settings.workspace)
                     err.print(printable(f"Attached: {', '.join(attached)}"), style="dim")
                 elif command == "/save" and argument and id:
                     ends = [e for e in await crew.events(id) if isinstance(e, ev.RunFinished)]

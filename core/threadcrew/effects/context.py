@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
+from threadcrew.capacity import Capacity
 from threadcrew.conversation.caps import Caps
 from threadcrew.conversation.events import Event, File, Started
 from threadcrew.conversation.state import Run, State
@@ -65,6 +66,10 @@ class Context:
         return Caps(self.run, self.services.settings.ceilings)
 
     @property
+    def capacity(self) -> Capacity:
+        return self.services.settings.workspace
+
+    @property
     def expiry(self) -> datetime | None:
         """When a card that is put up now stops waiting."""
         seconds = self.run.team.approvers.expires_after
@@ -110,7 +115,8 @@ class Context:
     ) -> Job:
         policy = self.policy.model_copy(update={"hosts": hosts})
         index = self._index_among(hosts)
-        return Job(tuple(command), files, policy, self.conversation, package_index=index)
+        capacity = self.capacity
+        return Job(tuple(command), files, policy, self.conversation, capacity, package_index=index)
 
     async def in_sandbox(
         self, command: Sequence[str], files: Mapping[str, bytes], hosts: tuple[str, ...] = ()

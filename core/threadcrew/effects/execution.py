@@ -31,7 +31,7 @@ async def execute(context: Context) -> Effect:
     async def perform() -> Sequence[ev.Event]:
         began = time.monotonic()
         code = {file.path: file.code.encode() for file in proposal.files}
-        check_room(context.state.workspace, code)
+        check_room(context.state.workspace, code, context.capacity)
         files = await context.load(context.state.workspace.values()) | code
         with live_output(context) as on_output:
             job = context.job(proposal.command, files, hosts)
@@ -126,7 +126,7 @@ async def call_tool(context: Context) -> Effect:
         result = await tool.call(call.arguments)
         text, contents = result.text, result.files
         try:
-            check_room(context.state.workspace, contents)
+            check_room(context.state.workspace, contents, context.capacity)
         except InvalidInput as error:
             text, contents = f"{text}\nIts files were not kept. {error}", {}
         finished = ev.ToolFinished(

@@ -329,7 +329,7 @@ class Crew:
     async def _begin(self, message: Incoming, post_to: Destination | None) -> str:
         team, by = self._team(message.team), message.by
         admit(team, by)
-        check_room({}, intake.message_files(message.text, message.files))
+        check_room({}, intake.message_files(message.text, message.files), self.settings.workspace)
         id = intake.conversation_id(by, message.key)
         now, swept = datetime.now(UTC), self._role != "own"
         record = Conversation(id=id, team=team.name, owner=by.id, created_at=now, swept=swept)

@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from threadcrew.capacity import Capacity
 from threadcrew.errors import InvalidInput
-from threadcrew.sandbox.interface import MAX_FILE_BYTES, MAX_WORKSPACE_BYTES, MAX_WORKSPACE_FILES
+from threadcrew.sandbox.interface import MAX_WORKSPACE_FILES
 from threadcrew.sandbox.paths import check_no_file_is_a_folder, check_workspace_path
 from threadcrew.values import Value
 
@@ -14,11 +15,8 @@ Reason = Literal["not_regular", "too_large", "no_room", "bad_name"]
 
 _EXPLANATIONS: dict[Reason, str] = {
     "not_regular": "only regular files come back, not links, pipes or sockets",
-    "too_large": f"a file may have at most {MAX_FILE_BYTES // 2**20} MB",
-    "no_room": (
-        f"a workspace holds at most {MAX_WORKSPACE_FILES:,} files "
-        f"and {MAX_WORKSPACE_BYTES // 2**20} MB"
-    ),
+    "too_large": "a file may have at most {file_mb} MB",
+    "no_room": f"a workspace holds at most {MAX_WORKSPACE_FILES:,} files and {{total_mb}} MB",
     "bad_name": "the name is too long or holds unsafe characters",
 }
 _MAX_EXAMPLES = 3
@@ -32,19 +30,20 @@ class LeftBehind(Value):
     count: int = Field(ge=1, le=10**9)
     examples: list[str] = Field(min_length=1, max_length=_MAX_EXAMPLES)
 
-    def note(self, reason: Reason) -> str:
+    def note(self, reason: Reason, capacity: Capacity) -> str:
         names = ", ".join(repr(example[:80]) for example in self.examples)
         if (others := self.count - len(self.examples)) > 0:
             names += f" and {others:,} more"
-        return f"Not kept: {names}, because {_EXPLANATIONS[reason]}."
+        return f"Not kept: {names}, because {_EXPLANATIONS[reason].format(**dict(capacity))}."
 
 
 class Changes:
-    def __init__(self, given: Mapping[str, bytes]) -> None:
+    def __init__(self, given: Mapping[str, bytes], capacity: Capacity) -> None:
+        self._capacity = capacity
         self._sizes = {path: len(content) for path, content in given.items()}
         self._total = sum(self._sizes.values())
         # A workspace that was over a cap when it was given may stay so, but may not grow.
-        self.max_bytes = max(MAX_WORKSPACE_BYTES, self._total)
+        self.max_bytes = max(capacity.total_bytes, self._total)
         self.max_files = max(MAX_WORKSPACE_FILES, len(given))
         self._received: dict[str, bytearray] = {}
         self._current: str | None = None
@@ -73,7 +72,7 @@ class Changes:
             raise BrokenProtocol("content that belongs to no file")
         self._sizes[self._current] += len(data)
         self._total += len(data)
-        if self._sizes[self._current] > MAX_FILE_BYTES or self._total > self.max_bytes:
+        if self._sizes[self._current] > self._capacity.file_bytes or self._total > self.max_bytes:
             raise BrokenProtocol("too much content")
         self._received[self._current] += data
 
@@ -81,10 +80,11 @@ class Changes:
         self, left_behind: Mapping[Reason, LeftBehind]
     ) -> tuple[dict[str, bytes], tuple[str, ...]]:
         """Returns the new and changed files, and notes on those that were not kept."""
-        notes = [left.note(reason) for reason, left in left_behind.items()]
+        notes = [left.note(reason, self._capacity) for reason, left in left_behind.items()]
         if unsafe := [path for path in self._received if not _is_safe(path)]:
             examples = [path.encode(errors="replace").decode() for path in unsafe[:_MAX_EXAMPLES]]
-            notes.append(LeftBehind(count=len(unsafe), examples=examples).note("bad_name"))
+            left = LeftBehind(count=len(unsafe), examples=examples)
+            notes.append(left.note("bad_name", self._capacity))
         for path in unsafe:
             del self._received[path], self._sizes[path]
         try:

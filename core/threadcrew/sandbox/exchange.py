@@ -22,7 +22,7 @@ from threadcrew.sandbox.guest.protocol import (
     file_frames,
     frame,
 )
-from threadcrew.sandbox.interface import MAX_FILE_BYTES, Job, JobResult, Limit, SandboxError
+from threadcrew.sandbox.interface import Job, JobResult, Limit, SandboxError
 from threadcrew.sandbox.output import KeptOutput
 from threadcrew.sandbox.proxy import Proxy
 from threadcrew.sandbox.tunnels import Tunnels
@@ -52,7 +52,7 @@ class Exchange:
         self._unread = bytearray()
         self._stdout = KeptOutput()
         self._stderr = KeptOutput()
-        self._changes = Changes(job.files)
+        self._changes = Changes(job.files, job.capacity)
         self._proxy = Proxy(job.policy.hosts, private_addresses)
         self._tunnels = Tunnels(channel.send, self._proxy)
         self.has_answered = False
@@ -100,7 +100,7 @@ class Exchange:
             processes=policy.processes,
             memory_bytes=policy.memory_mb * 2**20,
             output_bytes=policy.output_mb * 2**20,
-            max_file_bytes=MAX_FILE_BYTES,
+            max_file_bytes=self._job.capacity.file_bytes,
             max_workspace_bytes=self._changes.max_bytes,
             max_workspace_files=self._changes.max_files,
         )

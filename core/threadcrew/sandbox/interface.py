@@ -6,13 +6,15 @@ from typing import Literal, Protocol
 
 from pydantic import Field
 
+from threadcrew.capacity import Capacity
 from threadcrew.errors import ThreadcrewError
 from threadcrew.hosts import HostEntry
 from threadcrew.values import Value
 
 INSTALLED_PACKAGES = ("numpy", "pandas", "matplotlib", "openpyxl", "pypdf", "pytest")
-MAX_FILE_BYTES = 25 * 2**20
-MAX_WORKSPACE_BYTES = 200 * 2**20
+MAX_FILE_BYTES = Capacity().file_bytes
+MAX_WORKSPACE_BYTES = Capacity().total_bytes
+"""For what one tool call brings, whatever the workspace may hold."""
 MAX_WORKSPACE_FILES = 1000
 MAX_KEPT_OUTPUT_BYTES = 64 * 2**10
 
@@ -42,6 +44,7 @@ class Job:
     policy: SandboxPolicy = field(default_factory=SandboxPolicy)
     conversation: str | None = None
     """Jobs of one conversation may take turns in a sandbox. Any other gets one of its own."""
+    capacity: Capacity = field(default_factory=Capacity)
     show_value: bool = False
     """Whether a Python or JavaScript file's final expression is printed."""
     package_index: str | None = None

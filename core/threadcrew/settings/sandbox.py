@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, NonNegativeInt
 
+from threadcrew.capacity import Capacity
 from threadcrew.hosts import Host
 from threadcrew.languages import BUILT_IN, Language, Languages
 from threadcrew.settings.types import Amount, Names
@@ -71,6 +72,7 @@ class LanguageSetting(Value):
 
 
 class SandboxSettings(BaseModel):
+    workspace: Capacity = Capacity()
     sandbox: Literal["auto", "docker", "bubblewrap"] = "auto"
     sandbox_image: str | None = None
     sandbox_base_image: str = "python:3.12-slim-bookworm"
