@@ -113,7 +113,7 @@ class Script:
                 posted = {upload.sha256 for post in earlier for upload in post.uploads}
                 tried = posted | {file.sha256 for file in self._files_reported()}
                 rest = [file for file in event.files if file.sha256 not in tried]
-                yield from layout.files(str(event.seq), rest)
+                yield from layout.files(str(event.seq), rest if self._has_new_work else ())
                 yield from results.ending(
                     layout,
                     event,
@@ -172,12 +172,15 @@ class Script:
             post = Post(key=f"{asked.seq}.words", text=said.text, author=said.author)
             yield from self.layout.text(post)
 
+    @property
+    def _has_new_work(self) -> bool:
+        """False for a recipe that needed no repair, whose code everyone has seen before."""
+        return any(isinstance(event, ev.TurnStarted) for event in self.events)
+
     def _is_worth_saving(self, end: ev.RunFinished) -> bool:
-        """Code ran well, and a model had a hand in it, or else it is a recipe already."""
         ran = [event for event in self.events if isinstance(event, ev.ExecutionFinished)]
-        is_new = any(isinstance(event, ev.TurnStarted) for event in self.events)
         went_well = end.outcome in ("verified", "completed") and bool(ran) and not ran[-1].needs
-        return went_well and is_new and self.shows != "approvals"
+        return went_well and self._has_new_work and self.shows != "approvals"
 
     def _unsaid(self, answer: str) -> str:
         latest = self._remarks()[-1:] if self.shows == "everything" else []

@@ -44,6 +44,7 @@ async def test_a_saved_query_to_chart_run_follows_the_data_by_the_clock_with_no_
         thread = chat.threads()[-1]
         assert (await office.ending(thread)).buttons == ()
         assert f"total {total}" in office.text(thread)
+        assert list(office.files(thread)) == ["result.csv", "sales.png"]
         charts.append(office.files(thread)["sales.png"])
     assert charts[0] != charts[1] and len(office.model.requests) == len(replies)
 
