@@ -11,10 +11,11 @@ from aiohttp.test_utils import RawTestServer
 from standardwebhooks import Webhook
 
 from tests.api.asking import SECRET, ask, until
-from tests.web.harness import python
+from tests.web.harness import PATIENCE_SECONDS, python
 from threadcrew import Crew, Settings
 from threadcrew.errors import SetupError
 from threadcrew.runtime import outgoing_webhooks, sweep
+from threadcrew.settings.webhooks import OutgoingWebhook
 from threadcrew.testing import ScriptedModel
 
 SILENCE = "silence"
@@ -30,6 +31,7 @@ class Receiver:
         self.attempts.append((request.path, request.headers["webhook-id"]))
         status = self.answers.popleft() if self.answers else self.otherwise
         if status == SILENCE:
+            outgoing_webhooks.TIMEOUT_SECONDS = PATIENCE_SECONDS  # For the attempts after this.
             await asyncio.Event().wait()
         if status == 204:
             self.taken.append(payload)
@@ -84,8 +86,8 @@ async def test_other_teams_and_cards_that_wait_for_nobody_are_left_out(launch, r
 async def test_a_failure_is_retried_in_order_and_no_redirect_is_followed(
     launch, receiver, monkeypatch, caplog
 ):
-    monkeypatch.setattr(outgoing_webhooks, "TIMEOUT_SECONDS", 1)
-    receiver.answers += [500, 307, SILENCE]
+    monkeypatch.setattr(outgoing_webhooks, "TIMEOUT_SECONDS", 0.2)
+    receiver.answers += [SILENCE, 500, 307]
     server = await launch("Hello.", **receiver.settings(events="message, run_finished"))
     await ask(server.admin)
 
@@ -121,6 +123,14 @@ async def test_a_restart_loses_nothing_and_repeats_nothing_that_was_taken(launch
     await receiver.has(2)
     assert [payload["data"]["event"]["answer"] for payload in receiver.taken] == ["One.", "Two."]
     assert len(set(receiver.attempts)) == 2
+
+
+async def test_a_setup_that_can_send_nothing_is_logged(launch, receiver, monkeypatch, caplog):
+    monkeypatch.setattr(OutgoingWebhook, "is_on_loopback", False)
+    monkeypatch.setenv("HTTPS_PROXY", "nonsense://127.0.0.1")
+    monkeypatch.setenv("https_proxy", "nonsense://127.0.0.1")
+    await launch(**receiver.settings(allow_http=True))
+    await until(lambda: "The webhook ops sends nothing" in caplog.text)
 
 
 async def test_workers_on_redis_send_each_event_once(receiver, redis_server, sandbox_settings):

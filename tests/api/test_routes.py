@@ -1,6 +1,7 @@
 """Waiting, retries, lists, files, recipes and schedules."""
 
 import asyncio
+import json
 from datetime import UTC, datetime, timedelta
 
 from tests.api.asking import WAIT, ask, encoded, failure, settled, until
@@ -141,3 +142,30 @@ async def test_a_keys_schedule_is_its_own_and_ends_with_it(launch):
     assert "revoked" in (await server.admin.get(path)).json()["problem"]
     await server.admin.http.delete(path)
     assert failure(await server.admin.get(path)) == (404, "not_found")
+
+
+async def test_awkward_values_are_never_a_server_error(launch):
+    admin = (await launch()).admin
+    half, schedule = "\ud83d", {"cron": "@daily", "task": "Greet"}
+    bodies = [
+        *(
+            ("/schedules", schedule | {name: f"a:{half}"})
+            for name in ("post_to", "timezone", "team")
+        ),
+        *(("/schedules", schedule | {"cron": cron}) for cron in ("*/0 * * * *", "² * * * *", half)),
+        ("/schedules", schedule | {"timezone": "Europe"}),
+        ("/schedules", {"cron": "@daily", "recipe": half}),
+        ("/recipes", {"name": half, "conversation": half}),
+        ("/conversations", {"text": "Hi", "files": {"a": half}}),
+        ("/conversations?wait=nan", {"text": "Hi"}),
+    ]
+    for path, body in bodies:
+        headers = {"Content-Type": "application/json", "Idempotency-Key": "a"}
+        answer = await admin.post(path, content=json.dumps(body), headers=headers)
+        assert answer.status_code in (404, 422), ascii(body)
+    for query in (
+        "since=0001-01-01T00:00:00%2B23:59",
+        "until=9999-12-31T23:59:59-23:59",
+        "text=%00",
+    ):
+        assert (await admin.get(f"/conversations?{query}")).status_code == 200

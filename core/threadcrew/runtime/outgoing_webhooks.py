@@ -85,7 +85,15 @@ async def deliver(store: Store, settings: Settings) -> None:
 
 
 async def _serve(store: Store, name: str, webhook: OutgoingWebhook) -> None:
-    async with httpx2.AsyncClient(timeout=None, trust_env=not webhook.is_on_loopback) as client:
+    try:
+        client = httpx2.AsyncClient(timeout=None, trust_env=not webhook.is_on_loopback)
+    except (OSError, ValueError, ImportError, httpx2.InvalidURL) as error:
+        log.error(
+            "The webhook %s sends nothing until HTTPS_PROXY or SSL_CERT_FILE is mended (%s).",
+            *(name, type(error).__name__),
+        )
+        return
+    async with client:
         sender = _Sender(store, name, webhook, client, asyncio.Semaphore(REQUESTS_AT_ONCE))
         await do_alone(store, _kind(name), Sweep(store.records, _kind(name), sender.catch_up).run)
 

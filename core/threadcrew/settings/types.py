@@ -23,7 +23,7 @@ def _expand_home(path: Path) -> Path:
 
 
 def _is_a_channel(channel: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9]*:\S+", channel):
+    if not (re.fullmatch(r"[a-z][a-z0-9]*:\S{1,200}", channel) and channel.isprintable()):
         raise ValueError("write the platform and the channel's id, such as slack:C024BE91L.")
     return channel
 

@@ -25,9 +25,10 @@ nav a { margin-right: 1rem; display: inline-block }
 """
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; frame-ancestors 'none'"
+_BEYOND_REACH = 2**32
 _BOUNDS = {
-    "minimum": "at least {:,g}",
-    "maximum": "at most {:,g}",
+    "minimum": "at least {:,.0f}",
+    "maximum": "at most {:,.0f}",
     "maxLength": "up to {:,} characters",
     "maxProperties": "up to {:,} entries",
 }
@@ -114,7 +115,9 @@ def _row(name: str, schema: Json, place: str = "", *, is_required: bool) -> str:
 
 def _notes(schema: Json) -> Iterator[str]:
     for each in (schema, *schema.get("anyOf", ())):
-        yield from (words.format(each[bound]) for bound, words in _BOUNDS.items() if bound in each)
+        for bound, words in _BOUNDS.items():
+            if each.get(bound, _BEYOND_REACH) < _BEYOND_REACH:
+                yield words.format(each[bound])
     if schema.get("default") and "const" not in schema and "format" not in schema:
         yield f"by default {json.dumps(schema['default'])}"
 
