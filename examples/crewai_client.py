@@ -1,6 +1,7 @@
 """A CrewAI agent hands a task to a Threadcrew team over MCP. docs/mcp.md has the commands.
 
-CrewAI is no dependency of Threadcrew, so run this from an environment of its own.
+CrewAI is no dependency of Threadcrew, so run this from an environment of its own, on Python 3.12
+or newer.
 """
 
 import os
@@ -29,7 +30,10 @@ model = LLM(
 analyst = Agent(
     role="Analyst",
     goal="Have the coder team compute every figure, and report what its program printed.",
-    backstory="You never calculate anything yourself.",
+    backstory=(
+        "You never calculate anything yourself. While a task's status is working or waiting, "
+        "you call get_result with its conversation."
+    ),
     llm=model,
     mcps=[threadcrew],
 )

@@ -11,6 +11,7 @@ from tests.web.harness import bearer, python
 from threadcrew import Crew, cli
 from threadcrew.errors import InvalidInput, NotFound
 from threadcrew.runtime import keys
+from threadcrew_web import streaming
 from threadcrew_web.api.access import SCOPES_BY_ROUTE
 
 REFUSED = (403, "not_allowed")
@@ -47,6 +48,18 @@ async def test_only_the_whole_token_of_an_active_key_is_accepted(monkeypatch):
             assert await crew.keys.verify(wrong) is None
         monkeypatch.setattr(keys, "_now", lambda: tomorrow)
         assert await crew.keys.verify(token) is None
+
+
+async def test_a_stream_does_not_outlast_its_key(launch, monkeypatch):
+    monkeypatch.setattr(streaming, "RECHECK_SECONDS", 0)
+    server = await launch("Hello.", "Hello again.")
+    key = await server.key()
+    _, path = await ask(key)
+    async with key.stream(path) as stream:
+        await stream.next("run_finished")
+        await server.crew.keys.revoke(key.key.id)
+        await server.admin.post(f"{path}/messages", json={"text": "A secret"})
+        assert "secret" not in "".join([line async for line in stream.lines])
 
 
 async def test_a_key_that_makes_no_sense_is_refused_in_words():

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 
 from threadcrew.conversation.events import InputRequested
 from threadcrew.errors import NotAllowed, NotFound
@@ -25,7 +25,7 @@ from threadcrew_web.bodies import (
 )
 from threadcrew_web.downloads import inert_download
 from threadcrew_web.failures import NO_SUCH_CONVERSATION
-from threadcrew_web.streaming import EVENT_STREAM, Streams
+from threadcrew_web.streaming import EVENT_STREAM, Streams, while_admitted
 
 MAX_EVENTS_PER_PAGE = 1000
 FULL_PAGE_BYTES = 2**20
@@ -65,6 +65,8 @@ def add_shared_routes(
     access: Gate,
     closing: asyncio.Event,
     visible: Callable[..., Awaitable[str]],
+    *,
+    is_revocable: bool = False,
 ) -> None:
     """`visible` is a dependency that gives the path's `id`, if the caller may have it."""
     streams = Streams(closing)
@@ -84,6 +86,7 @@ def add_shared_routes(
     async def read_events(
         conversation: Visible,
         caller: Caller,
+        request: Request,
         after: Annotated[int, Query(ge=0, le=MAX_SEQ)] = 0,
         limit: Annotated[int, Query(ge=1, le=MAX_EVENTS_PER_PAGE)] = MAX_EVENTS_PER_PAGE,
         accept: Annotated[str, Header()] = "",
@@ -93,7 +96,10 @@ def add_shared_routes(
         show = partial(access.show, to=caller)
         if EVENT_STREAM in accept.lower():
             start = after if last_event_id is None else last_event_id
-            return streams.open(caller, crew.follow(conversation, start), show)
+            news = crew.follow(conversation, start)
+            if is_revocable:
+                news = while_admitted(news, partial(access.identify, request))
+            return streams.open(caller, news, show)
         events = await crew.events(conversation, after, limit + 1)
         page = list(_until_full(map(show, events[:limit])))
         return EventPage(events=page, more=len(events) > len(page))

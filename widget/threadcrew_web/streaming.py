@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -11,11 +13,12 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from threadcrew.conversation.events import Delta, Event
-from threadcrew.errors import OverLimit
+from threadcrew.errors import OverLimit, ThreadcrewError
 from threadcrew.teams.people import Person
 
 EVENT_STREAM = "text/event-stream"
 HEARTBEAT_SECONDS = 15.0
+RECHECK_SECONDS = 1.0
 MAX_STREAMS = 64
 """For one address or signed-in user, in one process."""
 _HEARTBEAT = ": heartbeat\n\n"
@@ -45,6 +48,22 @@ class Streams:
                 del self._open[whose]
 
         return _Stream(_frames(news, show, self._closing), release)
+
+
+async def while_admitted(
+    news: AsyncGenerator[Event | Delta], identify: Callable[[], Awaitable[object]]
+) -> AsyncGenerator[Event | Delta]:
+    """Ends the news once `identify` refuses, so that a stream does not outlast its key."""
+    checked = time.monotonic()
+    async with aclosing(news):
+        async for item in news:
+            if time.monotonic() - checked >= RECHECK_SECONDS:
+                try:
+                    await identify()
+                except ThreadcrewError:
+                    return
+                checked = time.monotonic()
+            yield item
 
 
 class _Stream(StreamingResponse):

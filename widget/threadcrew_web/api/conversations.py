@@ -104,5 +104,5 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         """The workspace as it is now: what was sent, and what was made."""
         return Files(files=await crew.files(conversation))
 
-    add_shared_routes(routes, crew, access, waiter.closing, visible)
+    add_shared_routes(routes, crew, access, waiter.closing, visible, is_revocable=True)
     return routes
