@@ -87,6 +87,7 @@ async def test_a_key_sees_only_its_own_teams_and_conversations(launch):
     async with over_http(site, await site.key(teams=["talker"])) as client:
         names = [tool.name for tool in (await client.list_tools()).tools]
         assert [name for name in names if name.startswith("ask_")] == ["ask_talker"]
+        assert (await client.list_tools()).tools[0].description.endswith("the team talker.")
         for tool, arguments, words in [
             ("ask_coder", TASK, "no tool"),
             ("ask_talker", {}, "task: Field required"),

@@ -45,7 +45,7 @@ def teams_by_tool(teams: Iterable[Team]) -> dict[str, Team]:
 
 def listing(teams: dict[str, Team]) -> list[types.Tool]:
     asks = [
-        _tool(name, f"Give a task to the team {team.name}. {team.description}".strip(), Ask)
+        _tool(name, f"Give a task to the team {team.name}. {team.description or ''}".strip(), Ask)
         for name, team in teams.items()
     ]
     return [

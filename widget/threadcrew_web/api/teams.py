@@ -14,7 +14,7 @@ from threadcrew_web.api.access import ApiAccess, Calling, Client
 
 class TeamFacts(Value):
     name: str
-    description: str
+    description: str | None
     pattern: str
     members: list[str]
     runs_code: bool
