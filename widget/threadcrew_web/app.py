@@ -11,6 +11,7 @@ from threadcrew.runtime.crew import Crew
 from threadcrew.settings.web import DEMO_SITE
 from threadcrew_web.api.routes import add_api
 from threadcrew_web.assets import DEMO_PAGE, asset_routes, widget_scripts
+from threadcrew_web.console.routes import add_console
 from threadcrew_web.failures import answer_failures_as_json, readable_refusal
 from threadcrew_web.operations import health_routes
 from threadcrew_web.platforms import platform_routes
@@ -56,6 +57,7 @@ def create_app(
     app.include_router(webhook_routes(crew))
     app.include_router(platform_routes(options.receivers if options else {}))
     app.router.routes += asset_routes(widget_scripts())
+    add_console(app, crew, closing)
 
     for name, site in crew.settings.sites.items():
         access = SiteAccess(crew, name, site, site.limits)

@@ -66,6 +66,21 @@ await build({
 
 await build({
   ...shared,
-  entryPoints: ["demo/demo.html", "demo/demo.css", "demo/icon.svg"],
+  entryPoints: ["demo/demo.html", "demo/demo.css", "demo/icon.svg", "src/console/console.html"],
+  entryNames: "[name]",
   loader: { ".html": "copy", ".svg": "copy" },
+});
+
+// The console is a bundle of its own, so nothing in it adds to what a site's visitors load.
+const consoleParts = `${shared.outdir}/console-parts`;
+await rm(consoleParts, { recursive: true, force: true });
+await build({
+  ...shared,
+  entryPoints: ["src/console/main.tsx"],
+  outdir: consoleParts,
+  format: "esm",
+  splitting: true,
+  alias: { react: "preact/compat", "react-dom": "preact/compat" },
+  define: { "process.env.NODE_ENV": '"production"' },
+  plugins: [stylesAsText, prismAsModules],
 });

@@ -43,6 +43,7 @@ def word_in(text: str) -> str | None:
 async def named_team(crew: Crew, text: str) -> tuple[str | None, str]:
     """`TEAM: TASK` as its two parts. Other words before a colon are just part of the task."""
     if named := _NAMED.match(text):
+        await crew.teams.refresh()
         with suppress(NotFound):
             await asyncio.to_thread(crew.teams.get, named[1])
             return named[1], text[named.end() :]
@@ -50,6 +51,7 @@ async def named_team(crew: Crew, text: str) -> tuple[str | None, str]:
 
 
 async def teams_open_to(crew: Crew, person: Person) -> list[Team]:
+    await crew.teams.refresh()
     listing = await asyncio.to_thread(crew.teams.listing)
     return [team for team in listing.teams if is_admitted(team, person)]
 

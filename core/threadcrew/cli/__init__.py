@@ -8,7 +8,18 @@ from typing import Annotated
 
 import typer
 
-from threadcrew.cli import data, doctor, keys, mcp, recipes, running, sandbox, serving, teams
+from threadcrew.cli import (
+    admin_token,
+    data,
+    doctor,
+    keys,
+    mcp,
+    recipes,
+    running,
+    sandbox,
+    serving,
+    teams,
+)
 from threadcrew.cli.console import TerminalProgress, err, out, tolerate_narrow_encodings
 from threadcrew.display import printable
 from threadcrew.errors import ThreadcrewError
@@ -135,6 +146,7 @@ def check_setup() -> None:
 
 app.command("mcp")(mcp.command)
 data.register(app)
+app.command("admin-token")(admin_token.renew)
 
 
 def main() -> None:

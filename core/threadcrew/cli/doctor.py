@@ -163,5 +163,5 @@ async def _describe_api(settings: Settings) -> str:
     return (
         "open to the admin token."
         if settings.admin_token
-        else "off until THREADCREW_ADMIN_TOKEN is set."
+        else "open to API keys, and to a token from the first start or `threadcrew admin-token`."
     )

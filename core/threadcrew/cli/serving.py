@@ -6,6 +6,7 @@ import signal
 from collections.abc import Awaitable
 
 from threadcrew.adapters import ServeOptions, installed_adapters
+from threadcrew.cli import admin_token
 from threadcrew.cli.console import TerminalProgress, out
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.monitoring.logs import configure_logging
@@ -37,6 +38,7 @@ async def serve(
     async with Crew(settings, progress=progress, role="serve" if worker else "no_worker") as crew:
         if prepare_first:
             await crew.prepare()
+        await admin_token.make_if_missing(crew)
         adapters = [each(crew, options) for each in installed_adapters().values()]
         await _until_signalled(crew, *adapters, *([_warm_up(crew)] if worker else []))
 

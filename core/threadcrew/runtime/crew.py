@@ -13,6 +13,7 @@ from collections.abc import (
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Literal, Self
 
 from threadcrew.conversation.events import ApprovalRequested, Delta, Event, File, InputRequested
@@ -23,6 +24,7 @@ from threadcrew.models.choose import open_model
 from threadcrew.models.interface import Model
 from threadcrew.progress import Progress
 from threadcrew.runtime import intake, outgoing_webhooks
+from threadcrew.runtime.admin_token import AdminToken
 from threadcrew.runtime.allowances import LOCAL_ID
 from threadcrew.runtime.attending import Approve, Attendant, Respond, Result
 from threadcrew.runtime.catalogue import Catalogue
@@ -34,6 +36,7 @@ from threadcrew.runtime.log import Log
 from threadcrew.runtime.racing import cancel_all
 from threadcrew.runtime.reception import Incoming, Reception
 from threadcrew.runtime.recipes import Recipes
+from threadcrew.runtime.saved_teams import SavedTeams, saved_yaml
 from threadcrew.runtime.schedules import Schedules
 from threadcrew.runtime.standing import Standing, standing
 from threadcrew.runtime.user_proxy import UserProxy, Verdict, admit
@@ -82,11 +85,12 @@ class Crew:
         role: Role = "own",
     ) -> None:
         self.settings = settings = settings or Settings()
-        self.teams = TeamLibrary(settings.teams_dir)
         progress = progress or Progress()
         self._role = role
         self._store = open_store(settings)
         self.records = self._store.records
+        self.teams = TeamLibrary(settings.teams_dir, partial(saved_yaml, self.records))
+        self.admin_token = AdminToken(settings, self.records)
         self.catalogue = Catalogue(self._store)
         self.conversations = self.catalogue.conversations
         self._log = Log(self._store)
@@ -105,6 +109,7 @@ class Crew:
         )
         self.recipes = Recipes(self._services, self._begin)
         self.schedules = Schedules(self)
+        self.saved_teams = SavedTeams(self.teams, self._services)
         self.keys = Keys(self.records, self.teams)
         self._opened = AsyncExitStack()
         self._is_open = False
@@ -113,6 +118,7 @@ class Crew:
         async with AsyncExitStack() as stack:
             await self._store.open()
             stack.push_async_callback(self._store.close)
+            await self.teams.refresh()
             for service in (self._services.model, self._services.sandbox, self._services.toolbox):
                 stack.push_async_callback(service.close)
             if self._role == "serve":
@@ -131,7 +137,7 @@ class Crew:
 
     async def prepare(self, team: str | Team | None = None) -> None:
         """Does now the slow set-up that the team's first run would do: sandbox, then models."""
-        team = self._team(team)
+        team = await self._team(team)
         if team.runs_code:
             await self._services.sandbox.prepare()
         for agent in (agent for each in team.with_subteams() for agent in each.agents):
@@ -327,7 +333,7 @@ class Crew:
         await do_alone(self._store, duty, work)
 
     async def _begin(self, message: Incoming, post_to: Destination | None) -> str:
-        team, by = self._team(message.team), message.by
+        team, by = await self._team(message.team), message.by
         admit(team, by)
         check_room({}, intake.message_files(message.text, message.files), self.settings.workspace)
         id = intake.conversation_id(by, message.key)
@@ -346,8 +352,9 @@ class Crew:
                 await self.stop(id)
             raise
 
-    def _team(self, team: str | Team | None) -> Team:
+    async def _team(self, team: str | Team | None) -> Team:
         if not isinstance(team, Team):
+            await self.teams.refresh()
             team = self.teams.get(team or self.settings.default_team)
         known = self._services.predicates
         for each in team.with_subteams():

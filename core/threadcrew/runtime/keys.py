@@ -98,6 +98,7 @@ class Keys:
             raise InvalidInput("A key's expiry must lie ahead, and name its time zone.")
         if sum(key.state == "active" for key in await self.all()) >= MAX_KEYS:
             raise TooLarge(f"A server has at most {MAX_KEYS:,} keys. Revoke one first.")
+        await self._teams.refresh()
         key = Key(
             id=secrets.token_hex(6),
             name=name,

@@ -39,7 +39,7 @@ class Incoming:
 class Reception:
     log: Log
     services: Services
-    find_team: Callable[[str | Team | None], Team]
+    find_team: Callable[[str | Team | None], Awaitable[Team]]
     wake: Callable[[Conversation], None]
     is_server: bool
 
@@ -90,7 +90,7 @@ class Reception:
     ) -> Sequence[Event]:
         state = proxy.context.state
         wanted = message.team or state.next_team or self.services.settings.default_team
-        next_team = None if state.run else self.find_team(wanted)
+        next_team = None if state.run else await self.find_team(wanted)
         if next_team and self.is_server:
             await self._must_be_swept(proxy.context.conversation)
         admit(next_team or state.active.team, message.by)

@@ -161,6 +161,7 @@ class Schedules:
     async def _check_it_can_start(self, schedule: Schedule, by: Person) -> None:
         if schedule.recipe is None:
             checked_text(schedule.task or "", "The task")
+            await self._crew.teams.refresh()
             admit(self._crew.teams.get(schedule.team or self._crew.settings.default_team), by)
             return
         saved = await self._crew.recipes.get(schedule.recipe)

@@ -1,37 +1,86 @@
-"""Teams by name: the operator's, and the built-in ones."""
+"""Teams by name: those saved in the console, then the operator's files, then the built-in ones."""
 
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from threadcrew.errors import SetupError
+from threadcrew.errors import NotFound, SetupError
 from threadcrew.teams.files import load_team
 from threadcrew.teams.files.folder import BUILT_IN, TeamFolder
+from threadcrew.teams.files.saved import TypedTeam
 from threadcrew.teams.team import Team
+from threadcrew.text import clip, suggestion
+from threadcrew.typed_text import tidy
+
+FetchSaved = Callable[[], Awaitable[Mapping[str, str]]]
+"""Gives the YAML of each saved team, by its name."""
 
 
 @dataclass(frozen=True)
 class Listing:
     teams: tuple[Team, ...]
     problems: tuple[str, ...]
-    """One message for each file that cannot be used."""
+    """One message for each team that cannot be used."""
 
 
 class TeamLibrary:
-    """Reads the folder at every call, so an edit needs no restart."""
+    """Reads the folder at every call, so an edit needs no restart.
 
-    def __init__(self, folder: Path | None) -> None:
+    Saved teams are in the store, which only `refresh` reads. Await it before acting on a team.
+    """
+
+    def __init__(self, folder: Path | None, fetch_saved: FetchSaved | None = None) -> None:
         self._folder = folder or BUILT_IN
+        self._fetch_saved = fetch_saved
+        self._saved: Mapping[str, str] = {}
+        self._asked = self._answered = 0
+
+    async def refresh(self) -> None:
+        if self._fetch_saved:
+            self._asked = turn = self._asked + 1
+            saved = await self._fetch_saved()
+            if turn > self._answered:  # A slow answer must not undo a later one.
+                self._saved, self._answered = saved, turn
 
     def get(self, name: str) -> Team:
-        """Raises NotFound, or SetupError if that team's file is bad. Letter case is ignored."""
-        return load_team(TeamFolder(self._folder).file(name))
+        """Raises NotFound, or SetupError if that team is bad. Letter case is ignored."""
+        return self._load(name, TeamFolder(self._folder))
 
     def listing(self) -> Listing:
         folder = TeamFolder(self._folder)
         teams, problems = [], []
-        for name in folder.names:
+        for name in self._names(folder):
             try:
-                teams.append(load_team(folder.file(name)))
+                teams.append(self._load(name, folder))
             except SetupError as error:
                 problems.append(str(error))
         return Listing(tuple(teams), tuple(dict.fromkeys(problems)))
+
+    def file(self, name: str) -> Path:
+        """The team file of that name, whether or not a saved team stands in its place."""
+        return TeamFolder(self._folder).file(name)
+
+    def from_files(self) -> Listing:
+        return TeamLibrary(self._folder).listing()
+
+    def read(self, text: str, name: str) -> Team:
+        """The team in that YAML, were it saved under that name. Raises Mistakes."""
+        return self._typed(name, TeamFolder(self._folder)).load(text)
+
+    def _load(self, name: str, folder: TeamFolder) -> Team:
+        for saved_name, text in self._saved.items():
+            if saved_name.casefold() == tidy(name).casefold():
+                return self._typed(saved_name, folder).load(text)
+        try:
+            return load_team(folder.file(name))
+        except NotFound:
+            name = clip(name, 100)
+            known = self._names(folder)
+            raise NotFound(f"There is no team {name!r}. {suggestion(name, known)}") from None
+
+    def _typed(self, name: str, folder: TeamFolder) -> TypedTeam:
+        return TypedTeam(name, folder, {n.casefold(): text for n, text in self._saved.items()})
+
+    def _names(self, folder: TeamFolder) -> list[str]:
+        by_key = {name.casefold(): name for name in (*folder.names, *self._saved)}
+        return [by_key[key] for key in sorted(by_key)]

@@ -16,7 +16,7 @@ from threadcrew.runtime.outsiders import for_outsiders
 from threadcrew.store.interface import StoreError
 from threadcrew.teams.people import Person
 from threadcrew_web.access import Caller, bearer_token
-from threadcrew_web.admin import ADMIN, is_admin_token
+from threadcrew_web.admin import ADMIN
 from threadcrew_web.failures import NO_SUCH_CONVERSATION, Unauthenticated
 
 _TO_LOOK: tuple[Scope, ...] = ("ask", "approve", "read", "schedule")
@@ -81,12 +81,13 @@ class ApiAccess:
 
     async def identify(self, request: Request) -> Person:
         token = bearer_token(request)
-        if is_admin_token(self.crew.settings, token):
+        # Headers are decoded as Latin-1, so this recovers the bytes that were sent.
+        if await self.crew.admin_token.accepts(token.encode("latin-1")):
             request.state.key = None
             return ADMIN
         request.state.key = key = await self.crew.keys.verify(token)
         if key is None:
-            raise Unauthenticated(self._why_not(token))
+            raise Unauthenticated(await self._why_not(token))
         needed = SCOPES_BY_ROUTE.get(request.scope["route"].name)
         if needed is None:
             raise NotAllowed("Only the operator can do that, with the admin token.")
@@ -121,14 +122,13 @@ class ApiAccess:
     def check_may_approve(self, caller: Person) -> None:
         """The scope was checked with the token."""
 
-    def _why_not(self, token: str) -> str:
+    async def _why_not(self, token: str) -> str:
         if token.startswith(keys.PREFIX):
             return "That key is wrong, revoked or expired. See `threadcrew keys list`."
-        admin_token = self.crew.settings.admin_token
-        if admin_token and admin_token.get_secret_value().strip():
+        if await self.crew.admin_token.digest():
             return (
-                "The token is missing or wrong. Send an API key, or the value of "
-                "THREADCREW_ADMIN_TOKEN, as `Authorization: Bearer TOKEN`."
+                "The token is missing or wrong. Send an API key, or the admin token, as "
+                "`Authorization: Bearer TOKEN`."
             )
         return (
             "Send an API key as `Authorization: Bearer KEY`; `threadcrew keys create NAME` makes "

@@ -31,6 +31,7 @@ def team_routes(access: ApiAccess) -> APIRouter:
     routes = APIRouter(prefix="/v1/teams", tags=["Teams"], route_class=guarded_by(access))
 
     def open_to(client: Client) -> list[Team]:
+        await access.crew.teams.refresh()
         teams = access.crew.teams.listing().teams
         return [it for it in teams if client.covers(it.name) and is_admitted(it, client.person)]
 

@@ -136,6 +136,7 @@ class SiteAccess:
                 return ThreadcrewError(UNAVAILABLE)
 
     async def start(self, body: NewConversation, by: Person) -> str:
+        await self.crew.teams.refresh()
         team, files = self._chosen(body.team, by), self._files(body, by)
         quoted = await self._looked_up(team, body.text)
         async with uploading(self.crew.records, by, sum(map(len, files.values()))):
@@ -152,6 +153,7 @@ class SiteAccess:
         return id
 
     async def say(self, conversation: str, body: NewMessage, by: Person) -> None:
+        await self.crew.teams.refresh()
         team = self._chosen((await self.crew.conversation(conversation)).team, by)
         files, quoted = self._files(body, by), await self._looked_up(team, body.text)
         if self._staff:  # The site may have had no staff when this conversation began.

@@ -63,6 +63,7 @@ async def _session(access: SiteAccess, request: Request) -> dict[str, Any]:
     token = bearer_token(request)
     token = token if is_jwt(token) else await access.identities.renew(token)
     visitor = await access.identities.visitor(token, access.address(request))
+    await access.crew.teams.refresh()
     try:
         teams = access.teams_for(visitor)
     except ThreadcrewError as error:

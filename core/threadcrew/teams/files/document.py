@@ -31,6 +31,11 @@ _CAUSES = (
 )
 
 
+class BadDocument(Exception):
+    def __init__(self, line: int, cause: str) -> None:
+        self.line, self.cause = line, cause
+
+
 class _Refused(yaml.MarkedYAMLError):
     """Valid YAML that a team file may not hold."""
 
@@ -86,7 +91,13 @@ class _Composer(yaml.SafeLoader):
 
 
 def read_document(path: Path) -> Node:
-    text = read_exact_text(path)
+    try:
+        return parse_document(read_exact_text(path))
+    except BadDocument as bad:
+        raise SetupError(f"{path}:{bad.line}: {bad.cause}") from None
+
+
+def parse_document(text: str) -> Node:
     try:
         documents = _compose(text)
     except yaml.MarkedYAMLError as error:
@@ -100,7 +111,7 @@ def read_document(path: Path) -> Node:
         line, cause = 1, "the file is empty. A team needs at least `participants: [CodeGenAgent]`."
         if documents:
             line, cause = line_of(documents[1]), "a file holds one team. Move this to its own."
-    raise SetupError(f"{path}:{line}: {cause}")
+    raise BadDocument(line, cause)
 
 
 def line_of(node: Node) -> int:

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from threadcrew.errors import SetupError
@@ -21,6 +21,13 @@ MAX_REFERENCED_BYTES = 2_000_000
 def load_team(path: str | Path) -> Team:
     """The team in a YAML file. Raises SetupError with every mistake, each as `file:line: ...`."""
     return _TeamFile(Path(path), (), _Allowance()).load()
+
+
+def texts_used_by(path: Path) -> dict[str, str]:
+    """The files that the team file itself refers to, by the names that it gives them."""
+    file = _TeamFile(path, (), _Allowance())
+    file.load()
+    return file.texts
 
 
 @dataclass
@@ -46,6 +53,7 @@ class _TeamFile:
     path: Path
     included_by: tuple[Path, ...]
     allowance: _Allowance
+    texts: dict[str, str] = field(default_factory=dict)
 
     def load(self) -> Team:
         reader = TeamReader(self)
@@ -74,7 +82,8 @@ class _TeamFile:
     def text(self, relative_path: str) -> str:
         path = self._beside(relative_path)
         self.allowance.spend(path)
-        return read_exact_text(path)
+        self.texts[relative_path] = read_exact_text(path)
+        return self.texts[relative_path]
 
     def _beside(self, relative_path: str) -> Path:
         """A team file may come from someone else, so it cannot read `.env` or `~/.ssh`."""

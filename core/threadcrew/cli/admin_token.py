@@ -1,0 +1,40 @@
+"""Makes an admin token where the settings have none, and shows it to a person only."""
+
+import asyncio
+import logging
+import sys
+
+from threadcrew.cli.console import err, out
+from threadcrew.errors import SetupError
+from threadcrew.runtime.crew import Crew
+
+log = logging.getLogger("threadcrew")
+
+
+async def make_if_missing(crew: Crew) -> None:
+    """Output that is no terminal is some service's log, which must not hold a secret."""
+    admin = crew.admin_token
+    if await admin.digest():
+        return
+    if not sys.stdout.isatty():
+        log.warning(
+            "The console is closed, as there is no admin token and no terminal to show one on. "
+            "Run `threadcrew admin-token`, or set THREADCREW_ADMIN_TOKEN."
+        )
+    elif token := await admin.generate(replace=False):
+        out.print("Your admin token, for /console and the HTTP API. It is shown only this once:")
+        out.print(f"  {token}", style="bold", soft_wrap=True)
+
+
+def renew() -> None:
+    """Make and print a new admin token. The last one stops working, and so do its sessions."""
+    out.print(asyncio.run(_renewed()), soft_wrap=True)
+    err.print("Keep it safe: only its hash is stored, so it cannot be shown again.")
+
+
+async def _renewed() -> str | None:
+    async with Crew() as crew:
+        admin = crew.admin_token
+        if admin.is_in_the_settings:
+            raise SetupError("The admin token is set by THREADCREW_ADMIN_TOKEN. Change it there.")
+        return await admin.generate(replace=True)

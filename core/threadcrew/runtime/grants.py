@@ -1,0 +1,74 @@
+"""What a team typed into the console may use: only what the operator has set up on the server."""
+
+import re
+from collections.abc import AsyncIterator, Iterable
+from typing import NamedTuple
+
+from threadcrew.effects.context import Services
+from threadcrew.errors import ThreadcrewError
+from threadcrew.hosts import Host
+from threadcrew.models.local.cache import PREFIX as LOCAL_PREFIX
+from threadcrew.settings import Settings
+from threadcrew.teams import endings
+from threadcrew.teams.agents import Agent
+from threadcrew.teams.team import Team
+from threadcrew.text import suggestion
+
+# Some providers take a whole address in place of a model's name, and would send the key there.
+_PLAIN_MODEL_NAME = re.compile(r"\w[\w.:@-]*(/\w[\w.:@-]*)*", re.ASCII)
+
+
+class Excess(NamedTuple):
+    value: str
+    """As it is written in the team."""
+    problem: str
+
+
+def named_models(settings: Settings, file_teams: Iterable[Team]) -> list[str]:
+    """Those in the operator's settings and team files."""
+    names = (name for team in file_teams for agent in _agents(team) for name in _models(agent))
+    return list(dict.fromkeys(filter(None, (settings.model, *names))))
+
+
+async def excesses(team: Team, services: Services, models: list[str]) -> AsyncIterator[Excess]:
+    """The ceilings and `always_ask` need no check here, since they bind each run."""
+    settings = services.settings
+    for agent in _agents(team):
+        for model in _models(agent):
+            if model not in models and not _is_of_the_same_provider(model, settings.model):
+                yield Excess(
+                    model,
+                    f"model: {model!r} is not among the server's models. Use one from the default "
+                    "model's provider, or name it in a team file on the server first.",
+                )
+        for tool in agent.tools:
+            try:
+                await services.toolbox.resolve([tool])
+            except ThreadcrewError as error:
+                yield Excess(tool, f"tools: {error}")
+    for each in team.with_subteams():
+        for host in each.sandbox.hosts:
+            if not Host.parse(host).is_among(settings.sandbox_hosts):
+                yield Excess(host, f"hosts: {host} is not in the server's setting sandbox_hosts.")
+        for ending in endings.conditions(each.until):
+            known = services.predicates
+            if isinstance(ending, endings.Predicate) and (name := ending.predicate) not in known:
+                yield Excess(name, f"until: {name!r} is no predicate. {suggestion(name, known)}")
+
+
+def _is_of_the_same_provider(model: str, default: str | None) -> bool:
+    """Then it is called with the same key at the same address. A local model is a file."""
+    provider, slash, _ = (default or "").partition("/")
+    is_hosted = bool(slash) and provider + slash != LOCAL_PREFIX
+    return (
+        is_hosted and model.startswith(f"{provider}/") and bool(_PLAIN_MODEL_NAME.fullmatch(model))
+    )
+
+
+def _agents(team: Team) -> list[Agent]:
+    listed = (member for each in team.with_subteams() for member in each.participants)
+    return [member for member in listed if isinstance(member, Agent)]
+
+
+def _models(agent: Agent) -> list[str]:
+    return list(filter(None, (agent.model, *agent.fallback_models)))

@@ -1,0 +1,190 @@
+"""Teams saved in the console. Each save is a version, and the latest is the one in use."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from yaml import ScalarNode
+
+from threadcrew.effects.context import Services
+from threadcrew.errors import AlreadySettled, NotFound, TooLarge
+from threadcrew.runtime import grants
+from threadcrew.runtime.intake import checked_text
+from threadcrew.store.records import Conflict, Record, Records, keep
+from threadcrew.teams.files.autogen import group_chat
+from threadcrew.teams.files.document import BadDocument, line_of, parse_document, walk
+from threadcrew.teams.files.nodes import find
+from threadcrew.teams.files.saved import Mistakes
+from threadcrew.teams.library import TeamLibrary
+from threadcrew.teams.people import Person
+from threadcrew.teams.team import Team
+from threadcrew.typed_text import tidy
+from threadcrew.values import Value
+
+KIND = "team"
+EARLIER_KIND = "team-version"
+MAX_TEAMS = 200
+MAX_CHARACTERS = 100_000
+KEPT_VERSIONS = 100
+
+
+class Point(Value):
+    x: float
+    y: float
+
+
+class Version(Value):
+    """This is the stored format."""
+
+    name: str
+    number: int
+    yaml: str | None
+    """With none, the saved team is withdrawn, and any file of its name is used again."""
+    layout: dict[str, Point] = {}
+    """Where its pieces were put on the canvas."""
+    note: str = ""
+    saved_by: str
+    saved_at: datetime
+
+
+async def latest_versions(records: Records) -> list[Version]:
+    return [Version.model_validate_json(record.value) for record in await records.of_kind(KIND)]
+
+
+async def saved_yaml(records: Records) -> dict[str, str]:
+    return {each.name: each.yaml for each in await latest_versions(records) if each.yaml}
+
+
+@dataclass(frozen=True)
+class SavedTeams:
+    _library: TeamLibrary
+    _services: Services
+
+    async def check(self, text: str) -> Team:
+        """The team, if it may be run and saved. Raises Mistakes."""
+        if len(text) > MAX_CHARACTERS:
+            raise TooLarge(f"A saved team has at most {MAX_CHARACTERS:,} characters. Shorten it.")
+        if not (name := _name_in(checked_text(text, "The team"))):
+            raise Mistakes("without a name", [(1, "name: a saved team needs one.")])
+        await self._library.refresh()
+        team = await asyncio.to_thread(self._library.read, text, name)
+        excesses = grants.excesses(team, self._services, await self.models())
+        if found := {(_line_with(each.value, text), each.problem) async for each in excesses}:
+            raise Mistakes(name, sorted(found))
+        return team
+
+    async def models(self) -> list[str]:
+        files = await asyncio.to_thread(self._library.from_files)
+        return grants.named_models(self._services.settings, files.teams)
+
+    async def versions(self, name: str) -> list[Version]:
+        """The latest first."""
+        records, key = self._services.store.records, name.casefold()
+        if (latest := await records.get(KIND, key)) is None:
+            return []
+        versions = [Version.model_validate_json(latest.value)]
+        while record := await records.get(EARLIER_KIND, f"{key}:{versions[-1].number - 1}"):
+            versions.append(Version.model_validate_json(record.value))
+        return versions
+
+    async def save(
+        self,
+        text: str,
+        *,
+        by: Person,
+        after: tuple[str, int] | None = None,
+        note: str = "",
+        layout: dict[str, Point] | None = None,
+    ) -> Version:
+        """`after` is the name and version that the edit began from, 0 for a team not yet saved.
+
+        It raises AlreadySettled rather than replace a team or a version that its author has not
+        seen.
+        """
+        name = (await self.check(text)).name
+        if after is None or after[0].casefold() != name.casefold():
+            after = name, await self._number_if_free(name)
+        return await self._add(name, after[1], text, by, note, layout or {})
+
+    async def restore(self, name: str, number: int, *, by: Person, after: int) -> Version:
+        for old in await self.versions(name):
+            if old.number == number and old.yaml:
+                note = f"Restored version {number}"
+                return await self.save(
+                    old.yaml, by=by, after=(name, after), note=note, layout=old.layout
+                )
+        raise NotFound(f"The team {name[:64]!r} has no version {number}.")
+
+    async def withdraw(self, name: str, *, by: Person, after: int) -> Version:
+        for latest in await self.versions(name):
+            return await self._add(latest.name, after, None, by, "Withdrawn", {})
+        raise NotFound(f"No team {name[:64]!r} has been saved.")
+
+    async def _number_if_free(self, name: str) -> int:
+        versions = await self.versions(name)
+        is_taken = bool(versions and versions[0].yaml)
+        with suppress(NotFound):
+            is_taken = is_taken or bool(self._library.file(name))
+        if is_taken:
+            raise AlreadySettled(
+                f"There is already a team called {name}. Choose another name, or open that team "
+                "to change it.",
+                "taken",
+            )
+        return versions[0].number if versions else 0
+
+    async def _add(
+        self,
+        name: str,
+        after: int,
+        text: str | None,
+        by: Person,
+        note: str,
+        layout: dict[str, Point],
+    ) -> Version:
+        records, key = self._services.store.records, name.casefold()
+        record = await records.get(KIND, key) or Record(kind=KIND, name=key)
+        current = Version.model_validate_json(record.value) if record.version else None
+        if text and not (current and current.yaml) and len(await saved_yaml(records)) >= MAX_TEAMS:
+            raise TooLarge(f"A server has at most {MAX_TEAMS} saved teams. Withdraw one first.")
+        version = Version(
+            name=name,
+            number=after + 1,
+            yaml=text,
+            layout=layout,
+            note=checked_text(note, "The note"),
+            saved_by=by.name,
+            saved_at=datetime.now(UTC),
+        )
+        try:
+            if after != (current.number if current else 0):
+                raise Conflict
+            if current:  # Copied first, so that a crash between the two writes loses nothing.
+                await keep(
+                    records, Record(kind=EARLIER_KIND, name=f"{key}:{after}", value=record.value)
+                )
+            await records.put(record.model_copy(update={"value": version.model_dump_json()}))
+        except Conflict:
+            raise AlreadySettled(
+                f"Someone has saved {name} since you opened it. Save yours under another name, "
+                "or choose Discard to load theirs.",
+                "saved",
+            ) from None
+        await records.delete(EARLIER_KIND, f"{key}:{version.number - KEPT_VERSIONS}")
+        await self._library.refresh()
+        return version
+
+
+def _name_in(text: str) -> str:
+    try:
+        root = parse_document(text)
+    except BadDocument as bad:
+        raise Mistakes("that you typed", [(bad.line, bad.cause)]) from None
+    name = find(group_chat(root) or root, "name")
+    return tidy(name.value) if isinstance(name, ScalarNode) else ""
+
+
+def _line_with(value: str, text: str) -> int:
+    scalars = (node for node, _ in walk(parse_document(text)) if isinstance(node, ScalarNode))
+    return next((line_of(node) for node in scalars if tidy(node.value) == value), 1)

@@ -1,0 +1,24 @@
+"""A generated admin token reaches a terminal once, and never a log."""
+
+import re
+import sys
+
+from threadcrew import Crew
+from threadcrew.cli.admin_token import make_if_missing
+
+
+async def test_the_first_start_on_a_terminal_shows_a_token_that_any_process_accepts(
+    capsys, caplog, monkeypatch
+):
+    async with Crew() as crew, Crew() as replica:
+        await make_if_missing(crew)
+        assert "threadcrew admin-token" in caplog.text
+        assert capsys.readouterr().out == ""
+
+        monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+        await make_if_missing(crew)
+        await make_if_missing(replica)
+        shown = capsys.readouterr()
+        [token] = re.findall(r"tca_\w+", shown.out)
+        assert token not in shown.err + caplog.text
+        assert await replica.admin_token.accepts(token.encode())

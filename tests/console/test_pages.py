@@ -1,0 +1,82 @@
+"""The console's other pages, in a real browser."""
+
+import pytest
+from playwright.async_api import expect
+
+from tests.console.driver import Console
+from tests.web.harness import python
+from threadcrew import Person
+from threadcrew.testing import Completion
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+ADA = Person(id="slack:U1", name="Ada")
+MARKUP = "<img src=x onerror=alert(1)> totals"
+
+
+async def test_a_run_from_the_live_list_to_its_trace_the_audit_a_recipe_and_a_schedule(
+    launch, page
+):
+    thought = Completion(text=python("print(6 * 7)"), reasoning="Six sevens, surely.")
+    site = await launch(thought, "It is 42.")
+    console = await Console.open(page, site.url)
+    await expect(page.get_by_text("No conversations yet")).to_be_visible()
+    await site.crew.start("coder", MARKUP, by=ADA)
+    row = page.get_by_role("row").filter(has_text=MARKUP)
+    await expect(row).to_contain_text("Waiting")
+    await page.get_by_label("Search messages").fill("invoices")
+    await expect(page.get_by_text("Nothing matches")).to_be_visible()
+    await page.get_by_label("Search messages").fill("Totals")
+    await row.get_by_role("link").click()
+
+    await console.click("Approve")
+    trace = page.get_by_label("Trace")
+    await expect(trace).to_contain_text("Completed")
+    await trace.get_by_text("CodeGenAgent takes a turn").click()
+    await expect(trace).to_contain_text("Six sevens, surely.")
+    await expect(trace).to_contain_text(site.model.requests[0].messages[0].content)
+    async with page.expect_download() as download:
+        await page.get_by_role("link", name="Export Markdown").click()
+    assert "Six sevens" in (await (await download.value).path()).read_text()
+
+    await console.confirm("Save as recipe", "Save", name="answer")
+    await expect(page.get_by_role("row").last).to_contain_text("answer")
+    await console.confirm("Open", "Run now")
+    await expect(page.get_by_label("Trace")).to_contain_text("Completed")
+
+    await console.go("audit?person=grace")
+    await expect(page.get_by_role("row").last).to_contain_text("Grace (admin) adminApproved")
+    await console.go("usage")
+    await expect(page.get_by_role("figure", name="Runs").locator("strong")).to_have_text("2")
+
+    await console.go("schedules")
+    await console.confirm("New schedule", "Add", task="Report", cron="mondays")
+    await expect(console.dialog).to_contain_text("write the minute, hour")
+    await console.dialog.get_by_label("When").fill("0 9 1 1 *")
+    await console.dialog.get_by_label("Runs").select_option("The recipe answer")
+    await console.click("Add")
+    await console.click("Pause")
+    await expect(page.get_by_role("row").last).to_contain_text("Paused")
+    [listed] = await site.crew.schedules.all()
+    assert (listed.kept.schedule.recipe, listed.kept.is_paused) == ("answer", True)
+    await console.confirm("Remove", "Remove")
+    await expect(page.get_by_text("No schedules")).to_be_visible()
+
+
+async def test_a_key_is_shown_once_and_revoked_and_signing_out_closes_the_console(launch, page):
+    site = await launch()
+    console = await Console.open(page, site.url, "keys")
+    await console.confirm("New key", "Create", name="nightly", teams="coder", days="7")
+    token = (await console.dialog.locator("pre").inner_text()).strip()
+    key = await site.crew.keys.verify(token)
+    assert (key.name, key.scopes, key.teams) == ("nightly", ("ask",), ("coder",))
+    await console.click("Close")
+    await console.confirm("Revoke", "Revoke")
+    await expect(page.get_by_role("row").last).to_contain_text("Revoked")
+    assert token not in await page.content()
+    assert await site.crew.keys.verify(token) is None
+
+    assert await page.evaluate("document.cookie") == ""
+    await console.click("Sign out")
+    await expect(page.get_by_label("Admin token")).to_be_visible()
+    await expect(page.get_by_role("navigation")).to_have_count(0)

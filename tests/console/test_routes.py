@@ -1,0 +1,102 @@
+"""Who gets into the console, and what its exports hold."""
+
+import asyncio
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.console.driver import signed_in
+from tests.web.harness import ADMIN_TOKEN, bearer, python
+from threadcrew.testing import tool_call
+from threadcrew_web.console.routes import console_routes
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+
+async def test_every_route_needs_a_session_and_every_change_its_csrf_token(launch):
+    site = await launch()
+    operator, other = await signed_in(site), await signed_in(site)
+    operator.http.headers["X-CSRF-Token"] = other.http.headers["X-CSRF-Token"]
+    calls = {
+        (method, re.sub(r"\{\w+\}", "1", route.path))
+        for router in console_routes(site.crew, asyncio.Event())
+        for route in router.routes
+        for method in route.methods
+    } - {("POST", "/session")}
+    assert len(calls) > 30
+    for method, path in calls:
+        answer = await site.http.request(method, f"/console/api{path}", headers=bearer(ADMIN_TOKEN))
+        assert answer.status_code == 401, path
+        if method != "GET":
+            assert (await operator.http.request(method, path)).status_code == 403, path
+
+
+async def test_signing_in_gives_a_guarded_cookie_that_signing_out_ends(launch):
+    site = await launch()
+
+    def sign_in(token=ADMIN_TOKEN, **headers):
+        return site.http.post("/console/api/session", json={"token": token}, headers=headers)
+
+    for wrong in ("", "x", ADMIN_TOKEN[:-1], "é"):
+        assert (await sign_in(wrong)).status_code == 401
+    assert (await sign_in("x" * 100_000)).status_code == 413
+    assert (await sign_in(**{"Sec-Fetch-Site": "same-site"})).status_code == 403
+    cookie = (await sign_in(Origin="https://crew.example")).headers["set-cookie"]
+    assert {"HttpOnly", "SameSite=strict", "Secure"} <= set(cookie.split("; "))
+
+    operator = await signed_in(site)
+    [(name, secret)] = operator.http.cookies.items()
+    assert secret not in str(await site.crew.records.of_kind("console-session"))
+    copied = {"Cookie": f"{name}={secret}"}
+    assert (await site.http.get("/console/api/search", headers=copied)).status_code == 200
+    assert (await site.http.get("/v1/conversations/x/events", headers=copied)).status_code == 401
+    await operator.http.delete("/session")
+    assert (await site.http.get("/console/api/search", headers=copied)).status_code == 401
+
+
+async def test_a_generated_token_opens_the_console_and_the_api_until_it_is_replaced(launch):
+    site = await launch(settings={"admin_token": None})
+    closed = await site.http.post("/console/api/session", json={"token": ""})
+    assert "threadcrew admin-token" in closed.json()["error"]["message"]
+    admin = site.crew.admin_token
+    [token] = filter(None, await asyncio.gather(*(admin.generate(replace=False) for _ in "ab")))
+    assert token not in str(await site.crew.records.of_kind("secret"))
+    operator = await signed_in(site, token=token)
+
+    async def statuses():
+        api = await site.http.get("/metrics", headers=bearer(token))
+        return api.status_code, (await operator.get("/search")).status_code
+
+    assert await statuses() == (200, 200)
+    await admin.generate(replace=True)
+    assert await statuses() == (401, 401)
+
+
+async def test_exports_hold_each_exact_prompt_and_keep_what_was_written_as_text(launch):
+    def look_up(word: str) -> str:
+        """Looks a word up."""
+        return "````\n<script>alert(1)</script>"
+
+    replies = ("Hello.", tool_call("look_up", word="x"), python("print(1)"), "It printed 1.")
+    team = {"participants": [{"type": "CodeGenAgent", "tools": ["look_up"]}], "approval": "never"}
+    site = await launch(*replies, team=team, tools=[look_up])
+    operator = await signed_in(site)
+    conversation = await operator.start("<b>Hi</b> ![x](http://127.0.0.1/x)")
+    end = await operator.until(conversation, "run_finished")
+    await operator.post(f"{conversation}/messages", json={"text": "Go on"})
+    await operator.approve(conversation)
+    end = await operator.until(conversation, "run_finished", after=end["seq"])
+
+    path = conversation.replace("conversations", "traces")
+    exported = (await operator.get(f"{path}/2/json")).json()
+    assert [step["prompt"] for step in exported["steps"] if "prompt" in step] == [
+        [message.model_dump(mode="json") for message in request.messages]
+        for request in site.model.requests[1:]
+    ]
+    assert exported["tokens"] == end["receipt"]["tokens"]
+    assert {"look_up answers", "The code exits 0"} <= {step["title"] for step in exported["steps"]}
+    html = MarkdownIt().render((await operator.get(f"{path}/latest/markdown")).text)
+    assert "&lt;script&gt;" in html
+    assert not re.search("<(script|b|img)[ >]", html)
+    assert (await operator.get(f"{path}/3")).status_code == 404

@@ -1,0 +1,41 @@
+"""API keys."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.keys import SCOPES
+from threadcrew.values import Value
+from threadcrew_web.bodies import Accepted, Name
+
+MAX_DAYS = 36_500
+
+
+class NewKey(Value):
+    name: Name
+    scopes: list[Name] = Field(max_length=100)
+    teams: list[Name] = Field(default=[], max_length=1000)
+    days: int | None = Field(default=None, ge=1, le=MAX_DAYS)
+
+
+def add_routes(routes: APIRouter, crew: Crew) -> None:
+    @routes.get("/keys")
+    async def list_keys() -> dict[str, Any]:
+        keys = [key.model_dump(mode="json") | {"state": key.state} for key in await crew.keys.all()]
+        return {"keys": keys, "scopes": dict(SCOPES)}
+
+    @routes.post("/keys")
+    async def create_key(body: NewKey) -> dict[str, str]:
+        until = datetime.now(UTC) + timedelta(days=body.days) if body.days else None
+        _, token = await crew.keys.create(
+            body.name, scopes=body.scopes, teams=body.teams, expires_at=until
+        )
+        return {"token": token}
+
+    @routes.delete("/keys/{id}")
+    async def revoke_key(id: str) -> Accepted:
+        await crew.keys.revoke(id)
+        return Accepted()

@@ -1,0 +1,121 @@
+"""The views across conversations: the list, the inbox, the audit list and usage."""
+
+from collections import Counter, defaultdict
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from fastapi import APIRouter, Query
+
+from threadcrew.conversation.events import ApprovalRequested, InputRequested, Message
+from threadcrew.errors import NotFound
+from threadcrew.runtime.catalogue import Page, Rulings
+from threadcrew.runtime.crew import Crew
+from threadcrew.store.index import Status, Summary
+from threadcrew.text import clip
+from threadcrew.values import Value
+
+INBOX_PAGE = 20
+MAX_DAYS = 366
+_TASK_CHARACTERS = 400
+_EVENTS_BEFORE_A_SIGN_OFF = 30
+
+
+class Search(Value):
+    text: str | None = None
+    person: str | None = None
+    team: str | None = None
+    status: Status | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    cursor: str | None = None
+    limit: int = 50
+
+
+class Waiting(Value):
+    conversation: Summary
+    task: str
+    answer: str
+    """For a sign-off, the agents' last words."""
+    request: ApprovalRequested | InputRequested
+
+
+class Inbox(Value):
+    waiting: list[Waiting]
+    next: str | None
+
+
+class Tally(Value):
+    day: date
+    team: str
+    outcome: str
+    runs: int
+    tokens: int
+    usd: float
+    seconds: float
+
+
+class Usage(Value):
+    days: list[date]
+    tallies: list[Tally]
+
+
+def add_routes(routes: APIRouter, crew: Crew) -> None:
+    @routes.get("/search")
+    async def search(conditions: Annotated[Search, Query()]) -> Page:
+        return await crew.conversations(**dict(conditions))
+
+    @routes.get("/inbox")
+    async def read_inbox(cursor: str | None = None) -> Inbox:
+        page = await crew.conversations(status="waiting", cursor=cursor, limit=INBOX_PAGE)
+        found = [await _waiting_in(crew, conversation) for conversation in page.conversations]
+        return Inbox(waiting=list(filter(None, found)), next=page.next)
+
+    @routes.get("/rulings")
+    async def list_rulings(person: str | None = None, cursor: str | None = None) -> Rulings:
+        return await crew.catalogue.rulings(person=person, cursor=cursor)
+
+    @routes.get("/usage")
+    async def read_usage(
+        days: Annotated[int, Query(ge=1, le=MAX_DAYS)] = 30, zone: str = "UTC"
+    ) -> Usage:
+        return await _usage(crew, days, _zone(zone))
+
+
+async def _waiting_in(crew: Crew, conversation: Summary) -> Waiting | None:
+    """None if it has been settled or deleted since it was listed."""
+    run = await crew.current_run(conversation.id)
+    if not (run and (request := run.awaiting)):
+        return None
+    said: list[str] = []
+    if isinstance(request, InputRequested) and request.kind == "sign_off":
+        try:
+            after = max(request.seq - _EVENTS_BEFORE_A_SIGN_OFF, 0)
+            events = await crew.events(conversation.id, after, request.seq - after)
+        except NotFound:
+            return None
+        said = [each.text for each in events if isinstance(each, Message) and each.role == "agent"]
+    task = clip(run.task, _TASK_CHARACTERS)
+    return Waiting(conversation=conversation, task=task, answer="".join(said[-1:]), request=request)
+
+
+async def _usage(crew: Crew, length: int, zone: tzinfo) -> Usage:
+    today = datetime.now(zone).date()
+    days = [today - timedelta(days=back) for back in reversed(range(length))]
+    sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
+    async for run in crew.catalogue.finished_runs(datetime.combine(days[0], time(), zone)):
+        spent = {"runs": 1, "tokens": run.tokens, "usd": run.usd or 0, "seconds": run.seconds}
+        sums[run.at.astimezone(zone).date(), run.team, run.outcome].update(spent)
+    tallies = [
+        Tally(day=day, team=team, outcome=outcome, **spent)
+        for (day, team, outcome), spent in sums.items()
+    ]
+    return Usage(days=days, tallies=tallies)
+
+
+def _zone(name: str) -> tzinfo:
+    """A browser that hides its zone names one that does not exist."""
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return UTC

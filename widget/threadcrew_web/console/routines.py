@@ -1,0 +1,80 @@
+"""Schedules and recipes."""
+
+from typing import Any
+
+from fastapi import APIRouter
+
+from threadcrew.effects.distilling import SavedRecipe
+from threadcrew.errors import InvalidInput
+from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.schedules import Listed
+from threadcrew.settings.schedules import Schedule
+from threadcrew.values import Value
+from threadcrew_web.access import Caller
+from threadcrew_web.bodies import Accepted, Created, Name, NewMessage
+
+
+class Pause(Value):
+    name: Name
+    paused: bool
+
+
+class NewRecipe(Value):
+    name: Name
+    conversation: Name
+    run: int
+
+
+class Inputs(NewMessage):
+    text: str = ""
+
+
+def add_routes(routes: APIRouter, crew: Crew) -> None:
+    @routes.get("/schedules")
+    async def list_schedules() -> list[Listed]:
+        return await crew.schedules.all()
+
+    @routes.post("/schedules")
+    async def add_schedule(body: Schedule, caller: Caller) -> Listed:
+        return await crew.schedules.add(body, by=caller)
+
+    @routes.post("/schedules/pause")
+    async def pause_schedule(body: Pause) -> Accepted:
+        await crew.schedules.pause(body.name, paused=body.paused)
+        return Accepted()
+
+    @routes.delete("/schedules")
+    async def remove_schedule(name: Name, caller: Caller) -> Accepted:
+        await crew.schedules.remove(name, by=caller)
+        return Accepted()
+
+    @routes.get("/recipes")
+    async def list_recipes() -> list[dict[str, Any]]:
+        return [_shown(saved) for saved in await crew.recipes.all()]
+
+    @routes.get("/recipe-draft")
+    async def draft_recipe(conversation: Name, run: int, caller: Caller) -> dict[str, Any]:
+        return _shown(await crew.recipes.draft(conversation, by=caller, run=run))
+
+    @routes.post("/recipes")
+    async def save_recipe(body: NewRecipe, caller: Caller) -> dict[str, Any]:
+        if await crew.recipes.find(body.name.strip()):  # The operator could replace anyone's.
+            raise InvalidInput(
+                "There is a recipe of that name. Choose another, or delete it first."
+            )
+        return _shown(
+            await crew.recipes.save(body.conversation, body.name, by=caller, run=body.run)
+        )
+
+    @routes.post("/recipes/{name}/runs")
+    async def run_recipe(name: Name, body: Inputs, caller: Caller) -> Created:
+        return Created(id=await crew.recipes.start(name, by=caller, files=body.contents()))
+
+    @routes.delete("/recipes/{name}")
+    async def delete_recipe(name: Name, caller: Caller) -> Accepted:
+        await crew.recipes.delete(name, by=caller)
+        return Accepted()
+
+
+def _shown(saved: SavedRecipe) -> dict[str, Any]:
+    return saved.model_dump(mode="json") | {"team": saved.team.name, "inputs": saved.inputs}

@@ -1,0 +1,69 @@
+/** The console's transport: a cookie that scripts cannot read, and a CSRF token that they send. */
+import { useCallback, useEffect, useState } from "preact/hooks";
+import type { Failure } from "../conversation/actions";
+
+export const API = "/console/api/";
+export const SIGNED_OUT = "threadcrew-signed-out";
+export const LIVE_MS = 2000;
+const UNREACHABLE = "The server cannot be reached. Check that it is running, then try again.";
+
+export type Session = { name: string; csrf: string };
+export type Query = Record<string, string | number | null | undefined>;
+
+let csrf = "";
+
+export function adopt(session: Session): Session {
+  csrf = session.csrf;
+  return session;
+}
+
+export async function request(path: string, method = "GET", body?: object): Promise<Response> {
+  const response = await fetch(API + path, {
+    method,
+    headers: { "Content-Type": "application/json", "X-CSRF-Token": csrf },
+    body: body && JSON.stringify(body),
+  }).catch(() => {
+    throw new Error(UNREACHABLE);
+  });
+  if (response.ok) return response;
+  if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
+  throw new Error((await response.json().catch(() => null))?.error?.message ?? UNREACHABLE);
+}
+
+export const get = async <T>(path: string): Promise<T> => (await request(path)).json();
+export const post = async <T>(path: string, body: object = {}): Promise<T> =>
+  (await request(path, "POST", body)).json();
+export const remove = (path: string) => request(path, "DELETE");
+
+export function withQuery(path: string, query: Query): string {
+  const given = Object.entries(query).flatMap(([name, it]) => (it ? [[name, `${it}`]] : []));
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+export type Resource<T> = { data?: T; failure?: Failure; reload: () => void };
+
+/** What a path gives, asked again every so often while the tab is in view. Old data stays up. */
+export function useResource<T>(path: string, everyMs?: number): Resource<T> {
+  const [state, setState] = useState<{ data?: T; failure?: Failure }>({});
+  const [round, setRound] = useState(0);
+  useEffect(() => {
+    let timer: number | undefined;
+    let isCurrent = true;
+    const load = async (isFirst = false) => {
+      if (isFirst || !document.hidden) {
+        const news = await get<T>(path).then(
+          (data) => ({ data, failure: undefined }),
+          (failure: Failure) => ({ failure }),
+        );
+        if (isCurrent) setState((before) => ({ ...before, ...news }));
+      }
+      if (isCurrent && everyMs) timer = setTimeout(load, everyMs);
+    };
+    void load(true);
+    return () => {
+      isCurrent = false;
+      clearTimeout(timer);
+    };
+  }, [path, everyMs, round]);
+  return { ...state, reload: useCallback(() => setRound((round) => round + 1), []) };
+}

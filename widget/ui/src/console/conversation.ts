@@ -1,0 +1,87 @@
+/** Feeds the widget's conversation components from the console's routes. */
+import { useEffect, useState } from "preact/hooks";
+import type { Actions, Failure } from "../conversation/actions";
+import type { Delta, Event } from "../conversation/events";
+import { EMPTY, fold, type Timeline } from "../conversation/timeline";
+import { API, get, LIVE_MS, post, request } from "./api";
+
+export type Summary = {
+  id: string;
+  owner: string;
+  owner_name: string;
+  title: string;
+  team: string;
+  status: string;
+  runs: number;
+  tokens: number;
+  usd: number | null;
+  created_at: string;
+  active_at: string;
+};
+
+export function actionsIn(id: string, onDone?: () => void): Actions {
+  const act = async (path: string, body: object) => {
+    await post(`conversations/${id}/${path}`, body);
+    onDone?.();
+  };
+  return {
+    decide: (approvalId, decision) => act(`approvals/${approvalId}`, decision),
+    answer: (requestId, choice, text) => act(`inputs/${requestId}`, { choice, text }),
+    file: async ({ sha256 }) => (await request(`conversations/${id}/files/${sha256}`)).blob(),
+  };
+}
+
+/** It streams only while the tab is in view, as a browser has few connections to a host. */
+export function useTimeline(id?: string): { timeline: Timeline; failure?: Failure } {
+  const [state, setState] = useState<{ timeline: Timeline; failure?: Failure }>({
+    timeline: EMPTY,
+  });
+  useEffect(() => {
+    let timeline = EMPTY;
+    let stream: EventSource | undefined;
+    let timer: number | undefined;
+    let round = 0;
+    setState({ timeline });
+    if (!id) return;
+    const path = () => `conversations/${id}/events?after=${timeline.seq}`;
+    const hangUp = () => {
+      stream?.close();
+      clearTimeout(timer);
+      return ++round;
+    };
+    const retry = () => {
+      hangUp();
+      timer = setTimeout(connect, LIVE_MS);
+    };
+    const connect = async () => {
+      const own = hangUp();
+      try {
+        for (let more = true; more; ) {
+          const page = await get<{ events: Event[]; more: boolean }>(path());
+          if (own !== round) return;
+          timeline = page.events.reduce(fold, timeline);
+          more = page.more;
+        }
+      } catch (failure) {
+        if (own !== round) return;
+        setState({ timeline, failure: failure as Failure });
+        return retry();
+      }
+      setState({ timeline });
+      if (document.hidden) return;
+      stream = new EventSource(API + path());
+      stream.onerror = retry;
+      stream.onmessage = ({ data }) => {
+        timeline = fold(timeline, JSON.parse(data) as Event | Delta);
+        setState({ timeline });
+      };
+    };
+    void connect();
+    document.addEventListener("visibilitychange", connect);
+    return () => {
+      hangUp();
+      document.removeEventListener("visibilitychange", connect);
+    };
+  }, [id]);
+  return state;
+}

@@ -1,0 +1,126 @@
+import { render } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import "../cards/cards";
+import { onDemand } from "../conversation/onDemand";
+import { addStyles, sheet } from "../styles/sheet";
+import { adopt, get, LIVE_MS, remove, type Session, SIGNED_OUT, useResource } from "./api";
+import { Glyph, type GlyphName } from "./Glyph";
+import { Audit } from "./pages/Audit";
+import { Conversation } from "./pages/Conversation";
+import { Conversations } from "./pages/Conversations";
+import { Inbox } from "./pages/Inbox";
+import { Keys } from "./pages/Keys";
+import { Recipes } from "./pages/Recipes";
+import { Schedules } from "./pages/Schedules";
+import { SignIn } from "./pages/SignIn";
+import { Teams } from "./pages/Teams";
+import { Usage } from "./pages/Usage";
+import { Page } from "./parts";
+import { link, type Route, useRoute } from "./route";
+import styles from "./styles/index.css";
+
+const SECTIONS: [page: GlyphName, label: string][] = [
+  ["conversations", "Conversations"],
+  ["inbox", "Inbox"],
+  ["teams", "Teams"],
+  ["usage", "Usage"],
+  ["audit", "Audit"],
+  ["schedules", "Schedules"],
+  ["recipes", "Recipes"],
+  ["keys", "API keys"],
+];
+
+const useEditor = onDemand(() => import("./editor/Editor"));
+
+function Console() {
+  const [session, setSession] = useState<Session | null>();
+  // When a session ends by itself, the page stays as it is behind the form, with unsaved work.
+  const [hasBegun, setBegun] = useState(false);
+  const begin = (session: Session) => {
+    setSession(adopt(session));
+    setBegun(true);
+  };
+  useEffect(() => {
+    addEventListener(SIGNED_OUT, () => setSession(null));
+    get<Session>("session").then(begin, () => setSession(null));
+  }, []);
+  return (
+    <div class="widget console">
+      {session === null && <SignIn onSignedIn={begin} />}
+      {hasBegun && <Frame session={session} />}
+    </div>
+  );
+}
+
+function Frame({ session }: { session?: Session | null }) {
+  const route = useRoute();
+  const { data } = useResource<{ conversations: unknown[]; next: string | null }>(
+    "search?status=waiting&limit=20",
+    session ? LIVE_MS : undefined,
+  );
+  const waiting = data?.conversations.length;
+  return (
+    <div class="frame" hidden={!session}>
+      <nav aria-label="Console">
+        <strong class="wordmark">
+          <img src="/console/icon.svg" alt="" /> Threadcrew
+        </strong>
+        {SECTIONS.map(([page, label]) => (
+          <a key={page} href={link(page)} aria-current={page.startsWith(route.page) && "page"}>
+            <Glyph name={page} />
+            <span>{label}</span>
+            {page === "inbox" && !!waiting && <b>{data.next ? `${waiting}+` : waiting}</b>}
+          </a>
+        ))}
+        <button
+          type="button"
+          title={`Signed in as ${session?.name}`}
+          onClick={() => remove("session").finally(() => location.reload())}
+        >
+          <Glyph name="leave" />
+          <span>Sign out</span>
+        </button>
+      </nav>
+      <View {...route} />
+    </div>
+  );
+}
+
+function View({ page, query }: Route) {
+  switch (page) {
+    case "conversations":
+      return <Conversations query={query} />;
+    case "conversation":
+      return <Conversation key={query.id} query={query} />;
+    case "inbox":
+      return <Inbox query={query} />;
+    case "teams":
+      return <Teams />;
+    case "team":
+      return <EditorOnDemand name={query.name} />;
+    case "usage":
+      return <Usage query={query} />;
+    case "audit":
+      return <Audit query={query} />;
+    case "schedules":
+      return <Schedules />;
+    case "recipes":
+      return <Recipes />;
+    case "keys":
+      return <Keys />;
+    default:
+      return <Page title="There is no such page" about="Choose one from the menu." />;
+  }
+}
+
+/** The canvas is most of the console's code, so it is fetched when it is first opened. */
+function EditorOnDemand({ name }: { name?: string }) {
+  const editor = useEditor();
+  const failure = { message: "The editor could not be loaded. Reload the page." };
+  if (editor === null) return <Page title="Team" failure={failure} />;
+  return editor ? <editor.Editor name={name} /> : null;
+}
+
+addStyles(styles);
+document.adoptedStyleSheets = [sheet];
+render(<Console />, document.body);

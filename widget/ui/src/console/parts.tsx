@@ -1,0 +1,214 @@
+/** What the console's pages are built from. */
+import type { ComponentChildren } from "preact";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button } from "../cards/parts";
+import { type Failure, useAttempt } from "../conversation/actions";
+import { Problem } from "../conversation/parts";
+import { capitalised, exactly, roughly } from "./format";
+import { adjust } from "./route";
+
+const TYPING_PAUSE_MS = 250;
+
+type Parent = { children?: ComponentChildren };
+type PageProps = Parent & {
+  title: string;
+  about?: ComponentChildren;
+  tools?: ComponentChildren;
+  failure?: Failure;
+  fills?: boolean;
+};
+
+export function Page({ title, about, tools, failure, fills, children }: PageProps) {
+  useEffect(() => {
+    document.title = `${title} · Threadcrew`;
+  }, [title]);
+  return (
+    <main class={fills ? "page fills" : "page"}>
+      <header>
+        <div>
+          <h1 dir="auto">{title}</h1>
+          {about && <p class="about">{about}</p>}
+        </div>
+        <div class="tools">{tools}</div>
+      </header>
+      <Problem failure={failure} />
+      {children}
+    </main>
+  );
+}
+
+export function Table({ columns, children }: Parent & { columns: string[] }) {
+  return (
+    <div class="sheet">
+      <table>
+        <thead>
+          <tr>
+            {columns.map((column) => (
+              <th key={column} class={/^(Tokens|Cost|Runs|Time|Actions)/.test(column) ? "end" : ""}>
+                {column}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>{children}</tbody>
+      </table>
+    </div>
+  );
+}
+
+export function Empty({ title, children }: Parent & { title: string }) {
+  return (
+    <div class="empty">
+      <strong>{title}</strong>
+      <p>{children}</p>
+    </div>
+  );
+}
+
+export const Pill = ({ of, children }: Parent & { of: string }) => (
+  <span class="pill" data-state={of}>
+    {children ?? capitalised(of)}
+  </span>
+);
+
+export const When = ({ time }: { time: string }) => (
+  <time dateTime={time} title={exactly(time)}>
+    {roughly(time)}
+  </time>
+);
+
+type FieldProps = { label: string; hint?: string; children: (id: string) => ComponentChildren };
+
+export function Field({ label, hint, children }: FieldProps) {
+  const id = useId();
+  return (
+    <div class="labelled">
+      <label for={id}>{label}</label>
+      {children(id)}
+      {hint && <small>{hint}</small>}
+    </div>
+  );
+}
+
+type InputProps = {
+  label: string;
+  hint?: string;
+  name: string;
+  type?: "text" | "password" | "number";
+  placeholder?: string;
+  required?: boolean;
+  defaultValue?: string;
+};
+
+export const Input = ({ label, hint, ...input }: InputProps) => (
+  <Field label={label} hint={hint}>
+    {(id) => <input id={id} {...(input as { name: string })} />}
+  </Field>
+);
+
+/** A box whose text goes into the address, once typing pauses. */
+export function Filter({ name, label, value = "" }: Record<"name" | "label", string> & Valued) {
+  const [typed, setTyped] = useState(value);
+  useEffect(() => setTyped(value), [value]);
+  useEffect(() => {
+    if (typed === value) return;
+    const timer = setTimeout(() => adjust({ [name]: typed, cursor: null }), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [name, typed, value]);
+  return (
+    <input
+      type="search"
+      name={name}
+      aria-label={label}
+      placeholder={label}
+      value={typed}
+      onInput={(event) => setTyped(event.currentTarget.value)}
+    />
+  );
+}
+
+type Valued = { value?: string };
+
+export function Pager({ cursor, next }: { cursor?: string; next?: string | null }) {
+  return cursor || next ? (
+    <div class="tools pager">
+      {cursor && <Button onClick={() => adjust({ cursor: null })}>Newest</Button>}
+      {next && <Button onClick={() => adjust({ cursor: next })}>Older</Button>}
+    </div>
+  ) : null;
+}
+
+type TabsProps<T> = { label: string; tabs: readonly T[]; open: T; onOpen: (tab: T) => void };
+
+export function Tabs<T extends string>({ label, tabs, open, onOpen }: TabsProps<T>) {
+  return (
+    <fieldset class="tabs" aria-label={label}>
+      {tabs.map((tab) => (
+        <button key={tab} type="button" aria-pressed={tab === open} onClick={() => onOpen(tab)}>
+          {tab}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
+
+export type Entered = { text: (name: string) => string; all: FormData };
+type DialogProps = Parent & {
+  title: string;
+  /** With none, there is only something to read. */
+  submit?: string;
+  isGrave?: boolean;
+  onSubmit?: (entered: Entered) => Promise<unknown>;
+  onClose: () => void;
+};
+
+/** A form over the page. It closes once its work has succeeded, and shows why if not. */
+export function Dialog({ title, submit, isGrave, onSubmit, onClose, children }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const { busy, failure, run } = useAttempt();
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const send = (event: SubmitEvent) => {
+    event.preventDefault();
+    const all = new FormData(event.currentTarget as HTMLFormElement);
+    void run(async () => {
+      await onSubmit?.({ all, text: (name) => `${all.get(name) ?? ""}`.trim() });
+      onClose();
+    });
+  };
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <form onSubmit={send}>
+        <h2>{title}</h2>
+        {children}
+        <Problem failure={failure} />
+        <div class="tools">
+          <Button onClick={onClose}>{submit ? "Cancel" : "Close"}</Button>
+          {submit && (
+            <button
+              type="submit"
+              class={`button ${isGrave ? "danger" : "primary"}`}
+              disabled={busy}
+            >
+              {submit}
+            </button>
+          )}
+        </div>
+      </form>
+    </dialog>
+  );
+}
+
+type AskProps = Omit<DialogProps, "onClose"> & { label: string; kind?: "primary" };
+
+/** A button that opens a dialog. */
+export function Ask({ label, kind, ...dialog }: AskProps) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <Button kind={kind} onClick={() => setOpen(true)}>
+        {label}
+      </Button>
+      {isOpen && <Dialog {...dialog} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
