@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Container
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -15,6 +15,7 @@ from threadcrew.hosts import Host
 from threadcrew.models.choose import open_model
 from threadcrew.models.interface import ModelRequest
 from threadcrew.prompts.history import told
+from threadcrew.runtime.saved_teams import library_of
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, Sandbox, SandboxError
 from threadcrew.sandbox.proving import try_each_limit
@@ -121,6 +122,8 @@ async def _try_store(settings: Settings) -> str | Risky:
 
 async def _try_teams(settings: Settings) -> str:
     library = TeamLibrary(settings.teams_dir)
+    with suppress(ThreadcrewError):  # The store's own check says what is wrong with it.
+        library = await library_of(settings)
     library.get(settings.default_team)
     listing = library.listing()
     if listing.problems:

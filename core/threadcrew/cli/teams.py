@@ -1,5 +1,6 @@
 """`threadcrew teams`: list teams, check a team file, and print the files' schema."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +10,10 @@ from rich.table import Table
 from threadcrew.cli.console import out
 from threadcrew.display import printable
 from threadcrew.errors import SetupError
+from threadcrew.runtime.saved_teams import library_of
 from threadcrew.settings import Settings
 from threadcrew.teams.files import load_team
 from threadcrew.teams.files.schema import team_file_schema
-from threadcrew.teams.library import TeamLibrary
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -20,7 +21,7 @@ app = typer.Typer(no_args_is_help=True)
 @app.command("list")
 def list_teams() -> None:
     """List the teams. Exits 2 if a team file is bad."""
-    listing = TeamLibrary(Settings().teams_dir).listing()
+    listing = asyncio.run(library_of(Settings())).listing()
     table = Table(box=None, pad_edge=False)
     table.add_column("Team", no_wrap=True)
     table.add_column("Pattern", no_wrap=True)

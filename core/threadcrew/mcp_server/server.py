@@ -63,7 +63,7 @@ class _Desk:
     user: User | None
 
     async def list_tools(self, _call: Call, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=tools.listing(self._teams()))
+        return types.ListToolsResult(tools=tools.listing(await self._teams()))
 
     async def call_tool(self, call: Call, params: types.CallToolRequestParams) -> Answer:
         try:
@@ -97,7 +97,7 @@ class _Desk:
         return await self._outcome(call, id)
 
     async def _start(self, tool: str, arguments: dict[str, Any]) -> str:
-        if tool not in (teams := self._teams()):
+        if tool not in (teams := await self._teams()):
             known = [each.name for each in tools.listing(teams)]
             raise NotFound(f"There is no tool {tool[:64]!r}. {suggestion(tool[:64], known)}")
         ask = tools.Ask(**arguments)
@@ -160,7 +160,8 @@ class _Desk:
                 return id
         raise NotFound("You have no such conversation. Pass the one that an ask_ tool gave you.")
 
-    def _teams(self) -> dict[str, Team]:
+    async def _teams(self) -> dict[str, Team]:
+        await self.crew.teams.refresh()
         teams = self.crew.teams.listing().teams
         return tools.teams_by_tool(
             team for team in teams if self._offers(team.name) and is_admitted(team, self.caller)

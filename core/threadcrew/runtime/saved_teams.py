@@ -11,6 +11,8 @@ from threadcrew.effects.context import Services
 from threadcrew.errors import AlreadySettled, NotFound, TooLarge
 from threadcrew.runtime import grants
 from threadcrew.runtime.intake import checked_text
+from threadcrew.settings import Settings
+from threadcrew.store.choose import open_store
 from threadcrew.store.records import Conflict, Record, Records, keep
 from threadcrew.teams.files.autogen import group_chat
 from threadcrew.teams.files.document import BadDocument, line_of, parse_document, walk
@@ -54,6 +56,18 @@ async def latest_versions(records: Records) -> list[Version]:
 
 async def saved_yaml(records: Records) -> dict[str, str]:
     return {each.name: each.yaml for each in await latest_versions(records) if each.yaml}
+
+
+async def library_of(settings: Settings) -> TeamLibrary:
+    """All teams as they are just now, for a command that needs no Crew."""
+    store = open_store(settings)
+    await store.open()
+    try:
+        library = TeamLibrary(settings.teams_dir, lambda: saved_yaml(store.records))
+        await library.refresh()
+    finally:
+        await store.close()
+    return library
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The teams that a caller can give a task to."""
 
+import asyncio
+
 from fastapi import APIRouter
 from pydantic import Field
 
@@ -30,20 +32,20 @@ class Teams(Value):
 def team_routes(access: ApiAccess) -> APIRouter:
     routes = APIRouter(prefix="/v1/teams", tags=["Teams"], route_class=guarded_by(access))
 
-    def open_to(client: Client) -> list[Team]:
+    async def open_to(client: Client) -> list[Team]:
         await access.crew.teams.refresh()
-        teams = access.crew.teams.listing().teams
+        teams = (await asyncio.to_thread(access.crew.teams.listing)).teams
         return [it for it in teams if client.covers(it.name) and is_admitted(it, client.person)]
 
     @routes.get("")
     async def list_teams(client: Calling) -> Teams:
         """Those that are open to the caller, by name."""
-        return Teams(teams=list(map(_facts, open_to(client))))
+        return Teams(teams=list(map(_facts, await open_to(client))))
 
     @routes.get("/{name}")
     async def get_team(name: str, client: Calling) -> TeamFacts:
         """One of those."""
-        teams = {team.name.casefold(): team for team in open_to(client)}
+        teams = {team.name.casefold(): team for team in await open_to(client)}
         if name.casefold() not in teams:
             raise NotFound(f"No team of that name is open to you. {suggestion(name[:100], teams)}")
         return _facts(teams[name.casefold()])

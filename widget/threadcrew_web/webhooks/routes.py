@@ -60,6 +60,7 @@ async def _start(crew: Crew, name: str, webhook: IncomingWebhook, delivery: Deli
         return await crew.recipes.start(
             webhook.recipe, by=by, files=files, key=key, post_to=post_to
         )
+    await crew.teams.refresh()
     team = crew.teams.get(webhook.team or crew.settings.default_team)
     file = "payload.txt" if delivery.data is None else "payload.json"
     kind = delivery.type[:200].encode(errors="replace").decode()

@@ -20,7 +20,8 @@ export function dollars(usd: number | null): string {
 export function span(seconds: number): string {
   if (seconds >= 7200) return `${(seconds / 3600).toFixed(1)} h`;
   if (seconds >= 120) return `${Math.round(seconds / 60)} min`;
-  return `${seconds < 10 ? Number(seconds.toFixed(2)) : Math.round(seconds)} s`;
+  if (seconds < 1) return `${Math.ceil(seconds * 1000)} ms`;
+  return `${seconds < 10 ? Number(seconds.toFixed(1)) : Math.round(seconds)} s`;
 }
 
 export function exactly(time: string): string {

@@ -8,6 +8,7 @@ import { capitalised, exactly, roughly } from "./format";
 import { adjust } from "./route";
 
 const TYPING_PAUSE_MS = 250;
+const FIGURES = /^(Tokens|Cost|Runs|Verified|Completed|Failed|Stopped|Time|Actions)/;
 
 type Parent = { children?: ComponentChildren };
 type PageProps = Parent & {
@@ -44,7 +45,7 @@ export function Table({ columns, children }: Parent & { columns: string[] }) {
         <thead>
           <tr>
             {columns.map((column) => (
-              <th key={column} class={/^(Tokens|Cost|Runs|Time|Actions)/.test(column) ? "end" : ""}>
+              <th key={column} class={FIGURES.test(column) ? "end" : ""}>
                 {column}
               </th>
             ))}
@@ -97,6 +98,7 @@ type InputProps = {
   type?: "text" | "password" | "number";
   placeholder?: string;
   required?: boolean;
+  autocomplete?: string;
   defaultValue?: string;
 };
 

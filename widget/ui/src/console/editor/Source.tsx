@@ -6,7 +6,7 @@ type Props = { yaml: string; mistakes: Mistake[]; onInput: (yaml: string) => voi
 export function Source({ yaml, mistakes, onInput }: Props) {
   const lines = yaml.split("\n");
   return (
-    <div class="source">
+    <div class="yaml">
       <div aria-hidden="true">
         {lines.map((_, index) => (
           <span key={index} data-wrong={mistakes.some(({ line }) => line === index + 1)}>

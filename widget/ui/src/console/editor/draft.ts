@@ -150,9 +150,12 @@ const RANK = { task: 0, selector: 1, member: 1, check: 2, review: 3, output: 4 }
 
 /** The target goes next after the source. */
 export function connected(draft: Draft, sourceId: string, targetId: string): Draft {
-  const { pieces } = pictureOf(draft);
+  const { pieces, links } = pictureOf(draft);
   const [source, target] = [sourceId, targetId].map((id) => pieces.find((it) => it.id === id));
   if (!source || !target || source === target) return draft;
+  const isDrawn = links.some((link) => link.source === sourceId && link.target === targetId);
+  // In a group, the same edge again is a rule, which can then be given a condition.
+  if (isDrawn && patternOf(teamOf(draft.yaml)) !== "group") return draft;
   if (RANK[source.kind] > RANK[target.kind]) {
     throw new Refusal(
       "A run goes from the agents to the checks, the review and the output. Work that fails or is sent back returns by itself.",

@@ -168,7 +168,7 @@ export function formFor(piece: Piece, own: Fields): Form {
       return { ...AGENT, Agent };
     }
     case "check":
-      return { Check: [...(CHECKS[checkKind(own) ?? ""] ?? []), name] };
+      return { Check: [...(CHECKS[checkKind(own) ?? ""] ?? []), { ...name, usual: piece.title }] };
     case "review":
       return REVIEW;
     case "output":

@@ -62,7 +62,7 @@ export const WHEN: Record<string, string> = {
   pass: "if it passes",
   fail: "if it fails",
 };
-const ROW = 104;
+const ROW = 120;
 const COLUMN = 320;
 const ORIGIN = { x: 0, y: 0 };
 
@@ -101,7 +101,7 @@ export function endOf(team: Fields, showsOutput: boolean): Piece[] {
     return {
       ...{ id: `checks/${index}`, kind: "check", path: ["checks", index], glyph: "check" },
       title: textOf(check.name) || (CHECK_KINDS[kind] ?? "Check"),
-      caption: subject || "Check",
+      caption: subject || "On every attempt",
       at: ORIGIN,
     };
   });

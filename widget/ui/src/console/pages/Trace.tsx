@@ -61,7 +61,7 @@ function StepView({ id, step, share }: { id: string; step: Step; share: number }
           </span>
           <small>
             {spending(step)}
-            {share > 0 && <i style={{ width: `${Math.max(share * 120, 2)}px` }} />}
+            {share > 0.02 && <i style={{ width: `${share * 120}px` }} />}
           </small>
         </summary>
         {isOpen && (

@@ -86,7 +86,7 @@ function Figures({ days, tallies }: { days: string[]; tallies: Tally[] }) {
             <td class="end">{whole(sum(tallies, "runs"))}</td>
             {OUTCOMES.map((name) => {
               const ended = tallies.filter(({ outcome }) => outcome === name);
-              return <td key={name}>{whole(sum(ended, "runs"))}</td>;
+              return <td key={name} class="end">{whole(sum(ended, "runs"))}</td>;
             })}
             <td class="end">{count(sum(tallies, "tokens"))}</td>
             <td class="end">{dollars(sum(tallies, "usd"))}</td>
@@ -120,7 +120,7 @@ function Chart({ title, days, series, measure, show }: ChartProps) {
   return (
     <figure class="chart" aria-label={title}>
       <figcaption>
-        <span class="muted">{title}</span>
+        <span>{title}</span>
         <strong>{show(stacks.reduce((all, { total }) => all + total, 0))}</strong>
       </figcaption>
       <small>{show(highest)}</small>
