@@ -38,7 +38,13 @@ export function roughly(time: string): string {
   return relative.format(Math.trunc(seconds / fit[1]), fit[0]);
 }
 
-const PLATFORMS: Record<string, string> = { admin: "Operator", local: "Terminal", key: "API" };
+const PLATFORMS: Record<string, string> = {
+  admin: "Operator",
+  local: "Terminal",
+  key: "API",
+  api: "API",
+  mcp: "MCP",
+};
 
 /** A person's id begins with where they came from. */
 export function platformOf(personId: string): string {

@@ -21,7 +21,7 @@ export function SignIn({ onSignedIn }: { onSignedIn: (session: Session) => void 
           label="Admin token"
           name="token"
           type="password"
- autocomplete="current-password"
+          autocomplete="current-password"
           required
           hint="THREADCREW_ADMIN_TOKEN, or the one shown at the first start."
         />

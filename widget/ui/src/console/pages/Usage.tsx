@@ -86,7 +86,11 @@ function Figures({ days, tallies }: { days: string[]; tallies: Tally[] }) {
             <td class="end">{whole(sum(tallies, "runs"))}</td>
             {OUTCOMES.map((name) => {
               const ended = tallies.filter(({ outcome }) => outcome === name);
-              return <td key={name} class="end">{whole(sum(ended, "runs"))}</td>;
+              return (
+                <td key={name} class="end">
+                  {whole(sum(ended, "runs"))}
+                </td>
+              );
             })}
             <td class="end">{count(sum(tallies, "tokens"))}</td>
             <td class="end">{dollars(sum(tallies, "usd"))}</td>
