@@ -16,7 +16,12 @@ export function SignIn({ onSignedIn }: { onSignedIn: (session: Session) => void 
         <h1 class="wordmark">
           <img src="/console/icon.svg" alt="" /> Threadcrew console
         </h1>
-        <Input label="Your name" name="name" hint="Optional. It is shown beside your decisions." />
+        <Input
+          label="Your name"
+          name="name"
+          autocomplete="username"
+          hint="Optional. It is shown beside your decisions."
+        />
         <Input
           label="Admin token"
           name="token"
