@@ -23,7 +23,7 @@ def provider(sandbox_settings, monkeypatch):
 
 @pytest.fixture
 def threadcrew(capfd, monkeypatch):
-    """Runs the command in this process, which spares each test the import of litellm."""
+    """Runs the command in this process, which spares each test the start of an interpreter."""
 
     def run(*arguments, typed=None):
         monkeypatch.setattr(sys, "argv", ["threadcrew", *map(str, arguments)])

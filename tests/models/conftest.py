@@ -3,7 +3,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from tests.support.hub import Hub
-from tests.support.providers import SERVERS, OpenAIServer
+from tests.support.providers import SERVERS, OpenAIServer, OpenAIThroughLitellm
 from threadcrew.models import client
 from threadcrew.models.choose import open_model
 from threadcrew.progress import Progress
@@ -15,15 +15,15 @@ def short_backoff(monkeypatch):
     monkeypatch.setattr(client, "FIRST_BACKOFF", 0.01)
 
 
-@pytest.fixture(params=SERVERS, ids=lambda server: server.model.partition("/")[0])
+@pytest.fixture(params=SERVERS, ids=lambda server: server.__name__)
 def provider(request):
     with request.param() as server:
         yield server
 
 
-@pytest.fixture
-def openai():
-    with OpenAIServer() as server:
+@pytest.fixture(params=[OpenAIServer, OpenAIThroughLitellm], ids=["direct", "litellm"])
+def openai(request):
+    with request.param() as server:
         yield server
 
 

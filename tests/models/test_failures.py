@@ -8,7 +8,14 @@ from email.utils import formatdate
 import pytest
 
 from tests.models.asking import ADD, ask
-from tests.support.providers import AnthropicServer, Failure, GeminiServer, OpenAIServer, Reply
+from tests.support.providers import (
+    AnthropicServer,
+    Failure,
+    GeminiServer,
+    OpenAIServer,
+    OpenAIThroughLitellm,
+    Reply,
+)
 from threadcrew.models.interface import ModelError, PromptTooLong
 
 OVER_QUOTA = "You exceeded your current quota, please check your plan and billing details."
@@ -105,7 +112,9 @@ async def test_a_senseless_retry_after_is_survived(openai, connect, value):
     ("server", "failure"),
     [
         (OpenAIServer, Failure(429, OVER_QUOTA, "insufficient_quota")),
+        (OpenAIThroughLitellm, Failure(429, OVER_QUOTA, "insufficient_quota")),
         (OpenAIServer, Failure(402, "Payment required.")),
+        (OpenAIThroughLitellm, Failure(402, "Payment required.")),
         (AnthropicServer, Failure(400, "Your credit balance is too low to access the API.")),
         (GeminiServer, Failure(429, OVER_QUOTA)),
     ],
@@ -125,7 +134,12 @@ async def test_geminis_quota_for_the_minute_is_waited_out(connect):
     ("server", "message"),
     [
         (OpenAIServer, "This model's maximum context length is 8192 tokens."),
+        (OpenAIThroughLitellm, "This model's maximum context length is 8192 tokens."),
         (OpenAIServer, "request (9000 tokens) exceeds the available context size (8192 tokens)"),
+        (
+            OpenAIThroughLitellm,
+            "request (9000 tokens) exceeds the available context size (8192 tokens)",
+        ),
         (AnthropicServer, "prompt is too long: 210000 tokens > 200000 maximum"),
         (GeminiServer, "The input token count (2000000) exceeds the maximum number of tokens."),
     ],

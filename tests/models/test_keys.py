@@ -7,6 +7,7 @@ from tests.support.providers import AnthropicServer, GeminiServer
 from threadcrew.models.interface import ModelError
 
 OPENAI_KEY = "sk-for-openai-alone-0123456789"
+UNSET = {"model_api_key": None, "model_api_base": None}
 
 
 def point_at(server, monkeypatch):
@@ -21,7 +22,7 @@ def point_at(server, monkeypatch):
 async def test_a_missing_key_is_named_before_anything_is_sent(provider, connect, monkeypatch):
     variable = point_at(provider, monkeypatch)
     with pytest.raises(ModelError, match=f"no key .* THREADCREW_MODEL_API_KEY.*{variable}"):
-        await ask(connect(model=provider.model))
+        await ask(connect(provider, **UNSET))
     assert provider.requests == []
 
 
@@ -34,7 +35,7 @@ async def test_a_server_of_ones_own_is_tried_without_a_key(provider, connect):
 async def test_a_providers_own_variable_is_used(provider, connect, monkeypatch):
     monkeypatch.setenv(point_at(provider, monkeypatch), provider.key)
     provider.script("Hi")
-    assert (await ask(connect(model=provider.model))).text == "Hi"
+    assert (await ask(connect(provider, **UNSET))).text == "Hi"
 
 
 async def test_gemini_takes_googles_variable_too(connect, monkeypatch):

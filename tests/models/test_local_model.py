@@ -13,6 +13,7 @@ import httpx2
 import pytest
 
 from tests.models.asking import ADD, VERDICT, RecordedProgress, ask, user
+from tests.support.providers import OpenAIServer
 from tests.support.services import SHARED_CACHE_DIR, unavailable
 from tests.support.threads import team
 from threadcrew.models.interface import ModelError, PromptTooLong
@@ -46,6 +47,12 @@ def servers(monkeypatch):
 
 
 @pytest.fixture
+def bystander():
+    with OpenAIServer() as server:
+        yield server
+
+
+@pytest.fixture
 def local(gguf_file, connect):
     return lambda **changes: connect(model=NAME, cache_dir=SHARED_CACHE_DIR, **changes)
 
@@ -72,17 +79,36 @@ async def test_a_gguf_repository_is_served_and_keeps_to_a_schema(gguf_file, hub,
     assert json.loads(completion.text)["verdict"] in ("pass", "fail")
 
 
-async def test_nothing_goes_to_a_configured_provider_or_a_proxy(local, openai, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", openai.key)
-    monkeypatch.setenv("OPENAI_BASE_URL", openai.base_url)
+async def test_nothing_goes_to_a_configured_provider_or_a_proxy(local, bystander, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", bystander.key)
+    monkeypatch.setenv("OPENAI_BASE_URL", bystander.base_url)
     for variable in ("http_proxy", "HTTP_PROXY"):
-        monkeypatch.setenv(variable, openai.base_url.removesuffix("/v1"))
+        monkeypatch.setenv(variable, bystander.base_url.removesuffix("/v1"))
     for variable in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(variable, raising=False)
-    model = local(model_api_base=openai.base_url, model_api_key=openai.key)
+    model = local(model_api_base=bystander.base_url, model_api_key=bystander.key)
 
     assert (await ask(model, max_tokens=2)).text  # The server takes no key but its own.
-    assert openai.requests == []
+    assert bystander.requests == []
+
+
+async def test_both_paths_read_the_real_server_alike(gguf_file, connect):
+    server = await LocalServer.start(gguf_file, 256)
+    access = {"model_api_base": f"{server.address}/v1", "model_api_key": server.key}
+    answers, errors = [], []
+    try:
+        for forced in (False, True):
+            model = connect(model="openai/small", model_force_litellm=forced, **access)
+            answers.append(await ask(model, QUESTION, temperature=0, max_tokens=6))
+            with pytest.raises(PromptTooLong) as caught:
+                await ask(model, user("word " * 1000))
+            errors.append(str(caught.value))
+    finally:
+        await server.stop()
+
+    assert "France" in answers[0].text
+    assert answers[0] == answers[1]
+    assert errors[0] == errors[1]
 
 
 async def test_the_server_wants_its_key_and_remembers_a_prompt(gguf_file):

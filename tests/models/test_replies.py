@@ -1,4 +1,4 @@
-"""Whole replies, through litellm's real code for each provider."""
+"""Whole replies, on the direct path and through litellm's real code for each provider."""
 
 import asyncio
 import json
@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.models.asking import ADD, VERDICT, ask, user
-from tests.support.providers import AnthropicServer, Failure, GeminiServer, Reply
+from tests.support.providers import AnthropicServer, Failure, GeminiServer, OpenAIServer, Reply
 from threadcrew.models import reply
 from threadcrew.models.interface import Image, PromptMessage, ToolCall, Usage
 from threadcrew.tools.interface import tool
@@ -240,7 +240,22 @@ def test_litellm_is_imported_late_off_the_loop_and_prints_nothing(tmp_path):
     with GeminiServer(Failure(500, headers={"Retry-After": "0"}), "Hi") as server:
         result = subprocess.run(
             [sys.executable, "-c", PROGRAM],
-            env={"PATH": os.environ["PATH"], **server.environment},
+            env={**os.environ, **server.environment},
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+
+    assert (result.stdout, result.stderr) == ("Hi\n", "")
+
+
+@pytest.mark.parametrize("name", ["gpt-4o", "hosted_vllm/small"])
+def test_the_direct_path_imports_neither_litellm_nor_openai(tmp_path, name):
+    program = PROGRAM + "assert not {'litellm', 'openai'} & sys.modules.keys()"
+    with OpenAIServer(Failure(500, headers={"Retry-After": "0"}), "Hi") as server:
+        result = subprocess.run(
+            [sys.executable, "-c", program],
+            env={**os.environ, **server.environment, "THREADCREW_MODEL": name},
             cwd=tmp_path,
             capture_output=True,
             text=True,

@@ -1,17 +1,17 @@
-"""One streamed call through litellm, with our own timeouts and retries."""
+"""One streamed call on either path, with its timeouts and retries."""
 
 import asyncio
 import logging
 import random
 from collections.abc import Awaitable, Callable
-from typing import Any
+from contextlib import aclosing
 
 from threadcrew.models.endpoint import Endpoint
-from threadcrew.models.failures import Failure, cut_short, diagnose, filtered, silent
+from threadcrew.models.failures import Failure, diagnose, filtered, silent
 from threadcrew.models.interface import Completion, ModelError, ModelRequest
-from threadcrew.models.litellm_import import load_litellm
 from threadcrew.models.reply import Reply
-from threadcrew.models.wire import litellm_arguments, optional_parameters
+from threadcrew.models.transport import WireError
+from threadcrew.models.wire import optional_parameters, request_body
 from threadcrew.text import counted
 
 log = logging.getLogger(__name__)
@@ -65,40 +65,25 @@ async def _attempt(
     endpoint: Endpoint, request: ModelRequest, reply: Reply, on_text: Callable[[str], None]
 ) -> Failure | None:
     """A failure is returned, not raised, so that no error of ours chains one that holds a key."""
-    call = load_litellm().acompletion(**litellm_arguments(endpoint, request))
-    stream = await _receive(call, endpoint, reply)
-    if isinstance(stream, Failure):
-        return stream
+    clock, patience = asyncio.get_running_loop().time, endpoint.first_token_timeout
+    silence = asyncio.timeout(patience)
     try:
-        while chunk := await _receive(anext(stream, None), endpoint, reply):
-            if isinstance(chunk, Failure):
-                return chunk
-            if reply.add(chunk):
-                on_text(reply.text)
-            if reply.is_full:
-                return None
-    finally:
-        await stream.aclose()
-    if not _provider_said_finished(stream):
-        return cut_short(endpoint)
-    return filtered(endpoint) if reply.finish_reason == "content_filter" else None
-
-
-async def _receive(awaited: Awaitable[Any], endpoint: Endpoint, reply: Reply) -> Any:
-    seconds = endpoint.silence_timeout if reply.has_begun else endpoint.first_token_timeout
-    try:
-        async with asyncio.timeout(seconds):
-            return await awaited
-    except TimeoutError:
-        return silent(endpoint, seconds)
-    except Exception as error:
+        async with (
+            aclosing(endpoint.transport.stream(request_body(endpoint, request))) as chunks,
+            silence,
+        ):
+            async for chunk in chunks:
+                if reply.add(chunk):
+                    on_text(reply.text)
+                if reply.is_full:
+                    return None
+                if reply.has_begun:
+                    patience = endpoint.silence_timeout
+                silence.reschedule(clock() + patience)
+    except WireError as error:
         return diagnose(error, endpoint, reply.has_begun)
-
-
-def _provider_said_finished(stream: Any) -> bool:
-    """When an Anthropic or Gemini stream closes early, litellm makes up the reason "stop"."""
-    return bool(
-        stream.received_finish_reason
-        or stream.intermittent_finish_reason
-        or stream.received_any_finish_reason
-    )
+    except TimeoutError:
+        if not silence.expired():
+            raise
+        return silent(endpoint, patience)
+    return filtered(endpoint) if reply.finish_reason == "content_filter" else None

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from threadcrew.models.transport import Transport
+
 DEFAULT_CONTEXT_WINDOW = 8192
 KEY_SETTING = "THREADCREW_MODEL_API_KEY"
 PLACEHOLDER_KEY = "none"
@@ -11,7 +13,7 @@ PLACEHOLDER_KEY = "none"
 class Endpoint:
     name: str
     """As the operator wrote it."""
-    litellm_name: str
+    transport: Transport = field(repr=False)
     context_window: int
     first_token_timeout: float
     silence_timeout: float
@@ -19,10 +21,8 @@ class Endpoint:
     api_key: str | None = field(default=None, repr=False)
     key_setting: str = KEY_SETTING
     """Where the key comes from, or should."""
-    client: object = field(default=None, repr=False)
     is_local: bool = False
     sees_images: bool = False
-    is_priced: bool = False
     max_output_tokens: int | None = None
     refused_parameters: set[str] = field(default_factory=set)
     """Grows as the server turns optional parameters down, so that each costs one request."""

@@ -1,11 +1,9 @@
 """What went wrong with a call, in words that a person can act on and that hold no secret.
 
-litellm's error classes and statuses differ by provider (Gemini's wrong key is a 400, and a
-refused connection can be a 500), so the provider's own words are read as well.
+Statuses differ by provider (Gemini's wrong key is a 400), so its own words are read as well.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -13,13 +11,23 @@ from urllib.parse import urlsplit
 
 from threadcrew.models.endpoint import PLACEHOLDER_KEY, Endpoint
 from threadcrew.models.interface import ModelError, PromptTooLong
-from threadcrew.models.litellm_import import load_litellm
+from threadcrew.models.transport import (
+    ConnectionFailed,
+    Redirected,
+    Refusal,
+    Unreadable,
+    UntrustedCertificate,
+    WireError,
+)
 from threadcrew.redaction import REDACTED, redact
 
 MAX_QUOTED_CHARACTERS = 300
 
 TOO_LONG = re.compile(
-    r"context[ _](length|window|size|limit)|prompt is too long|input token count.*exceeds", re.I
+    r"context[ _](length|window|size|limit)|prompt is too long|input token count.*exceeds"
+    r"|input tokens exceed|maximum (input|model) length|`inputs` tokens \+"
+    r"|current length is \d+ while limit|string too long\. expected",
+    re.I,
 )
 NO_QUOTA = re.compile(
     r"insufficient[ _](quota|balance|credits)|credit balance|usage limits|PerDay", re.I
@@ -35,8 +43,6 @@ PARAMETER_WORDS = {
     "stream_options": r"stream_options",
 }
 LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|gsk_|xai-|hf_|AIza)[\w*.-]{8,}|[\w-]*\*{4,}[\w-]*")
-PROVIDERS_MESSAGE = re.compile(r"""["']message["']: ?(["'])((?:\\.|(?!\1).)*)\1""")
-LITELLMS_PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception|Timeout)\w*(?::| -)? )+")
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Failure:
     """Optional parameters that the server's refusal names."""
 
 
-def cut_short(endpoint: Endpoint) -> Failure:
+def _cut_short(endpoint: Endpoint) -> Failure:
     remedy = "The machine may be short of memory." if endpoint.is_local else "Try again."
     return Failure(f"The reply from {endpoint.name} was cut off. {remedy}", is_transient=True)
 
@@ -66,15 +72,37 @@ def filtered(endpoint: Endpoint) -> Failure:
     return Failure(f"The content filter of {endpoint.name} stopped the reply. Reword the request.")
 
 
-def diagnose(error: Exception, endpoint: Endpoint, has_begun: bool) -> Failure:
-    error = getattr(error, "original_exception", None) or error
-    if "Stream ended before" in str(error):
-        return cut_short(endpoint)
-    if _is_network_failure(error):
-        return cut_short(endpoint) if has_begun else _unreachable(endpoint)
-    name, words, said = endpoint.name, str(error), _quotation(error, endpoint)
-    status = getattr(error, "status_code", None)
-    retry_after = _retry_after(error)
+def diagnose(error: WireError, endpoint: Endpoint, has_begun: bool) -> Failure:
+    name = endpoint.name
+    match error:
+        case Refusal():
+            return _refused(error, endpoint)
+        case ConnectionFailed() if not has_begun:
+            return _unreachable(endpoint)
+        case UntrustedCertificate():
+            return Failure(
+                f"The certificate of {name} is not trusted. Check its name and dates, or set "
+                "SSL_CERT_FILE to the file of the authority that signed it."
+            )
+        case Redirected():
+            return Failure(
+                f"{name} redirects to {_without_secrets(error.origin, endpoint)}, where nothing "
+                "was sent. If you trust that server, name it in THREADCREW_MODEL_API_BASE."
+            )
+        case Unreadable():
+            return Failure(
+                f"The answer from {name} is not a stream of chat completions. Check that "
+                "THREADCREW_MODEL_API_BASE is the address of the API, ending in /v1.",
+                is_transient=True,
+            )
+        case _:
+            return _cut_short(endpoint)
+
+
+def _refused(refusal: Refusal, endpoint: Endpoint) -> Failure:
+    name, status, words = endpoint.name, refusal.status, refusal.words
+    said = f'It said: "{_without_secrets(refusal.message, endpoint)}"'
+    retry_after = _retry_after(refusal)
     if status == 401 or "API key not valid" in words:
         if endpoint.api_key == PLACEHOLDER_KEY:
             return Failure(f"There is no key for {name}. Set {endpoint.key_setting}.")
@@ -87,7 +115,7 @@ def diagnose(error: Exception, endpoint: Endpoint, has_begun: bool) -> Failure:
     if status == 429:
         message = f"{name} is over its rate limit. Wait, then try again. {said}"
         return Failure(message, is_transient=True, retry_after=retry_after)
-    if status == 413 or _is_too_long(error):
+    if status == 413 or refusal.is_too_long or TOO_LONG.search(words):
         return Failure(
             f"The prompt is too long for {name}. Send less, or set "
             f"THREADCREW_MODEL_CONTEXT_WINDOW to the model's real window. {said}",
@@ -112,7 +140,7 @@ def diagnose(error: Exception, endpoint: Endpoint, has_begun: bool) -> Failure:
 
 def _unreachable(endpoint: Endpoint) -> Failure:
     if endpoint.is_local:
-        return cut_short(endpoint)
+        return _cut_short(endpoint)
     if endpoint.api_base is None:
         return Failure(f"Could not reach {endpoint.name}. Check the network.", is_transient=True)
     host = urlsplit(endpoint.api_base).netloc.rpartition("@")[2]
@@ -123,36 +151,10 @@ def _unreachable(endpoint: Endpoint) -> Failure:
     )
 
 
-def _is_too_long(error: Exception) -> bool:
-    is_classified = isinstance(error, load_litellm().ContextWindowExceededError)
-    return is_classified or bool(TOO_LONG.search(str(error)))
-
-
-def _is_network_failure(error: Exception) -> bool:
-    """By name, since litellm uses two HTTP libraries that each have a TransportError."""
-    return any(
-        isinstance(cause, OSError)
-        or any(kind.__name__ == "TransportError" for kind in type(cause).__mro__)
-        for cause in _causes(error)
-    )
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    seen: list[BaseException] = []
-    while error is not None and error not in seen:
-        seen.append(error)
-        yield error
-        error = error.__cause__ or error.__context__
-
-
-def _retry_after(error: Exception) -> float | None:
-    for cause in _causes(error):
-        headers = getattr(cause, "litellm_response_headers", None) or getattr(
-            getattr(cause, "response", None), "headers", None
-        )
-        if headers and (value := headers.get("retry-after")):
-            return _seconds_until(value.strip())
-    delay = RETRY_DELAY.search(str(error))
+def _retry_after(refusal: Refusal) -> float | None:
+    if refusal.retry_after:
+        return _seconds_until(refusal.retry_after.strip())
+    delay = RETRY_DELAY.search(refusal.words)
     return float(delay[1]) if delay else None
 
 
@@ -167,11 +169,8 @@ def _seconds_until(retry_after: str) -> float | None:
     return max((moment - datetime.now(UTC)).total_seconds(), 0)
 
 
-def _quotation(error: Exception, endpoint: Endpoint) -> str:
+def _without_secrets(words: str, endpoint: Endpoint) -> str:
     base = urlsplit(endpoint.api_base or "")
-    words = redact(str(error), filter(None, [endpoint.api_key, base.password, base.query]))
-    words = words.partition("Traceback (most recent call last)")[0][: 20 * MAX_QUOTED_CHARACTERS]
-    inner = PROVIDERS_MESSAGE.search(words)
-    words = inner[2] if inner else LITELLMS_PREFIXES.sub("", words)
-    words = LOOKS_LIKE_A_KEY.sub(REDACTED, " ".join(words.split()))
-    return f'It said: "{words[:MAX_QUOTED_CHARACTERS]}"'
+    words = redact(words, filter(None, [endpoint.api_key, base.password, base.query]))
+    words = " ".join(words[: 20 * MAX_QUOTED_CHARACTERS].split())
+    return LOOKS_LIKE_A_KEY.sub(REDACTED, words)[:MAX_QUOTED_CHARACTERS]

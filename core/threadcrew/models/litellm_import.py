@@ -6,6 +6,8 @@ import os
 import warnings
 from typing import Any
 
+from threadcrew.models.transport import refuse_redirect_elsewhere
+
 ENVIRONMENT = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_OFFLINE_MODE": "true",
@@ -25,8 +27,27 @@ def load_litellm() -> Any:
     import litellm
 
     litellm.suppress_debug_info = True
+    _guard_redirects()
     _finish_lazy_imports(litellm)
     return litellm
+
+
+def _guard_redirects() -> None:
+    """litellm follows them with no setting against it, and takes `x-api-key` along."""
+    from litellm.llms.custom_httpx.aiohttp_transport import LiteLLMAiohttpTransport
+
+    send = LiteLLMAiohttpTransport.handle_async_request
+
+    async def guarded(self: Any, request: Any) -> Any:
+        response = await send(self, request)
+        try:
+            refuse_redirect_elsewhere(str(request.url), response.status_code, response.headers)
+        except Exception:
+            await response.aclose()
+            raise
+        return response
+
+    LiteLLMAiohttpTransport.handle_async_request = guarded  # type: ignore[method-assign]
 
 
 def _finish_lazy_imports(litellm: Any) -> None:

@@ -2,11 +2,10 @@
 
 import secrets
 from dataclasses import dataclass
-from typing import Any
 
 from threadcrew.models.endpoint import Endpoint
 from threadcrew.models.interface import Completion, ModelRequest, ToolCall, Usage
-from threadcrew.models.litellm_import import load_litellm
+from threadcrew.models.transport import CallPart, Chunk, Counts
 
 MAX_REPLY_CHARACTERS = 500_000
 CHARACTERS_PER_TOKEN = 3  # On the low side, so that an estimate errs towards the cap.
@@ -25,10 +24,11 @@ class Reply:
         self._request = request
         self._text = ""
         self._reasoning = ""
-        self._calls: dict[int, _Call] = {}
+        self._calls: list[_Call] = []
+        self._call_at: dict[int | None, _Call] = {}
         self._size = 0
-        self._usage: Any = None
-        self.finish_reason: str | None = None
+        self._counts = Counts()
+        self.finish_reason = ""
 
     @property
     def text(self) -> str:
@@ -42,26 +42,24 @@ class Reply:
     def is_full(self) -> bool:
         return self._size > MAX_REPLY_CHARACTERS
 
-    def add(self, chunk: Any) -> bool:
+    def add(self, chunk: Chunk) -> bool:
         """Returns whether the text has grown."""
-        self._usage = getattr(chunk, "usage", None) or self._usage
-        if not chunk.choices:
-            return False
-        choice = chunk.choices[0]
-        self.finish_reason = choice.finish_reason or self.finish_reason
-        self._reasoning += self._admit(getattr(choice.delta, "reasoning_content", None))
-        text = self._admit(choice.delta.content)
+        self._counts = chunk.counts or self._counts
+        self.finish_reason = chunk.finish_reason or self.finish_reason
+        if chunk.reasoning:
+            self._reasoning += self._admit(chunk.reasoning)
+        text = self._admit(chunk.text)
         self._text += text
-        for part in choice.delta.tool_calls or ():
-            call = self._calls.setdefault(part.index, _Call())
+        for part in chunk.calls:
+            call = self._call_of(part)
             call.id = call.id or self._admit(part.id)
-            call.name = call.name or self._admit(part.function.name)
-            call.arguments += self._admit(part.function.arguments)
+            call.name = call.name or self._admit(part.name)
+            call.arguments += self._admit(part.arguments)
         return bool(text)
 
     def completion(self) -> Completion:
         truncated = self.is_full or self.finish_reason == "length"
-        calls = list(self._calls.values())
+        calls = self._calls
         return Completion(
             text=self.text,
             reasoning=_whole_characters(self._reasoning),
@@ -71,29 +69,32 @@ class Reply:
             usage=self._counted(),
         )
 
-    def _admit(self, piece: str | None) -> str:
+    def _call_of(self, part: CallPart) -> _Call:
+        """Some servers give every call the same position, or none, and only the ID differs."""
+        call = self._call_at.get(part.position)
+        if call is None or (part.name and part.id and call.id not in ("", part.id)):
+            call = self._call_at[part.position] = _Call()
+            self._calls.append(call)
+            self._size += 1  # So that empty calls cannot come without end.
+        return call
+
+    def _admit(self, piece: str) -> str:
         room = max(MAX_REPLY_CHARACTERS - self._size, 0)
-        self._size += len(piece or "")
-        return (piece or "")[:room]
+        self._size += len(piece)
+        return piece[:room]
 
     def _counted(self) -> Usage:
-        prompt_size = len(self._request.model_dump_json(exclude_defaults=True))
-        prompt = getattr(self._usage, "prompt_tokens", 0) or _estimate(prompt_size)
-        completion = getattr(self._usage, "completion_tokens", 0) or _estimate(self._size)
-        usd = self._cost(prompt, completion)
+        prompt = self._counts.prompt or _estimate(
+            len(self._request.model_dump_json(exclude_defaults=True))
+        )
+        completion = self._counts.completion or _estimate(self._size)
+        usd = self._cost(self._counts._replace(prompt=prompt, completion=completion))
         return Usage(prompt_tokens=prompt, completion_tokens=completion, usd=usd)
 
-    def _cost(self, prompt: int, completion: int) -> float | None:
+    def _cost(self, counts: Counts) -> float | None:
         if self._endpoint.is_local:
             return 0.0
-        # litellm's figure, or the provider's own, allows for cached tokens. Unknown is 0 to it.
-        reported = getattr(self._usage, "cost", None)
-        if isinstance(reported, int | float) and reported > 0:
-            return float(reported)
-        if not self._endpoint.is_priced:
-            return None
-        costs = load_litellm().cost_per_token(self._endpoint.litellm_name, prompt, completion)
-        return float(sum(costs))
+        return counts.usd if counts.usd > 0 else self._endpoint.transport.cost(counts)
 
 
 def _estimate(characters: int) -> int:

@@ -1,4 +1,4 @@
-"""A request as litellm's arguments."""
+"""A request in the form of OpenAI's Chat Completions, which litellm takes too."""
 
 import json
 from typing import Any
@@ -11,22 +11,14 @@ SCHEMA_INSTRUCTION = "Give your answer as JSON alone, valid against this JSON Sc
 UNSEEN_IMAGES = "(You are not shown the image. Do not guess what is in it. Code can read the file.)"
 
 
-def litellm_arguments(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
+def request_body(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
     tools = [{"type": "function", "function": spec.model_dump()} for spec in request.tools]
-    arguments = {
-        "model": endpoint.litellm_name,
+    return {
         "messages": [_message(each, endpoint) for each in _with_schema_instruction(request)],
-        "tools": tools or None,
+        **({"tools": tools} if tools else {}),
         "stream": True,
-        "api_base": endpoint.api_base,
-        "api_key": endpoint.api_key,
-        "client": endpoint.client,
-        "timeout": endpoint.first_token_timeout + 5,  # Ours comes first, and says more.
-        "max_retries": 0,
-        "drop_params": True,
         **optional_parameters(endpoint, request),
     }
-    return {name: value for name, value in arguments.items() if value is not None}
 
 
 def optional_parameters(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:

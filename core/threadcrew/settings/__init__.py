@@ -102,6 +102,7 @@ class Settings(
     model_retries: int = Field(default=3, ge=0, le=10)
     model_context_window: PositiveInt | None = None
     model_sees_images: bool | None = None
+    model_force_litellm: bool = False
 
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("threadcrew"))
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("threadcrew"))

@@ -7,10 +7,10 @@ with OpenAIServer() as server:
 
 from tests.support.providers.anthropic import AnthropicServer
 from tests.support.providers.gemini import GeminiServer
-from tests.support.providers.openai import OpenAIServer
-from tests.support.providers.server import Failure, ProviderServer, Reply, Request
+from tests.support.providers.openai import OpenAIServer, OpenAIThroughLitellm
+from tests.support.providers.server import Failure, ProviderServer, Raw, Reply, Request
 
-SERVERS = (OpenAIServer, AnthropicServer, GeminiServer)
+SERVERS = (OpenAIServer, OpenAIThroughLitellm, AnthropicServer, GeminiServer)
 
 __all__ = [
     "SERVERS",
@@ -18,7 +18,9 @@ __all__ = [
     "Failure",
     "GeminiServer",
     "OpenAIServer",
+    "OpenAIThroughLitellm",
     "ProviderServer",
+    "Raw",
     "Reply",
     "Request",
 ]

@@ -86,3 +86,11 @@ class OpenAIServer(ProviderServer):
     def error_body(self, failure):
         kind = "invalid_request_error" if failure.status in (400, 401, 404) else failure.code
         return {"error": {"message": failure.message, "type": kind, "code": failure.code}}
+
+
+class OpenAIThroughLitellm(OpenAIServer):
+    """The same server, with settings that keep a client off the direct path."""
+
+    @property
+    def settings(self):
+        return {**super().settings, "model_force_litellm": "true"}

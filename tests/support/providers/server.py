@@ -36,6 +36,17 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class Raw:
+    """A body as it is, with each part in an HTTP chunk of its own."""
+
+    parts: Sequence[bytes]
+    status: int = 200
+    content_type: str = "text/event-stream"
+    end: str = "stop"
+    """As for a Reply: `cut` and `stall` leave the body unfinished."""
+
+
+@dataclass(frozen=True)
 class Request:
     path: str
     headers: Mapping[str, str]
@@ -74,7 +85,7 @@ class ProviderServer(ABC):
     path: str
     key = "test-key-5f1c9a7e3b2d4860"
 
-    def __init__(self, *steps):
+    def __init__(self, *steps, tls=None):
         self.requests = []
         self.refusals = []
         self.unused = deque(steps)
@@ -83,7 +94,9 @@ class ProviderServer(ABC):
         self.closing = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.provider = self
-        self.base_url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.base_url = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
@@ -95,7 +108,7 @@ class ProviderServer(ABC):
         self._http.server_close()
 
     def script(self, *steps):
-        """Queue answers: text, a Reply, a Failure, or a function from the Request to one."""
+        """Queue answers: text, a Reply, a Failure, Raw, or a function from the Request to one."""
         self.unused.extend(steps)
 
     @property
@@ -152,8 +165,11 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if isinstance(answer, Failure):
                 self._fail(answer, json.dumps(provider.error_body(answer)).encode())
+            elif isinstance(answer, Raw):
+                self._stream(answer)
             else:
-                self._stream(answer, provider.events(answer, request))
+                events = [event.encode() for event in provider.events(answer, request)]
+                self._stream(Raw(events, end=answer.end))
         except ConnectionError:
             provider.hung_up.set()
 
@@ -168,9 +184,10 @@ class _Handler(BaseHTTPRequestHandler):
         self._begin(failure.status, {**headers, **failure.headers})
         self.wfile.write(body)
 
-    def _stream(self, reply, events):
-        self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
-        for event in map(str.encode, events):
+    def _stream(self, reply):
+        headers = {"Content-Type": reply.content_type, "Transfer-Encoding": "chunked"}
+        self._begin(reply.status, headers)
+        for event in reply.parts:
             self.wfile.write(b"%x\r\n%b\r\n" % (len(event), event))
         if reply.end == "stall":
             self._wait_for_hang_up()

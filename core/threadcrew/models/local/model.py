@@ -4,20 +4,16 @@ import asyncio
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from threadcrew.models.client import complete_with_retries
+from threadcrew.models.direct import open_direct
 from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, Endpoint
 from threadcrew.models.interface import Completion, ModelRequest
-from threadcrew.models.litellm_import import load_litellm
 from threadcrew.models.local.cache import find_gguf
 from threadcrew.models.local.server import LocalServer
 from threadcrew.progress import Progress
 from threadcrew.settings import Settings
 from threadcrew.threads import in_daemon_thread
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 FIRST_TOKEN_TIMEOUT = 1800  # A CPU may read a prompt at 20 tokens a second, after a queue.
 DEFAULT_TEMPERATURE = 0.2  # At llama.cpp's own 0.8, a small model strays from the task.
@@ -28,12 +24,11 @@ CONTROL_TOKEN = re.compile(r"<\|(\w+)\|>")
 @dataclass(frozen=True)
 class _Serving:
     server: LocalServer
-    client: "AsyncOpenAI"
     endpoint: Endpoint
 
     async def stop(self) -> None:
         await self.server.stop()
-        await self.client.close()
+        await self.endpoint.transport.close()
 
 
 class LocalModel:
@@ -77,34 +72,27 @@ class LocalModel:
             lambda: find_gguf(self._name, settings.cache_dir, self._progress)
         )
         with self._progress.task(f"Loading {self._name}"):
-            await in_daemon_thread(load_litellm)
             window = settings.model_context_window or DEFAULT_CONTEXT_WINDOW
             server = await LocalServer.start(path, window)
-        client = _direct_client(server)
+        base = f"{server.address}/v1"
+        try:
+            transport = await in_daemon_thread(
+                lambda: open_direct(base, server.key, "local", {}, is_local=True)
+            )
+        except BaseException:
+            await server.stop()
+            raise
         endpoint = Endpoint(
             name=self._name,
-            litellm_name="openai/local",
-            api_base=f"{server.address}/v1",
+            transport=transport,
+            api_base=base,
             api_key=server.key,
-            client=client,
             is_local=True,
             context_window=server.context_window,
             first_token_timeout=max(settings.model_timeout, FIRST_TOKEN_TIMEOUT),
             silence_timeout=settings.model_timeout,
         )
-        return _Serving(server, client, endpoint)
-
-
-def _direct_client(server: LocalServer) -> "AsyncOpenAI":
-    """A client that ignores HTTP_PROXY, since a local prompt must not leave the machine."""
-    import openai
-
-    return openai.AsyncOpenAI(
-        base_url=f"{server.address}/v1",
-        api_key=server.key,
-        max_retries=0,
-        http_client=openai.DefaultAsyncHttpxClient(trust_env=False),
-    )
+        return _Serving(server, endpoint)
 
 
 def _adapted(request: ModelRequest) -> ModelRequest:

@@ -1,0 +1,147 @@
+"""The path through litellm, for every provider that it knows."""
+
+import re
+import ssl
+from collections.abc import AsyncGenerator
+from typing import Any, ClassVar
+from weakref import WeakSet
+
+from threadcrew.models.litellm_import import load_litellm
+from threadcrew.models.transport import (
+    CallPart,
+    Chunk,
+    ConnectionFailed,
+    Counts,
+    EndedEarly,
+    Refusal,
+    UntrustedCertificate,
+    WireError,
+    causes,
+)
+
+PROVIDERS_MESSAGE = re.compile(r"""["']message["']: ?(["'])((?:\\.|(?!\1).)*)\1""")
+LITELLMS_PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception|Timeout)\w*(?::| -)? )+")
+MAX_SEARCHED_CHARACTERS = 6000
+
+
+class LitellmTransport:
+    _open: ClassVar[WeakSet["LitellmTransport"]] = WeakSet()
+
+    def __init__(
+        self, name: str, base: str | None, key: str | None, is_priced: bool, timeout: float
+    ) -> None:
+        """Blocks while litellm is imported, so call it off the event loop."""
+        self._litellm = load_litellm()
+        self._name = name
+        self._is_priced = is_priced
+        self._arguments = {
+            "model": name,
+            **({"api_base": base} if base else {}),
+            **({"api_key": key} if key is not None else {}),
+            "timeout": timeout + 5,  # Ours comes first, and says more.
+            "max_retries": 0,
+            "drop_params": True,
+        }
+        self._open.add(self)
+
+    async def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk]:
+        try:
+            stream = await self._litellm.acompletion(**self._arguments, **body)
+            try:
+                async for chunk in stream:
+                    yield _read(chunk)
+            finally:
+                await stream.aclose()
+        except Exception as error:
+            raise _translated(error) from None
+        if not _provider_said_finished(stream):
+            raise EndedEarly
+
+    def cost(self, counts: Counts) -> float | None:
+        if not self._is_priced:
+            return None
+        costs = self._litellm.cost_per_token(self._name, counts.prompt, counts.completion)
+        return float(sum(costs))
+
+    async def close(self) -> None:
+        self._open.discard(self)
+        if not self._open:  # litellm has one pool of connections for the process.
+            await self._litellm.close_litellm_async_clients()
+
+
+def _read(chunk: Any) -> Chunk:
+    usage = getattr(chunk, "usage", None)
+    counts = _counts(usage) if usage else None
+    if not chunk.choices:
+        return Chunk(counts=counts)
+    choice = chunk.choices[0]
+    calls = [
+        CallPart(part.index, part.id or "", part.function.name or "", part.function.arguments or "")
+        for part in choice.delta.tool_calls or ()
+    ]
+    reasoning = getattr(choice.delta, "reasoning_content", None) or ""
+    return Chunk(choice.delta.content or "", reasoning, calls, choice.finish_reason or "", counts)
+
+
+def _counts(usage: Any) -> Counts:
+    """litellm's cost, or the provider's own, allows for cached tokens. Unknown is 0 to it."""
+    cost = getattr(usage, "cost", None)
+    return Counts(
+        prompt=getattr(usage, "prompt_tokens", 0) or 0,
+        completion=getattr(usage, "completion_tokens", 0) or 0,
+        usd=cost if isinstance(cost, int | float) else 0,
+    )
+
+
+def _provider_said_finished(stream: Any) -> bool:
+    """When an Anthropic or Gemini stream closes early, litellm makes up the reason "stop"."""
+    return bool(
+        stream.received_finish_reason
+        or stream.intermittent_finish_reason
+        or stream.received_any_finish_reason
+    )
+
+
+def _translated(error: Exception) -> WireError:
+    error = getattr(error, "original_exception", None) or error
+    for cause in causes(error):
+        if isinstance(cause, WireError):
+            return cause
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return UntrustedCertificate()
+    words = str(error)
+    if "Stream ended before" in words:
+        return EndedEarly()
+    if _is_network_failure(error):
+        return ConnectionFailed()
+    said = words.partition("Traceback (most recent call last)")[0]
+    # litellm's wording may leave out the provider's error code, or a body that is not JSON.
+    body = next(filter(None, (getattr(cause, "body", None) for cause in causes(error))), "")
+    said = body if body and isinstance(body, str) else said
+    inner = PROVIDERS_MESSAGE.search(said, 0, MAX_SEARCHED_CHARACTERS)
+    return Refusal(
+        status=getattr(error, "status_code", None),
+        words=f"{words} {body}",
+        message=inner[2] if inner else LITELLMS_PREFIXES.sub("", said),
+        retry_after=_retry_after(error),
+        is_too_long=isinstance(error, load_litellm().ContextWindowExceededError),
+    )
+
+
+def _is_network_failure(error: Exception) -> bool:
+    """By name, since litellm uses two HTTP libraries that each have a TransportError."""
+    return any(
+        isinstance(cause, OSError)
+        or any(kind.__name__ == "TransportError" for kind in type(cause).__mro__)
+        for cause in causes(error)
+    )
+
+
+def _retry_after(error: Exception) -> str | None:
+    for cause in causes(error):
+        headers = getattr(cause, "litellm_response_headers", None) or getattr(
+            getattr(cause, "response", None), "headers", None
+        )
+        if headers and (value := headers.get("retry-after")):
+            return str(value)
+    return None

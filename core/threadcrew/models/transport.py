@@ -1,0 +1,102 @@
+"""The wire to a model. Retries, timeouts, keys and the wording of failures are all above it."""
+
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+from urllib.parse import urljoin, urlsplit
+
+REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class CallPart(NamedTuple):
+    position: int | None
+    id: str
+    name: str
+    arguments: str
+
+
+class Counts(NamedTuple):
+    """A provider's own account of a call, with 0 for what it leaves out."""
+
+    prompt: int = 0
+    completion: int = 0
+    cache_read: int = 0
+    cache_written: int = 0
+    usd: float = 0
+    service_tier: str = ""
+
+
+class Chunk(NamedTuple):
+    text: str = ""
+    reasoning: str = ""
+    calls: Sequence[CallPart] = ()
+    finish_reason: str = ""
+    counts: Counts | None = None
+
+
+class Transport(Protocol):
+    def stream(self, body: dict[str, Any]) -> AsyncGenerator[Chunk]:
+        """Sends a Chat Completions body, less the model's name. Raises only WireError."""
+
+    def cost(self, counts: Counts) -> float | None:
+        """In US dollars, or None where the price is not known."""
+
+    async def close(self) -> None: ...
+
+
+class WireError(Exception):
+    """May hold a key, so it is never shown, logged or chained."""
+
+
+class ConnectionFailed(WireError):
+    """It could not be made, or it broke."""
+
+
+class EndedEarly(WireError):
+    """The stream closed before the provider said that the reply was whole."""
+
+
+class UntrustedCertificate(WireError):
+    pass
+
+
+class Unreadable(WireError):
+    """The answer is not in the protocol."""
+
+
+@dataclass(eq=False)
+class Redirected(WireError):
+    origin: str
+
+
+@dataclass(eq=False)
+class Refusal(WireError):
+    status: int | None
+    words: str
+    """All that the provider said."""
+    message: str
+    """The part of it that is meant for a person."""
+    retry_after: str | None = None
+    is_too_long: bool = False
+
+
+def refuse_redirect_elsewhere(url: str, status: int, headers: Mapping[str, str]) -> None:
+    """Neither the key nor the prompt may go to a server that the operator did not name."""
+    if status in REDIRECTS:
+        target = origin(urljoin(url, headers.get("location") or headers.get("uri") or ""))
+        if target != origin(url):
+            raise Redirected(target)
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    usual_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower().removesuffix(usual_port)}"
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen: list[BaseException] = []
+    while error is not None and error not in seen:
+        seen.append(error)
+        yield error
+        error = error.__cause__ or error.__context__
