@@ -124,6 +124,7 @@ async def test_a_network_setting_that_cannot_work(
         ("gpt-4o", False, False),
         ("gpt-5.4", False, False),
         ("gpt-5.6", True, False),
+        ("gpt-astra-latest", True, False),
         ("o3-pro", True, True),
         ("responses/gpt-4o", True, True),
     ],

@@ -62,6 +62,8 @@ def _entry(name: str) -> Facts:
         for start in reversed([match.end() for match in key.finditer(table)]):
             text = table[start : start + MAX_ENTRY_BYTES].decode(errors="ignore")
             entry: Facts = json.JSONDecoder().raw_decode(text)[0]
+            if "alias_of" in entry:
+                return _entry(entry["alias_of"]) | entry
             if "litellm_provider" in entry:  # Otherwise it is a field of some entry.
                 return entry
     return {}

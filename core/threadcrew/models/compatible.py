@@ -46,7 +46,7 @@ def needs_responses_api(model: str, facts: Facts, base: str) -> bool:
     """OpenAI serves some models only there, and from GPT-5.6 also tools beside reasoning."""
     if model.startswith("responses/") or facts.get("mode") == "responses":
         return True
-    version = GPT_VERSION.match(model)
+    version = GPT_VERSION.match(facts.get("alias_of", model))
     return (
         f".{urlsplit(base).hostname}".endswith(".api.openai.com")
         and version is not None
