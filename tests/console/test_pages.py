@@ -34,6 +34,7 @@ async def test_a_run_from_the_live_list_to_its_trace_the_audit_a_recipe_and_a_sc
     await expect(trace).to_contain_text("Completed")
     await trace.get_by_text("CodeGenAgent takes a turn").click()
     await expect(trace).to_contain_text("Six sevens, surely.")
+    await trace.get_by_text("The prompt, as it was sent").click()
     await expect(trace).to_contain_text(site.model.requests[0].messages[0].content)
     async with page.expect_download() as download:
         await page.get_by_role("link", name="Export Markdown").click()

@@ -19,7 +19,7 @@ import { DRAGGED } from "./Palette";
 
 const WIDTH = 220;
 const HEIGHT = 56;
-const FIT = { maxZoom: 1, padding: 0.14 };
+const FIT = { maxZoom: 1, padding: "36px" } as const;
 const ARROW = { type: MarkerType.ArrowClosed, width: 16, height: 16, color: "#8b90a0" };
 
 type Shown = Node<{ piece: Piece; problems: string[]; isActive: boolean }>;

@@ -167,7 +167,8 @@ export function draw(team: Fields, showsOutput: boolean): { pieces: Piece[]; lin
     piece.at = { x: COLUMN, y: (row + 1 - (spokes.length - 1) / 2) * ROW };
     join("spoke", hub || undefined, piece);
   }
-  if (rubric && judge) {
+  const isApart = rubric && judge && judge !== hub && judge !== admin;
+  if (isApart) {
     judge.at = { x: COLUMN, y: Math.max(rubric.at.y, ...spokes.map(({ at }) => at.y + ROW)) };
     join("spoke", rubric, judge, "judges");
   }
@@ -201,5 +202,5 @@ export function draw(team: Fields, showsOutput: boolean): { pieces: Piece[]; lin
       "changes",
     );
   }
-  return { pieces: [...spine, ...spokes, ...(judge ? [judge] : [])], links };
+  return { pieces: [...spine, ...spokes, ...(isApart ? [judge] : [])], links };
 }

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { Problem } from "../../conversation/parts";
+import { Fold, Problem } from "../../conversation/parts";
 import { Code } from "../../text/Code";
 import { reveal } from "../../text/invisible";
 import { useResource } from "../api";
@@ -85,16 +85,19 @@ function StepView({ id, step, share }: { id: string; step: Step; share: number }
 
 function Prompt({ path }: { path: string }) {
   const { data, failure } = useResource<Block[]>(path);
-  return data ? <Blocks blocks={data} /> : <Problem failure={failure} />;
+  return (
+    <Fold summary="The prompt, as it was sent">
+      {data && <Blocks blocks={data} />}
+      <Problem failure={failure} />
+    </Fold>
+  );
 }
 
 function Blocks({ blocks }: { blocks: Block[] }) {
   return (
     <>
       {blocks.map(({ label, text, language }, position) => (
-        <div key={position} class={language ? "" : "words"}>
-          <Code title={label} language={language ?? ""} code={text} />
-        </div>
+        <Code key={position} title={label} language={language ?? ""} code={text} />
       ))}
     </>
   );
