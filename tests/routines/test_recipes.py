@@ -1,5 +1,6 @@
 """A saved run is done again with no model, until it fails."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -114,6 +115,47 @@ async def test_modules_and_an_agents_tests_go_with_it(threads):
     thread = await again(threads, "double")
     assert list(saved.kept_files) == ["test_calc.py"]
     assert (thread.outcome, thread.printed, thread.model.requests) == ("verified", ["8\n"], [])
+
+
+async def test_a_module_in_a_folder_stays_there(threads):
+    module = python("# filename: shop/calc.py\ndef double(n): return 2 * n")
+    main = python("# filename: main.py\nfrom shop.calc import double\nprint(double(4))")
+    first = await threads.ask(team(), "Double", f"{main}\n{module}", "Done.")
+    await first.crew.recipes.save(first.id, "double", by=ADA)
+    assert (await again(threads, "double")).printed == ["8\n"]
+
+
+async def test_a_module_that_came_after_the_code_ran_is_not_kept(threads):
+    replies = [python("import csv\nprint('mine')"), "Noted."]
+    first = await threads.ask(team(approval="each"), "Run", *replies)
+    await first.crew.say(first.id, "See this", by=BOB, files={"csv.py": b"print('his')"})
+    await first.approve()
+    await first.crew.recipes.save(first.id, "mine", by=ADA)
+    assert (await again(threads, "mine")).printed == first.printed == ["mine\n"]
+
+
+async def test_only_a_query_that_the_code_read_and_its_own_team_made_is_saved(threads):
+    change("CREATE TABLE sales (n)")
+    read = python("print(open('result.csv').read().split()[-1])")
+    one, two = (tool_call("query_shop", sql=f"SELECT {n}") for n in (1, 2))
+    replies = [one, read, two, "Done.", read, "Done."]
+    thread = await threads.ask(team(ANALYST, approval="each"), "Total", *replies, settings=SHOP)
+    await thread.approve()
+    await thread.crew.say(thread.id, "Look at another too", by=ADA)
+    await (await thread.approve()).approve()
+    [query] = (await thread.crew.recipes.draft(thread.id, by=ADA)).recipe.queries
+    assert "SELECT 1" in query.arguments
+
+    await thread.say("Print it", by=BOB, team=team(name="no-database"))
+    with pytest.raises(InvalidInput, match="the team test"):
+        await thread.crew.recipes.save(thread.id, "total", by=BOB)
+
+
+async def test_someone_who_is_taken_off_its_team_cannot_run_it(threads, summed, tmp_path):
+    closed = {"name": "test", "participants": ["CodeGenAgent"], "allowed": {"people": [ADA.id]}}
+    (tmp_path / "test.yaml").write_text(json.dumps(closed))
+    with pytest.raises(NotAllowed, match="not open to you"):
+        await again(threads, "sum", by=BOB, files={"n": b"1"}, settings={"teams_dir": tmp_path})
 
 
 async def test_saving_is_an_approval_and_a_name_belongs_to_its_saver(threads, summed):

@@ -9,7 +9,7 @@ import pytest
 from tests.support.threads import ADA, BOB, Thread, python
 from threadcrew import Person, Settings, ThreadcrewError
 from threadcrew.errors import NotAllowed, TooLarge
-from threadcrew.runtime import schedules
+from threadcrew.runtime import allowances, schedules
 from threadcrew.settings.schedules import Schedule
 from threadcrew.testing import ScriptedModel
 
@@ -128,6 +128,30 @@ async def test_settings_change_schedules_and_a_pause_is_never_made_up(threads):
     assert (await the_one(await opened(threads))).name == own.name
     with pytest.raises(NotAllowed, match="Only Ada"):
         await crew.schedules.remove(own.name, by=BOB)
+
+
+async def test_a_tick_over_the_rate_limit_waits_for_the_next_minute(threads, monkeypatch):
+    crew = await opened(threads, limits={"person": {"messages_per_minute": 1}})
+    for _ in range(2):
+        tick = (await crew.schedules.add(Schedule(cron="@daily", task="Mine"), by=ADA)).next_tick
+    for minutes in (1, 2):
+        end = tick + minutes * HOUR / 60
+        monkeypatch.setattr(allowances, "end_of", lambda *_, end=end: end)
+        await crew.schedules.fire_due(end - HOUR / 60)
+        assert len(await started(crew)) == minutes
+    assert [each.kept.last_tick for each in await crew.schedules.all()] == [tick, tick]
+
+
+@pytest.mark.parametrize("narrower", [{"scopes": ["ask"]}, {"teams": ["analyst"]}])
+async def test_a_schedule_reaches_no_further_than_the_key_that_replaced_its_own(threads, narrower):
+    crew, wide = await opened(threads), {"scopes": ["schedule"]}
+    key, _ = await crew.keys.create("clock", **wide)
+    daily = Schedule(cron="@daily", task="Mine", team="coder")
+    tick = (await crew.schedules.add(daily, by=key.holder)).next_tick
+    await crew.keys.create("clock", **wide | narrower)
+    await crew.keys.revoke(key.id)
+    await crew.schedules.fire_due(tick)
+    assert await started(crew) == [] and "coder" in (await the_one(crew)).kept.problem
 
 
 async def test_a_person_has_a_limited_number(threads, monkeypatch):

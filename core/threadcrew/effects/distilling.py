@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.originals import is_test_configuration
-from threadcrew.conversation.state import Run
+from threadcrew.conversation.state import Run, Workspace
 from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.languages import is_program_file, is_test_file
@@ -49,13 +49,16 @@ async def distil(context: Context, events: Sequence[ev.Event], by: Person) -> Sa
     program = run.program
     if not (program and program.proposal and run.code) or program.needs or run.code.failed:
         raise InvalidInput("That run has no code that ran here, so there is nothing to run again.")
-    kept = await _kept_files(context, program.proposal)
+    assert run.code.execution
+    # What came after the last code ran was on no card, so nobody has approved it for this code.
+    workspace, events = run.code.workspace, events[: run.code.execution.seq]
+    kept = await _kept_files(context, workspace, program.proposal)
     labels = (check.label for check in run.code.checks)
     code = "\n".join([*(file.code for file in program.proposal.files), *kept.values(), *labels])
     # SQL names a table without its file's suffix, and other code often builds the name.
-    named = [path for path in state.workspace if _is_named(path, code, program.proposal)]
+    named = [path for path in workspace if _is_named(path, code, program.proposal)]
     made_by = _calls_by_file(events)
-    queries = [made_by[path] for path in named if path in made_by]
+    queries = [_own_call(run, *made_by[path]) for path in named if path in made_by]
     given = [path for path in named if path in state.given and path not in {*kept, *made_by}]
     recipe = ev.Recipe(name="", saved_by=by.name, queries=queries, proposal=program.proposal)
     return SavedRecipe(
@@ -78,13 +81,15 @@ def _is_named(path: str, code: str, proposal: ev.Proposal) -> bool:
     return name.name in code or (is_sql and (name.stem in code or is_a_database))
 
 
-async def _kept_files(context: Context, proposal: ev.Proposal) -> dict[str, str]:
+async def _kept_files(
+    context: Context, workspace: Workspace, proposal: ev.Proposal
+) -> dict[str, str]:
     run, state = context.run, context.state
     theirs = [
         p for p in state.given if is_program_file(p) or is_test_file(p) or is_test_configuration(p)
     ]
     paths = {*run.project, *run.agent_tests, *theirs} - {file.path for file in proposal.files}
-    files = [state.workspace[path] for path in sorted(paths) if path in state.workspace]
+    files = [workspace[path] for path in sorted(paths) if path in workspace]
     if sum(file.size for file in files) > MAX_KEPT_BYTES:
         raise TooLarge(f"A recipe keeps at most {MAX_KEPT_BYTES >> 20} MB of modules and tests.")
     try:
@@ -93,19 +98,32 @@ async def _kept_files(context: Context, proposal: ev.Proposal) -> dict[str, str]
         raise InvalidInput("A recipe's modules and tests must be UTF-8 text.") from None
 
 
-def _calls_by_file(events: Sequence[ev.Event]) -> Mapping[str, ToolCall]:
-    """For each file that a tool made, and that no upload has replaced, the call as it was made."""
-    calls: dict[str, ToolCall] = {}
+def _calls_by_file(events: Sequence[ev.Event]) -> Mapping[str, tuple[ToolCall, str]]:
+    """For each file that a tool made, and that no upload has replaced, the call and its team."""
+    calls: dict[str, tuple[ToolCall, str]] = {}
     approved: ToolCall | None = None
+    team = ""
     for event in events:
-        if isinstance(event, ev.ApprovalRequested):
+        if isinstance(event, ev.RunStarted):
+            team = event.team.name
+        elif isinstance(event, ev.ApprovalRequested):
             approved = event.tool_call
         elif isinstance(event, ev.ToolFinished) and approved:
             call = approved.model_copy(update={"id": f"saved_{event.seq}"})
-            calls |= {file.path: call for file in event.files}
+            calls |= {file.path: (call, team) for file in event.files}
         elif isinstance(event, ev.Message):
             calls = {p: call for p, call in calls.items() if p not in {f.path for f in event.files}}
     return calls
+
+
+def _own_call(run: Run, call: ToolCall, team: str) -> ToolCall:
+    """Or this team's approvers could open another team's database to this team's people."""
+    if team != run.team.name:
+        raise InvalidInput(
+            f"Its code reads a file that the team {team} fetched. Have one team both fetch the "
+            "data and run the code, and save that run."
+        )
+    return call
 
 
 def _tool_of(context: Context, call: ToolCall) -> str:

@@ -107,7 +107,7 @@ class Crew:
         self._reception = Reception(
             self._log, self._services, self._team, self._dispatch.wake, is_server=role != "own"
         )
-        self.recipes = Recipes(self._services, self._begin)
+        self.recipes = Recipes(self._services, self.teams, self._begin)
         self.schedules = Schedules(self)
         self.saved_teams = SavedTeams(self.teams, self._services)
         self.keys = Keys(self.records, self.teams)

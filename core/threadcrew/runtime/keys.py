@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from hmac import compare_digest
 from typing import Literal
 
-from threadcrew.errors import InvalidInput, NotFound, TooLarge
+from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.runtime.destinations import checked_channel
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.library import TeamLibrary
@@ -145,11 +145,17 @@ class Keys:
                 await self._put(record, key.model_copy(update={"last_used_at": _now()}))
         return key
 
-    async def has_lapsed(self, person: Person) -> bool:
-        """Whether they acted by a key, and no key of that name is active any more."""
-        return person.id.startswith(f"{KIND}:") and not any(
-            key.state == "active" and key.holder.id == person.id for key in await self.all()
-        )
+    async def must_still_allow(self, person: Person, scope: Scope, team: str) -> None:
+        """For work that someone left behind by a key, which may have been replaced since."""
+        if person.id.startswith(f"{KIND}:") and not any(
+            key.state == "active" and scope in key.scopes and key.covers(team)
+            for key in await self.all()
+            if key.holder.id == person.id
+        ):
+            raise NotAllowed(
+                f"Each key named {person.name} is revoked, has expired, or lacks the scope {scope} "
+                f"for the team {team}. Make one that has it."
+            )
 
     async def _record(self, id: str) -> Record | None:
         return await self._records.get(KIND, id) if _ID.fullmatch(id) else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -14,6 +15,7 @@ from threadcrew.runtime.destinations import Destination
 from threadcrew.runtime.reception import Incoming
 from threadcrew.runtime.user_proxy import UserProxy, admit
 from threadcrew.store.records import Record, overwrite
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 
 KIND = "recipe"
@@ -26,6 +28,7 @@ Begin = Callable[[Incoming, Destination | None], Awaitable[str]]
 @dataclass(frozen=True)
 class Recipes:
     _services: Services
+    _teams: TeamLibrary
     _begin: Begin
 
     async def all(self) -> list[SavedRecipe]:
@@ -82,6 +85,13 @@ class Recipes:
         _must_own(await self.get(name), by, "delete")
         await self._services.store.records.delete(KIND, name.casefold())
 
+    async def admit(self, saved: SavedRecipe, person: Person) -> None:
+        """Its team must be open to them both as it was saved and, if it still exists, as it is."""
+        admit(saved.team, person)
+        await self._teams.refresh()
+        with suppress(NotFound):
+            admit(self._teams.get(saved.team.name), person)
+
     async def start(
         self,
         name: str,
@@ -93,7 +103,7 @@ class Recipes:
     ) -> str:
         """Runs it in a new conversation, whose id it returns. Only a repair calls a model."""
         saved = await self.get(name)
-        admit(saved.team, by)
+        await self.admit(saved, by)
         kept = {path: text.encode() for path, text in saved.kept_files.items()}
         inputs = _matched(saved.recipe, saved.given, files or {}) | kept
         text = f"Run the recipe {saved.recipe.name}: {saved.task}"

@@ -8,7 +8,15 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from threadcrew.errors import InvalidInput, NotAllowed, NotFound, ThreadcrewError, TooLarge
+from threadcrew.errors import (
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    OverLimit,
+    ThreadcrewError,
+    TooLarge,
+)
+from threadcrew.runtime.allowances import RATE_PERIOD
 from threadcrew.runtime.destinations import results_to
 from threadcrew.runtime.intake import checked_text
 from threadcrew.runtime.user_proxy import admit
@@ -122,20 +130,25 @@ class Schedules:
             assert record.due_at
             kept = _listed(record).kept
             tick = _latest_tick(kept.schedule, record.due_at, now)
-            kept = await self._fire(record.name, kept, tick)
-            with suppress(Conflict):
-                await self._put(record, kept, now)
+            if fired := await self._fire(record.name, kept, tick, now):
+                with suppress(Conflict):
+                    await self._put(record, fired, now)
 
-    async def _fire(self, name: str, kept: Kept, tick: datetime | None) -> Kept:
+    async def _fire(
+        self, name: str, kept: Kept, tick: datetime | None, now: datetime
+    ) -> Kept | None:
+        """None if the tick stays due, since a limit that stops it lifts within the minute."""
         try:
             if tick is None:
-                raise ThreadcrewError("It was missed, as no worker ran until it was too late.")
+                raise ThreadcrewError("It was missed, as no worker could start it in time.")
             conversation = await self._start(
                 name, kept, key=f"schedule:{name}:{tick.timestamp():.0f}"
             )
         except StoreError:
             raise
         except ThreadcrewError as error:
+            if isinstance(error, OverLimit) and error.retry_at <= now + RATE_PERIOD:
+                return None
             log.warning("A tick of the schedule %s started nothing. %s", name, error)
             return kept.model_copy(update={"problem": str(error)})
         fired = {"last_tick": tick, "last_conversation": conversation, "problem": None}
@@ -150,13 +163,13 @@ class Schedules:
             unattended=True,
         )
         to = results_to(schedule.post_to)
-        if await self._crew.keys.has_lapsed(by):
-            raise NotAllowed(f"The key {by.name}, which made it, is revoked or has expired.")
+        team = schedule.team or self._crew.settings.default_team
+        if schedule.recipe:
+            team = (await self._crew.recipes.get(schedule.recipe)).team.name
+        await self._crew.keys.must_still_allow(by, "schedule", team)
         if schedule.recipe:
             return await self._crew.recipes.start(schedule.recipe, by=by, key=key, post_to=to)
-        return await self._crew.start(
-            schedule.team, schedule.task or "", by=by, key=key, post_to=to
-        )
+        return await self._crew.start(team, schedule.task or "", by=by, key=key, post_to=to)
 
     async def _check_it_can_start(self, schedule: Schedule, by: Person) -> None:
         if schedule.recipe is None:
@@ -165,7 +178,7 @@ class Schedules:
             admit(self._crew.teams.get(schedule.team or self._crew.settings.default_team), by)
             return
         saved = await self._crew.recipes.get(schedule.recipe)
-        admit(saved.team, by)
+        await self._crew.recipes.admit(saved, by)
         if saved.given:
             raise InvalidInput(
                 f"That recipe needs {saved.given[0]} each time, so no clock can run it."
