@@ -125,6 +125,12 @@ async def test_mistakes_show_in_place_and_other_yaml_is_never_misdrawn(launch, p
     site = await launch()
     console = await Console.open(page, site.url, "team?name=review")
     await console.piece("Reviewer").click()
+    # Unquoted, the server would take either of these for a slip in the YAML.
+    for prompt in ("Rules:\nBe brief.", "Is it right?"):
+        await console.panel.get_by_label("Prompt").fill("Plain")
+        await console.panel.get_by_label("Prompt").fill(prompt)
+        team = site.crew.teams.read(await console.yaml(), "review")
+        assert team.agents[1].system_message == prompt
     await console.panel.get_by_label("Tools").fill("shell")
     await expect(console.piece("Reviewer")).to_contain_text("no tool called 'shell'")
     await expect(console.piece("Coder")).to_have_attribute("data-wrong", "false")

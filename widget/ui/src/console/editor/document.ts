@@ -2,7 +2,7 @@
  * A team's YAML is the only record of it. The canvas is drawn from it, and every change on the
  * canvas is an edit to it, so comments and keys that the canvas does not show are kept.
  */
-import { type Document, isMap, isScalar, parseDocument, visit } from "yaml";
+import { type Document, isMap, isScalar, parseDocument, Scalar, visit } from "yaml";
 
 export type Path = (string | number)[];
 export type Value = string | Value[] | { [key: string]: Value | undefined };
@@ -17,8 +17,26 @@ const LONGHAND: Record<string, string> = { participants: "type", checks: "comman
 
 /** Every value stays text, as on the server, where a field decides its own type. */
 export const parse = (text: string): Document => parseDocument(text, { schema: "failsafe" });
-export const print = (document: Document) =>
-  document.toString({ lineWidth: 100, flowCollectionPadding: false });
+
+/** The server reads YAML 1.1, where these end a line, and refuses what looks like a typing slip. */
+const ENDS_A_LINE = /[\u0085\u2028\u2029]/;
+const NEEDS_QUOTES = /^:|[?\p{Pi}\p{Pf}\p{Cf}\u201a\u201e]|[^\S ]/u;
+
+/** Text that an edit changed gets a style in which the server reads exactly that text. */
+export function print(document: Document): string {
+  visit(document, {
+    Pair(_, pair) {
+      if (typeof pair.value === "string") pair.value = new Scalar(pair.value);
+    },
+    Scalar(_, node) {
+      const { value, source } = node;
+      if (typeof value !== "string" || value === source) return;
+      if (value.includes("\n") && !ENDS_A_LINE.test(value)) node.type = Scalar.BLOCK_LITERAL;
+      else if (ENDS_A_LINE.test(value) || NEEDS_QUOTES.test(value)) node.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  return document.toString({ lineWidth: 100, flowCollectionPadding: false });
+}
 
 export const fieldsOf = (value?: Value): Fields =>
   value && typeof value === "object" && !Array.isArray(value) ? value : {};
