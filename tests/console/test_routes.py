@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from tests.console.driver import signed_in
 from tests.web.harness import ADMIN_TOKEN, bearer, python
 from threadcrew.testing import tool_call
+from threadcrew_web import streaming
 from threadcrew_web.console.routes import console_routes
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -53,6 +54,19 @@ async def test_signing_in_gives_a_guarded_cookie_that_signing_out_ends(launch):
     assert (await site.http.get("/v1/conversations/x/events", headers=copied)).status_code == 401
     await operator.http.delete("/session")
     assert (await site.http.get("/console/api/search", headers=copied)).status_code == 401
+
+
+async def test_an_open_stream_does_not_outlast_its_session(launch, monkeypatch):
+    monkeypatch.setattr(streaming, "RECHECK_SECONDS", 0)
+    site = await launch("Hello.", "Hello again.")
+    operator = await signed_in(site)
+    conversation = await operator.start()
+    async with operator.stream(conversation) as stream:
+        await stream.next("run_finished")
+        await operator.http.delete("/session")
+        await site.admin.post(f"{conversation}/messages", json={"text": "A secret"})
+        with pytest.raises(AssertionError, match="stream ended"):
+            await stream.next()
 
 
 async def test_a_generated_token_opens_the_console_and_the_api_until_it_is_replaced(launch):

@@ -33,7 +33,12 @@ MAX_SEQ = 2**53
 
 
 def conversation_routes(
-    crew: Crew, access: Access, closing: asyncio.Event, prefix: str = ""
+    crew: Crew,
+    access: Access,
+    closing: asyncio.Event,
+    prefix: str = "",
+    *,
+    is_revocable: bool = False,
 ) -> APIRouter:
     routes = APIRouter(prefix=f"{prefix}/conversations", route_class=guarded_by(access))
 
@@ -55,7 +60,7 @@ def conversation_routes(
         await access.say(conversation, body, caller)
         return Accepted()
 
-    add_shared_routes(routes, crew, access, closing, visible)
+    add_shared_routes(routes, crew, access, closing, visible, is_revocable=is_revocable)
     return routes
 
 

@@ -34,7 +34,8 @@ def console_routes(crew: Crew, closing: asyncio.Event) -> list[APIRouter]:
     guarded = APIRouter(route_class=guarded_by(access))
     for part in (overview, traces, teams, routines, keys):
         part.add_routes(guarded, crew)
-    return [*session_routes(access), guarded, conversation_routes(crew, access, closing)]
+    conversations = conversation_routes(crew, access, closing, is_revocable=True)
+    return [*session_routes(access), guarded, conversations]
 
 
 def _assets() -> tuple[Asset, ...]:
