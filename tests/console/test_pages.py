@@ -3,8 +3,11 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.console.driver import Console
-from tests.web.harness import python
+from tests.bots.discord.driver import Driver
+from tests.bots.office import Office
+from tests.console.driver import Console, signed_in
+from tests.web.chat import Chat
+from tests.web.harness import ADMIN_TOKEN, python
 from threadcrew import Person
 from threadcrew.testing import Completion
 
@@ -62,6 +65,38 @@ async def test_a_run_from_the_live_list_to_its_trace_the_audit_a_recipe_and_a_sc
     assert (listed.kept.schedule.recipe, listed.kept.is_paused) == ("answer", True)
     await console.confirm("Remove", "Remove")
     await expect(page.get_by_text("No schedules")).to_be_visible()
+
+
+async def test_deciding_in_the_inbox_updates_the_card_in_discord(
+    page, sandbox_settings, monkeypatch
+):
+    async with Driver() as discord:
+        discord.hurry(monkeypatch)
+        discord.needs_web = True
+        office = Office(discord, sandbox_settings)
+        try:
+            await office.open(python("print(1)"), "It is 1.", admin_token=ADMIN_TOKEN)
+            await office.ada.command("Print one")
+            thread = await office.thread()
+            await office.card(thread)
+            console = await Console.open(page, office.url, "inbox")
+            await console.click("Approve")
+            assert not (await office.sees(thread, r"Approved by Grace \(admin\)")).buttons
+        finally:
+            await office.close()
+        assert discord.mischief == []
+
+
+async def test_deciding_in_the_inbox_updates_the_card_in_the_widget(launch, page):
+    site = await launch(python("print(1)"), "It is 1.")
+    chat = await Chat.open(page, site.page)
+    await chat.say("Print one")
+    await expect(chat.button("Approve")).to_be_visible()
+    operator = await signed_in(site)
+    [waiting] = (await operator.get("/inbox")).json()["waiting"]
+    await operator.approve(f"/conversations/{waiting['conversation']['id']}")
+    await expect(chat.log).to_contain_text("Approved")
+    await expect(chat.button("Approve")).to_have_count(0)
 
 
 async def test_a_key_is_shown_once_and_revoked_and_signing_out_closes_the_console(launch, page):

@@ -64,6 +64,8 @@ class CurrentRun:
     team: str
     task: str
     awaiting: ApprovalRequested | InputRequested | None
+    answer: str
+    """What the team has to show so far, which is never a critic's verdict."""
 
 
 class Crew:
@@ -262,7 +264,7 @@ class Crew:
         if (run := state.run) is None:
             return None
         task = run.task.text if run.task else ""
-        return CurrentRun(state.runs, run.team.name, task, run.awaiting)
+        return CurrentRun(state.runs, run.team.name, task, run.awaiting, run.answer)
 
     async def standing(self, conversation: str, *, wait: float = 0, after: int = 0) -> Standing:
         """How its latest run stands, once that is over or needs a person, or `wait` is up.

@@ -7,8 +7,7 @@ from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Query
 
-from threadcrew.conversation.events import ApprovalRequested, InputRequested, Message
-from threadcrew.errors import NotFound
+from threadcrew.conversation.events import ApprovalRequested, InputRequested
 from threadcrew.runtime.catalogue import Page, Rulings
 from threadcrew.runtime.crew import Crew
 from threadcrew.store.index import Status, Summary
@@ -18,7 +17,6 @@ from threadcrew.values import Value
 INBOX_PAGE = 20
 MAX_DAYS = 366
 _TASK_CHARACTERS = 400
-_EVENTS_BEFORE_A_SIGN_OFF = 30
 
 
 class Search(Value):
@@ -36,7 +34,7 @@ class Waiting(Value):
     conversation: Summary
     task: str
     answer: str
-    """For a sign-off, the agents' last words."""
+    """For a sign-off, the team's answer."""
     request: ApprovalRequested | InputRequested
 
 
@@ -87,16 +85,9 @@ async def _waiting_in(crew: Crew, conversation: Summary) -> Waiting | None:
     run = await crew.current_run(conversation.id)
     if not (run and (request := run.awaiting)):
         return None
-    said: list[str] = []
-    if isinstance(request, InputRequested) and request.kind == "sign_off":
-        try:
-            after = max(request.seq - _EVENTS_BEFORE_A_SIGN_OFF, 0)
-            events = await crew.events(conversation.id, after, request.seq - after)
-        except NotFound:
-            return None
-        said = [each.text for each in events if isinstance(each, Message) and each.role == "agent"]
-    task = clip(run.task, _TASK_CHARACTERS)
-    return Waiting(conversation=conversation, task=task, answer="".join(said[-1:]), request=request)
+    is_sign_off = isinstance(request, InputRequested) and request.kind == "sign_off"
+    task, answer = clip(run.task, _TASK_CHARACTERS), run.answer if is_sign_off else ""
+    return Waiting(conversation=conversation, task=task, answer=answer, request=request)
 
 
 async def _usage(crew: Crew, length: int, zone: tzinfo) -> Usage:
