@@ -16,9 +16,14 @@ from threadcrew_bots.presenter.markdown import code_span, literal, one_line
 
 _QUOTES = "\"'`\u201c\u201d\u2018\u2019"
 _FIELD = r"[\d*][\d*,/#L-]*"
+# What is meant as a zone, so that one which is not gets an error and never joins the task.
+_ZONE = (
+    r"(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|US)/\S+"
+    r"|(?:UTC|GMT)(?:[-+]\S+)?|[CEW]ES?T|[CEMP][SD]?T|[BIJ]ST"
+)
 _SCHEDULE = re.compile(
     rf"schedule\s+[{_QUOTES}]?(?P<cron>@[a-z]+|{_FIELD}\s+{_FIELD}\s+[\w*,/-]+\s+[\w*,/-]+\s+[\w*,/#-]+)"
-    rf"[{_QUOTES}]?(?:\s+(?P<zone>(?-i:UTC|[A-Z][A-Za-z]+(?:/[A-Z][\w+-]+)+)))?(?:\s+(?P<what>.*))?",
+    rf"[{_QUOTES}]?(?:\s+(?P<zone>{_ZONE})\b)?(?:\s+(?P<what>.*))?",
     re.IGNORECASE | re.DOTALL,
 )
 _WITH_A_NAME = re.compile(r"(?P<verb>run|forget|unschedule)\s+`?(?P<name>[\w.-]+)`?", re.IGNORECASE)

@@ -68,6 +68,7 @@ async def test_a_recipe_is_run_listed_and_deleted_by_command(office):
         "recipes": "shout.?, saved by Ada. Inputs: in.txt, given each time",
         "schedule @daily run shout": "no clock can run it",
         "schedule 0 25 * * * Report": "That is not a schedule",
+        "schedule @daily PST Report": "such as Europe/Berlin",
         "forget shout": "is deleted",
     }.items():
         await office.ada.command(text)
