@@ -66,7 +66,7 @@ services:
     environment:
       <<: *settings
       THREADCREW_ADMIN_TOKEN: ${THREADCREW_ADMIN_TOKEN:?set it in .env, from `openssl rand -hex 32`}
-      THREADCREW_ALLOWED_HOSTS:
+      THREADCREW_DEMO_HOSTS:
       SLACK_BOT_TOKEN:
       SLACK_APP_TOKEN:
       SLACK_SIGNING_SECRET:

@@ -16,6 +16,7 @@ import httpx
 from tests.support.redis_server import RedisServer
 from threadcrew import Crew, Person, Settings
 from threadcrew.conversation import events as ev
+from threadcrew.runtime.crew import internals
 from threadcrew.store.interface import Batch, Conversation
 from threadcrew_web.app import create_app
 
@@ -41,8 +42,8 @@ WORST_CASE = {"nothing in common": {"team": "helpdesk", "status": "verified"}}
 
 async def fill(crew, size):
     """One finished run each, a minute apart, through the store's ordinary writes."""
-    store, pick = crew.catalogue.store, random.Random(1)
-    teams = [crew.teams.get(name) for name in ("coder", "review", "helpdesk", "devops")]
+    store, pick = internals(crew).catalogue.store, random.Random(1)
+    teams = [internals(crew).teams.get(name) for name in ("coder", "review", "helpdesk", "devops")]
     receipt = ev.Receipt(checks=(), attempts=1, turns=1, tokens=900, usd=0.01, seconds=3)
 
     async def add(number):

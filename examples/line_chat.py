@@ -21,6 +21,7 @@ from threadcrew_bots import (
     Rate,
     Refused,
     Remark,
+    ServeOptions,
     Unreachable,
 )
 
@@ -42,11 +43,11 @@ class LineChat:
         return [Rate(place.channel, count=20, seconds=1)]
 
     async def send(self, place: Place, post: Post, tag: str, files: Mapping[str, bytes]) -> str:
-        if not post.passing:  # A line cannot be edited, so only its final form is shown.
+        if not post.transient:  # A line cannot be edited, so only its final form is shown.
             self.buttons |= {(place.channel, each.label): each.value for each in post.buttons}
             labels = " ".join(f"[{each.label}]" for each in post.buttons)
             self._write(place, post.author, post.text, post.footer, labels, *files)
-        return "draft" if post.passing else "final"
+        return "draft" if post.transient else "final"
 
     async def edit(self, place: Place, message: str, post: Post) -> None:
         if message == "draft":
@@ -88,7 +89,7 @@ class LineChat:
         self.channels[place.channel].write(f"{harmless}\n\n".encode())
 
 
-async def serve(crew: Crew, options: object = None) -> None:
+async def serve(crew: Crew, options: ServeOptions | None = None) -> None:
     chat = LineChat()
     bot = Bot(crew, chat)
 

@@ -16,10 +16,10 @@ from threadcrew.progress import Progress
 from threadcrew.settings import Ceilings, Settings
 
 SECRET = "sk-never-shown-0123456789"
-TOML = 'model = "a/b"\nsandbox = "docker"\nallowed_hosts = ["x", "y"]\n[ceilings]\nusd = 5\n'
+TOML = 'model = "a/b"\nsandbox = "docker"\ndemo_hosts = ["x", "y"]\n[ceilings]\nusd = 5\n'
 DOTENV = (
     "THREADCREW_MODEL=a/b\nTHREADCREW_SANDBOX=docker\n"
-    "THREADCREW_ALLOWED_HOSTS=x,y\nTHREADCREW_CEILINGS__USD=5\n"
+    "THREADCREW_DEMO_HOSTS=x,y\nTHREADCREW_CEILINGS__USD=5\n"
 )
 
 
@@ -64,7 +64,7 @@ def test_a_file_as_people_save_and_type_it(name, content):
     save(name, content)
     settings = Settings()
     assert (settings.model, settings.sandbox) == ("a/b", "docker")
-    assert (settings.allowed_hosts, settings.ceilings.usd) == (("x", "y"), 5)
+    assert (settings.demo_hosts, settings.ceilings.usd) == (("x", "y"), 5)
 
 
 def test_a_folder_may_start_at_home(monkeypatch, tmp_path):

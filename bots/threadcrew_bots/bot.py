@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine
 from datetime import datetime
 from typing import Any
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.destinations import follower_kind
 from threadcrew.runtime.racing import first_of
 from threadcrew.runtime.sweep import Sweep
@@ -35,7 +35,7 @@ class Bot:
         self._pacer = Pacer()
         self._desk = Desk(crew, platform)
         self._inbox = Inbox(crew, platform, self._handle)
-        self._showing = Sweep(crew.records, follower_kind(platform.name), self._show)
+        self._showing = Sweep(internals(crew).records, follower_kind(platform.name), self._show)
 
     async def receive(self, arrival: Arrival) -> None:
         """Stores it, if it is for us. Acknowledge it only once this has returned."""
@@ -53,7 +53,7 @@ class Bot:
 
         Whatever was written there in the last three days can safely be received again.
         """
-        ties = await Threads(self._crew.records, self._platform.name).all()
+        ties = await Threads(internals(self._crew).records, self._platform.name).all()
         ties.sort(key=lambda tie: tie.heard_at, reverse=True)
         return {tie.place: tie.heard_at for tie in ties}
 
@@ -78,7 +78,7 @@ class Bot:
         async def work() -> None:
             await first_of(self._sweep(), beside() if beside else asyncio.Event().wait())
 
-        await self._crew.alone(self._platform.name, work)
+        await internals(self._crew).alone(self._platform.name, work)
 
     async def _sweep(self) -> None:
         async with asyncio.TaskGroup() as sweeps:

@@ -25,7 +25,7 @@ class Attachment(Value):
     """0 where it is not known yet."""
     handle: str = Field(repr=False)
     """Whatever the platform needs to download it."""
-    is_the_message: bool = False
+    is_long_paste: bool = False
     """The platform turned a long paste into this file."""
 
 

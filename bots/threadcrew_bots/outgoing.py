@@ -48,11 +48,11 @@ class Post(Value):
     uploads: tuple[Upload, ...] = ()
     invites: str | None = None
     """The user who asked, where a platform must name them for them to follow the thread."""
-    passing: bool = False
+    transient: bool = False
     """It shows progress, and will be edited into a result or removed."""
 
 
-class Field(Value):
+class FormField(Value):
     name: str
     label: str
     value: str = ""
@@ -64,4 +64,4 @@ class Form(Value):
     value: str
     title: str
     submit: str
-    fields: tuple[Field, ...]
+    fields: tuple[FormField, ...]

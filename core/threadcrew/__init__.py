@@ -1,10 +1,19 @@
 """A team of AI agents that writes code, asks before running it, and shows the evidence.
 
-What `__all__` names here, and what `threadcrew.testing` exports, is public and stays working.
+Public are `__all__` here and in `threadcrew.testing`, and no other module: docs/compatibility.md.
 """
 
 from threadcrew.conversation.events import Delta, Event
-from threadcrew.errors import ThreadcrewError
+from threadcrew.errors import (
+    AlreadySettled,
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    OverLimit,
+    SetupError,
+    ThreadcrewError,
+    TooLarge,
+)
 from threadcrew.runtime.attending import Result
 from threadcrew.runtime.crew import Crew
 from threadcrew.settings import Settings
@@ -16,14 +25,21 @@ from threadcrew.tools.interface import ToolResult, tool
 
 __all__ = [
     "Agent",
+    "AlreadySettled",
     "Crew",
     "Delta",
     "Event",
+    "InvalidInput",
+    "NotAllowed",
+    "NotFound",
+    "OverLimit",
     "Person",
     "Result",
     "Settings",
+    "SetupError",
     "Team",
     "ThreadcrewError",
+    "TooLarge",
     "ToolResult",
     "load_team",
     "tool",

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, Caller, PausingModel, Site, bearer
+from threadcrew.runtime.crew import internals
 from threadcrew.settings import Settings
 
 TALKER = {"talker": {"participants": ["ConversationAgent"]}}
@@ -13,7 +14,9 @@ TALKER = {"talker": {"participants": ["ConversationAgent"]}}
 class Server(Site):
     async def key(self, name="ci", *scopes, **options):
         """A caller with a new key."""
-        key, token = await self.crew.keys.create(name, scopes=scopes or ["ask"], **options)
+        key, token = await internals(self.crew).keys.create(
+            name, scopes=scopes or ["ask"], **options
+        )
         caller = Caller(await self._client("/v1", bearer(token)))
         caller.key, caller.token = key, token
         return caller

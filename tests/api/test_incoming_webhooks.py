@@ -14,6 +14,7 @@ from tests.bots.conftest import chat, office  # noqa: F401
 from tests.web.harness import python
 from threadcrew import Settings
 from threadcrew.errors import SetupError
+from threadcrew.runtime.crew import internals
 from threadcrew_web.webhooks.routes import MAX_PAYLOAD_BYTES
 
 ALERTS = {"secret": SECRET, "task": "Explain this alert", "team": "talker"}
@@ -87,7 +88,7 @@ async def test_a_request_that_is_not_rightly_signed_starts_nothing(launch):
     huge = good | {"content": b" " * (MAX_PAYLOAD_BYTES + 1)}
     assert failure(await server.http.post("/webhooks/hook", **huge)) == (413, "too_large")
     assert failure(await server.http.post("/webhooks/other", **good)) == (404, "not_found")
-    assert (await server.crew.conversations()).conversations == ()
+    assert (await internals(server.crew).catalogue.conversations()).conversations == ()
 
 
 async def test_githubs_published_example_is_accepted(launch):

@@ -11,6 +11,7 @@ from tests.web.harness import bearer, python
 from threadcrew import Crew, cli
 from threadcrew.errors import InvalidInput, NotFound
 from threadcrew.runtime import keys
+from threadcrew.runtime.crew import internals
 from threadcrew_web import streaming
 from threadcrew_web.api.access import SCOPES_BY_ROUTE
 
@@ -42,12 +43,12 @@ async def test_a_key_made_in_the_terminal_works_until_it_is_revoked_there(launch
 async def test_only_the_whole_token_of_an_active_key_is_accepted(monkeypatch):
     async with Crew() as crew:
         tomorrow = datetime.now(UTC) + timedelta(days=1)
-        key, token = await crew.keys.create("ci", expires_at=tomorrow)
-        assert (await crew.keys.verify(token)).id == key.id
+        key, token = await internals(crew).keys.create("ci", expires_at=tomorrow)
+        assert (await internals(crew).keys.verify(token)).id == key.id
         for wrong in ("", key.id, f"tck_{key.id}_", token[:-1], token[4:], f"{token}\ud83d"):
-            assert await crew.keys.verify(wrong) is None
+            assert await internals(crew).keys.verify(wrong) is None
         monkeypatch.setattr(keys, "_now", lambda: tomorrow)
-        assert await crew.keys.verify(token) is None
+        assert await internals(crew).keys.verify(token) is None
 
 
 async def test_a_stream_does_not_outlast_its_key(launch, monkeypatch):
@@ -57,7 +58,7 @@ async def test_a_stream_does_not_outlast_its_key(launch, monkeypatch):
     _, path = await ask(key)
     async with key.stream(path) as stream:
         await stream.next("run_finished")
-        await server.crew.keys.revoke(key.key.id)
+        await internals(server.crew).keys.revoke(key.key.id)
         await server.admin.post(f"{path}/messages", json={"text": "A secret"})
         assert "secret" not in "".join([line async for line in stream.lines])
 
@@ -74,8 +75,8 @@ async def test_a_key_that_makes_no_sense_is_refused_in_words():
             ({"expires_at": datetime(2020, 1, 1, tzinfo=UTC)}, "must lie ahead"),
         ]:
             with pytest.raises((InvalidInput, NotFound), match=words):
-                await crew.keys.create(**{"name": "ci"} | options)
-        assert await crew.keys.all() == []
+                await internals(crew).keys.create(**{"name": "ci"} | options)
+        assert await internals(crew).keys.all() == []
 
 
 async def test_every_route_asks_for_the_scopes_that_its_description_names(launch):

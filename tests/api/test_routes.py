@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from tests.api.asking import WAIT, ask, encoded, failure, settled, until
 from tests.web.harness import PAUSE, python
+from threadcrew.runtime.crew import internals
 
 SUM = python("t = sum(map(int, open('n.txt')))\nprint(t)\nopen('total.txt', 'w').write(str(t))")
 UNASKED = {"quick": {"approval": "never"}}
@@ -133,12 +134,12 @@ async def test_a_keys_schedule_is_its_own_and_ends_with_it(launch):
 
     assert (await key.http.patch(path, json={"paused": True})).json()["next_tick"] is None
     await key.http.patch(path, json={"paused": False})
-    await server.crew.schedules.fire_due(tick + timedelta(seconds=1))
+    await internals(server.crew).schedules.fire_due(tick + timedelta(seconds=1))
     id = (await key.get(path)).json()["last_conversation"]
     assert (await settled(key, f"/conversations/{id}"))["result"]["answer"] == "Good morning."
 
-    await server.crew.keys.revoke(key.key.id)
-    await server.crew.schedules.fire_due(datetime(tick.year + 1, 1, 1, 9, 1, tzinfo=UTC))
+    await internals(server.crew).keys.revoke(key.key.id)
+    await internals(server.crew).schedules.fire_due(datetime(tick.year + 1, 1, 1, 9, 1, tzinfo=UTC))
     assert "revoked" in (await server.admin.get(path)).json()["problem"]
     await server.admin.http.delete(path)
     assert failure(await server.admin.get(path)) == (404, "not_found")

@@ -2,10 +2,10 @@
 
 from tests.bots.office import square_it
 from threadcrew.cli import main
-from threadcrew.runtime import crew, places
+from threadcrew.runtime import internals, places
 from threadcrew.testing import ScriptedModel
 
 if __name__ == "__main__":
-    crew.open_model = lambda *_: ScriptedModel(*[square_it] * 100)
+    internals.open_model = lambda *_: ScriptedModel(*[square_it] * 100)
     places.LEASE_SECONDS = 3
     main()

@@ -10,6 +10,7 @@ from tests.bots.office import Office
 from tests.bots.slack.driver import Driver
 from tests.console.driver import Console
 from tests.web.harness import ADMIN_TOKEN, PAUSE, PausingModel, python
+from threadcrew.runtime.crew import internals
 from threadcrew.teams.files.folder import BUILT_IN
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -77,7 +78,7 @@ async def test_every_built_in_team_goes_from_yaml_to_canvas_and_back_unchanged(l
     files = sorted(BUILT_IN.glob("*.yaml"))
     assert len(files) >= 8
     for file in files:
-        original, team = file.read_text(), site.crew.teams.get(file.stem)
+        original, team = file.read_text(), internals(site.crew).teams.get(file.stem)
         await console.go(f"team?name={file.stem}")
         await expect(page.get_by_role("heading", level=1)).to_have_text(team.name)
         for member in team.members:
@@ -87,10 +88,13 @@ async def test_every_built_in_team_goes_from_yaml_to_canvas_and_back_unchanged(l
         # An edit and its opposite make the canvas write all of the YAML out itself.
         await console.piece(team.members[0].name).click()
         await console.panel.get_by_label("Temperature").fill("0.5")
-        assert site.crew.teams.read(await console.yaml(), team.name).agents[0].temperature == 0.5
+        assert (
+            internals(site.crew).teams.read(await console.yaml(), team.name).agents[0].temperature
+            == 0.5
+        )
         await console.panel.get_by_label("Temperature").fill("")
         written = await console.yaml()
-        assert site.crew.teams.read(written, team.name) == team
+        assert internals(site.crew).teams.read(written, team.name) == team
         assert written.count("#") == original.count("#")
 
 
@@ -104,7 +108,7 @@ async def test_edges_set_the_order_and_the_rules_and_every_step_can_be_undone(la
     await console.piece("Coder").click()
     await console.panel.get_by_label("Name").fill("Author")
     await page.keyboard.press("Enter")
-    team = site.crew.teams.read(await console.yaml(), "pipeline")
+    team = internals(site.crew).teams.read(await console.yaml(), "pipeline")
     assert [each.name for each in team.members][1:4] == ["Author", "Repairer", "Tester"]
     assert [dict(rule) for rule in team.rules] == [
         {"after": "Tester", "when": "fail", "next": "Author"}
@@ -112,7 +116,7 @@ async def test_edges_set_the_order_and_the_rules_and_every_step_can_be_undone(la
 
     await console.piece("Tester").click()
     await page.keyboard.press("Delete")
-    team = site.crew.teams.read(await console.yaml(), "pipeline")
+    team = internals(site.crew).teams.read(await console.yaml(), "pipeline")
     assert (len(team.members), team.rules) == (4, ())
     for _ in range(4):
         await page.keyboard.press("Control+z")
@@ -129,7 +133,7 @@ async def test_mistakes_show_in_place_and_other_yaml_is_never_misdrawn(launch, p
     for prompt in ("Rules:\nBe brief.", "Is it right?"):
         await console.panel.get_by_label("Prompt").fill("Plain")
         await console.panel.get_by_label("Prompt").fill(prompt)
-        team = site.crew.teams.read(await console.yaml(), "review")
+        team = internals(site.crew).teams.read(await console.yaml(), "review")
         assert team.agents[1].system_message == prompt
     await console.panel.get_by_label("Tools").fill("shell")
     await expect(console.piece("Reviewer")).to_contain_text("no tool called 'shell'")
@@ -144,7 +148,8 @@ async def test_mistakes_show_in_place_and_other_yaml_is_never_misdrawn(launch, p
     await console.type_yaml(anchored)
     await console.click("Rewrite it in the plain form")
     await expect(console.edge("no to B")).to_be_attached()
-    assert site.crew.teams.read(await console.yaml(), "") == site.crew.teams.read(anchored, "")
+    teams = internals(site.crew).teams
+    assert teams.read(await console.yaml(), "") == teams.read(anchored, "")
 
 
 async def test_unsaved_work_outlasts_another_page_and_an_old_version_is_restored(launch, page):
@@ -160,7 +165,7 @@ async def test_unsaved_work_outlasts_another_page_and_an_old_version_is_restored
     await console.confirm("Restore", "Restore")
     await expect(page.locator(".about")).to_have_text("Version 3")
     assert yaml.safe_load(await console.yaml())["max_rounds"] == 3
-    assert site.crew.teams.get("coder").max_rounds == 3
+    assert internals(site.crew).teams.get("coder").max_rounds == 3
     await console.confirm("Withdraw", "Withdraw")
     await expect(page.locator(".about")).to_have_text("Built in")
-    assert site.crew.teams.get("coder").max_rounds == 10
+    assert internals(site.crew).teams.get("coder").max_rounds == 10

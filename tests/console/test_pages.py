@@ -9,6 +9,7 @@ from tests.console.driver import Console, signed_in
 from tests.web.chat import Chat
 from tests.web.harness import ADMIN_TOKEN, python
 from threadcrew import Person
+from threadcrew.runtime.crew import internals
 from threadcrew.testing import Completion
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -61,7 +62,7 @@ async def test_a_run_from_the_live_list_to_its_trace_the_audit_a_recipe_and_a_sc
     await console.click("Add")
     await console.click("Pause")
     await expect(page.get_by_role("row").last).to_contain_text("Paused")
-    [listed] = await site.crew.schedules.all()
+    [listed] = await internals(site.crew).schedules.all()
     assert (listed.kept.schedule.recipe, listed.kept.is_paused) == ("answer", True)
     await console.confirm("Remove", "Remove")
     await expect(page.get_by_text("No schedules")).to_be_visible()
@@ -104,13 +105,13 @@ async def test_a_key_is_shown_once_and_revoked_and_signing_out_closes_the_consol
     console = await Console.open(page, site.url, "keys")
     await console.confirm("New key", "Create", name="nightly", teams="coder", days="7")
     token = (await console.dialog.locator("pre").inner_text()).strip()
-    key = await site.crew.keys.verify(token)
+    key = await internals(site.crew).keys.verify(token)
     assert (key.name, key.scopes, key.teams) == ("nightly", ("ask",), ("coder",))
     await console.click("Close")
     await console.confirm("Revoke", "Revoke")
     await expect(page.get_by_role("row").last).to_contain_text("Revoked")
     assert token not in await page.content()
-    assert await site.crew.keys.verify(token) is None
+    assert await internals(site.crew).keys.verify(token) is None
 
     assert await page.evaluate("document.cookie") == ""
     await console.click("Sign out")

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 
 from tests.console.driver import signed_in
 from tests.web.harness import ADMIN_TOKEN, bearer, python
+from threadcrew.runtime.crew import internals
 from threadcrew.testing import tool_call
 from threadcrew_web import streaming
 from threadcrew_web.console.routes import console_routes
@@ -48,7 +49,7 @@ async def test_signing_in_gives_a_guarded_cookie_that_signing_out_ends(launch):
 
     operator = await signed_in(site)
     [(name, secret)] = operator.http.cookies.items()
-    assert secret not in str(await site.crew.records.of_kind("console-session"))
+    assert secret not in str(await internals(site.crew).records.of_kind("console-session"))
     copied = {"Cookie": f"{name}={secret}"}
     assert (await site.http.get("/console/api/search", headers=copied)).status_code == 200
     assert (await site.http.get("/v1/conversations/x/events", headers=copied)).status_code == 401
@@ -73,9 +74,9 @@ async def test_a_generated_token_opens_the_console_and_the_api_until_it_is_repla
     site = await launch(settings={"admin_token": None})
     closed = await site.http.post("/console/api/session", json={"token": ""})
     assert "threadcrew admin-token" in closed.json()["error"]["message"]
-    admin = site.crew.admin_token
+    admin = internals(site.crew).admin_token
     [token] = filter(None, await asyncio.gather(*(admin.generate(replace=False) for _ in "ab")))
-    assert token not in str(await site.crew.records.of_kind("secret"))
+    assert token not in str(await internals(site.crew).records.of_kind("secret"))
     operator = await signed_in(site, token=token)
 
     async def statuses():

@@ -9,6 +9,7 @@ from tests.store.places import new_place, place, shared_redis
 from threadcrew import Crew, Person, Settings
 from threadcrew.errors import AlreadySettled, NotFound, SetupError
 from threadcrew.runtime import saved_teams
+from threadcrew.runtime.crew import internals
 from threadcrew.testing import ScriptedModel
 
 __all__ = ["new_place", "place", "shared_redis"]
@@ -43,22 +44,27 @@ async def test_another_process_uses_each_version_from_its_very_next_run(place, o
     async def turns_allowed(name="MINE"):
         return (await there.run(name, "Hi")).events[0].team.max_rounds
 
-    await here.saved_teams.save(team(rest="max_rounds: 3"), by=BY)
-    await here.saved_teams.save("name: outer\nparticipants: [{team: mine}]", by=BY)
+    await internals(here).saved_teams.save(team(rest="max_rounds: 3"), by=BY)
+    await internals(here).saved_teams.save("name: outer\nparticipants: [{team: mine}]", by=BY)
     assert await turns_allowed() == 3
-    await here.saved_teams.save(team(rest="max_rounds: 4"), by=BY, after=("mine", 1))
-    assert await turns_allowed() == there.teams.get("outer").members[0].max_rounds == 4
-    await here.saved_teams.restore("mine", 1, by=BY, after=2)
+    await internals(here).saved_teams.save(team(rest="max_rounds: 4"), by=BY, after=("mine", 1))
+    assert await turns_allowed() == internals(there).teams.get("outer").members[0].max_rounds == 4
+    await internals(here).saved_teams.restore("mine", 1, by=BY, after=2)
     assert await turns_allowed() == 3
-    await here.saved_teams.withdraw("mine", by=BY, after=3)
+    await internals(here).saved_teams.withdraw("mine", by=BY, after=3)
     with pytest.raises(NotFound, match="no team 'MINE'"):
         await turns_allowed()
-    assert [each.number for each in await there.saved_teams.versions("mine")] == [4, 3, 2, 1]
+    assert [each.number for each in await internals(there).saved_teams.versions("mine")] == [
+        4,
+        3,
+        2,
+        1,
+    ]
 
 
 async def test_a_save_never_replaces_what_its_author_has_not_seen(crew, monkeypatch):
     monkeypatch.setattr(saved_teams, "KEPT_VERSIONS", 2)
-    save = crew.saved_teams.save
+    save = internals(crew).saved_teams.save
     await save(team(), by=BY)
     for name in ("Mine", "coder", "filed"):
         with pytest.raises(AlreadySettled, match="already a team"):
@@ -67,7 +73,7 @@ async def test_a_save_never_replaces_what_its_author_has_not_seen(crew, monkeypa
     results = await asyncio.gather(*racing, return_exceptions=True)
     assert sum(isinstance(each, AlreadySettled) for each in results) == 1
     await save(team(), by=BY, after=("mine", 2))
-    assert [each.number for each in await crew.saved_teams.versions("mine")] == [3, 2]
+    assert [each.number for each in await internals(crew).saved_teams.versions("mine")] == [3, 2]
 
 
 async def test_saving_grants_nothing_that_the_operator_has_not(crew, tmp_path):
@@ -91,9 +97,11 @@ async def test_saving_grants_nothing_that_the_operator_has_not(crew, tmp_path):
     }
     for text, why in refused.items():
         with pytest.raises(SetupError, match=why):
-            await crew.saved_teams.save(text, by=BY)
-    assert await crew.saved_teams.versions("mine") == []
+            await internals(crew).saved_teams.save(text, by=BY)
+    assert await internals(crew).saved_teams.versions("mine") == []
 
     agent = "model: openai/b\n    fallback_models: [groq/x]\n    reference_file: used.md"
-    await crew.saved_teams.save(team(agent=agent, rest="sandbox: {hosts: [shop.example]}"), by=BY)
-    assert crew.teams.get("mine").agents[0].reference == "For the team."
+    await internals(crew).saved_teams.save(
+        team(agent=agent, rest="sandbox: {hosts: [shop.example]}"), by=BY
+    )
+    assert internals(crew).teams.get("mine").agents[0].reference == "For the team."

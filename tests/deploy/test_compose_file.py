@@ -116,4 +116,4 @@ def test_so_do_the_lines_that_it_comments_out():
     Path(".env").write_text(EXAMPLE_UNCOMMENTED)
     Path("teams").mkdir()
     settings = Settings()
-    assert (settings.log_format, settings.allowed_hosts) == ("json", ("crew.example",))
+    assert (settings.log_format, settings.demo_hosts) == ("json", ("crew.example",))

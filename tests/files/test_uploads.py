@@ -8,6 +8,7 @@ import pytest
 from tests.support.postgres import PASSWORD
 from tests.support.threads import Thread, python, team
 from threadcrew.errors import TooLarge
+from threadcrew.runtime.crew import internals
 from threadcrew.sandbox.interface import Job
 from threadcrew.testing import ScriptedModel, tool_call
 
@@ -48,7 +49,7 @@ async def test_a_20_mb_csv_is_charted_and_a_follow_up_works_on_another_worker(
     await first.approve()
     assert "560,000 rows" in first.prompt(0) and len(first.prompt(0)) < 4000
     assert first.printed == ["{'Nord': 280070000.0, 'Süd': 140000.0}\n"]
-    await first.crew.drain()
+    await internals(first.crew).drain()
 
     model = ScriptedModel(following_the_preview(by_month), "Done.")
     second = Thread(await threads.crew(model, **shared), first.id, model)

@@ -10,6 +10,7 @@ from tests.support.threads import ADA, BOB, Thread, python, team
 from threadcrew import ToolResult
 from threadcrew.care.deletion import delete_person
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound
+from threadcrew.runtime.crew import internals
 from threadcrew.testing import ScriptedModel, tool_call
 
 SUM = "print(sum(map(int, open('numbers.txt'))))"
@@ -25,7 +26,9 @@ def change(script):
 async def again(threads, name, *replies, by=ADA, files=None, settings=None):
     model = ScriptedModel(*replies)
     crew = await threads.crew(model, settings)
-    return await Thread(crew, await crew.recipes.start(name, by=by, files=files), model).pause()
+    return await Thread(
+        crew, await internals(crew).recipes.start(name, by=by, files=files), model
+    ).pause()
 
 
 @pytest.fixture
@@ -34,7 +37,7 @@ async def summed(threads):
     files = {"numbers.txt": b"1\n2\n", "unused.txt": b"x"}
     checked = team(checks=[{"command": "test $(python main.py) -gt 0"}])
     thread = await threads.ask(checked, "Add up", python("1 / 0"), python(SUM), files=files)
-    await thread.crew.recipes.save(thread.id, "sum", by=ADA)
+    await internals(thread.crew).recipes.save(thread.id, "sum", by=ADA)
     return thread
 
 
@@ -45,7 +48,9 @@ async def test_code_and_checks_run_on_a_new_file_with_no_model_and_no_click(thre
         thread.model.requests == [] and thread.end.receipt.tokens == thread.end.receipt.turns == 0
     )
     assert thread.all("approval_settled")[0].by == "policy (recipe sum, saved by Ada)"
-    assert (await thread.crew.recipes.get("sum")).inputs == ["numbers.txt, given each time"]
+    assert (await internals(thread.crew).recipes.get("sum")).inputs == [
+        "numbers.txt, given each time"
+    ]
 
 
 async def test_it_takes_only_the_files_that_were_named(threads, summed):
@@ -57,7 +62,7 @@ async def test_it_takes_only_the_files_that_were_named(threads, summed):
 async def test_a_file_sent_while_it_runs_does_not_join_the_saved_code(threads, summed):
     model = ScriptedModel("Noted.")
     crew = await threads.crew(model, role="no_worker")
-    id = await crew.recipes.start("sum", by=ADA, files={"numbers.txt": b"5"})
+    id = await internals(crew).recipes.start("sum", by=ADA, files={"numbers.txt": b"5"})
     await crew.say(id, "Use this", by=BOB, files={"numbers.txt": b"666"})
     thread = await Thread(await threads.crew(model, role="serve"), id, model).pause()
     assert thread.printed == ["5\n"]
@@ -74,9 +79,11 @@ async def test_a_failure_brings_a_repair_that_needs_approval_even_where_the_team
     )
     assert thread.events[-1] == thread.card and len(thread.printed) == 1
     assert (await thread.approve()).outcome == "verified"
-    assert (await thread.crew.recipes.get("sum")).recipe.proposal.files[0].code.strip() == SUM
+    assert (await internals(thread.crew).recipes.get("sum")).recipe.proposal.files[
+        0
+    ].code.strip() == SUM
 
-    saved = await thread.crew.recipes.save(thread.id, "sum", by=ADA)
+    saved = await internals(thread.crew).recipes.save(thread.id, "sum", by=ADA)
     assert saved.task == "Add up" and (await again(threads, "sum", files=odd)).printed == ["7\n"]
 
 
@@ -90,7 +97,7 @@ async def test_a_saved_query_is_made_afresh_and_its_failure_stops_the_code(threa
     ]
     first = await threads.ask(team(ANALYST), "Total", *replies, settings=SHOP)
     await (await first.approve()).approve()
-    saved = await first.crew.recipes.save(first.id, "total", by=ADA)
+    saved = await internals(first.crew).recipes.save(first.id, "total", by=ADA)
     assert saved.inputs == ["a fresh result of query_shop"]
 
     change("INSERT INTO sales VALUES (10)")
@@ -111,7 +118,7 @@ async def test_modules_and_an_agents_tests_go_with_it(threads):
         "# filename: test_calc.py\nfrom calc import double\ndef test_it(): assert double(1) == 2"
     )
     first = await threads.ask(team("CodeGenAgent", "TestGenAgent"), "Double", project, tests)
-    saved = await first.crew.recipes.save(first.id, "double", by=ADA)
+    saved = await internals(first.crew).recipes.save(first.id, "double", by=ADA)
     thread = await again(threads, "double")
     assert list(saved.kept_files) == ["test_calc.py"]
     assert (thread.outcome, thread.printed, thread.model.requests) == ("verified", ["8\n"], [])
@@ -121,7 +128,7 @@ async def test_a_module_in_a_folder_stays_there(threads):
     module = python("# filename: shop/calc.py\ndef double(n): return 2 * n")
     main = python("# filename: main.py\nfrom shop.calc import double\nprint(double(4))")
     first = await threads.ask(team(), "Double", f"{main}\n{module}", "Done.")
-    await first.crew.recipes.save(first.id, "double", by=ADA)
+    await internals(first.crew).recipes.save(first.id, "double", by=ADA)
     assert (await again(threads, "double")).printed == ["8\n"]
 
 
@@ -130,7 +137,7 @@ async def test_a_module_that_came_after_the_code_ran_is_not_kept(threads):
     first = await threads.ask(team(approval="each"), "Run", *replies)
     await first.crew.say(first.id, "See this", by=BOB, files={"csv.py": b"print('his')"})
     await first.approve()
-    await first.crew.recipes.save(first.id, "mine", by=ADA)
+    await internals(first.crew).recipes.save(first.id, "mine", by=ADA)
     assert (await again(threads, "mine")).printed == first.printed == ["mine\n"]
 
 
@@ -143,12 +150,12 @@ async def test_only_a_query_that_the_code_read_and_its_own_team_made_is_saved(th
     await thread.approve()
     await thread.crew.say(thread.id, "Look at another too", by=ADA)
     await (await thread.approve()).approve()
-    [query] = (await thread.crew.recipes.draft(thread.id, by=ADA)).recipe.queries
+    [query] = (await internals(thread.crew).recipes.draft(thread.id, by=ADA)).recipe.queries
     assert "SELECT 1" in query.arguments
 
     await thread.say("Print it", by=BOB, team=team(name="no-database"))
     with pytest.raises(InvalidInput, match="the team test"):
-        await thread.crew.recipes.save(thread.id, "total", by=BOB)
+        await internals(thread.crew).recipes.save(thread.id, "total", by=BOB)
 
 
 async def test_someone_who_is_taken_off_its_team_cannot_run_it(threads, summed, tmp_path):
@@ -159,7 +166,7 @@ async def test_someone_who_is_taken_off_its_team_cannot_run_it(threads, summed, 
 
 
 async def test_saving_is_an_approval_and_a_name_belongs_to_its_saver(threads, summed):
-    recipes = summed.crew.recipes
+    recipes = internals(summed.crew).recipes
     with pytest.raises(NotAllowed, match="Only Ada"):
         await recipes.save(summed.id, "mine", by=BOB)
     with pytest.raises(InvalidInput, match="one word"):
@@ -176,7 +183,7 @@ async def test_saving_is_an_approval_and_a_name_belongs_to_its_saver(threads, su
         await recipes.start("his", by=ADA)
 
     await summed.crew.delete(summed.id)
-    await delete_person(summed.crew._store, BOB.id)
+    await delete_person(internals(summed.crew).store, BOB.id)
     assert [each.recipe.name for each in await recipes.all()] == ["sum"]
     await recipes.delete("sum", by=ADA)
     with pytest.raises(NotFound):
@@ -198,4 +205,4 @@ async def test_what_cannot_be_done_again_is_not_saved(threads):
         (by_tool, "tool export"),
     ):
         with pytest.raises(InvalidInput, match=why):
-            await thread.crew.recipes.save(thread.id, "name", by=ADA)
+            await internals(thread.crew).recipes.save(thread.id, "name", by=ADA)

@@ -10,6 +10,7 @@ from tests.support.threads import ADA, BOB, Thread, python
 from threadcrew import Person, Settings, ThreadcrewError
 from threadcrew.errors import NotAllowed, TooLarge
 from threadcrew.runtime import allowances, schedules
+from threadcrew.runtime.crew import internals
 from threadcrew.settings.schedules import Schedule
 from threadcrew.testing import ScriptedModel
 
@@ -26,23 +27,23 @@ def store(request):
 async def opened(threads, **settings):
     """It does no work of its own, so the test keeps the time."""
     crew = await threads.crew(ScriptedModel(), settings, role="no_worker")
-    await crew.schedules.adopt_settings()
+    await internals(crew).schedules.adopt_settings()
     return crew
 
 
 async def started(crew):
-    return await crew._store.ids("", 99)
+    return await internals(crew).store.ids("", 99)
 
 
 async def the_one(crew):
-    [listed] = await crew.schedules.all()
+    [listed] = await internals(crew).schedules.all()
     return listed
 
 
 async def test_a_tick_fires_once_across_workers_and_a_crash(threads, store, monkeypatch):
     crews = [await opened(threads, schedules=HOURLY, **store) for _ in range(3)]
     crew, tick = crews[0], (await the_one(crews[0])).next_tick
-    await crew.schedules.fire_due(tick - timedelta(seconds=1))
+    await internals(crew).schedules.fire_due(tick - timedelta(seconds=1))
     assert await started(crew) == []
 
     async def crash(*_):
@@ -51,8 +52,8 @@ async def test_a_tick_fires_once_across_workers_and_a_crash(threads, store, monk
     with monkeypatch.context() as patch:
         patch.setattr(schedules.Schedules, "_put", crash)
         with pytest.raises(SystemError):
-            await crew.schedules.fire_due(tick)
-    await asyncio.gather(*(each.schedules.fire_due(tick + HOUR / 60) for each in crews))
+            await internals(crew).schedules.fire_due(tick)
+    await asyncio.gather(*(internals(each).schedules.fire_due(tick + HOUR / 60) for each in crews))
     [id] = await started(crew)
     assert [event.type for event in await crew.events(id)] == ["run_started", "message"]
     assert (await the_one(crew)).next_tick == tick + HOUR
@@ -62,11 +63,11 @@ async def test_of_missed_ticks_only_the_latest_fires_and_only_if_it_is_not_too_l
     daily = {"report": HOURLY["report"] | {"cron": "@daily"}}
     tick = (await the_one(await opened(threads, schedules=daily))).next_tick
     crew = await opened(threads, schedules=daily)
-    await crew.schedules.fire_due(tick + 77 * HOUR)
+    await internals(crew).schedules.fire_due(tick + 77 * HOUR)
     assert (
         len(await started(crew)) == 1 and (await the_one(crew)).kept.last_tick == tick + 72 * HOUR
     )
-    await crew.schedules.fire_due(tick + 103 * HOUR)
+    await internals(crew).schedules.fire_due(tick + 103 * HOUR)
     assert len(await started(crew)) == 1 and "It was missed" in (await the_one(crew)).in_words
 
 
@@ -113,44 +114,46 @@ async def test_a_worker_keeps_the_time_and_the_channel_approves(threads, monkeyp
 async def test_settings_change_schedules_and_a_pause_is_never_made_up(threads):
     crew = await opened(threads, schedules={"report": HOURLY["report"] | {"team": "nobody"}})
     tick = (await the_one(crew)).next_tick
-    await crew.schedules.fire_due(tick)
+    await internals(crew).schedules.fire_due(tick)
     assert "nobody" in (await the_one(crew)).kept.problem
-    await crew.schedules.pause("report")
+    await internals(crew).schedules.pause("report")
     crew = await opened(threads, schedules=HOURLY)
-    await crew.schedules.fire_due(tick + 9 * HOUR)
+    await internals(crew).schedules.fire_due(tick + 9 * HOUR)
     assert await started(crew) == [] and "Paused" in (await the_one(crew)).in_words
-    await crew.schedules.pause("report", paused=False)
+    await internals(crew).schedules.pause("report", paused=False)
     assert (await the_one(crew)).next_tick > datetime.now(UTC) - HOUR / 60
     with pytest.raises(ThreadcrewError, match="Remove it there"):
-        await crew.schedules.remove("report", by=ADA)
+        await internals(crew).schedules.remove("report", by=ADA)
 
-    own = await crew.schedules.add(Schedule(cron="@daily", task="Mine"), by=ADA)
+    own = await internals(crew).schedules.add(Schedule(cron="@daily", task="Mine"), by=ADA)
     assert (await the_one(await opened(threads))).name == own.name
     with pytest.raises(NotAllowed, match="Only Ada"):
-        await crew.schedules.remove(own.name, by=BOB)
+        await internals(crew).schedules.remove(own.name, by=BOB)
 
 
 async def test_a_tick_over_the_rate_limit_waits_for_the_next_minute(threads, monkeypatch):
     crew = await opened(threads, limits={"person": {"messages_per_minute": 1}})
     for _ in range(2):
-        tick = (await crew.schedules.add(Schedule(cron="@daily", task="Mine"), by=ADA)).next_tick
+        tick = (
+            await internals(crew).schedules.add(Schedule(cron="@daily", task="Mine"), by=ADA)
+        ).next_tick
     for minutes in (1, 2):
         end = tick + minutes * HOUR / 60
         monkeypatch.setattr(allowances, "end_of", lambda *_, end=end: end)
-        await crew.schedules.fire_due(end - HOUR / 60)
+        await internals(crew).schedules.fire_due(end - HOUR / 60)
         assert len(await started(crew)) == minutes
-    assert [each.kept.last_tick for each in await crew.schedules.all()] == [tick, tick]
+    assert [each.kept.last_tick for each in await internals(crew).schedules.all()] == [tick, tick]
 
 
 @pytest.mark.parametrize("narrower", [{"scopes": ["ask"]}, {"teams": ["analyst"]}])
 async def test_a_schedule_reaches_no_further_than_the_key_that_replaced_its_own(threads, narrower):
     crew, wide = await opened(threads), {"scopes": ["schedule"]}
-    key, _ = await crew.keys.create("clock", **wide)
+    key, _ = await internals(crew).keys.create("clock", **wide)
     daily = Schedule(cron="@daily", task="Mine", team="coder")
-    tick = (await crew.schedules.add(daily, by=key.holder)).next_tick
-    await crew.keys.create("clock", **wide | narrower)
-    await crew.keys.revoke(key.id)
-    await crew.schedules.fire_due(tick)
+    tick = (await internals(crew).schedules.add(daily, by=key.holder)).next_tick
+    await internals(crew).keys.create("clock", **wide | narrower)
+    await internals(crew).keys.revoke(key.id)
+    await internals(crew).schedules.fire_due(tick)
     assert await started(crew) == [] and "coder" in (await the_one(crew)).kept.problem
 
 
@@ -158,9 +161,9 @@ async def test_a_person_has_a_limited_number(threads, monkeypatch):
     monkeypatch.setattr(schedules, "MAX_PER_PERSON", 1)
     crew, daily = await opened(threads), Schedule(cron="@daily", task="Mine")
     for _ in range(2):
-        await crew.schedules.add(daily, by=ADA, key="the-same")
+        await internals(crew).schedules.add(daily, by=ADA, key="the-same")
     with pytest.raises(TooLarge, match="Remove one first"):
-        await crew.schedules.add(daily, by=ADA)
+        await internals(crew).schedules.add(daily, by=ADA)
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ async def play(team, noise, dice):
     model = ScriptedModel(*[reply] * 200, context_window=4000)
     with tempfile.TemporaryDirectory() as folder:
         async with Crew(
-            Settings(data_dir=folder), model=model, sandbox=sandbox, tools=[pay]
+            Settings(data_dir=folder), model=model, _sandbox=sandbox, tools=[pay]
         ) as crew:
             thread = Thread(crew, await crew.start(team, "Go", by=ADA), model)
             await thread.pause()

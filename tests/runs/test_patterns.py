@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.threads import BOB, python, talkers, team
 from threadcrew.errors import InvalidInput
+from threadcrew.runtime.crew import internals
 from threadcrew.testing import ModelError
 
 ABC = talkers("A", "B", "C")
@@ -24,7 +25,7 @@ async def test_round_robin_goes_round_until_the_keyword(threads):
 async def test_a_team_that_runs_no_code_needs_no_sandbox(threads):
     talk = team(*talkers("A"))
     thread = await threads.ask(talk, "Show", python("print(1)"), settings={"sandbox": "docker"})
-    await thread.crew.prepare(talk)
+    await internals(thread.crew).prepare(talk)
     assert (thread.outcome, thread.printed) == ("completed", [])
 
 

@@ -9,7 +9,7 @@ from tests.support.threads import ADA, BOB, python, talkers, team
 from threadcrew import Person
 from threadcrew.errors import NotFound, OverLimit
 from threadcrew.runtime import allowances
-from threadcrew.runtime.crew import YOU
+from threadcrew.runtime.crew import YOU, internals
 from threadcrew.runtime.intake import conversation_id
 from threadcrew.testing import Completion, ScriptedModel, Usage
 
@@ -102,7 +102,7 @@ async def test_a_refused_message_leaves_nothing_and_is_taken_at_the_stated_time(
         for key in map(str, range(50)):
             await crew.start("coder", "Hi", by=ADA, key=key)
     with pytest.raises(NotFound):
-        await crew.conversation(conversation_id(ADA, key))
+        await internals(crew).conversation(conversation_id(ADA, key))
     await asyncio.sleep((raised.value.retry_at - datetime.now(UTC)).total_seconds() + 0.01)
     assert await crew.start("coder", "Hi", by=ADA, key=key)
 

@@ -13,6 +13,7 @@ from threadcrew import ThreadcrewError, ToolResult, tool
 from threadcrew.errors import NotFound
 from threadcrew.runtime import dispatch, log, places
 from threadcrew.runtime.attending import Attendant
+from threadcrew.runtime.crew import internals
 from threadcrew.store.interface import StoreError
 from threadcrew.testing import ScriptedModel, tool_call
 
@@ -27,7 +28,7 @@ async def worker(threads, *replies, **options):
 async def until_ready(crew):
     async def is_ready():
         with suppress(StoreError):
-            await crew.ready()
+            await internals(crew).ready()
             return True
 
     await eventually(is_ready)
@@ -103,7 +104,7 @@ async def test_an_outage_longer_than_a_lease_costs_no_result(on_redis, threads, 
     on_redis.kill()
     printing.open()
     talking.open()
-    for attempt in (crew.ready(), crew.say(asked[1].id, "Unheard", by=ADA)):
+    for attempt in (internals(crew).ready(), crew.say(asked[1].id, "Unheard", by=ADA)):
         with pytest.raises(StoreError):
             await attempt
     await asyncio.sleep(5.2)
@@ -145,10 +146,10 @@ async def test_draining_finishes_the_step_and_hands_over_the_next(on_redis, thre
     thread = await threads.begin(PAIR, "Hi", role="no_worker")
     await gate.reached.wait()
     await worker(threads, "Second.")
-    draining = asyncio.create_task(leaving.drain())
+    draining = asyncio.create_task(internals(leaving).drain())
     await asyncio.sleep(0)
     with pytest.raises(ThreadcrewError, match="shutting down"):
-        await leaving.ready()
+        await internals(leaving).ready()
     gate.open()
     await draining
     assert (await thread.pause()).said == ["First.", "Second."]
@@ -163,7 +164,7 @@ async def test_a_step_that_outlasts_the_grace_goes_to_another_worker(
     thread = await threads.begin("coder", "Hi", role="no_worker")
     await gate.reached.wait()
     await worker(threads, "Taken up.")
-    await leaving.drain()
+    await internals(leaving).drain()
     await leaving.__aexit__()
     assert (await thread.pause()).said == ["Taken up."]
 
@@ -189,11 +190,11 @@ async def test_whoever_waits_for_a_deleted_run_is_told(threads):
 async def test_a_process_forgets_what_another_has_deleted(threads, monkeypatch):
     monkeypatch.setattr(dispatch, "FORGETTING_SECONDS", 0.05)
     thread = await threads.begin("coder", "Hi", role="no_worker")
-    assert thread.id in thread.crew._log._states
+    assert thread.id in internals(thread.crew).log._states
     await (await threads.crew(ScriptedModel())).delete(thread.id)
 
     async def is_forgotten():
-        return thread.id not in thread.crew._log._states
+        return thread.id not in internals(thread.crew).log._states
 
     await eventually(is_forgotten)
 
@@ -241,7 +242,7 @@ async def test_a_worker_removes_conversations_past_their_retention(threads):
     crew, _ = await worker(threads, settings={"retention_days": 1e-9})
 
     async def is_gone():
-        return not await crew._store.ids("", 1)
+        return not await internals(crew).store.ids("", 1)
 
     await eventually(is_gone)
     with pytest.raises(NotFound):

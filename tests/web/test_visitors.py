@@ -9,13 +9,13 @@ from itsdangerous import TimestampSigner
 
 from tests.web.harness import ADMIN_TOKEN, bearer, python
 from threadcrew.testing import Completion
-from threadcrew_web import create_app
+from threadcrew_web.app import create_app
 from threadcrew_web.sites import visitors
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 SESSION = "/widget/demo/session"
-LISTED = {"allowed_hosts": ("crew.example",)}
+LISTED = {"demo_hosts": ("crew.example",)}
 
 
 async def test_a_visitor_cannot_touch_anothers_conversation(launch):

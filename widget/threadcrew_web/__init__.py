@@ -1,6 +1,3 @@
-"""Threadcrew on the web: the HTTP API, the widget's routes and the demo page."""
+"""The HTTP API, the widget's routes and the console. The routes are public, and no Python name."""
 
-from threadcrew_web.app import create_app
-from threadcrew_web.server import serve
-
-__all__ = ["create_app", "serve"]
+from threadcrew_web.server import serve as serve  # The entry point.

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 
 from threadcrew.conversation.events import InputRequested
 from threadcrew.errors import NotAllowed, NotFound
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew_web.access import Access, Caller, Gate, guarded_by
 from threadcrew_web.bodies import (
     Accepted,
@@ -45,7 +45,7 @@ def conversation_routes(
     async def visible(id: str, caller: Caller) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
         with suppress(NotFound):
-            if (await crew.conversation(id)).owner == caller.id or caller.admin:
+            if (await internals(crew).conversation(id)).owner == caller.id or caller.admin:
                 return id
         raise NotFound(NO_SUCH_CONVERSATION)
 
@@ -120,8 +120,7 @@ def add_shared_routes(
             approval_id,
             body.decision,
             by=caller,
-            code=body.code,
-            path=body.path,
+            code=body.code if body.code is None or body.path is None else {body.path: body.code},
             reason=body.reason,
             rest_of_run=body.rest_of_run,
         )
@@ -132,7 +131,7 @@ def add_shared_routes(
         conversation: Visible, request_id: str, body: InputAnswer, caller: Caller
     ) -> Accepted:
         """Answer an `input_requested`. A sign-off is an approval, and needs the right to one."""
-        request = await crew.waiting(conversation, request_id, by=caller)
+        request = await internals(crew).waiting(conversation, request_id, by=caller)
         if isinstance(request, InputRequested) and request.kind == "interrupted":
             access.check_may_approve(caller)  # To retry is to approve it again.
         await crew.answer(conversation, request_id, body.choice, by=caller, text=body.text)

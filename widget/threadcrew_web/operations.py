@@ -7,7 +7,7 @@ from fastapi.responses import PlainTextResponse
 
 from threadcrew.monitoring import probes
 from threadcrew.monitoring.scrubbing import Scrubber
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew_web.access import Gate, guarded_by
 from threadcrew_web.failures import ErrorAnswer
 
@@ -24,7 +24,7 @@ def health_routes(crew: Crew, states: Mapping[str, Callable[[], str]]) -> APIRou
     @routes.get("/readyz", responses={503: {"model": ErrorAnswer}})
     async def readiness() -> Response:
         """Whether it can take requests now and, if not, why."""
-        return await probes.readiness(crew.ready, scrub)
+        return await probes.readiness(internals(crew).ready, scrub)
 
     return routes
 

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.teams.people import Person
 from threadcrew_bots.actions import Action
 from threadcrew_bots.desk import editing
 from threadcrew_bots.incoming import Click
-from threadcrew_bots.outgoing import Field, Form
+from threadcrew_bots.outgoing import Form, FormField
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.markdown import literal, one_line
 
@@ -33,7 +33,9 @@ async def handle_click(crew: Crew, platform: Platform, click: Click) -> Form | s
             )
             return None
         is_denial = action.verb == "revise"
-        waiting = await crew.waiting(action.conversation, action.target, by=person, deny=is_denial)
+        waiting = await internals(crew).waiting(
+            action.conversation, action.target, by=person, deny=is_denial
+        )
         if isinstance(waiting, InputRequested):
             return await _answer(crew, waiting, action, person, click)
         if is_denial:
@@ -46,7 +48,7 @@ async def handle_click(crew: Crew, platform: Platform, click: Click) -> Form | s
 
 
 async def _stop(crew: Crew, action: Action, person: Person) -> str | None:
-    run = await crew.current_run(action.conversation)
+    run = await internals(crew).current_run(action.conversation)
     is_this_run = run is not None and str(run.number) == action.target
     if is_this_run and await crew.stop(action.conversation, by=person):
         return None
@@ -58,10 +60,10 @@ async def _save(
 ) -> Form | None:
     run = int(action.target)
     if click.fields is None:
-        await crew.recipes.draft(action.conversation, by=person, run=run)
+        await internals(crew).recipes.draft(action.conversation, by=person, run=run)
         return _one_box(click, "Save as a recipe", "Its name. It will run without asking.")
     name = click.fields.get(_WORDS, "")
-    saved = await crew.recipes.save(action.conversation, name, by=person, run=run)
+    saved = await internals(crew).recipes.save(action.conversation, name, by=person, run=run)
     name, command = saved.recipe.name, platform.command
     with suppress(ThreadcrewError):  # It is saved, whether or not that can be said.
         await platform.whisper(
@@ -114,5 +116,5 @@ async def _edit(
 
 
 def _one_box(click: Click, title: str, label: str) -> Form:
-    fields = (Field(name=_WORDS, label=label),)
+    fields = (FormField(name=_WORDS, label=label),)
     return Form(value=click.value, title=title, submit="Send", fields=fields)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from threadcrew.conversation.events import ApprovalRequested
 from threadcrew.errors import NotFound
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.destinations import follower_kind
 from threadcrew.runtime.user_proxy import is_admitted
 from threadcrew.store.records import Record, overwrite
@@ -43,16 +43,16 @@ def word_in(text: str) -> str | None:
 async def named_team(crew: Crew, text: str) -> tuple[str | None, str]:
     """`TEAM: TASK` as its two parts. Other words before a colon are just part of the task."""
     if named := _NAMED.match(text):
-        await crew.teams.refresh()
+        await internals(crew).teams.refresh()
         with suppress(NotFound):
-            await asyncio.to_thread(crew.teams.get, named[1])
+            await asyncio.to_thread(internals(crew).teams.get, named[1])
             return named[1], text[named.end() :]
     return None, text
 
 
 async def teams_open_to(crew: Crew, person: Person) -> list[Team]:
-    await crew.teams.refresh()
-    listing = await asyncio.to_thread(crew.teams.listing)
+    await internals(crew).teams.refresh()
+    listing = await asyncio.to_thread(internals(crew).teams.listing)
     return [team for team in listing.teams if is_admitted(team, person)]
 
 
@@ -87,19 +87,19 @@ class Commands:
         record = Record(
             kind=self._kind, name=self.person.id, value=json.dumps(ids), conversation=conversation
         )
-        await overwrite(self.crew.records, record)
+        await overwrite(internals(self.crew).records, record)
 
     @property
     def _kind(self) -> str:
         return f"{self.platform.name}.recent"
 
     async def _recent(self) -> list[str]:
-        record = await self.crew.records.get(self._kind, self.person.id)
+        record = await internals(self.crew).records.get(self._kind, self.person.id)
         return json.loads(record.value) if record else []
 
     async def _status_of(self, id: str) -> str | None:
-        run = await self.crew.current_run(id)
-        follower = await self.crew.records.get(follower_kind(self.platform.name), id)
+        run = await internals(self.crew).current_run(id)
+        follower = await internals(self.crew).records.get(follower_kind(self.platform.name), id)
         if not (run and follower):
             return None
         state = "at work"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from threadcrew.conversation.events import CodeFile, Proposal
 from threadcrew.errors import TooLarge
-from threadcrew_bots.outgoing import Field
+from threadcrew_bots.outgoing import FormField
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.markdown import one_line
 
@@ -27,7 +27,7 @@ class _Box:
     after: str
 
 
-def fields(platform: Platform, proposal: Proposal) -> tuple[Field, ...]:
+def fields(platform: Platform, proposal: Proposal) -> tuple[FormField, ...]:
     boxes = _boxes(platform, proposal)
     paths = [box.path for box in boxes]
 
@@ -37,7 +37,7 @@ def fields(platform: Platform, proposal: Proposal) -> tuple[Field, ...]:
         return f"{name} (part {part} of {parts})" if parts > 1 else name
 
     return tuple(
-        Field(name=f"code{index}", label=label(index, box.path), value=box.code)
+        FormField(name=f"code{index}", label=label(index, box.path), value=box.code)
         for index, box in enumerate(boxes)
     )
 

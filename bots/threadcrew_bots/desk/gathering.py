@@ -37,7 +37,7 @@ class Gathered:
             raise InvalidInput(
                 f"{name} could not be fetched, so I did nothing. {refusal}"
             ) from None
-        if attachment.is_the_message and (text := as_text(content)) is not None:
+        if attachment.is_long_paste and (text := as_text(content)) is not None:
             self.text = f"{self.text}\n\n{text}".strip()
         else:
             self.files[name] = content
@@ -57,4 +57,4 @@ class Gathered:
         earlier = [each for remark in remarks for each in remark.attachments]
         for attachment in earlier[-MAX_EARLIER_FILES:] if not arrival.attachments else ():
             with suppress(InvalidInput):  # Nobody asked for this very file.
-                await self.fetch(platform, attachment.model_copy(update={"is_the_message": False}))
+                await self.fetch(platform, attachment.model_copy(update={"is_long_paste": False}))

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from threadcrew.errors import ThreadcrewError
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.sweep import Sweep
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, overwrite
@@ -30,9 +30,11 @@ class Inbox:
         self, crew: Crew, platform: Platform, handle: Callable[[Arrival], Awaitable[None]]
     ) -> None:
         self._crew, self._platform, self._handle = crew, platform, handle
-        self._records = crew.records
-        self._threads = threads.Threads(crew.records, platform.name)
-        self.sweep = Sweep(crew.records, self._kind("inbox"), self._deal_with, self._lane_of)
+        self._records = internals(crew).records
+        self._threads = threads.Threads(internals(crew).records, platform.name)
+        self.sweep = Sweep(
+            internals(crew).records, self._kind("inbox"), self._deal_with, self._lane_of
+        )
 
     async def receive(self, arrival: Arrival) -> None:
         if not await self._is_for_us(arrival):

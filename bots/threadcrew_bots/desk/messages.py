@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.errors import NotAllowed, OverLimit, ThreadcrewError
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.destinations import Destination, follower
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import keep
@@ -56,8 +56,8 @@ class Desk:
 class _Visit:
     def __init__(self, crew: Crew, platform: Platform, arrival: Arrival) -> None:
         self._crew, self._platform, self._arrival = crew, platform, arrival
-        self._threads = Threads(crew.records, platform.name)
-        self._asides = Asides(crew.records, platform.name)
+        self._threads = Threads(internals(crew).records, platform.name)
+        self._asides = Asides(internals(crew).records, platform.name)
         self._channel = channel_of(crew.settings, platform, arrival.origin)
         self._in_place = chats_in_place(crew.settings, platform, arrival)
         self._home = home_of(crew.settings, platform, arrival)
@@ -94,7 +94,7 @@ class _Visit:
             return None
         silence = datetime.now(UTC) - tie.heard_at
         is_stale = self._in_place and silence > timedelta(seconds=self._channel.afresh_after)
-        if is_stale and not await self._crew.current_run(tie.conversation):
+        if is_stale and not await internals(self._crew).current_run(tie.conversation):
             return None
         return tie.conversation
 
@@ -105,7 +105,7 @@ class _Visit:
             if conversation:
                 await self._asides.add(conversation, arrival, aside)
             return True
-        if self._word() or (conversation and await self._crew.current_run(conversation)):
+        if self._word() or (conversation and await internals(self._crew).current_run(conversation)):
             return False
         if arrival.addressed:
             return conversation is not None and is_a_pleasantry(arrival)
@@ -148,7 +148,7 @@ class _Visit:
     async def _hand_over(self, person: Person, conversation: str | None) -> str:
         crew, arrival = self._crew, self._arrival
         team, text = arrival.team, arrival.text
-        if not (team or (conversation and await crew.current_run(conversation))):
+        if not (team or (conversation and await internals(crew).current_run(conversation))):
             team, text = await named_team(crew, text)
         brought = await self._gather(text, conversation)
         text, files, quoted, key = brought.text, brought.files, brought.quoted, self._key()
@@ -174,7 +174,9 @@ class _Visit:
         brought = Gathered("", "", self._crew.settings.workspace)
         for attachment in self._arrival.attachments:
             await brought.fetch(self._platform, attachment)
-        id = await self._crew.recipes.start(name, by=person, files=brought.files, key=self._key())
+        id = await internals(self._crew).recipes.start(
+            name, by=person, files=brought.files, key=self._key()
+        )
         await self._have_it_shown(id, is_folded=True)
         if self._home and not conversation:
             await self._threads.tie(self._home, id)
@@ -200,7 +202,8 @@ class _Visit:
         ledger = Ledger(destination=destination, place=place, root=arrival.root, asker=origin)
         record = follower(conversation, destination)
         await keep(
-            self._crew.records, record.model_copy(update={"value": ledger.model_dump_json()})
+            internals(self._crew).records,
+            record.model_copy(update={"value": ledger.model_dump_json()}),
         )
 
     def _key(self) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from threadcrew.errors import InvalidInput
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.user_proxy import is_admitted
 from threadcrew.settings.schedules import Schedule
 from threadcrew.teams.people import Person
@@ -32,7 +32,11 @@ _WITH_A_NAME = re.compile(r"(?P<verb>run|forget|unschedule)\s+`?(?P<name>[\w.-]+
 async def recipe_to_run(crew: Crew, text: str) -> str | None:
     """`run NAME`. Where no recipe has that name, the words are a task like any other."""
     found = _WITH_A_NAME.fullmatch(text.strip())
-    if found and found["verb"].lower() == "run" and await crew.recipes.find(found["name"]):
+    if (
+        found
+        and found["verb"].lower() == "run"
+        and await internals(crew).recipes.find(found["name"])
+    ):
         return found["name"]
     return None
 
@@ -55,14 +59,14 @@ class Routines:
             return await self._schedule(found, key)
         found = _WITH_A_NAME.fullmatch(text)
         if found and found["verb"].lower() == "unschedule":
-            await self.crew.schedules.remove(found["name"], by=self.person)
+            await internals(self.crew).schedules.remove(found["name"], by=self.person)
             return f"The schedule {code_span(found['name'])} is removed."
         if (
             found
             and found["verb"].lower() == "forget"
-            and await self.crew.recipes.find(found["name"])
+            and await internals(self.crew).recipes.find(found["name"])
         ):
-            await self.crew.recipes.delete(found["name"], by=self.person)
+            await internals(self.crew).recipes.delete(found["name"], by=self.person)
             return f"The recipe {code_span(found['name'])} is deleted."
         return None
 
@@ -71,7 +75,7 @@ class Routines:
         lines = [
             f"- {code_span(saved.recipe.name)}, saved by {literal(saved.recipe.saved_by)}. "
             f"Inputs: {literal('; '.join(saved.inputs) or 'none')}."
-            for saved in await self.crew.recipes.all()
+            for saved in await internals(self.crew).recipes.all()
             if is_admitted(saved.team, self.person)
         ]
         return "\n".join(lines) or "There are no recipes. Use Save as recipe under a finished run."
@@ -79,7 +83,7 @@ class Routines:
     async def _schedules(self) -> str:
         lines = [
             f"- {code_span(each.name)} {literal(one_line(each.in_words, 500))}"
-            for each in await self.crew.schedules.all()
+            for each in await internals(self.crew).schedules.all()
             if each.kept.schedule.post_to == self.person.channel
         ]
         example = f"`{self.command} schedule 0 9 * * MON Europe/Berlin TASK`"
@@ -101,7 +105,7 @@ class Routines:
             remedy = invalid.errors()[0]["msg"].removeprefix("Value error, ")
             raise InvalidInput(f"That is not a schedule: {remedy}") from None
         name = hashlib.sha256(key.encode()).hexdigest()[:8]
-        added = await self.crew.schedules.add(schedule, by=self.person, key=name)
+        added = await internals(self.crew).schedules.add(schedule, by=self.person, key=name)
         return (
             f"Scheduled: {literal(added.in_words)}\n\nTo end it: `{self.command} unschedule {name}`"
         )

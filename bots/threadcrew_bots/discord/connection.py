@@ -7,7 +7,7 @@ from contextlib import suppress
 import discord
 
 from threadcrew.errors import SetupError
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.racing import first_of
 from threadcrew.store.interface import StoreError
 from threadcrew_bots.bot import Bot
@@ -58,7 +58,7 @@ class Connection:
         async def setup_hook() -> None:
             nonlocal access
             assert client.application is not None
-            access = Access(self._settings, self._crew.records, client.application.id)
+            access = Access(self._settings, internals(self._crew).records, client.application.id)
             if client.application.interactions_endpoint_url:
                 log.error("%s", library.ENDPOINT_IS_SET)
             await interactions.sync()

@@ -11,7 +11,7 @@ import discord
 from discord.utils import snowflake_time, time_snowflake
 
 from threadcrew.errors import ThreadcrewError
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, keep, overwrite
 from threadcrew_bots.bot import Bot
@@ -51,7 +51,7 @@ class Listener:
         self, crew: Crew, bot: Bot, platform: DiscordPlatform, client: discord.Client
     ) -> None:
         self._crew, self._bot, self._platform = crew, bot, platform
-        self._threads = Threads(crew.records, platform.name)
+        self._threads = Threads(internals(crew).records, platform.name)
         self._work = asyncio.Queue[Callable[[], Awaitable[None]]]()
         self._first_mark = time_snowflake(datetime.now(UTC))  # For the first start of all.
         self._mark = self._stored_mark = 0
@@ -131,14 +131,16 @@ class Listener:
         where = server if server and not access.works_in(int(server)) else id_of(origin.place)
         name, until = f"{where}/{within.total_seconds():g}", datetime.now(UTC) + within
         with suppress(Conflict):
-            await self._crew.records.put(Record(kind="discord.told", name=name, expires_at=until))
+            await internals(self._crew).records.put(
+                Record(kind="discord.told", name=name, expires_at=until)
+            )
             with suppress(ThreadcrewError):
                 await self._platform.whisper(origin, text)
 
     async def _catch_up(self) -> None:
         await servers_arrived(self._client)
         session, now = await self._platform.session(), datetime.now(UTC)
-        kept = await keep(self._crew.records, self._record(self._first_mark))
+        kept = await keep(internals(self._crew).records, self._record(self._first_mark))
         self._stored_mark = int(kept.value)
         after = max(self._mark, self._stored_mark, time_snowflake(now - MAX_ABSENCE))
         self._caught_up_to.clear()
@@ -182,7 +184,7 @@ class Listener:
                 self._caught_up_to[id] = message.id
 
     async def _store_mark(self) -> None:
-        await overwrite(self._crew.records, self._record(self._mark))
+        await overwrite(internals(self._crew).records, self._record(self._mark))
         self._stored_mark = self._mark
 
     def _record(self, mark: int) -> Record:

@@ -37,7 +37,7 @@ def arrival(message: discord.Message, origin: Origin, bot: int, *, is_a_post: bo
     text = _plain(message.content, message, dropping=ours)
     quoted = [_all_text(each, message) for each in message.message_snapshots]
     files = [
-        attachment(each, message, is_the_message=each.filename == _LONG_PASTE)
+        attachment(each, message, is_long_paste=each.filename == _LONG_PASTE)
         for each in message.attachments
     ]
     files += [
@@ -78,13 +78,13 @@ def attachment(
     file: discord.Attachment,
     message: discord.Message | None = None,
     *,
-    is_the_message: bool = False,
+    is_long_paste: bool = False,
 ) -> Attachment:
     """The address expires, so the handle also says which message would have a fresh one."""
     source = f" {message.channel.id} {message.id} {file.id}" if message else ""
     handle = file.url + source
     return Attachment(
-        name=file.filename, size=file.size, handle=handle, is_the_message=is_the_message
+        name=file.filename, size=file.size, handle=handle, is_long_paste=is_long_paste
     )
 
 

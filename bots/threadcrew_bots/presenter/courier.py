@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.interface import NoFile
 from threadcrew.store.records import Record
 from threadcrew_bots.failures import RateLimited, Refused
@@ -88,7 +88,7 @@ class Courier:
         try:
             await self._platform.edit(place, message, post)
         except Refused:
-            if self.ledger.posted[post.key].passing and not post.passing:
+            if self.ledger.posted[post.key].transient and not post.transient:
                 with suppress(Refused):
                     await self._platform.remove(place, message)
                 posted = None  # The result has not been seen, so it is sent as a new message.
@@ -102,7 +102,7 @@ class Courier:
     async def _save(self, changes: dict[str, Any], **marks: Any) -> None:
         ledger = self.ledger.model_copy(update=changes)
         record = self._record.model_copy(update={"value": ledger.model_dump_json(), **marks})
-        self._record = await self._crew.records.put(record)
+        self._record = await internals(self._crew).records.put(record)
         self.ledger = ledger
 
     def _tag(self, post: Post) -> str:

@@ -55,7 +55,7 @@ class Layout:
                 "buttons": post.buttons * is_last,
             }
             yield from self._with_any_refusal(post.model_copy(update=part))
-        if is_too_long and not post.passing:
+        if is_too_long and not post.transient:
             yield from self.uploads(f"{post.key}.whole", [as_upload("whole-message.md", post.text)])
 
     def files(self, key: str, files: Sequence[File]) -> Iterator[Post]:
@@ -94,7 +94,7 @@ class Layout:
 
     def _with_any_refusal(self, post: Post) -> Iterator[Post]:
         yield post
-        if (reason := self.refused.get(post.key)) and not post.passing:
+        if (reason := self.refused.get(post.key)) and not post.transient:
             what = names([each.name for each in post.uploads], 3) or "A message"
             yield Post(
                 key=f"{post.key}.refused",

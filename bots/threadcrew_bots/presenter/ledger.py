@@ -16,11 +16,11 @@ class Posted(Value):
     message: str | None = None
     refusal: str | None = None
     digest: str = ""
-    passing: bool = False
+    transient: bool = False
 
     @classmethod
     def of(cls, post: Post, message: str | None, refusal: str | None = None) -> "Posted":
-        return cls(message=message, refusal=refusal, digest=digest(post), passing=post.passing)
+        return cls(message=message, refusal=refusal, digest=digest(post), transient=post.transient)
 
 
 class Intent(Value):
@@ -56,7 +56,7 @@ class Change:
 
     @property
     def is_urgent(self) -> bool:
-        return not self.post.passing
+        return not self.post.transient
 
 
 def next_change(wanted: Sequence[Post], posted: dict[str, Posted]) -> Change | None:
@@ -64,7 +64,7 @@ def next_change(wanted: Sequence[Post], posted: dict[str, Posted]) -> Change | N
     sends, edits = [], []
     for post in wanted:
         was = posted.get(post.key)
-        if was is None or (was.refusal and was.passing and not post.passing):
+        if was is None or (was.refusal and was.transient and not post.transient):
             sends.append(Change("upload" if post.uploads else "send", post))
         elif was.message and not post.uploads and was.digest != digest(post):
             edits.append(Change("edit", post, was.message))
@@ -72,7 +72,7 @@ def next_change(wanted: Sequence[Post], posted: dict[str, Posted]) -> Change | N
     removals = [
         Change("remove", Post(key=key), was.message)
         for key, was in posted.items()
-        if was.message and was.passing and key not in keys
+        if was.message and was.transient and key not in keys
     ]
     return min([*sends, *edits, *removals], key=lambda change: not change.is_urgent, default=None)
 

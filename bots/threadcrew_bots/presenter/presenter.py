@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 
 from threadcrew.conversation.events import Event, RunFinished
 from threadcrew.errors import ThreadcrewError
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.racing import first_of
 from threadcrew.store.interface import NoConversation
 from threadcrew.store.records import Record
@@ -98,7 +98,7 @@ class Presenter:
         else:
             raise Unreachable(ledger.posted[ROOT].refusal)
         if place.thread and ledger.destination.shows != "approvals":
-            await Threads(self._crew.records, self._platform.name).tie(place, self._id)
+            await Threads(internals(self._crew).records, self._platform.name).tie(place, self._id)
         await self._courier.note(place=place)
 
     async def _make_in_turn(self, change: Change, run: Sequence[Event], feed: Feed) -> None:
@@ -135,7 +135,9 @@ class Presenter:
             return change.post
         script = self._script(feed.run_after(self._courier.ledger.finished), feed)
         posts = await asyncio.to_thread(script.posts)
-        return next((post for post in posts if post.key == change.post.key and post.passing), None)
+        return next(
+            (post for post in posts if post.key == change.post.key and post.transient), None
+        )
 
     async def _try_later(self, error: Unavailable) -> None:
         ledger = self._courier.ledger
@@ -149,7 +151,7 @@ class Presenter:
         """On this run, which nobody could follow or approve. A later one is tried afresh."""
         ledger = self._courier.ledger
         log.warning("Conversation %s cannot be shown in %s. %s", self._id, self._channel, error)
-        await self._crew.stop(self._id, by=_THE_BOT, because="nothing can be posted in its channel")
+        await self._crew.stop(self._id, by=_THE_BOT, reason="nothing can be posted in its channel")
         events = await self._crew.events(self._id, ledger.finished)
         ends = [event.seq for event in events if isinstance(event, RunFinished)]
         end = max(ends, default=ledger.finished)

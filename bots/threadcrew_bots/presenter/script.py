@@ -143,7 +143,7 @@ class Script:
             text = paragraphs(text, code_block(self.draft[-_LIVE_OUTPUT_CHARACTERS:]))
         buttons = (self.layout.stop,)
         return self.layout.text(
-            Post(key=str(step.seq), text=text, author=author, buttons=buttons, passing=True),
+            Post(key=str(step.seq), text=text, author=author, buttons=buttons, transient=True),
             max_parts=1,
         )
 
@@ -161,7 +161,7 @@ class Script:
                     key=f"{self.events[0].seq}.discussion",
                     text="\n".join(lines),
                     buttons=(self.layout.stop,) * self.is_at_work,
-                    passing=self.is_at_work,
+                    transient=self.is_at_work,
                 ),
                 max_parts=1,
             )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from threadcrew.teams.team import Team
-from threadcrew_bots.outgoing import Button, Field, Form, Post
+from threadcrew_bots.outgoing import Button, Form, FormField, Post
 from threadcrew_bots.presenter.markdown import one_line
 from threadcrew_bots.slack.rich_text import Json, plain_words, rich_text
 
@@ -51,7 +51,7 @@ def request_form(teams: Sequence[Team], note: str) -> Json:
     options = [_option(team) for team in teams[:MAX_OPTIONS]]
     picker = {"type": "static_select", "options": options, "initial_option": options[0]}
     inputs = [
-        _text_input(Field(name="task", label="What would you like done?"), optional=False),
+        _text_input(FormField(name="task", label="What would you like done?"), optional=False),
         _input("team", "Team", picker, optional=False),
         _input("files", "Files", {"type": "file_input", "max_files": 10}, optional=True),
     ]
@@ -87,7 +87,7 @@ def _option(team: Team) -> Json:
     return {"text": _plain(one_line(team.name, 70)), "value": team.name, **about}
 
 
-def _text_input(field: Field, *, optional: bool) -> Json:
+def _text_input(field: FormField, *, optional: bool) -> Json:
     filled = {"initial_value": field.value} if field.value else {}
     element = {"type": "plain_text_input", "multiline": True, **filled}
     return _input(field.name, field.label, element, optional=optional)

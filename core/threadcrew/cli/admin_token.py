@@ -6,14 +6,14 @@ import sys
 
 from threadcrew.cli.console import err, out
 from threadcrew.errors import SetupError
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 
 log = logging.getLogger("threadcrew")
 
 
 async def make_if_missing(crew: Crew) -> None:
     """Output that is no terminal is some service's log, which must not hold a secret."""
-    admin = crew.admin_token
+    admin = internals(crew).admin_token
     if await admin.digest():
         return
     if not sys.stdout.isatty():
@@ -34,7 +34,7 @@ def renew() -> None:
 
 async def _renewed() -> str | None:
     async with Crew() as crew:
-        admin = crew.admin_token
+        admin = internals(crew).admin_token
         if admin.is_in_the_settings:
             raise SetupError("The admin token is set by THREADCREW_ADMIN_TOKEN. Change it there.")
         return await admin.generate(replace=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from threadcrew.monitoring.logs import configure_logging
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.destinations import checked_channel
 from threadcrew.settings import Settings
 from threadcrew.teams.people import Person
@@ -40,7 +40,7 @@ async def _serve(settings: Settings, caller: Person, teams: list[str], ask_user:
 
     configure_logging(settings)
     async with Crew(settings) as crew:
-        names = [crew.teams.get(name).name for name in teams]
+        names = [internals(crew).teams.get(name).name for name in teams]
         server = mcp_server(crew, caller, teams=names, ask_user=ask_user)
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())

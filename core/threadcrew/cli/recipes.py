@@ -10,13 +10,13 @@ import typer
 from threadcrew.cli import running
 from threadcrew.cli.console import out
 from threadcrew.display import printable
-from threadcrew.runtime.crew import YOU, Crew
+from threadcrew.runtime.crew import YOU, Crew, internals
 from threadcrew.settings import Settings
 
 T = TypeVar("T")
 
 recipes = typer.Typer(no_args_is_help=True, help="Save finished runs, and run them again.")
-schedules = typer.Typer(no_args_is_help=True, help="See and remove schedules.")
+schedules = typer.Typer(no_args_is_help=True, help="See and delete schedules.")
 
 _OPERATOR = YOU.model_copy(update={"admin": True})
 """Whoever can run this can open the store too."""
@@ -25,7 +25,7 @@ _OPERATOR = YOU.model_copy(update={"admin": True})
 @recipes.command("list")
 def list_recipes() -> None:
     """List the recipes, each with its inputs."""
-    for saved in with_crew(lambda crew: crew.recipes.all()):
+    for saved in with_crew(lambda crew: internals(crew).recipes.all()):
         recipe, inputs = saved.recipe, "; ".join(saved.inputs) or "none"
         _say(f"{recipe.name}: {saved.task[:80]!r}, saved by {recipe.saved_by}. Inputs: {inputs}")
 
@@ -33,7 +33,7 @@ def list_recipes() -> None:
 @recipes.command()
 def save(conversation: str, name: str) -> None:
     """Save a conversation's last run. This approves its code for good."""
-    saved = with_crew(lambda crew: crew.recipes.save(conversation, name, by=_OPERATOR))
+    saved = with_crew(lambda crew: internals(crew).recipes.save(conversation, name, by=_OPERATOR))
     _say(f"Saved {saved.recipe.name}. Inputs: {'; '.join(saved.inputs) or 'none'}")
 
 
@@ -54,22 +54,22 @@ def run(
 @recipes.command()
 def delete(name: str) -> None:
     """Delete a recipe."""
-    with_crew(lambda crew: crew.recipes.delete(name, by=_OPERATOR))
+    with_crew(lambda crew: internals(crew).recipes.delete(name, by=_OPERATOR))
     _say(f"Deleted {name}.")
 
 
 @schedules.command("list")
 def list_schedules() -> None:
     """List the schedules that a worker has taken up, each with its next tick."""
-    for each in with_crew(lambda crew: crew.schedules.all()):
+    for each in with_crew(lambda crew: internals(crew).schedules.all()):
         _say(f"{each.name}: {each.in_words}")
 
 
-@schedules.command()
-def remove(name: str) -> None:
-    """Remove a schedule that was made in chat."""
-    with_crew(lambda crew: crew.schedules.remove(name, by=_OPERATOR))
-    _say(f"Removed {name}.")
+@schedules.command("delete")
+def delete_schedule(name: str) -> None:
+    """Delete a schedule that was made in chat."""
+    with_crew(lambda crew: internals(crew).schedules.remove(name, by=_OPERATOR))
+    _say(f"Deleted {name}.")
 
 
 def with_crew(work: Callable[[Crew], Awaitable[T]]) -> T:

@@ -16,7 +16,7 @@ from threadcrew.conversation import events as ev
 from threadcrew.display import printable
 from threadcrew.errors import InvalidInput
 from threadcrew.runtime.attending import Attendant
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.settings import Settings
 from threadcrew.teams.checks import CommandCheck
 from threadcrew.teams.files import load_team
@@ -39,11 +39,11 @@ async def run(
 ) -> bool:
     """True if the run ended `verified` or `completed`."""
     contents = read_files(files, settings.workspace)
-    async with Crew(settings, progress=TerminalProgress()) as crew:
+    async with Crew(settings, _progress=TerminalProgress()) as crew:
         chosen = _with_checks(crew, _named_or_loaded(team), checks)
         if folder:
             write_files(folder, {})  # A folder that cannot be made should fail before the work.
-        await crew.prepare(chosen)
+        await internals(crew).prepare(chosen)
         id = await crew.start(chosen, task, files=contents)
         return await _see_through(crew, id, folder, yes=yes, as_json=as_json)
 
@@ -57,10 +57,12 @@ async def run_recipe(
     *,
     as_json: bool,
 ) -> bool:
-    async with Crew(settings, progress=TerminalProgress()) as crew:
+    async with Crew(settings, _progress=TerminalProgress()) as crew:
         if folder:
             write_files(folder, {})
-        id = await crew.recipes.start(name, by=by, files=read_files(files, settings.workspace))
+        id = await internals(crew).recipes.start(
+            name, by=by, files=read_files(files, settings.workspace)
+        )
         return await _see_through(crew, id, folder, yes=False, as_json=as_json)
 
 
@@ -83,13 +85,13 @@ async def _see_through(
 
 
 async def chat(settings: Settings, team: str | None, resume: str | None) -> None:
-    async with Crew(settings, progress=TerminalProgress()) as crew:
+    async with Crew(settings, _progress=TerminalProgress()) as crew:
         chosen = _named_or_loaded(team) if team else None
         id, attached = resume, dict[str, bytes]()
         if id:
             await _catch_up(crew, id)
         else:
-            await crew.prepare(chosen)
+            await internals(crew).prepare(chosen)
         err.print(f"Ask for something. {_CHAT_HELP} Ctrl-C stops a run.", style="dim")
         while (line := await read_line("\nYou: ")) not in (None, "/quit", "/exit"):
             command, _, argument = (line or "").partition(" ")
@@ -118,7 +120,7 @@ async def chat(settings: Settings, team: str | None, resume: str | None) -> None
 
 async def _catch_up(crew: Crew, id: str) -> None:
     """Shows the conversation so far, and takes up a run that was left unfinished."""
-    if (await crew.conversation(id)).swept:
+    if (await internals(crew).conversation(id)).swept:
         raise InvalidInput("That conversation belongs to the server. Go on where it began.")
     events = await crew.events(id)
     done = max((event.seq for event in events if isinstance(event, ev.RunFinished)), default=0)
@@ -174,7 +176,7 @@ def _named_or_loaded(team: str) -> str | Team:
 def _with_checks(crew: Crew, team: str | Team, commands: Sequence[str]) -> str | Team:
     if not commands:
         return team
-    base = crew.teams.get(team) if isinstance(team, str) else team
+    base = internals(crew).teams.get(team) if isinstance(team, str) else team
     if not all(command.strip() for command in commands):
         raise InvalidInput("--check needs a shell command, such as --check 'pytest -q'.")
     if not base.runs_code:

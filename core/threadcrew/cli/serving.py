@@ -11,7 +11,7 @@ from threadcrew.cli.console import TerminalProgress, out
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.monitoring.logs import configure_logging
 from threadcrew.progress import Progress
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.racing import first_of
 from threadcrew.settings import Settings
 
@@ -35,9 +35,9 @@ async def serve(
     for_machines = settings.log_format == "json"
     options = ServeOptions(host, port, demo, _log_address if for_machines else _announce)
     progress = Progress() if for_machines else TerminalProgress()
-    async with Crew(settings, progress=progress, role="serve" if worker else "no_worker") as crew:
+    async with Crew(settings, _progress=progress, role="serve" if worker else "no_worker") as crew:
         if prepare_first:
-            await crew.prepare()
+            await internals(crew).prepare()
         await admin_token.make_if_missing(crew)
         adapters = [each(crew, options) for each in installed_adapters().values()]
         await _until_signalled(crew, *adapters, *([_warm_up(crew)] if worker else []))
@@ -48,7 +48,7 @@ async def work(settings: Settings) -> None:
 
     _require_redis(settings, "`threadcrew worker`", "run `threadcrew serve`, which has a worker")
     configure_logging(settings)
-    async with Crew(settings, role="serve") as crew, listen(settings, crew.ready):
+    async with Crew(settings, role="serve") as crew, listen(settings, internals(crew).ready):
         await _until_signalled(crew, _warm_up(crew))
 
 
@@ -68,7 +68,7 @@ async def _until_signalled(crew: Crew, *duties: Awaitable[None]) -> None:
         if await first_of(signals.get(), until_one_fails()) == signal.SIGTERM:
             grace = crew.settings.drain_seconds
             log.info("Finishing the steps in flight, for %g s at most.", grace)
-            await first_of(crew.drain(), signals.get())
+            await first_of(internals(crew).drain(), signals.get())
     finally:
         for task in tasks:
             task.cancel()  # Only once, as an adapter may take a while to close its connections.
@@ -94,7 +94,7 @@ def _log_address(address: str) -> None:
 async def _warm_up(crew: Crew) -> None:
     """Spares the first person the wait, and tells the operator now what a run would hit."""
     try:
-        await crew.prepare()
+        await internals(crew).prepare()
     except ThreadcrewError as error:
         log.warning("%s", error)
     else:

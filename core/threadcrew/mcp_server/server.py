@@ -14,10 +14,11 @@ from pydantic import ValidationError
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
 from threadcrew.mcp_server import reports, tools
 from threadcrew.mcp_server.user import User
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.destinations import results_to
 from threadcrew.runtime.intake import checked_text
 from threadcrew.runtime.outsiders import for_outsiders
+from threadcrew.runtime.reception import Incoming
 from threadcrew.runtime.user_proxy import is_admitted
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
@@ -104,10 +105,8 @@ class _Desk:
         files = {it.name: checked_text(it.text, "A file").encode() for it in ask.files or ()}
         if len(files) < len(ask.files or ()):
             raise InvalidInput("Two files have the same name. Give each its own.")
-        post_to = results_to(self.caller.channel)
-        return await self.crew.start(
-            teams[tool].name, ask.task, by=self.caller, files=files, post_to=post_to
-        )
+        message = Incoming(self.caller, ask.task, files, None, teams[tool].name)
+        return await internals(self.crew).begin(message, results_to(self.caller.channel))
 
     async def _read(self, wanted: tools.ReadFile) -> types.CallToolResult:
         id = await self._own(wanted.conversation)
@@ -120,13 +119,13 @@ class _Desk:
     async def _outcome(self, call: Call, id: str, *, past_a_card: bool = False) -> Answer:
         """`past_a_card` waits for a decision too, or a model would ask as fast as it can."""
         user = self.user if _can_show_a_form(call) else None
-        standing = await self.crew.standing(id)
+        standing = await internals(self.crew).standing(id)
         card = standing.awaiting
         is_for_others = (
             card and reports.needs_a_person(card) and not (user and await user.form_for(standing))
         )
         after = standing.seq if past_a_card and is_for_others else 0
-        standing = await self.crew.standing(id, wait=WAIT_SECONDS, after=after)
+        standing = await internals(self.crew).standing(id, wait=WAIT_SECONDS, after=after)
         while user and (form := await user.form_for(standing)):
             if call.protocol_version in MODERN_PROTOCOL_VERSIONS:
                 requests = {form.card: types.ElicitRequest(params=form.params)}
@@ -139,7 +138,7 @@ class _Desk:
             if answer.action == "cancel":
                 break
             await user.settle(id, form.card, answer)
-            standing = await self.crew.standing(id, wait=WAIT_SECONDS)
+            standing = await internals(self.crew).standing(id, wait=WAIT_SECONDS)
         return reports.report(standing, self.caller)
 
     async def _take_answers(
@@ -151,18 +150,18 @@ class _Desk:
             if isinstance(answer, types.ElicitResult) and answer.action != "cancel":
                 await user.settle(id, card, answer)
                 return await self._outcome(call, id)
-        return reports.report(await self.crew.standing(id), self.caller)
+        return reports.report(await internals(self.crew).standing(id), self.caller)
 
     async def _own(self, id: str) -> str:
         with suppress(NotFound):
-            is_own = (await self.crew.conversation(id)).owner == self.caller.id
-            if is_own and self._offers((await self.crew.standing(id)).team):
+            is_own = (await internals(self.crew).conversation(id)).owner == self.caller.id
+            if is_own and self._offers((await internals(self.crew).standing(id)).team):
                 return id
         raise NotFound("You have no such conversation. Pass the one that an ask_ tool gave you.")
 
     async def _teams(self) -> dict[str, Team]:
-        await self.crew.teams.refresh()
-        teams = self.crew.teams.listing().teams
+        await internals(self.crew).teams.refresh()
+        teams = internals(self.crew).teams.listing().teams
         return tools.teams_by_tool(
             team for team in teams if self._offers(team.name) and is_admitted(team, self.caller)
         )

@@ -107,7 +107,7 @@ class Attendant:
         return await self.crew.answer(id, request.request_id, choice, by=self.person, text=text)
 
     async def give_up(self, because: str) -> None:
-        await self.crew.stop(self.conversation, by=self.person, because=because)
+        await self.crew.stop(self.conversation, by=self.person, reason=because)
 
     async def _still_waits(self, card: Card) -> bool:
         """A policy, or someone who sees the conversation elsewhere, may have settled it."""

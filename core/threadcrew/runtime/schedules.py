@@ -19,6 +19,7 @@ from threadcrew.errors import (
 from threadcrew.runtime.allowances import RATE_PERIOD
 from threadcrew.runtime.destinations import results_to
 from threadcrew.runtime.intake import checked_text
+from threadcrew.runtime.reception import Incoming
 from threadcrew.runtime.user_proxy import admit
 from threadcrew.settings.schedules import Schedule
 from threadcrew.store.interface import StoreError
@@ -27,7 +28,7 @@ from threadcrew.teams.people import Person
 from threadcrew.values import Value
 
 if TYPE_CHECKING:
-    from threadcrew.runtime.crew import Crew
+    from threadcrew.runtime.internals import Internals
 
 log = logging.getLogger(__name__)
 
@@ -68,10 +69,10 @@ class Listed:
 
 @dataclass(frozen=True)
 class Schedules:
-    _crew: "Crew"
+    _internals: "Internals"
 
     async def all(self) -> list[Listed]:
-        return [_listed(record) for record in await self._crew.records.of_kind(KIND)]
+        return [_listed(record) for record in await self._internals.records.of_kind(KIND)]
 
     async def add(self, schedule: Schedule, *, by: Person, key: str | None = None) -> Listed:
         """Its runs are that person's own. The same `key` gives the same schedule."""
@@ -96,7 +97,7 @@ class Schedules:
         is_a_reader = by.channel is not None and by.channel == kept.schedule.post_to
         if not (by.admin or by.id == kept.owner.id or is_a_reader):
             raise NotAllowed(f"Only {kept.owner.name}, or someone in its channel, can remove it.")
-        await self._crew.records.delete(KIND, name)
+        await self._internals.records.delete(KIND, name)
 
     async def pause(self, name: str, *, paused: bool = True) -> None:
         """Ticks that fall in a pause are never made up."""
@@ -110,11 +111,11 @@ class Schedules:
 
     async def adopt_settings(self) -> None:
         """One that is unchanged keeps its next tick, even if that was missed."""
-        wanted = self._crew.settings.schedules
-        stored = {record.name: record for record in await self._crew.records.of_kind(KIND)}
+        wanted = self._internals.settings.schedules
+        stored = {record.name: record for record in await self._internals.records.of_kind(KIND)}
         for name, record in stored.items():
             if name not in wanted and _listed(record).kept.owner is None:
-                await self._crew.records.delete(KIND, name)
+                await self._internals.records.delete(KIND, name)
         for name, schedule in wanted.items():
             record = stored.get(name) or Record(kind=KIND, name=name)
             kept = _listed(record).kept if record.version else None
@@ -126,7 +127,7 @@ class Schedules:
     async def fire_due(self, now: datetime | None = None) -> None:
         """Any number of workers may do this at once."""
         now = now or _now()
-        for record in await self._crew.records.due(KIND, now, _BATCH):
+        for record in await self._internals.records.due(KIND, now, _BATCH):
             assert record.due_at
             kept = _listed(record).kept
             tick = _latest_tick(kept.schedule, record.due_at, now)
@@ -163,29 +164,32 @@ class Schedules:
             unattended=True,
         )
         to = results_to(schedule.post_to)
-        team = schedule.team or self._crew.settings.default_team
+        team = schedule.team or self._internals.settings.default_team
         if schedule.recipe:
-            team = (await self._crew.recipes.get(schedule.recipe)).team.name
-        await self._crew.keys.must_still_allow(by, "schedule", team)
+            team = (await self._internals.recipes.get(schedule.recipe)).team.name
+        await self._internals.keys.must_still_allow(by, "schedule", team)
         if schedule.recipe:
-            return await self._crew.recipes.start(schedule.recipe, by=by, key=key, post_to=to)
-        return await self._crew.start(team, schedule.task or "", by=by, key=key, post_to=to)
+            return await self._internals.recipes.start(schedule.recipe, by=by, key=key, post_to=to)
+        return await self._internals.begin(Incoming(by, schedule.task or "", {}, key, team), to)
 
     async def _check_it_can_start(self, schedule: Schedule, by: Person) -> None:
         if schedule.recipe is None:
             checked_text(schedule.task or "", "The task")
-            await self._crew.teams.refresh()
-            admit(self._crew.teams.get(schedule.team or self._crew.settings.default_team), by)
+            await self._internals.teams.refresh()
+            admit(
+                self._internals.teams.get(schedule.team or self._internals.settings.default_team),
+                by,
+            )
             return
-        saved = await self._crew.recipes.get(schedule.recipe)
-        await self._crew.recipes.admit(saved, by)
+        saved = await self._internals.recipes.get(schedule.recipe)
+        await self._internals.recipes.admit(saved, by)
         if saved.given:
             raise InvalidInput(
                 f"That recipe needs {saved.given[0]} each time, so no clock can run it."
             )
 
     async def _record(self, name: str) -> Record:
-        if record := await self._crew.records.get(KIND, name):
+        if record := await self._internals.records.get(KIND, name):
             return record
         raise NotFound(f"There is no schedule {name!r}.")
 
@@ -193,7 +197,7 @@ class Schedules:
         due_at = None if kept.is_paused else kept.schedule.tick_after(after)
         changes = {"value": kept.model_dump_json(), "due_at": due_at}
         owner = {"person": kept.owner and kept.owner.id}
-        await self._crew.records.put(record.model_copy(update=changes | owner))
+        await self._internals.records.put(record.model_copy(update=changes | owner))
 
 
 def _latest_tick(schedule: Schedule, due_at: datetime, now: datetime) -> datetime | None:

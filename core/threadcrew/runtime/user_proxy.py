@@ -47,13 +47,17 @@ class Words:
 
 
 def is_admitted(team: Team, person: Person) -> bool:
-    return all(each.allowed.includes(person) for each in team.with_subteams() if each.allowed)
+    return _closed_part(team, person) is None
 
 
 def admit(team: Team, person: Person) -> None:
-    for each in team.with_subteams():
-        if each.allowed and not each.allowed.includes(person):
-            raise NotAllowed(f"The team {each.name} is not open to you here. Ask its operator.")
+    if closed := _closed_part(team, person):
+        raise NotAllowed(f"The team {closed.name} is not open to you here. Ask its operator.")
+
+
+def _closed_part(team: Team, person: Person) -> Team | None:
+    parts = team.with_subteams()
+    return next((it for it in parts if it.allowed and not it.allowed.includes(person)), None)
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,7 @@ def _origin(typed: str) -> str:
 
 class WebSettings(BaseModel):
     admin_token: SecretStr | None = None
-    allowed_hosts: Names = ()
+    demo_hosts: Names = ()
     trusted_proxies: Names = ()
     sites: dict[str, Site] = {}
 

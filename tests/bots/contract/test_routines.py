@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from tests.support.threads import python
+from threadcrew.runtime.crew import internals
 from threadcrew.testing import tool_call
 
 CHART = """import matplotlib.pyplot as plt, pandas as pd
@@ -38,8 +39,8 @@ async def test_a_saved_query_to_chart_run_follows_the_data_by_the_clock_with_no_
     charts = []
     for number, total in ((2, 12), (3, 19)):
         change("INSERT INTO sales VALUES (7)")
-        [listed] = await office.crew.schedules.all()
-        await office.crew.schedules.fire_due(listed.next_tick)
+        [listed] = await internals(office.crew).schedules.all()
+        await internals(office.crew).schedules.fire_due(listed.next_tick)
         await office.until(lambda: len(chat.threads()) == number)  # noqa: B023
         thread = chat.threads()[-1]
         assert (await office.ending(thread)).buttons == ()
@@ -52,7 +53,7 @@ async def test_a_saved_query_to_chart_run_follows_the_data_by_the_clock_with_no_
     await office.told(office.bob, "the recipe sales, at 0 9")
     await office.bob.command(re.search(r"unschedule \w+", answer)[0])
     await office.told(office.bob, "is removed")
-    assert await office.crew.schedules.all() == []
+    assert await internals(office.crew).schedules.all() == []
 
 
 async def test_a_recipe_is_run_listed_and_deleted_by_command(office):

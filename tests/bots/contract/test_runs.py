@@ -6,7 +6,9 @@ import pytest
 
 from tests.support.threads import for_ever, python
 from threadcrew import tool
+from threadcrew.runtime.crew import YOU, internals
 from threadcrew.runtime.destinations import Destination
+from threadcrew.runtime.reception import Incoming
 from threadcrew.testing import ScriptedModel, tool_call
 
 PLOT = (
@@ -187,9 +189,9 @@ async def test_a_conversation_from_elsewhere_posts_only_what_staff_must_decide(o
     office.add_team("public", approvers={"not_requester": True})
     await office.open("Hello there.", python("print(6 * 7)"), "It is 42.")
     to_staff = Destination(channel=chat.channel, shows="approvals")
-    id = await office.crew.start("public", "Hello", post_to=to_staff)
+    id = await internals(office.crew).begin(Incoming(YOU, "Hello", {}, None, "public"), to_staff)
     await office.until(lambda: office.model.requests)
-    while await office.crew.current_run(id):
+    while await internals(office.crew).current_run(id):
         await asyncio.sleep(0.02)
     await office.crew.say(id, "Multiply")
 

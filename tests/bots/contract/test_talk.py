@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from tests.support.threads import python
+from threadcrew.runtime.crew import internals
 
 
 @pytest.mark.every_transport
@@ -63,7 +64,7 @@ async def test_what_is_not_for_the_bot_is_not_stored(office):
     await office.bob.say("Agreed", thread=thread)
     await office.ada.command("help")
     await office.told(office.ada, "starts a thread with the team .?coder")
-    assert len(await office.crew.records.of_kind(f"{office.chat.name}.inbox")) == 1
+    assert len(await internals(office.crew).records.of_kind(f"{office.chat.name}.inbox")) == 1
 
 
 async def test_teams_are_listed_chosen_and_have_a_default_for_a_channel(office, chat):

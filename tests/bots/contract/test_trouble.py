@@ -6,6 +6,7 @@ import pytest
 
 from tests.bots.office import ENDED, square_it
 from tests.support.threads import for_ever, python
+from threadcrew.runtime.crew import internals
 from threadcrew.testing import ScriptedModel
 
 
@@ -24,9 +25,11 @@ async def test_after_an_outage_and_a_restart_the_thread_catches_up_in_order(offi
     thread = await office.ada.ask("bold: Hello")
     await office.ending(thread)
     chat.set_outage(True)
-    [id] = [each.name for each in await office.crew.records.of_kind(f"{chat.name}.follower")]
+    [id] = [
+        each.name for each in await internals(office.crew).records.of_kind(f"{chat.name}.follower")
+    ]
     await office.crew.say(id, "Run it")
-    while await office.crew.current_run(id):
+    while await internals(office.crew).current_run(id):
         await asyncio.sleep(0.02)
     await office.close()
     chat.set_outage(False)
@@ -42,8 +45,10 @@ async def test_a_closed_channel_is_reported_and_not_tried_for_ever(office, chat,
     await office.sees(await office.thread(), "word")
     chat.close_channel()
     await office.told(office.ada, "I cannot post there, so I have stopped")
-    [follower] = await office.crew.records.of_kind(f"{chat.name}.follower")
-    assert follower.due_at is None and await office.crew.current_run(follower.name) is None
+    [follower] = await internals(office.crew).records.of_kind(f"{chat.name}.follower")
+    assert (
+        follower.due_at is None and await internals(office.crew).current_run(follower.name) is None
+    )
     assert "cannot be shown" in caplog.text
 
 
@@ -64,7 +69,7 @@ async def test_a_result_whose_message_was_deleted_is_posted_anew(office, chat):
 async def test_a_deleted_conversation_leaves_nothing_behind_and_its_buttons_say_so(office, chat):
     await office.open(python("print(1)"), for_ever)
     card = await office.card(await office.ada.ask("A private matter"))
-    records = office.crew.records
+    records = internals(office.crew).records
     [follower] = await records.of_kind(f"{chat.name}.follower")
     await office.crew.delete(follower.name)
     await office.ada.click(card, "Approve")

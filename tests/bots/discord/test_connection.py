@@ -11,6 +11,7 @@ from tests.support.discord.server import HISTORY, SYNC
 from tests.support.discord.world import Kind
 from threadcrew import Crew
 from threadcrew.adapters import ServeOptions
+from threadcrew.runtime.crew import internals
 from threadcrew_bots.discord import connection, serve
 
 DONE = "Completed"
@@ -189,4 +190,4 @@ async def test_talk_from_before_a_mention_is_not_taken_for_a_task_later(server, 
     await office.open("Two.")
     ada.say(thread, "and now?")
     await server.sees(DONE, times=2)
-    assert len(await office.crew.records.of_kind("discord.inbox")) == 2
+    assert len(await internals(office.crew).records.of_kind("discord.inbox")) == 2

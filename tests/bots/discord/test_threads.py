@@ -5,7 +5,9 @@ import pytest
 from tests.support.discord.server import DOWNLOAD, EDIT, SEND, START_THREAD
 from tests.support.discord.world import Kind, May
 from tests.support.threads import python
+from threadcrew.runtime.crew import YOU, internals
 from threadcrew.runtime.destinations import Destination
+from threadcrew.runtime.reception import Incoming
 
 DONE = "Completed"
 WRITES_A_FILE = python("open('out.txt', 'w').write('x'); print(6 * 7)")
@@ -188,6 +190,7 @@ async def test_a_forum_is_no_destination(server, office, caplog):
     forum = server.add_channel("reports", Kind.FORUM)
     await office.open("One.", "Two.")
     for channel in (forum.id, "general"):
-        await office.crew.start(None, "report", post_to=Destination(channel=f"discord:{channel}"))
+        to = Destination(channel=f"discord:{channel}")
+        await internals(office.crew).begin(Incoming(YOU, "report", {}, None, None), to)
     await server.until(lambda: "A forum takes no plain messages" in caplog.text)
     await server.until(lambda: "'general' is not a Discord channel's ID" in caplog.text)

@@ -5,6 +5,7 @@ import pytest
 from tests.support.discord.server import DOWNLOAD
 from tests.support.discord.world import Kind
 from tests.support.threads import python
+from threadcrew.runtime.crew import internals
 
 DONE = "Completed"
 
@@ -77,7 +78,7 @@ async def test_what_is_not_a_person_speaking_to_the_bot_is_ignored(server, offic
     real = ada.say(server.general, call)
     await server.sees(DONE)
     assert [thread.id for thread in server.threads()] == [real.id]
-    assert len(await office.crew.records.of_kind("discord.inbox")) == 1
+    assert len(await internals(office.crew).records.of_kind("discord.inbox")) == 1
 
 
 async def test_a_second_delivery_of_a_command_is_not_answered_again(server, office, ada):
@@ -98,11 +99,13 @@ async def test_the_message_command_asks_what_to_do_with_a_message(server, office
     answer = await server.sees("disk is full")
     assert answer.channel.id == alert.id
     assert all(each in office.prompt() for each in ("Explain this", "disk: 100% used", "0 free"))
-    assert (await office.crew.conversation(await conversation_in(office))).team == "analyst"
+    assert (
+        await internals(office.crew).conversation(await conversation_in(office))
+    ).team == "analyst"
 
 
 async def conversation_in(office):
-    [follower] = await office.crew.records.of_kind("discord.follower")
+    [follower] = await internals(office.crew).records.of_kind("discord.follower")
     return follower.name
 
 

@@ -14,6 +14,7 @@ from tests.support.slack import reference
 from tests.support.slack.delivery import NotAcknowledged, signed
 from tests.support.slack.server import BOT_TOKEN, METHODS
 from threadcrew import Settings, ThreadcrewError
+from threadcrew.runtime.crew import internals
 from threadcrew.store.interface import StoreError
 from threadcrew_bots.slack import transports, trial
 from threadcrew_bots.slack.manifest import manifest
@@ -29,7 +30,7 @@ async def test_what_could_not_be_stored_is_not_acknowledged(office, chat, slack,
     await office.open("At last.")
     room, slack.deadline = chat.room(), 0.5
     with monkeypatch.context() as patch:
-        patch.setattr(office.crew.records, "put", refuse)
+        patch.setattr(internals(office.crew).records, "put", refuse)
         with pytest.raises(NotAcknowledged):
             await office.ada.ask("Hello")
         slack.deadline = 20
@@ -45,7 +46,7 @@ async def test_an_acknowledgement_waits_for_neither_downloads_nor_posts(office, 
     slack.fault("users.info", "hold", times=9)
     await office.ada.ask("Hello", files={"a.txt": b"a"})
     await office.ada.command("Hello")
-    assert len(await office.crew.records.of_kind("slack.inbox")) == 2
+    assert len(await internals(office.crew).records.of_kind("slack.inbox")) == 2
 
 
 @pytest.mark.parametrize("platform", ["slack-http"])

@@ -5,6 +5,7 @@ import pytest
 from tests.bots.slack.driver import User
 from tests.support.slack.people import BOT
 from tests.support.threads import python
+from threadcrew.runtime.crew import internals
 
 both_transports = pytest.mark.parametrize("platform", ["slack-socket", "slack-http"])
 
@@ -69,7 +70,7 @@ async def test_edits_joins_bots_and_quoted_mentions_start_nothing(office, chat, 
     shared = [{"author_name": "Bob", "text": "Disk &lt; 5%"}]
     message = await say(room, f"{BOT} Explain", attachments=shared)
     await office.ending((room, message["ts"]))
-    assert len(await office.crew.records.of_kind("slack.inbox")) == 1
+    assert len(await internals(office.crew).records.of_kind("slack.inbox")) == 1
     assert "Bob\nDisk < 5%\n</data>" in office.prompt()
 
 
@@ -103,7 +104,7 @@ async def test_guests_and_outsiders_need_a_setting(office, chat, account, settin
     await office.until(lambda: len(visitor.told) == 3)
     assert all(reason in text for text in visitor.told) and await office.card(thread) == card
 
-    assert await office.crew.records.of_kind("slack.aside") == []
+    assert await internals(office.crew).records.of_kind("slack.aside") == []
 
     await office.close()
     await office.open("Done.", **{setting: True})

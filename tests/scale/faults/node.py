@@ -4,11 +4,11 @@ import os
 
 from tests.scale.faults.model import LoopbackModel
 from threadcrew.cli import main
-from threadcrew.runtime import crew, places
+from threadcrew.runtime import internals, places
 from threadcrew.sandbox.bubblewrap import probe
 
 if __name__ == "__main__":
-    crew.open_model = lambda *_: LoopbackModel(int(os.environ["MODEL_PORT"]))
+    internals.open_model = lambda *_: LoopbackModel(int(os.environ["MODEL_PORT"]))
     places.LEASE_SECONDS = float(os.environ["LEASE_SECONDS"])
     probe.HELPER_ENVIRONMENT["MARK"] = os.environ["MARK"]
     main()

@@ -9,7 +9,7 @@ from fastapi import Depends, Request
 from threadcrew.conversation.events import Event
 from threadcrew.errors import NotAllowed, NotFound, ThreadcrewError
 from threadcrew.runtime import keys
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.destinations import Destination, results_to
 from threadcrew.runtime.keys import Key, Scope
 from threadcrew.runtime.outsiders import for_outsiders
@@ -82,10 +82,10 @@ class ApiAccess:
     async def identify(self, request: Request) -> Person:
         token = bearer_token(request)
         # Headers are decoded as Latin-1, so this recovers the bytes that were sent.
-        if await self.crew.admin_token.accepts(token.encode("latin-1")):
+        if await internals(self.crew).admin_token.accepts(token.encode("latin-1")):
             request.state.key = None
             return ADMIN
-        request.state.key = key = await self.crew.keys.verify(token)
+        request.state.key = key = await internals(self.crew).keys.verify(token)
         if key is None:
             raise Unauthenticated(await self._why_not(token))
         needed = SCOPES_BY_ROUTE.get(request.scope["route"].name)
@@ -98,7 +98,7 @@ class ApiAccess:
     async def visible(self, id: str, client: Client, *, to_act: bool = False) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
         try:
-            is_own = (await self.crew.conversation(id)).owner == client.person.id
+            is_own = (await internals(self.crew).conversation(id)).owner == client.person.id
         except NotFound:
             raise NotFound(NO_SUCH_CONVERSATION) from None
         if not (is_own or client.has("read")):
@@ -106,7 +106,7 @@ class ApiAccess:
         if to_act and not (is_own or client.has("approve")):
             raise NotAllowed("This key can read others' conversations, but not act in them.")
         if client.key and client.key.teams:
-            client.must_cover((await self.crew.standing(id)).team)
+            client.must_cover((await internals(self.crew).standing(id)).team)
         return id
 
     def show(self, event: Event, to: Person) -> dict[str, Any]:
@@ -125,7 +125,7 @@ class ApiAccess:
     async def _why_not(self, token: str) -> str:
         if token.startswith(keys.PREFIX):
             return "That key is wrong, revoked or expired. See `threadcrew keys list`."
-        if await self.crew.admin_token.digest():
+        if await internals(self.crew).admin_token.digest():
             return (
                 "The token is missing or wrong. Send an API key, or the admin token, as "
                 "`Authorization: Bearer TOKEN`."

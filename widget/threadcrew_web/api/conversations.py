@@ -8,6 +8,8 @@ from fastapi import APIRouter, Depends, Query, Request
 from threadcrew.conversation.events import File
 from threadcrew.errors import NotAllowed
 from threadcrew.runtime.catalogue import MAX_PAGE, Page
+from threadcrew.runtime.crew import internals
+from threadcrew.runtime.reception import Incoming
 from threadcrew.runtime.standing import Standing
 from threadcrew.store.index import Status
 from threadcrew.values import Value
@@ -42,9 +44,9 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         only = client.key.teams if client.key else ()
         team = body.team or (only[0] if len(only) == 1 else crew.settings.default_team)
         client.must_cover(team)
-        async with retry.once(crew.records, body) as key:
-            files, by, post_to = body.contents(), client.asker, client.post_to
-            id = await crew.start(team, body.text, by=by, files=files, key=key, post_to=post_to)
+        async with retry.once(internals(crew).records, body) as key:
+            message = Incoming(client.asker, body.text, body.contents(), key, team)
+            id = await internals(crew).begin(message, client.post_to)
         return await waiter.standing(id, wait)
 
     @routes.get("")
@@ -64,7 +66,7 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
             if owner not in (None, client.person.id):
                 raise NotAllowed("Listing others' conversations needs a key with the scope read.")
             owner = client.person.id
-        page = await crew.conversations(
+        page = await internals(crew).catalogue.conversations(
             owner=owner,
             team=team,
             status=status,
@@ -93,9 +95,12 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         conversation: Visible, body: NewMessage, client: Calling, retry: Retry, wait: Wait = 0
     ) -> Standing:
         """Start a new run, or join the one under way."""
-        if client.key and (await crew.conversation(conversation)).owner != client.person.id:
+        if (
+            client.key
+            and (await internals(crew).conversation(conversation)).owner != client.person.id
+        ):
             raise NotAllowed("A key can write only in its own conversations. Start one.")
-        async with retry.once(crew.records, body) as key:
+        async with retry.once(internals(crew).records, body) as key:
             await crew.say(conversation, body.text, by=client.asker, files=body.contents(), key=key)
         return await waiter.standing(conversation, wait)
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from threadcrew.errors import NotFound
+from threadcrew.runtime.crew import internals
 from threadcrew.runtime.user_proxy import is_admitted
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
@@ -33,8 +34,8 @@ def team_routes(access: ApiAccess) -> APIRouter:
     routes = APIRouter(prefix="/v1/teams", tags=["Teams"], route_class=guarded_by(access))
 
     async def open_to(client: Client) -> list[Team]:
-        await access.crew.teams.refresh()
-        teams = (await asyncio.to_thread(access.crew.teams.listing)).teams
+        await internals(access.crew).teams.refresh()
+        teams = (await asyncio.to_thread(internals(access.crew).teams.listing)).teams
         return [it for it in teams if client.covers(it.name) and is_admitted(it, client.person)]
 
     @routes.get("")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.racing import first_of
 from threadcrew.runtime.standing import Standing
 
@@ -29,5 +29,7 @@ class Waiter:
 
     async def standing(self, id: str, wait: float, after: int = 0) -> Standing:
         """A server that is stopping answers with what it has."""
-        waited = await first_of(self.crew.standing(id, wait=wait, after=after), self.closing.wait())
-        return waited or await self.crew.standing(id)
+        waited = await first_of(
+            internals(self.crew).standing(id, wait=wait, after=after), self.closing.wait()
+        )
+        return waited or await internals(self.crew).standing(id)

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.keys import SCOPES
 from threadcrew.values import Value
 from threadcrew_web.bodies import Accepted, Name
@@ -24,18 +24,21 @@ class NewKey(Value):
 def add_routes(routes: APIRouter, crew: Crew) -> None:
     @routes.get("/keys")
     async def list_keys() -> dict[str, Any]:
-        keys = [key.model_dump(mode="json") | {"state": key.state} for key in await crew.keys.all()]
+        keys = [
+            key.model_dump(mode="json") | {"state": key.state}
+            for key in await internals(crew).keys.all()
+        ]
         return {"keys": keys, "scopes": dict(SCOPES)}
 
     @routes.post("/keys")
     async def create_key(body: NewKey) -> dict[str, str]:
         until = datetime.now(UTC) + timedelta(days=body.days) if body.days else None
-        _, token = await crew.keys.create(
+        _, token = await internals(crew).keys.create(
             body.name, scopes=body.scopes, teams=body.teams, expires_at=until
         )
         return {"token": token}
 
     @routes.delete("/keys/{id}")
     async def revoke_key(id: str) -> Accepted:
-        await crew.keys.revoke(id)
+        await internals(crew).keys.revoke(id)
         return Accepted()

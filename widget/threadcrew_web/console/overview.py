@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query
 
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
 from threadcrew.runtime.catalogue import Page, Rulings
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.index import Status, Summary
 from threadcrew.text import clip
 from threadcrew.values import Value
@@ -61,17 +61,19 @@ class Usage(Value):
 def add_routes(routes: APIRouter, crew: Crew) -> None:
     @routes.get("/search")
     async def search(conditions: Annotated[Search, Query()]) -> Page:
-        return await crew.conversations(**dict(conditions))
+        return await internals(crew).catalogue.conversations(**dict(conditions))
 
     @routes.get("/inbox")
     async def read_inbox(cursor: str | None = None) -> Inbox:
-        page = await crew.conversations(status="waiting", cursor=cursor, limit=INBOX_PAGE)
+        page = await internals(crew).catalogue.conversations(
+            status="waiting", cursor=cursor, limit=INBOX_PAGE
+        )
         found = [await _waiting_in(crew, conversation) for conversation in page.conversations]
         return Inbox(waiting=list(filter(None, found)), next=page.next)
 
     @routes.get("/rulings")
     async def list_rulings(person: str | None = None, cursor: str | None = None) -> Rulings:
-        return await crew.catalogue.rulings(person=person, cursor=cursor)
+        return await internals(crew).catalogue.rulings(person=person, cursor=cursor)
 
     @routes.get("/usage")
     async def read_usage(
@@ -82,7 +84,7 @@ def add_routes(routes: APIRouter, crew: Crew) -> None:
 
 async def _waiting_in(crew: Crew, conversation: Summary) -> Waiting | None:
     """None if it has been settled or deleted since it was listed."""
-    run = await crew.current_run(conversation.id)
+    run = await internals(crew).current_run(conversation.id)
     if not (run and (request := run.awaiting)):
         return None
     is_sign_off = isinstance(request, InputRequested) and request.kind == "sign_off"
@@ -94,7 +96,9 @@ async def _usage(crew: Crew, length: int, zone: tzinfo) -> Usage:
     today = datetime.now(zone).date()
     days = [today - timedelta(days=back) for back in reversed(range(length))]
     sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
-    async for run in crew.catalogue.finished_runs(datetime.combine(days[0], time(), zone)):
+    async for run in internals(crew).catalogue.finished_runs(
+        datetime.combine(days[0], time(), zone)
+    ):
         spent = {"runs": 1, "tokens": run.tokens, "usd": run.usd or 0, "seconds": run.seconds}
         sums[run.at.astimezone(zone).date(), run.team, run.outcome].update(spent)
     tallies = [

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from threadcrew.conversation import events as ev
 from threadcrew.errors import NotAllowed, ThreadcrewError
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.records import Record
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
@@ -49,7 +49,11 @@ class ConsoleAccess:
 
     async def identify(self, request: Request) -> Person:
         secret = _secret_in(request)
-        record = await self.crew.records.get(KIND, _derived(secret, "name")) if secret else None
+        record = (
+            await internals(self.crew).records.get(KIND, _derived(secret, "name"))
+            if secret
+            else None
+        )
         stored = _Stored.model_validate_json(record.value) if record else None
         if not stored or stored.seal != await self._seal(secret):
             raise Unauthenticated("You are not signed in. Sign in with the admin token.")
@@ -60,7 +64,7 @@ class ConsoleAccess:
 
     async def open(self, sign_in: SignIn) -> tuple[str, Session]:
         """Returns the cookie's value too."""
-        admin = self.crew.admin_token
+        admin = internals(self.crew).admin_token
         if await admin.digest() is None:
             raise Unauthenticated(
                 "The server has no admin token. Run `threadcrew admin-token` on it to make one."
@@ -73,7 +77,7 @@ class ConsoleAccess:
         value = _Stored(name=name, seal=await self._seal(secret)).model_dump_json()
         until = datetime.now(UTC) + LIFETIME
         record = Record(kind=KIND, name=_derived(secret, "name"), value=value, expires_at=until)
-        await self.crew.records.put(record)
+        await internals(self.crew).records.put(record)
         return secret, Session(name=name, csrf=_csrf(secret))
 
     def show(self, event: ev.Event, to: Person) -> dict[str, Any]:
@@ -102,7 +106,7 @@ class ConsoleAccess:
         await self.crew.say(conversation, body.text, by=by, files=body.contents(), key=body.key)
 
     async def _seal(self, secret: str) -> str:
-        digest = await self.crew.admin_token.digest()
+        digest = await internals(self.crew).admin_token.digest()
         return _derived(secret, f"seal:{digest}")
 
 
@@ -141,7 +145,7 @@ def session_routes(access: ConsoleAccess) -> list[APIRouter]:
 
     @inside.delete("/session")
     async def sign_out(request: Request, response: Response) -> None:
-        await access.crew.records.delete(KIND, _derived(_secret_in(request), "name"))
+        await internals(access.crew).records.delete(KIND, _derived(_secret_in(request), "name"))
         response.delete_cookie(_cookie_name(request), path=COOKIE_PATH)
 
     return [outside, inside]

@@ -10,7 +10,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from threadcrew.errors import InvalidInput, NotFound
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.saved_teams import Point, Version, latest_versions
 from threadcrew.teams.files.folder import BUILT_IN
 from threadcrew.teams.files.saved import Mistakes
@@ -77,12 +77,14 @@ class Trial(NewMessage):
 
 
 def add_routes(routes: APIRouter, crew: Crew) -> None:
-    saved = crew.saved_teams
+    saved = internals(crew).saved_teams
 
     @routes.get("/teams")
     async def list_teams() -> TeamList:
-        await crew.teams.refresh()
-        return await asyncio.to_thread(_team_list, crew, await latest_versions(crew.records))
+        await internals(crew).teams.refresh()
+        return await asyncio.to_thread(
+            _team_list, crew, await latest_versions(internals(crew).records)
+        )
 
     @routes.get("/team")
     async def read_team(name: Name) -> Stored:
@@ -135,7 +137,7 @@ def _as_bad_input() -> Iterator[None]:
 
 
 def _team_list(crew: Crew, latest: list[Version]) -> TeamList:
-    listing = crew.teams.listing()
+    listing = internals(crew).teams.listing()
     in_use = {version.name.casefold(): version for version in latest if version.yaml}
     tiles = [
         Tile(
@@ -155,7 +157,7 @@ def _stored(crew: Crew, name: str, versions: list[Version]) -> Stored:
         origin = _origin(crew, name, latest)
         return Stored(name=latest.name, yaml=latest.yaml, origin=origin, versions=versions)
     try:
-        text, origin = read_exact_text(crew.teams.file(name)), _origin(crew, name, None)
+        text, origin = read_exact_text(internals(crew).teams.file(name)), _origin(crew, name, None)
     except NotFound:
         if not versions:
             raise
@@ -166,7 +168,7 @@ def _stored(crew: Crew, name: str, versions: list[Version]) -> Stored:
 def _origin(crew: Crew, name: str, version: Version | None) -> str:
     if version:
         return f"Version {version.number}"
-    return "Built in" if crew.teams.file(name).parent == BUILT_IN else "Team file"
+    return "Built in" if internals(crew).teams.file(name).parent == BUILT_IN else "Team file"
 
 
 def _plain(team: Team) -> str:

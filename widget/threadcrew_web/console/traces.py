@@ -11,7 +11,7 @@ from fastapi import APIRouter, Response
 
 from threadcrew.conversation import events as ev
 from threadcrew.errors import NotFound
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.index import Summary
 from threadcrew.values import Value
 from threadcrew_web.console.steps import Block, Step, prompt_blocks, prompts_in, steps_of
@@ -88,7 +88,7 @@ class _Log:
 def add_routes(routes: APIRouter, crew: Crew) -> None:
     async def read(id: str, run: Run) -> _Log:
         events = await crew.events(id)
-        for conversation in await crew.catalogue.store.summaries([id]):
+        for conversation in await internals(crew).catalogue.store.summaries([id]):
             number = events[-1].run if run == "latest" and events else run
             if isinstance(number, int) and any(event.run == number for event in events):
                 return _Log(conversation, events, number)

@@ -17,8 +17,9 @@ from threadcrew.errors import (
     SetupError,
     ThreadcrewError,
 )
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.destinations import Destination, follower
+from threadcrew.runtime.reception import Incoming
 from threadcrew.runtime.user_proxy import admit
 from threadcrew.settings.web import Site, SiteLimits
 from threadcrew.store.interface import StoreError
@@ -136,36 +137,29 @@ class SiteAccess:
                 return ThreadcrewError(UNAVAILABLE)
 
     async def start(self, body: NewConversation, by: Person) -> str:
-        await self.crew.teams.refresh()
+        await internals(self.crew).teams.refresh()
         team, files = self._chosen(body.team, by), self._files(body, by)
         quoted = await self._looked_up(team, body.text)
-        async with uploading(self.crew.records, by, sum(map(len, files.values()))):
-            id = await self.crew.start(
-                team,
-                body.text,
-                by=by,
-                files=files,
-                key=body.key,
-                quoted=quoted,
-                post_to=self._staff,
-            )
+        async with uploading(internals(self.crew).records, by, sum(map(len, files.values()))):
+            message = Incoming(by, body.text, files, body.key, team, quoted)
+            id = await internals(self.crew).begin(message, self._staff)
         await history.remember(self.crew, by, id)
         return id
 
     async def say(self, conversation: str, body: NewMessage, by: Person) -> None:
-        await self.crew.teams.refresh()
-        team = self._chosen((await self.crew.conversation(conversation)).team, by)
+        await internals(self.crew).teams.refresh()
+        team = self._chosen((await internals(self.crew).conversation(conversation)).team, by)
         files, quoted = self._files(body, by), await self._looked_up(team, body.text)
         if self._staff:  # The site may have had no staff when this conversation began.
-            await keep(self.crew.records, follower(conversation, self._staff))
-        async with uploading(self.crew.records, by, sum(map(len, files.values()))):
+            await keep(internals(self.crew).records, follower(conversation, self._staff))
+        async with uploading(internals(self.crew).records, by, sum(map(len, files.values()))):
             await self.crew.say(
                 conversation, body.text, by=by, files=files, key=body.key, team=team, quoted=quoted
             )
         await history.remember(self.crew, by, conversation)
 
     def _team(self, name: str) -> Team:
-        team = knowing_only(self.crew.teams.get(name), self.name)
+        team = knowing_only(internals(self.crew).teams.get(name), self.name)
         return under_staff(team, self._staff.channel) if self._staff else team
 
     def _is_open_to(self, team: Team, visitor: Person) -> bool:

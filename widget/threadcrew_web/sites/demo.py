@@ -6,7 +6,7 @@ from typing import Literal
 
 from fastapi import Request
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.settings.web import DEMO_SITE, Site
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
@@ -14,7 +14,7 @@ from threadcrew_web.sites.access import Refused, SiteAccess
 from threadcrew_web.sites.visitors import Rights
 
 DemoReach = Literal["off", "local", "shared"]
-"""`local` serves this machine only. `shared` adds `allowed_hosts` and accepts a proxy."""
+"""`local` serves this machine only. `shared` adds `demo_hosts` and accepts a proxy."""
 
 _LOOPBACK_NAMES = (r"localhost", r"127(\.\d{1,3}){3}", r"\[::1\]")
 _PROXY_HEADERS = (
@@ -27,7 +27,7 @@ _PROXY_HEADERS = (
 )
 _HOW_TO_SHARE = (
     "To share the demo with people you trust, add the name that they use to "
-    "THREADCREW_ALLOWED_HOSTS and start the server with `--demo`."
+    "THREADCREW_DEMO_HOSTS and start the server with `--demo`."
 )
 _GREETING = (
     "What should the team work on?\n"
@@ -55,7 +55,7 @@ class DemoAccess(SiteAccess):
         )
         super().__init__(crew, DEMO_SITE, site, limits=None)
         self._shared = reach == "shared"
-        listed = crew.settings.allowed_hosts if self._shared else ()
+        listed = crew.settings.demo_hosts if self._shared else ()
         names = "|".join([*_LOOPBACK_NAMES, *(re.escape(name.strip()) for name in listed)])
         self._host = rf"(?i:{names})(:\d+)?"
         self.origins = rf"https?://{self._host}"
@@ -74,7 +74,7 @@ class DemoAccess(SiteAccess):
         return replace(super().rights(visitor), see_errors=True)
 
     def _team(self, name: str) -> Team:
-        return self.crew.teams.get(name)
+        return internals(self.crew).teams.get(name)
 
 
 def _came_through_proxy(request: Request) -> bool:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from threadcrew.conversation.events import Message
 from threadcrew.errors import NotFound
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.records import Conflict, Record
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
@@ -39,7 +39,7 @@ async def remember(crew: Crew, visitor: Person, conversation: str) -> None:
         ids = list(dict.fromkeys([conversation, *json.loads(record.value)]))[:MAX_LISTED]
         changes = {"value": json.dumps(ids), "expires_at": datetime.now(UTC) + lifetime}
         with suppress(Conflict):
-            await crew.records.put(record.model_copy(update=changes))
+            await internals(crew).records.put(record.model_copy(update=changes))
             return
 
 
@@ -47,7 +47,7 @@ async def past_conversations(crew: Crew, visitor: Person) -> list[Past]:
     listed = []
     for id in json.loads((await _record(crew, visitor)).value):
         with suppress(NotFound):
-            team = (await crew.conversation(id)).team
+            team = (await internals(crew).conversation(id)).team
             match await crew.events(id, after=1, limit=1):
                 case [Message(text=text, files=files, at=at)]:
                     title = " ".join(text.split()) or ", ".join(file.path for file in files)
@@ -59,4 +59,6 @@ async def past_conversations(crew: Crew, visitor: Person) -> list[Past]:
 
 async def _record(crew: Crew, visitor: Person) -> Record:
     name = pseudonym(visitor.id)
-    return await crew.records.get(_KIND, name) or Record(kind=_KIND, name=name, value="[]")
+    return await internals(crew).records.get(_KIND, name) or Record(
+        kind=_KIND, name=name, value="[]"
+    )

@@ -8,6 +8,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 
 from threadcrew.errors import NotAllowed, ThreadcrewError
+from threadcrew.runtime.crew import internals
 from threadcrew.settings.web import Look
 from threadcrew_web.access import Caller, bearer_token, guarded_by
 from threadcrew_web.bodies import MAX_UPLOAD_BYTES
@@ -63,7 +64,7 @@ async def _session(access: SiteAccess, request: Request) -> dict[str, Any]:
     token = bearer_token(request)
     token = token if is_jwt(token) else await access.identities.renew(token)
     visitor = await access.identities.visitor(token, access.address(request))
-    await access.crew.teams.refresh()
+    await internals(access.crew).teams.refresh()
     try:
         teams = access.teams_for(visitor)
     except ThreadcrewError as error:

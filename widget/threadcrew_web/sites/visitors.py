@@ -11,7 +11,7 @@ from ipaddress import IPv6Address, ip_address, ip_network
 import jwt
 from itsdangerous import BadData, TimestampSigner
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.settings.web import Site, SiteLimits, Visitors
 from threadcrew.teams.people import Person
 from threadcrew_web.failures import Unauthenticated
@@ -121,7 +121,7 @@ class Identities:
         return TimestampSigner(await self._key(), salt=self._name, digest_method=hashlib.sha256)
 
     async def _key(self) -> str:
-        self._secret = self._secret or await self._crew.secret("visitor-tokens")
+        self._secret = self._secret or await internals(self._crew).secret("visitor-tokens")
         return self._secret
 
 

@@ -4,9 +4,10 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 
 from threadcrew.errors import NotFound, SetupError, ThreadcrewError
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import Crew, internals
 from threadcrew.runtime.destinations import results_to
 from threadcrew.runtime.outsiders import for_outsiders
+from threadcrew.runtime.reception import Incoming
 from threadcrew.runtime.user_proxy import admit
 from threadcrew.settings.webhooks import IncomingWebhook
 from threadcrew.store.interface import StoreError
@@ -55,24 +56,19 @@ async def _start(crew: Crew, name: str, webhook: IncomingWebhook, delivery: Deli
     text = delivery.text(webhook.fields)
     payload = text.encode() if webhook.fields else delivery.body
     if webhook.recipe:
-        given = (await crew.recipes.get(webhook.recipe)).given
+        given = (await internals(crew).recipes.get(webhook.recipe)).given
         files = dict.fromkeys(given[:1], payload)
-        return await crew.recipes.start(
+        return await internals(crew).recipes.start(
             webhook.recipe, by=by, files=files, key=key, post_to=post_to
         )
-    await crew.teams.refresh()
-    team = crew.teams.get(webhook.team or crew.settings.default_team)
+    await internals(crew).teams.refresh()
+    team = internals(crew).teams.get(webhook.team or crew.settings.default_team)
     file = "payload.txt" if delivery.data is None else "payload.json"
     kind = delivery.type[:200].encode(errors="replace").decode()
-    return await crew.start(
-        team.name,
-        webhook.task or "",
-        by=by,
-        files={file: payload} if team.runs_code and payload else None,
-        key=key,
-        quoted=f"Event: {kind}\n{text}" if kind else text,
-        post_to=post_to,
-    )
+    files = {file: payload} if team.runs_code and payload else {}
+    quoted = f"Event: {kind}\n{text}" if kind else text
+    message = Incoming(by, webhook.task or "", files, key, team.name, quoted)
+    return await internals(crew).begin(message, post_to)
 
 
 def _sender(name: str, webhook: IncomingWebhook) -> Person:
@@ -85,7 +81,7 @@ def _check_setup(crew: Crew, name: str, webhook: IncomingWebhook) -> None:
     """A recipe is not looked for, as it may be saved once the server runs."""
     try:
         if not webhook.recipe:
-            team = crew.teams.get(webhook.team or crew.settings.default_team)
+            team = internals(crew).teams.get(webhook.team or crew.settings.default_team)
             admit(team, _sender(name, webhook))
     except ThreadcrewError as error:
         raise SetupError(f"incoming_webhooks.{name}: {error}") from None
