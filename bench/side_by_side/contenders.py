@@ -1,0 +1,177 @@
+"""Starts each contender as a server of its own, in front of the same model."""
+
+import asyncio
+import hashlib
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import aiohttp
+
+from bench.installation import NO_RATE_LIMIT
+from bench.side_by_side import processes
+from bench.side_by_side.rivals.relay import AGENTS
+from tests.support.services import SHARED_CACHE_DIR
+
+DIRECT, LITELLM, AUTOGEN, BARE = CONTENDERS = (
+    "Threadcrew",
+    "Through litellm",
+    "AutoGen",
+    "Bare loop",
+)
+CACHE = SHARED_CACHE_DIR / "side-by-side"
+TOKEN = "the-token-of-the-side-by-side-benchmark"
+TEAM_TURNS = (3, 30, 165)
+
+_REQUIREMENTS = Path(__file__).with_name("rivals") / "requirements.txt"
+_REPOSITORY = Path(__file__).parents[2]
+_ENOUGH_TOKENS = 10**9
+_START_SECONDS = 180
+
+
+@dataclass
+class Server:
+    pid: int
+    http: aiohttp.ClientSession
+    seconds_to_ready: float
+
+    def cpu_seconds(self):
+        return processes.cpu_seconds(self.pid)
+
+    async def post(self, path, body):
+        async with self.http.post(path, json=body) as response:
+            return await response.json()
+
+
+def common_environment():
+    """No proxy or key of the caller's, and compiled bytecode for everyone, as after `pip`."""
+    return {
+        "PATH": os.environ["PATH"],
+        "PYTHONPATH": os.pathsep.join([str(_REPOSITORY), *filter(None, [os.getenv("PYTHONPATH")])]),
+        "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode"),
+    }
+
+
+def autogen_python():
+    """Makes the environment on first use, and again when the requirements change."""
+    folder = CACHE / f"autogen-{hashlib.sha256(_REQUIREMENTS.read_bytes()).hexdigest()[:12]}"
+    python, finished = folder / "bin" / "python", folder / "finished"
+    if not finished.exists():
+        print(f"Installing AutoGen into {folder}.", file=sys.stderr)
+        subprocess.run(
+            [sys.executable, "-m", "venv", "--clear", "--without-pip", folder], check=True
+        )
+        pip = [sys.executable, "-m", "pip", "--python", python]
+        subprocess.run(
+            [*pip, "install", "--quiet", "--no-compile", "-r", _REQUIREMENTS], check=True
+        )
+        finished.touch()
+    return python
+
+
+@asynccontextmanager
+async def started(name, model, settings=None):
+    """`settings` are more variables for Threadcrew."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=CACHE) as temporary:
+        folder = Path(temporary)
+        command, variables = (
+            _threadcrew(name, model, folder) if name in (DIRECT, LITELLM) else _rival(name, model)
+        )
+        log, began = folder / "log", time.monotonic()
+        with log.open("w") as output:
+            process = await asyncio.create_subprocess_exec(
+                *command,
+                cwd=folder,
+                env=common_environment() | variables | (settings or {}),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        try:
+            async with _client(await _address_once_ready(process, log)) as http:
+                yield Server(process.pid, http, time.monotonic() - began)
+        finally:
+            await _stop(process)
+
+
+def _rival(name, model):
+    python, module = (autogen_python(), "autogen") if name == AUTOGEN else (sys.executable, "bare")
+    command = [python, "-m", f"bench.side_by_side.rivals.{module}"]
+    return command, {"MODEL_API_BASE": model.base, "MODEL_API_KEY": TOKEN}
+
+
+def _threadcrew(name, model, folder):
+    """Only caps are raised. The store is as it comes: SQLite, with `synchronous=FULL`."""
+    (folder / "teams").mkdir()
+    for turns in TEAM_TURNS:
+        (folder / "teams" / f"trio-{turns}.yaml").write_text(json.dumps(_team(turns)))
+    settings = {
+        "model": "openai/bench",
+        "model_api_base": model.base,
+        "model_api_key": TOKEN,
+        "model_force_litellm": json.dumps(name == LITELLM),
+        "model_context_window": "1000000",  # Like the others, it then sends the whole history.
+        "admin_token": TOKEN,
+        "data_dir": str(folder / "data"),
+        "cache_dir": str(SHARED_CACHE_DIR),
+        "teams_dir": str(folder / "teams"),
+        "default_team": "trio-30",
+        "limits": json.dumps({"runs": 100_000, **NO_RATE_LIMIT}),
+        "ceilings": json.dumps({"max_rounds": max(TEAM_TURNS), "tokens": _ENOUGH_TOKENS}),
+    }
+    command = [Path(sys.executable).with_name("threadcrew"), "serve", "--port", "0"]
+    return command, {f"THREADCREW_{key.upper()}": value for key, value in settings.items()}
+
+
+def _team(turns):
+    return {
+        "name": f"trio-{turns}",
+        "pattern": "group",
+        "speaker_selection": "round_robin",
+        "participants": [
+            {"name": name, "type": "ConversationAgent", "system_message": role}
+            for name, role in AGENTS.items()
+        ],
+        "max_rounds": turns,
+        "budget": {"tokens": _ENOUGH_TOKENS},
+    }
+
+
+async def _address_once_ready(process, log):
+    async with asyncio.timeout(_START_SECONDS):
+        while True:
+            said = log.read_text()
+            if (address := re.search(r"is at (http\S+) ", said)) and "The worker is ready" in said:
+                return address[1]
+            if process.returncode is not None:
+                raise RuntimeError(f"A contender ended before it was ready:\n{said}")
+            await asyncio.sleep(0.01)
+
+
+def _client(address):
+    return aiohttp.ClientSession(
+        address,
+        headers={"Authorization": f"Bearer {TOKEN}"},
+        connector=aiohttp.TCPConnector(limit=0),
+        timeout=aiohttp.ClientTimeout(sock_read=120),
+        raise_for_status=True,
+    )
+
+
+async def _stop(process):
+    """Ctrl-C first, which lets Threadcrew remove its containers."""
+    with suppress(ProcessLookupError):
+        process.send_signal(signal.SIGINT)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), 5)
+        process.kill()
+    await process.wait()
