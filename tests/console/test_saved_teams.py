@@ -7,9 +7,10 @@ import pytest
 
 from tests.store.places import new_place, place, shared_redis
 from threadcrew import Crew, Person, Settings
-from threadcrew.errors import AlreadySettled, NotFound, SetupError
+from threadcrew.errors import AlreadySettled, InvalidInput, NotFound, SetupError
 from threadcrew.runtime import saved_teams
 from threadcrew.runtime.crew import internals
+from threadcrew.teams.team import MAX_NESTING
 from threadcrew.testing import ScriptedModel
 
 __all__ = ["new_place", "place", "shared_redis"]
@@ -51,6 +52,7 @@ async def test_another_process_uses_each_version_from_its_very_next_run(place, o
     assert await turns_allowed() == internals(there).teams.get("outer").members[0].max_rounds == 4
     await internals(here).saved_teams.restore("mine", 1, by=BY, after=2)
     assert await turns_allowed() == 3
+    await internals(here).saved_teams.withdraw("outer", by=BY, after=1)
     await internals(here).saved_teams.withdraw("mine", by=BY, after=3)
     with pytest.raises(NotFound, match="no team 'MINE'"):
         await turns_allowed()
@@ -74,6 +76,26 @@ async def test_a_save_never_replaces_what_its_author_has_not_seen(crew, monkeypa
     assert sum(isinstance(each, AlreadySettled) for each in results) == 1
     await save(team(), by=BY, after=("mine", 2))
     assert [each.number for each in await internals(crew).saved_teams.versions("mine")] == [3, 2]
+
+
+async def test_no_change_may_break_a_team_that_includes_this_one(crew, tmp_path):
+    saved = internals(crew).saved_teams
+    await saved.save(team(), by=BY)
+    await saved.save(team("filed"), by=BY, after=("filed", 0))
+    await saved.save("name: outer\nparticipants: [{team: mine}, {name: B}]", by=BY)
+    await saved.save("name: top\nparticipants: [{team: filed}]", by=BY)
+    deepest = "{name: A}"
+    for level in range(MAX_NESTING - 1):
+        deepest = f"{{name: t{level}, participants: [{deepest}]}}"
+    with pytest.raises(InvalidInput, match=r"(?s)Change that team first.*The team outer, line"):
+        await saved.save(f"name: mine\nparticipants: [{deepest}]", by=BY, after=("mine", 1))
+    with pytest.raises(InvalidInput, match="The team outer, line 2"):
+        await saved.withdraw("mine", by=BY, after=1)
+    assert len(await saved.versions("mine")) == 1 and internals(crew).teams.listing().problems == ()
+
+    await saved.withdraw("filed", by=BY, after=1)  # Its file stands in.
+    (tmp_path / "a.yaml").unlink()
+    await saved.save(team("other"), by=BY)  # That `top` is broken already is not its doing.
 
 
 async def test_saving_grants_nothing_that_the_operator_has_not(crew, tmp_path):

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from yaml import ScalarNode
 
 from threadcrew.effects.context import Services
-from threadcrew.errors import AlreadySettled, NotFound, TooLarge
+from threadcrew.errors import AlreadySettled, InvalidInput, NotFound, TooLarge
 from threadcrew.runtime import grants
 from threadcrew.runtime.intake import checked_text
 from threadcrew.settings import Settings
@@ -162,6 +162,12 @@ class SavedTeams:
         current = Version.model_validate_json(record.value) if record.version else None
         if text and not (current and current.yaml) and len(await saved_yaml(records)) >= MAX_TEAMS:
             raise TooLarge(f"A server has at most {MAX_TEAMS} saved teams. Withdraw one first.")
+        await self._library.refresh()
+        if problems := await asyncio.to_thread(self._library.broken_by, name, text):
+            raise InvalidInput(
+                f"That would break a team that includes {name}. Change that team first.\n"
+                + "\n".join(problems)
+            )
         version = Version(
             name=name,
             number=after + 1,

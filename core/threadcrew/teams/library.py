@@ -67,6 +67,22 @@ class TeamLibrary:
         """The team in that YAML, were it saved under that name. Raises Mistakes."""
         return self._typed(name, TeamFolder(self._folder)).load(text)
 
+    def broken_by(self, name: str, text: str | None) -> list[str]:
+        """The mistakes that other saved teams would gain, were that YAML saved or, for None, the
+        team withdrawn."""
+        others = {n: each for n, each in self._saved.items() if n.casefold() != name.casefold()}
+        changed, folder = TeamLibrary(self._folder), TeamFolder(self._folder)
+        changed._saved = others | ({name: text} if text else {})
+        problems = {other: changed._problem(other, folder) for other in others}
+        return [new for other, new in problems.items() if new and not self._problem(other, folder)]
+
+    def _problem(self, name: str, folder: TeamFolder) -> str | None:
+        try:
+            self._load(name, folder)
+        except SetupError as error:
+            return str(error)
+        return None
+
     def _load(self, name: str, folder: TeamFolder) -> Team:
         for saved_name, text in self._saved.items():
             if saved_name.casefold() == tidy(name).casefold():
