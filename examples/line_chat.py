@@ -75,6 +75,9 @@ class LineChat:
             id=f"lines:{origin.user}", name="You", channel=f"lines:{origin.place.channel}"
         )
 
+    async def groups(self, user: str) -> list[str]:
+        return []
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         raise Refused("This chat has no files.")
 

@@ -16,6 +16,7 @@ from threadcrew_bots.desk.clicks import handle_click
 from threadcrew_bots.desk.commands import teams_open_to
 from threadcrew_bots.desk.inbox import Inbox
 from threadcrew_bots.desk.messages import Desk
+from threadcrew_bots.desk.owners import keep_groups_fresh
 from threadcrew_bots.desk.places import default_team
 from threadcrew_bots.incoming import Arrival, Click, Origin
 from threadcrew_bots.outgoing import Form, Place
@@ -84,6 +85,7 @@ class Bot:
         async with asyncio.TaskGroup() as sweeps:
             sweeps.create_task(self._inbox.sweep.run())
             sweeps.create_task(self._showing.run())
+            sweeps.create_task(keep_groups_fresh(self._crew, self._platform))
 
     async def _handle(self, arrival: Arrival) -> None:
         await self._desk.handle(arrival)

@@ -64,6 +64,9 @@ class Platform(Protocol):
     async def person(self, origin: Origin) -> Person:
         """Raises NotAllowed, with the reason, for someone who may not use the bot there."""
 
+    async def groups(self, user: str) -> Sequence[str]:
+        """Those that `person` would give just now, for someone who is not there to be asked."""
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         """Raises TooLarge rather than read more than `limit` bytes."""
 

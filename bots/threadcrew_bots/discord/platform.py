@@ -148,6 +148,9 @@ class DiscordPlatform:
     async def person(self, origin: Origin) -> Person:
         return await (await self.session()).person(origin)
 
+    async def groups(self, user: str) -> Sequence[str]:
+        return await (await self.session()).groups(user)
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         if attachment.size > limit:
             raise TooLarge(f"{attachment.name} is over {limit:,} bytes.")

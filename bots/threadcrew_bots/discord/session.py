@@ -62,18 +62,24 @@ class Session:
             channel=f"discord:{origin.place.channel}",
         )
 
+    async def groups(self, user: str) -> list[str]:
+        return [f"discord:{role}" for role in await self._fetch_roles(user, None)]
+
     async def _roles(self, origin: Origin) -> list[int]:
         """Every member has at least @everyone, whose id is the server's."""
         if known := origin.details.get("roles"):
             return [int(role) for role in known.split()]
+        return await self._fetch_roles(origin.user, origin.details.get("server"))
+
+    async def _fetch_roles(self, user: str, server: str | None) -> list[int]:
         servers = [each.id for each in self.client.guilds if self.access.works_in(each.id)]
-        if server := origin.details.get("server"):
+        if server:
             servers = [int(server)]
         roles: list[int] = []
         for id in servers[:MAX_SERVERS_ASKED]:
             async with translated():
                 with suppress(discord.NotFound):
-                    member = await self.client.http.get_member(id, origin.user)
+                    member = await self.client.http.get_member(id, user)
                     roles += [id, *map(int, member["roles"])]
         return roles
 

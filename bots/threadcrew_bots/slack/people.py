@@ -36,7 +36,7 @@ class Directory:
         return Person(
             id=f"slack:{origin.user}",
             name=_name(user),
-            groups=await self._groups_of(origin.user),
+            groups=await self.groups_of(origin.user),
             channel=f"slack:{origin.place.channel}",
         )
 
@@ -71,9 +71,10 @@ class Directory:
                 user = self._users[id] = (await self._api.client.users_info(user=id))["user"]
         return user
 
-    async def _groups_of(self, id: str) -> tuple[str, ...]:
+    async def groups_of(self, id: str) -> tuple[str, ...]:
         if not self._settings.slack_user_groups:
             return ()
+        self._forget_if_stale()
         if (groups := self._groups) is None:
             with sorted_errors():
                 listed = await self._api.client.usergroups_list(include_users=True)

@@ -121,6 +121,9 @@ class Slack:
         self._url = (await self.api.identity()).url
         return await self.directory.person(origin)
 
+    async def groups(self, user: str) -> Sequence[str]:
+        return await self.directory.groups_of(user)
+
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         return await downloads.download(self.api, attachment.handle, limit)
 

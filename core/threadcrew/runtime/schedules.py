@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -36,6 +37,8 @@ KIND = "schedule"
 MAX_PER_PERSON = 25
 MAX_SCHEDULES = 2000
 _BATCH = 100
+
+GroupsOf = Callable[[str], Awaitable[Sequence[str]]]
 
 
 class Kept(Value):
@@ -123,6 +126,22 @@ class Schedules:
                 fresh = Kept(schedule=schedule, is_paused=bool(kept and kept.is_paused))
                 with suppress(Conflict):  # Another worker is doing the same.
                     await self._put(record, fresh, _now())
+
+    async def refresh_groups(self, platform: str, groups_of: GroupsOf, *, before: datetime) -> None:
+        """Asks anew about that platform's owners of the ticks to come.
+
+        A worker cannot ask at the tick itself, as only a bot reaches the platform.
+        """
+        for record in await self._internals.records.due(KIND, before, MAX_SCHEDULES):
+            kept = _listed(record).kept
+            if not (kept.owner and kept.owner.id.startswith(f"{platform}:")):
+                continue
+            groups = tuple(await groups_of(kept.owner.id.removeprefix(f"{platform}:")))
+            if groups != kept.owner.groups:
+                owner = kept.owner.model_copy(update={"groups": groups})
+                value = kept.model_copy(update={"owner": owner}).model_dump_json()
+                with suppress(Conflict):
+                    await self._internals.records.put(record.model_copy(update={"value": value}))
 
     async def fire_due(self, now: datetime | None = None) -> None:
         """Any number of workers may do this at once."""

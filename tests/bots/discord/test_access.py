@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.bots.owners import assert_a_tick_needs_the_group
 from tests.support.discord.world import Kind
 from tests.support.threads import python
 from threadcrew import Settings
@@ -91,6 +92,15 @@ async def test_a_role_can_be_the_approvers(server, office, ada):
     server.add_person("Lee", leads).click(card, "Approve")
     await server.sees("Completed")
     assert "Lee" in card.content and card.buttons == []
+
+
+async def test_a_schedule_stops_when_its_owner_loses_the_teams_role(
+    server, office, ada, monkeypatch
+):
+    leads, roles = server.add_role("Leads"), server.guild.members[ada.user]
+    roles.append(leads)
+    office.add_team("ops", allowed={"groups": [f"discord:{leads.id}"]})
+    await assert_a_tick_needs_the_group(office, roles.clear, monkeypatch)
 
 
 def test_a_name_in_place_of_an_id_is_an_error():

@@ -2,10 +2,12 @@
 
 import pytest
 
+from tests.bots.owners import assert_a_tick_needs_the_group
 from tests.bots.slack.driver import User
 from tests.support.slack.people import BOT
 from tests.support.threads import python
 from threadcrew.runtime.crew import internals
+from threadcrew_bots.slack import people
 
 both_transports = pytest.mark.parametrize("platform", ["slack-socket", "slack-http"])
 
@@ -124,6 +126,14 @@ async def test_a_user_group_can_be_the_approvers(office, slack):
     await office.told(office.ada, "Only this team's approvers")
     await office.bob.click(card, "Approve")
     await office.sees(thread, "Approved by Bob")
+
+
+async def test_a_schedule_stops_when_its_owner_leaves_the_teams_group(office, slack, monkeypatch):
+    monkeypatch.setattr(people, "REMEMBERED_SECONDS", 0)
+    slack.scopes.add("usergroups:read")
+    slack.workspace.groups["S1"] = members = [office.ada.member.user]
+    office.add_team("ops", allowed={"groups": ["slack:S1"]})
+    await assert_a_tick_needs_the_group(office, members.clear, monkeypatch, slack_user_groups=True)
 
 
 @pytest.mark.parametrize("kind", ["channel", "group"])
