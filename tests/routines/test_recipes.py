@@ -9,9 +9,10 @@ import pytest
 from tests.support.threads import ADA, BOB, Thread, python, team
 from threadcrew import ToolResult
 from threadcrew.care.deletion import delete_person
-from threadcrew.errors import InvalidInput, NotAllowed, NotFound
+from threadcrew.errors import InvalidInput, NotAllowed, NotFound, OverLimit
 from threadcrew.runtime.crew import internals
-from threadcrew.testing import ScriptedModel, tool_call
+from threadcrew.settings.schedules import Schedule
+from threadcrew.testing import Completion, ScriptedModel, Usage, tool_call
 
 SUM = "print(sum(map(int, open('numbers.txt'))))"
 SHOP = {"databases": {"shop": {"url": "sqlite:///shop.db"}}}
@@ -163,6 +164,46 @@ async def test_someone_who_is_taken_off_its_team_cannot_run_it(threads, summed, 
     (tmp_path / "test.yaml").write_text(json.dumps(closed))
     with pytest.raises(NotAllowed, match="not open to you"):
         await again(threads, "sum", by=BOB, files={"n": b"1"}, settings={"teams_dir": tmp_path})
+
+
+async def test_todays_approvers_decide_on_a_repair_and_on_saving(threads, tmp_path):
+    guarded = team(approvers={"people": [ADA.id]})
+    code = python("print(int(open('n.txt').read()))")
+    first = await threads.ask(guarded, "Read", code, "Done.", files={"n.txt": b"1"})
+    await internals(first.crew).recipes.save(first.id, "read", by=ADA)
+
+    now = {"name": "test", "participants": ["CodeGenAgent"], "approvers": {"people": [BOB.id]}}
+    (tmp_path / "test.yaml").write_text(json.dumps(now))
+    options = {"files": {"n.txt": b"x"}, "settings": {"teams_dir": tmp_path}}
+    thread = await again(threads, "read", python("print(0)"), "Done.", **options)
+    with pytest.raises(NotAllowed, match=BOB.id):
+        await thread.approve(by=ADA)
+    assert (await thread.approve(by=BOB)).outcome == "completed"
+    with pytest.raises(NotAllowed, match=BOB.id):
+        await internals(thread.crew).recipes.save(first.id, "other", by=ADA)
+
+
+async def test_a_spent_budget_stops_only_the_repair_and_no_tick(threads):
+    reply = Completion(
+        text=python("print(int(open('n.txt').read()))"), usage=Usage(prompt_tokens=9)
+    )
+    first = await threads.ask(team(), "Read", reply, "Done.", files={"n.txt": b"1"})
+    await internals(first.crew).recipes.save(first.id, "read", by=ADA)
+    plain = await threads.ask(team(), "One", python("print(1)"), "Done.")
+    await internals(plain.crew).recipes.save(plain.id, "one", by=ADA)
+
+    spent = {"limits": {"overall": {"tokens_per_day": 1}}}
+    crew = await threads.crew(model := ScriptedModel(), spent)
+    with pytest.raises(OverLimit):
+        await crew.start(team(), "Hello", by=ADA)
+    daily = await internals(crew).schedules.add(Schedule(cron="@daily", recipe="one"), by=ADA)
+    await internals(crew).schedules.fire_due(daily.next_tick)
+    [fired] = await internals(crew).schedules.all()
+    tick = await Thread(crew, fired.kept.last_conversation, model).pause()
+    assert (tick.outcome, tick.printed) == ("completed", ["1\n"])
+
+    failing = await again(threads, "read", files={"n.txt": b"x"}, settings=spent)
+    assert failing.outcome == "stopped" and "daily budget" in failing.end.reason
 
 
 async def test_saving_is_an_approval_and_a_name_belongs_to_its_saver(threads, summed):

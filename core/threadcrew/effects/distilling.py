@@ -25,7 +25,7 @@ class SavedRecipe(Value):
     recipe: ev.Recipe
     task: str
     team: Team
-    """Its checks, sandbox and approvers, and the agent who repairs it."""
+    """Its checks and sandbox, and the agent who repairs it. Its approvers are a last resort."""
     given: tuple[str, ...]
     """The files that it must be given each time."""
     kept_files: dict[str, str]

@@ -114,9 +114,9 @@ class Allowances:
         self._limits = limits
 
     @asynccontextmanager
-    async def message_from(self, person: Person) -> AsyncIterator[None]:
+    async def message_from(self, person: Person, *, needs_model: bool) -> AsyncIterator[None]:
         """Charges one message, or raises OverLimit. If the block raises, it costs nothing."""
-        if refusal := await self.spent_budget(person):
+        if needs_model and (refusal := await self.spent_budget(person)):
             raise await self._refusal(person, refusal, end_of(BUDGET_PERIOD, datetime.now(UTC)))
         until = end_of(RATE_PERIOD, datetime.now(UTC))
         async with AsyncExitStack() as refunds:

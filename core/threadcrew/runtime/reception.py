@@ -57,7 +57,7 @@ class Reception:
         if message.key is None or not await self.log.has_key(id, message.key):
             allowances = Allowances(store, self.services.settings.limits)
             with suppress(Duplicate):
-                async with allowances.message_from(message.by):
+                async with allowances.message_from(message.by, needs_model=not message.recipe):
                     if new:
                         await store.create(new)
                     if post_to:

@@ -17,6 +17,7 @@ from threadcrew.runtime.user_proxy import UserProxy, admit
 from threadcrew.store.records import Record, overwrite
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
+from threadcrew.teams.team import Team
 
 KIND = "recipe"
 MAX_RECIPES = 2000
@@ -57,6 +58,9 @@ class Recipes:
         events = events[: ends[-1].seq - 1]
         context = Context(conversation, fold(events), self._services)
         UserProxy(context, by).must_be_entitled()
+        team = await self._with_todays_people(context.run.team)
+        if refusal := team.approvers.refusal(by, context.run.requester):
+            raise NotAllowed(refusal)
         return await distil(context, events, by)
 
     async def save(
@@ -107,8 +111,27 @@ class Recipes:
         kept = {path: text.encode() for path, text in saved.kept_files.items()}
         inputs = _matched(saved.recipe, saved.given, files or {}) | kept
         text = f"Run the recipe {saved.recipe.name}: {saved.task}"
-        return await self._begin(
-            Incoming(by, text, inputs, key, saved.team, recipe=saved.recipe), post_to
+        team = await self._with_todays_people(saved.team)
+        message = Incoming(by, text, inputs, key, team, recipe=saved.recipe)
+        return await self._begin(message, post_to)
+
+    async def _with_todays_people(self, then: Team) -> Team:
+        """Who approves is for the team to say as it is now, if it still exists.
+
+        A site with staff is stricter than its team's file, so no rule is ever loosened here.
+        """
+        await self._teams.refresh()
+        try:
+            now = self._teams.get(then.name)
+        except NotFound:
+            return then
+        rules = {
+            "not_requester": then.approvers.not_requester or now.approvers.not_requester,
+            "rest_of_run": then.approvers.rest_of_run and now.approvers.rest_of_run,
+        }
+        approvers = now.approvers.model_copy(update=rules)
+        return then.model_copy(
+            update={"approvers": approvers, "allowed": now.allowed or then.allowed}
         )
 
 

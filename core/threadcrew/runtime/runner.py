@@ -97,7 +97,7 @@ class Runner:
             await self._perform(context, planned, lambda now: _open_step(now) == started)
 
     async def _over_budget(self, context: Context, effect: Effect) -> str | None:
-        if not isinstance(effect.started, TurnStarted):
+        if not isinstance(effect.started, TurnStarted) or effect.started.purpose == "replay":
             return None
         return await self._allowances.spent_budget(context.run.requester)
 
