@@ -107,6 +107,15 @@ async def test_a_key_that_asks_cannot_approve_but_one_of_its_name_with_that_scop
     assert (await settled(asker, path))["output"] == "42\n"
 
 
+async def test_a_key_with_both_scopes_approves_its_own_unless_the_team_forbids_it(launch):
+    strict = {"approvers": {"not_requester": True}}
+    server = await launch(python("print(1)"), python("print(2)"), "Done.", teams={"strict": strict})
+    key = await server.key("app", "ask", "approve")
+    for team, status in (("strict", 403), ("coder", 200)):
+        _, path = await ask(key, team=team)
+        assert (await key.approve(path)).status_code == status
+
+
 async def test_a_sign_off_is_an_approval_too(launch):
     server = await launch("A draft.", teams={"drafts": SIGN_OFF})
     asker = await server.key()
