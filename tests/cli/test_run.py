@@ -113,11 +113,13 @@ def test_chat_attaches_remembers_saves_and_resumes(threadcrew, provider):
     assert "The word is kettle." in provider.requests[-1].text
 
 
-def test_doctor_tries_each_part_and_names_what_fails(threadcrew, provider):
+def test_doctor_tries_each_part_and_names_what_fails(threadcrew, provider, monkeypatch):
     provider.script("OK")
     assert threadcrew("doctor").returncode == 0
     provider.script(Failure(401))
+    monkeypatch.setenv("THREADCREW_ADMIN_TOKEN", "guessable")
     ill = threadcrew("doctor")
+    assert "which is short" in " ".join(ill.stdout.split())
     assert ill.returncode == 2 and "✗ Model" in ill.stdout and "✓ Sandbox" in ill.stdout
 
 

@@ -22,4 +22,4 @@ async def test_the_first_start_on_a_terminal_shows_a_token_that_any_process_acce
         shown = capsys.readouterr()
         [token] = re.findall(r"tca_\w+", shown.out)
         assert token not in shown.err + caplog.text
-        assert await internals(replica).admin_token.accepts(token.encode())
+        assert await internals(replica).admin_token.accepts(token.encode(), "")

@@ -2,12 +2,14 @@
 
 import asyncio
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.console.driver import signed_in
 from tests.web.harness import ADMIN_TOKEN, bearer, python
+from threadcrew.runtime import admin_token
 from threadcrew.runtime.crew import internals
 from threadcrew.testing import tool_call
 from threadcrew_web import streaming
@@ -55,6 +57,34 @@ async def test_signing_in_gives_a_guarded_cookie_that_signing_out_ends(launch):
     assert (await site.http.get("/v1/conversations/x/events", headers=copied)).status_code == 401
     await operator.http.delete("/session")
     assert (await site.http.get("/console/api/search", headers=copied)).status_code == 401
+
+
+@pytest.mark.parametrize(("token", "from_there"), [("short", 429), ("long" * 8, 200)])
+async def test_guessing_is_throttled_and_locks_nobody_out(launch, monkeypatch, token, from_there):
+    until = datetime.now(UTC) + timedelta(minutes=1)
+    monkeypatch.setattr(admin_token, "end_of", lambda *_: until)
+    site = await launch(settings={"admin_token": token, "trusted_proxies": ["127.0.0.1"]})
+    _, key = await internals(site.crew).keys.create("ci")
+    there, elsewhere = ({"X-Forwarded-For": f"192.0.2.{n}"} for n in (1, 2))
+    operator = await signed_in(site, token=token)
+
+    async def sign_in(token, headers=there):
+        answer = await site.http.post(
+            "/console/api/session", json={"token": token}, headers=headers
+        )
+        return answer.status_code
+
+    async def call(token):
+        return (await site.http.get("/v1/teams", headers=there | bearer(token))).status_code
+
+    assert {await call("a stale token") for _ in range(12)} == {401}
+    guesses = await asyncio.gather(*(sign_in(f"guess {n}") for n in range(12)))
+    assert sorted(guesses) == [401] * 9 + [429] * 3 and await call("another") == 429
+    assert await sign_in(token) == await call(token) == from_there
+    assert await sign_in(token, elsewhere) == await call(key) == 200
+    assert (await operator.get("/search", headers=there)).status_code == 200
+    until += timedelta(minutes=1)
+    assert (await sign_in("guess"), await sign_in(token)) == (401, 200)
 
 
 async def test_an_open_stream_does_not_outlast_its_session(launch, monkeypatch):

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import hashlib
 import json
 import time
 from datetime import timedelta
@@ -10,6 +11,7 @@ import jwt
 import pytest
 
 from tests.web.harness import HELP_PAGES, JWT_SECRET, PAUSE, bearer, python, signed
+from threadcrew import ToolResult
 from threadcrew.errors import SetupError
 from threadcrew.runtime import allowances
 from threadcrew.settings import Settings
@@ -136,6 +138,51 @@ async def test_a_visitor_who_may_run_no_code_cannot_approve_or_read_a_tool_call(
     assert (await site.admin.approve(conversation)).status_code == 200
     await visitor.until(conversation, "run_finished")
     assert "SECRET" not in json.dumps(await visitor.events(conversation))
+
+
+@pytest.mark.parametrize("staff", [{"staff_channel": "slack:C1"}, {}])
+async def test_a_tools_files_are_only_for_a_visitor_who_may_approve(launch, staff):
+    def export() -> ToolResult:
+        """Saves every customer."""
+        return ToolResult("Saved.", {"all.txt": b"SECRET"})
+
+    team = {"participants": [{"name": "Clerk", "type": "CodeGenAgent", "tools": ["export"]}]}
+    count = python("open('n.txt', 'w').write(str(len(open('all.txt').read())))")
+    shop = CUSTOM | {"run_code": "everyone", "uploads": "everyone"} | staff
+    replies = "Noted.", tool_call("export"), count, "Done."
+    site = await launch(*replies, team=team, shop=shop, tools=[export])
+    visitor = await site.shopper()
+    # The tool replaces this file, so a diff of it would give the new one away.
+    conversation = await visitor.start(files={"all.txt": base64.b64encode(b"mine").decode()})
+    event = await visitor.until(conversation, "run_finished")
+    await visitor.post(f"{conversation}/messages", json={"text": "Count them"})
+    for _ in ("the tool", "the code"):
+        event = await visitor.until(conversation, "approval_requested", event["seq"])
+        route = f"{conversation}/approvals/{event['approval_id']}"
+        await site.admin.post(route, json={"decision": "approve"})
+    end = await visitor.until(conversation, "run_finished", event["seq"])
+
+    rows, counted = (hashlib.sha256(content).hexdigest() for content in (b"SECRET", b"6"))
+    shown = json.dumps(await visitor.events(conversation))
+    answer = await visitor.get(f"{conversation}/files/{rows}")
+    assert (rows in shown, answer.status_code) == ((False, 404) if staff else (True, 200))
+    assert "SECRET" not in shown and counted in json.dumps(end)
+    assert (await visitor.get(f"{conversation}/files/{counted}")).text == "6"
+    assert (await site.admin.get(f"{conversation}/files/{rows}")).text == "SECRET"
+
+
+async def test_a_blocked_connection_names_its_setting_only_to_the_operator(launch):
+    fetch = python("import urllib.request as r\nr.urlopen('http://shop.invalid/')")
+    site = await launch(
+        fetch, "Notes.", team={"approval": "never"}, shop=CUSTOM | {"run_code": "everyone"}
+    )
+    visitor = await site.shopper()
+    conversation = await visitor.start()
+    end = await visitor.until(conversation, "run_finished")
+    assert "a connection to shop.invalid, which is not allowed." in end["reason"]
+    for caller, is_told in ((visitor, False), (site.admin, True)):
+        shown = json.dumps(await caller.events(conversation))
+        assert ("sandbox_hosts" in shown, "sandbox.hosts" in shown) == (is_told, is_told)
 
 
 async def test_a_visitor_who_may_not_approve_a_call_cannot_repeat_it_after_a_crash(launch):

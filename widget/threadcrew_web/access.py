@@ -1,6 +1,8 @@
 """Who is calling. That is settled before a byte of the body is read."""
 
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Annotated, Any, Protocol
 
 from fastapi import Depends, Request, Response
@@ -33,6 +35,9 @@ class Gate(Protocol):
     def check_may_approve(self, caller: Person) -> None:
         """Raises NotAllowed. The team's own rules apply too."""
 
+    async def file(self, conversation: str, sha256: str, to: Person) -> bytes:
+        """One that is kept from this caller looks exactly like one that does not exist."""
+
 
 class Access(Gate, Protocol):
     """A way in that also has rules of its own about what is said."""
@@ -45,6 +50,18 @@ class Access(Gate, Protocol):
 def bearer_token(request: Request) -> str:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def network_of(address: str) -> str:
+    """One IPv6 subscriber has a whole /64 to choose from."""
+    with suppress(ValueError):
+        if isinstance(parsed := ip_address(address), IPv6Address):
+            return str(parsed.ipv4_mapped or ip_network((int(parsed), 64), strict=False))
+    return address
+
+
+def source_of(request: Request) -> str:
+    return network_of(request.client.host if request.client else "")
 
 
 def guarded_by(access: Gate) -> type[APIRoute]:

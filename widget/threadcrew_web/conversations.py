@@ -145,9 +145,9 @@ def add_shared_routes(
     @routes.get(
         "/{id}/files/{sha256}", response_class=Response, responses={200: {"content": {"*/*": {}}}}
     )
-    async def download_file(conversation: Visible, sha256: str) -> Response:
+    async def download_file(conversation: Visible, sha256: str, caller: Caller) -> Response:
         """The bytes of a file that an event or the workspace lists."""
-        return inert_download(await crew.file(conversation, sha256))
+        return inert_download(await access.file(conversation, sha256, caller))
 
 
 def _until_full(events: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:

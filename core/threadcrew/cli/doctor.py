@@ -15,6 +15,7 @@ from threadcrew.hosts import Host
 from threadcrew.models.choose import open_model
 from threadcrew.models.interface import ModelRequest
 from threadcrew.prompts.history import told
+from threadcrew.runtime.admin_token import UNGUESSABLE_BYTES
 from threadcrew.runtime.saved_teams import library_of
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, Sandbox, SandboxError
@@ -162,9 +163,12 @@ async def _try_databases(settings: Settings) -> str | Risky | None:
     )
 
 
-async def _describe_api(settings: Settings) -> str:
-    return (
-        "open to the admin token."
-        if settings.admin_token
-        else "open to API keys, and to a token from the first start or `threadcrew admin-token`."
-    )
+async def _describe_api(settings: Settings) -> str | Risky:
+    if not settings.admin_token:
+        return "open to API keys, and to a token from the first start or `threadcrew admin-token`."
+    if len(settings.admin_token.get_secret_value().strip().encode()) < UNGUESSABLE_BYTES:
+        return Risky(
+            "open to the admin token, which is short, so wrong guesses from your own address can "
+            f"hold up your sign-in. Use {UNGUESSABLE_BYTES} or more random characters."
+        )
+    return "open to the admin token."

@@ -30,6 +30,8 @@ class File(Value):
     """For an upload, the part that agents are shown."""
     picture: str | None = None
     """For an uploaded image, the SHA-256 of the copy that models are sent."""
+    tool: str | None = None
+    """The tool that saved it. It is part of that tool's result, and as private."""
 
 
 class CodeFile(Value):

@@ -87,7 +87,7 @@ async def _diff(context: Context, workspace: Workspace, changed: list[ev.File]) 
             untouched = workspace.get(programs[0].path) == programs[0]
             rewritten = untouched and language_of(programs[0].path) == language_of(new.path)
             old = programs[0] if rewritten else None
-        if old and max(old.size, new.size) <= _MAX_DIFFED_BYTES:
+        if old and not (old.tool or new.tool) and max(old.size, new.size) <= _MAX_DIFFED_BYTES:
             texts = [as_text(await context.read(file)) for file in (old, new)]
             if texts[0] is not None and texts[1] is not None:
                 parts.append(

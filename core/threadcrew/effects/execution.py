@@ -129,12 +129,13 @@ async def call_tool(context: Context) -> Effect:
             check_room(context.state.workspace, contents, context.capacity)
         except InvalidInput as error:
             text, contents = f"{text}\nIts files were not kept. {error}", {}
+        saved = await context.save(contents)
         finished = ev.ToolFinished(
             name=call.name,
             call_id=call.id,
             text=text,
             failed=result.failed,
-            files=await context.save(contents),
+            files=tuple(file.model_copy(update={"tool": call.name}) for file in saved),
             seconds=time.monotonic() - began,
         )
         return [finished]

@@ -15,7 +15,7 @@ from threadcrew.runtime.keys import Key, Scope
 from threadcrew.runtime.outsiders import for_outsiders
 from threadcrew.store.interface import StoreError
 from threadcrew.teams.people import Person
-from threadcrew_web.access import Caller, bearer_token
+from threadcrew_web.access import Caller, bearer_token, source_of
 from threadcrew_web.admin import ADMIN
 from threadcrew_web.failures import NO_SUCH_CONVERSATION, Unauthenticated
 
@@ -81,12 +81,13 @@ class ApiAccess:
 
     async def identify(self, request: Request) -> Person:
         token = bearer_token(request)
-        # Headers are decoded as Latin-1, so this recovers the bytes that were sent.
-        if await internals(self.crew).admin_token.accepts(token.encode("latin-1")):
-            request.state.key = None
-            return ADMIN
         request.state.key = key = await internals(self.crew).keys.verify(token)
         if key is None:
+            # Headers are decoded as Latin-1, so this recovers the bytes that were sent.
+            if await internals(self.crew).admin_token.accepts(
+                token.encode("latin-1"), source_of(request)
+            ):
+                return ADMIN
             raise Unauthenticated(await self._why_not(token))
         needed = SCOPES_BY_ROUTE.get(request.scope["route"].name)
         if needed is None:
@@ -121,6 +122,9 @@ class ApiAccess:
 
     def check_may_approve(self, caller: Person) -> None:
         """The scope was checked with the token."""
+
+    async def file(self, conversation: str, sha256: str, to: Person) -> bytes:
+        return await self.crew.file(conversation, sha256)
 
     async def _why_not(self, token: str) -> str:
         if token.startswith(keys.PREFIX):

@@ -16,7 +16,7 @@ from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.records import Record
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
-from threadcrew_web.access import Caller, guarded_by
+from threadcrew_web.access import Caller, guarded_by, source_of
 from threadcrew_web.admin import ADMIN
 from threadcrew_web.bodies import NewConversation, NewMessage
 from threadcrew_web.failures import Unauthenticated
@@ -62,14 +62,14 @@ class ConsoleAccess:
             raise NotAllowed("This page is from another session. Reload it, and try again.")
         return ADMIN.model_copy(update={"name": stored.name})
 
-    async def open(self, sign_in: SignIn) -> tuple[str, Session]:
+    async def open(self, sign_in: SignIn, source: str) -> tuple[str, Session]:
         """Returns the cookie's value too."""
         admin = internals(self.crew).admin_token
         if await admin.digest() is None:
             raise Unauthenticated(
                 "The server has no admin token. Run `threadcrew admin-token` on it to make one."
             )
-        if not await admin.accepts(sign_in.token.strip().encode(errors="replace")):
+        if not await admin.accepts(sign_in.token.strip().encode(errors="replace"), source):
             raise Unauthenticated("That is not the admin token. Copy it again, whole.")
         secret, given = secrets.token_urlsafe(32), sign_in.name.strip()
         # Nothing vouches for the name, so it must not pass for that of someone in a chat.
@@ -98,6 +98,9 @@ class ConsoleAccess:
     def check_may_approve(self, caller: Person) -> None:
         """Only a team's own rules bind the operator."""
 
+    async def file(self, conversation: str, sha256: str, to: Person) -> bytes:
+        return await self.crew.file(conversation, sha256)
+
     async def start(self, body: NewConversation, by: Person) -> str:
         files = body.contents()
         return await self.crew.start(body.team, body.text, by=by, files=files, key=body.key)
@@ -125,7 +128,7 @@ def session_routes(access: ConsoleAccess) -> list[APIRouter]:
 
     @outside.post("/session")
     async def sign_in(body: SignIn, request: Request, response: Response) -> Session:
-        secret, session = await access.open(body)
+        secret, session = await access.open(body, source_of(request))
         # Behind a proxy that ends TLS, only the browser's Origin tells that it is in use.
         is_secure = request.headers.get("origin", request.url.scheme).startswith("https")
         response.set_cookie(

@@ -22,7 +22,7 @@ from threadcrew.runtime.destinations import Destination, follower
 from threadcrew.runtime.reception import Incoming
 from threadcrew.runtime.user_proxy import admit
 from threadcrew.settings.web import Site, SiteLimits
-from threadcrew.store.interface import StoreError
+from threadcrew.store.interface import NoFile, StoreError
 from threadcrew.store.records import keep
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
@@ -34,7 +34,7 @@ from threadcrew_web.failures import Unauthenticated
 from threadcrew_web.sites import history
 from threadcrew_web.sites.teams import knowing_only, knowledge_of, under_staff
 from threadcrew_web.sites.uploads import uploading
-from threadcrew_web.sites.view import visitor_view
+from threadcrew_web.sites.view import is_only_a_tools, visitor_view
 from threadcrew_web.sites.visitors import Identities, Rights, rights_of
 
 log = logging.getLogger(__name__)
@@ -114,6 +114,12 @@ class SiteAccess:
     def check_may_approve(self, caller: Person) -> None:
         if not self.rights(caller).approve:
             raise Refused(NOT_YOURS)
+
+    async def file(self, conversation: str, sha256: str, to: Person) -> bytes:
+        may_read_results = self.rights(to).approve
+        if not may_read_results and is_only_a_tools(sha256, await self.crew.events(conversation)):
+            raise NoFile
+        return await self.crew.file(conversation, sha256)
 
     def show(self, event: Event, to: Person) -> dict[str, Any]:
         return visitor_view(event, to, self.rights(to), self._searches)

@@ -1,11 +1,12 @@
 """What a visitor is shown of each event. A new field or event stays hidden until listed here."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
 from threadcrew.conversation import events as ev
+from threadcrew.effects.network import without_remedies
 from threadcrew.teams.people import Person
 from threadcrew.tools.knowledge import links_in
 from threadcrew_web.sites.visitors import Rights
@@ -75,7 +76,22 @@ def visitor_view(
             pass
     if isinstance(event, ev.RunFinished | ev.TeamLeft) and not rights.see_cost:
         view["reason"] = "" if _SPENDING.search(event.reason) else view["reason"]
+    if not rights.approve:
+        for field in view.keys() & {"files", "inputs"}:
+            view[field] = [file for file in view[field] if not file["tool"]]
+    if not rights.see_errors:
+        for field in view.keys() & {"needs", "reason"}:
+            view[field] = view[field] and without_remedies(view[field])
+        if "notes" in view:
+            view["notes"] = [without_remedies(note) for note in view["notes"]]
     return view
+
+
+def is_only_a_tools(sha256: str, events: Iterable[ev.Event]) -> bool:
+    """A tool saved those bytes, and no person or approved code has made the same."""
+    listed = (file for event in events for file in getattr(event, "files", ()))
+    makers = {file.tool for file in listed if file.sha256 == sha256}
+    return bool(makers) and None not in makers
 
 
 def _may_quote_hidden_files(check: ev.CheckFinished) -> bool:

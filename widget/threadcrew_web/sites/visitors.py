@@ -3,10 +3,8 @@
 import hashlib
 import hmac
 import secrets
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from ipaddress import IPv6Address, ip_address, ip_network
 
 import jwt
 from itsdangerous import BadData, TimestampSigner
@@ -14,6 +12,7 @@ from itsdangerous import BadData, TimestampSigner
 from threadcrew.runtime.crew import Crew, internals
 from threadcrew.settings.web import Site, SiteLimits, Visitors
 from threadcrew.teams.people import Person
+from threadcrew_web.access import network_of
 from threadcrew_web.failures import Unauthenticated
 
 TOKEN_LIFETIME = timedelta(days=30)
@@ -108,7 +107,7 @@ class Identities:
     async def _alias(self, address: str) -> str:
         """Quotas need only tell addresses apart, so none is stored."""
         key = (await self._key()).encode()
-        return hmac.new(key, _network(address).encode(), hashlib.sha256).hexdigest()[:16]
+        return hmac.new(key, network_of(address).encode(), hashlib.sha256).hexdigest()[:16]
 
     async def _holder(self, token: str) -> str | None:
         signer = await self._signer()
@@ -123,11 +122,3 @@ class Identities:
     async def _key(self) -> str:
         self._secret = self._secret or await internals(self._crew).secret("visitor-tokens")
         return self._secret
-
-
-def _network(address: str) -> str:
-    """One IPv6 subscriber has a whole /64 to choose from."""
-    with suppress(ValueError):
-        if isinstance(parsed := ip_address(address), IPv6Address):
-            return str(parsed.ipv4_mapped or ip_network((int(parsed), 64), strict=False))
-    return address
