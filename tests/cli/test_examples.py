@@ -25,6 +25,7 @@ SCRAPER = """import re, urllib.request
 page = urllib.request.urlopen("{}").read().decode()
 items = re.findall(r'"name">(.*?)<.*?"price">(.*?)<', page)
 print("cheapest", min(items, key=lambda item: float(item[1]))[0], sep="=")"""
+SLUGIFY = "def slugify(text):\n    return text.lower().strip('!').replace(' ', '-')"
 PROPOSAL = (
     "Six hours is too long for a nightly import, and the cause is usually a few slow steps. I cut "
     "a shop's nightly import from four hours to twelve minutes. Could you send me last night's log?"
@@ -83,6 +84,10 @@ SCRIPTS = {
     "registered_function": (
         [Reply(calls=[("stock_level", {"item": "toaster"})]), order(50), order(10), "Ordered."],
         ["Ordered. {'kettle': 12, 'toaster': 10}"],
+    ),
+    "tasks.yaml": (
+        [python("print(1060)"), "1060.", python("print('North')"), "North.", python(SLUGIFY)],
+        ["Solved", "1 of 3 (33%)", "1 of 1 (100%)"],
     ),
     "scrape.py": ([scraping, repeating_the_output], ["completed: Toaster"]),
 }

@@ -93,6 +93,41 @@ def chat(
     asyncio.run(running.chat(Settings(), team, resume))
 
 
+@app.command("eval")
+def evaluate(
+    team: Annotated[str, typer.Argument(help="A team's name, or a team file.")],
+    file: Annotated[Path, typer.Argument(help="Tasks in YAML, or in HumanEval's format.")],
+    one_shot: Annotated[
+        bool, typer.Option("--one-shot", help="Compare with one reply of the bare model.")
+    ] = False,
+    every: Annotated[int, typer.Option(min=1, help="Take every Nth task.")] = 1,
+    skip: Annotated[int, typer.Option(min=0, help="Leave out the first N tasks.")] = 0,
+    jobs: Annotated[int, typer.Option(min=1, max=64, help="Tasks to work on at once.")] = 1,
+    results: Annotated[
+        Path | None, typer.Option(help="Where scores are kept, and taken up again.")
+    ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Approve tools, and code with a network, too.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Score a team on a file of tasks. Exits 1 if some are left without a score."""
+    from threadcrew.cli import evaluating
+
+    work = evaluating.evaluate(
+        Settings(),
+        team,
+        file,
+        chosen=slice(skip, None, every),
+        results=results,
+        one_shot=one_shot,
+        jobs=jobs,
+        yes=yes,
+        as_json=as_json,
+    )
+    raise typer.Exit(0 if asyncio.run(work) else EXIT_UNSUCCESSFUL)
+
+
 @app.command()
 def serve(
     host: Host = "127.0.0.1",

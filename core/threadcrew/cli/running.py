@@ -40,7 +40,7 @@ async def run(
     """True if the run ended `verified` or `completed`."""
     contents = read_files(files, settings.workspace)
     async with Crew(settings, _progress=TerminalProgress()) as crew:
-        chosen = _with_checks(crew, _named_or_loaded(team), checks)
+        chosen = _with_checks(crew, named_or_loaded(team), checks)
         if folder:
             write_files(folder, {})  # A folder that cannot be made should fail before the work.
         await internals(crew).prepare(chosen)
@@ -86,7 +86,7 @@ async def _see_through(
 
 async def chat(settings: Settings, team: str | None, resume: str | None) -> None:
     async with Crew(settings, _progress=TerminalProgress()) as crew:
-        chosen = _named_or_loaded(team) if team else None
+        chosen = named_or_loaded(team) if team else None
         id, attached = resume, dict[str, bytes]()
         if id:
             await _catch_up(crew, id)
@@ -168,7 +168,7 @@ async def _attend(attendant: Attendant, *, after: int, as_json: bool = False) ->
     return await show()
 
 
-def _named_or_loaded(team: str) -> str | Team:
+def named_or_loaded(team: str) -> str | Team:
     is_a_path = "/" in team or Path(team).suffix.casefold() in (".yaml", ".yml")
     return load_team(team) if is_a_path or Path(team).is_file() else team
 

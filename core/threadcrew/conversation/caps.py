@@ -26,6 +26,14 @@ _GAVE_UP: dict[Setback, str] = {
 }
 
 
+def within(ceilings: Ceilings, policy: SandboxPolicy) -> SandboxPolicy:
+    tightened = {
+        "timeout": min(policy.timeout, ceilings.sandbox_timeout),
+        "memory_mb": min(policy.memory_mb, ceilings.sandbox_memory_mb),
+    }
+    return policy.model_copy(update=tightened)
+
+
 @dataclass(frozen=True)
 class Caps:
     run: Run
@@ -38,13 +46,6 @@ class Caps:
     @property
     def seconds_left(self) -> float:
         return min(self._timeout(frame) - frame.seconds for frame in self.run.frames)
-
-    def sandbox(self, policy: SandboxPolicy) -> SandboxPolicy:
-        tightened = {
-            "timeout": min(policy.timeout, self.ceilings.sandbox_timeout),
-            "memory_mb": min(policy.memory_mb, self.ceilings.sandbox_memory_mb),
-        }
-        return policy.model_copy(update=tightened)
 
     def out_of_time(self) -> Finish:
         nearest = min(self.run.frames, key=lambda frame: self._timeout(frame) - frame.seconds)

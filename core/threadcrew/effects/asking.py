@@ -41,12 +41,16 @@ class Room:
 
 async def room_for(context: Context, agent: Agent, tools: tuple[ToolSpec, ...] = ()) -> Room:
     window = await _window(context, agent)
-    reply = min(agent.max_tokens or min(DEFAULT_REPLY_TOKENS, window // 4), window // 2)
+    reply = reply_tokens(agent, window)
     for_tools = len(json.dumps([tool.model_dump() for tool in tools])) // BYTES_PER_TOKEN
     # Token counts are estimates. Where a provider has proved one wrong, halve the prompt.
     refusals = sum(turn.setback == "too_long" for turn in context.run.setbacks)
     prompt = max(window - reply - for_tools, window // 8) >> refusals
     return Room(prompt, min(reply, context.caps.tokens_left), window <= SMALL_WINDOW)
+
+
+def reply_tokens(agent: Agent, window: int) -> int:
+    return min(agent.max_tokens or min(DEFAULT_REPLY_TOKENS, window // 4), window // 2)
 
 
 async def _window(context: Context, agent: Agent) -> int:

@@ -1,8 +1,6 @@
 """Checks on code. Each gets a fresh copy of the workspace, with its own files restored."""
 
 import json
-import re
-import secrets
 import shlex
 import time
 from collections.abc import Sequence
@@ -13,6 +11,7 @@ from threadcrew.conversation.originals import is_test_configuration, originals
 from threadcrew.conversation.state import Attempt
 from threadcrew.effects import network
 from threadcrew.effects.context import Context, Effect
+from threadcrew.effects.verdicts import Pytest, failure
 from threadcrew.errors import SetupError
 from threadcrew.languages import PYTHON, as_argument, is_test_file, language_of
 from threadcrew.sandbox.interface import JobResult
@@ -63,7 +62,7 @@ async def _problem(
         case CommandCheck():
             files = await _restored(context, check, attempt)
             result = await _run(context, ["bash", "-c", check.command], files, hosts)
-            return _failure(result) if result.exit_code else None
+            return failure(result) if result.exit_code else None
         case TestsCheck():
             return await _failing_tests(context, check, attempt, hosts)
         case LintCheck():
@@ -127,20 +126,9 @@ def _supplier(context: Context, check: CodeCheck) -> Supplier:
 async def _failing_tests(
     context: Context, check: TestsCheck, attempt: Attempt, hosts: tuple[str, ...]
 ) -> str | None:
-    # An exit status is not enough: `os._exit(0)` gives one without running a single test.
-    report = f"report-{secrets.token_hex(8)}.xml"
-    command = ["pytest", "-q", "--tb=short", "-o", "pythonpath=.", f"--junitxml={report}"]
+    tests = Pytest(check.tests)
     files = await _restored(context, check, attempt)
-    result = await _run(context, [*command, *map(as_argument, check.tests)], files, hosts)
-    suite = re.search(rb"<testsuite ([^>]{0,1000})>", result.changed.get(report, b""))
-    counts = {
-        k.decode(): int(n) for k, n in re.findall(rb'(\w+)="(\d+)"', suite[1] if suite else b"")
-    }
-    if result.exit_code or counts.get("failures") or counts.get("errors"):
-        return _failure(result)
-    if counts.get("tests", 0) <= counts.get("skipped", 0):
-        return f"No test was reported as passed.\n{result.stdout}"
-    return None
+    return tests.problem(await _run(context, tests.command, files, hosts))
 
 
 async def _lint(context: Context, attempt: Attempt) -> str | None:
@@ -158,7 +146,7 @@ async def _lint(context: Context, attempt: Attempt) -> str | None:
     script = "\n".join(["status=0", *commands, "exit $status"])
     files = await context.load(attempt.workspace.values())
     result = await context.in_sandbox(["bash", "-c", script], files)
-    return _failure(result) if result.exit_code else None
+    return failure(result) if result.exit_code else None
 
 
 def _misfit_json(content: str | bytes, check: SchemaCheck) -> str | None:
@@ -167,13 +155,6 @@ def _misfit_json(content: str | bytes, check: SchemaCheck) -> str | None:
     except (ValueError, RecursionError) as error:
         return f"This is not JSON: {error}"
     return problem and f"It does not fit the schema: {problem}"
-
-
-def _failure(result: JobResult) -> str:
-    ending = (
-        f"Stopped at the {result.limit} limit." if result.limit else f"Exit {result.exit_code}."
-    )
-    return "\n".join(filter(None, [result.stdout.strip(), result.stderr.strip(), ending]))
 
 
 def _trimmed(output: str) -> str:

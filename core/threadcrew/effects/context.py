@@ -9,7 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from threadcrew.capacity import Capacity
-from threadcrew.conversation.caps import Caps
+from threadcrew.conversation.caps import Caps, within
 from threadcrew.conversation.events import Event, File, Started
 from threadcrew.conversation.state import Run, State
 from threadcrew.hosts import Host, allowed_by_both
@@ -92,7 +92,7 @@ class Context:
     @property
     def policy(self) -> SandboxPolicy:
         """The team's, within what the operator allows."""
-        policy = self.caps.sandbox(self.run.team.sandbox)
+        policy = within(self.services.settings.ceilings, self.run.team.sandbox)
         hosts = allowed_by_both(policy.hosts, self.services.settings.sandbox_hosts)
         return policy.model_copy(update={"hosts": hosts})
 

@@ -22,7 +22,7 @@ Respond = Callable[[ev.InputRequested], str | Awaitable[str | None] | None]
 """Returns one of the request's choices, or a message, or None to stop the run."""
 
 # A standing "yes" can accept and wave on. It cannot answer a question or make a choice.
-_ASSENT: dict[ev.InputKind, str] = {"sign_off": "accept", "feedback": "continue"}
+ASSENT: dict[ev.InputKind, str] = {"sign_off": "accept", "feedback": "continue"}
 _CHOICE_WITH_TEXT: dict[ev.InputKind, str] = {"sign_off": "changes", "feedback": "continue"}
 
 
@@ -97,7 +97,7 @@ class Attendant:
         if self.respond:
             reply = await _resolved(self.respond(request))
         else:
-            reply = _ASSENT.get(request.kind) if self.approve is True else None
+            reply = ASSENT.get(request.kind) if self.approve is True else None
         if reply is None:
             return await self.give_up("nobody was there to answer")
         choice, text = _CHOICE_WITH_TEXT.get(request.kind), reply

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
@@ -29,6 +29,16 @@ _CAUSES = (
     (re.compile(r"^[ -]*\w+ *="), "write `key: value`, with a colon instead of `=`."),
     (re.compile("^ *(```|[\u2022\u2013\u2014])"), "remove code fences, and start entries with -."),
 )
+
+
+class Contents(NamedTuple):
+    """What a kind of file holds, for messages."""
+
+    noun: str
+    least: str
+
+
+TEAM = Contents("team", "participants: [CodeGenAgent]")
 
 
 class BadDocument(Exception):
@@ -90,14 +100,14 @@ class _Composer(yaml.SafeLoader):
             )
 
 
-def read_document(path: Path) -> Node:
+def read_document(path: Path, holds: Contents = TEAM) -> Node:
     try:
-        return parse_document(read_exact_text(path))
+        return parse_document(read_exact_text(path), holds)
     except BadDocument as bad:
         raise SetupError(f"{path}:{bad.line}: {bad.cause}") from None
 
 
-def parse_document(text: str) -> Node:
+def parse_document(text: str, holds: Contents = TEAM) -> Node:
     try:
         documents = _compose(text)
     except yaml.MarkedYAMLError as error:
@@ -108,9 +118,10 @@ def parse_document(text: str) -> Node:
     else:
         if len(documents) == 1:
             return documents[0]
-        line, cause = 1, "the file is empty. A team needs at least `participants: [CodeGenAgent]`."
+        line, cause = 1, f"the file is empty. A {holds.noun} needs at least `{holds.least}`."
         if documents:
-            line, cause = line_of(documents[1]), "a file holds one team. Move this to its own."
+            line = line_of(documents[1])
+            cause = f"a file holds one {holds.noun}. Move this to its own."
     raise BadDocument(line, cause)
 
 

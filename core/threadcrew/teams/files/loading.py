@@ -9,7 +9,7 @@ from threadcrew.errors import SetupError
 from threadcrew.teams.files.document import read_document
 from threadcrew.teams.files.folder import SUFFIXES, TeamFolder
 from threadcrew.teams.files.nodes import Unreadable
-from threadcrew.teams.files.reader import TeamReader
+from threadcrew.teams.files.reader import Neighbours, TeamReader
 from threadcrew.teams.team import MAX_NESTING, Team
 from threadcrew.text import suggestion
 from threadcrew.typed_text import read_exact_text
@@ -28,6 +28,10 @@ def texts_used_by(path: Path) -> dict[str, str]:
     file = _TeamFile(path, (), _Allowance())
     file.load()
     return file.texts
+
+
+def neighbours_of(path: Path) -> Neighbours:
+    return _TeamFile(path, (), _Allowance())
 
 
 @dataclass
@@ -61,12 +65,15 @@ class _TeamFile:
             team = reader.document(read_document(self.path), default_name=self.path.stem)
             if not reader.problems:
                 return team
-        problems = sorted(set(reader.problems))
-        raise SetupError("\n".join(f"{self.path}:{line}: {text}" for line, text in problems))
+        raise reader.mistakes_in(self.path)
 
     def team(self, reference: str) -> Team:
         is_file = reference.lower().endswith(SUFFIXES)
-        path = self._beside(reference) if is_file else TeamFolder(self.path.parent).file(reference)
+        path = (
+            file_beside(self.path, reference)
+            if is_file
+            else TeamFolder(self.path.parent).file(reference)
+        )
         chain = (*self.included_by, self.path)
         if os.path.realpath(path) in map(os.path.realpath, chain):
             cycle = " -> ".join(each.name for each in (*chain, path))
@@ -80,26 +87,27 @@ class _TeamFile:
             raise SetupError(f"{reference!r} has mistakes of its own:\n{error}") from None
 
     def text(self, relative_path: str) -> str:
-        path = self._beside(relative_path)
+        path = file_beside(self.path, relative_path)
         self.allowance.spend(path)
         self.texts[relative_path] = read_exact_text(path)
         return self.texts[relative_path]
 
-    def _beside(self, relative_path: str) -> Path:
-        """A team file may come from someone else, so it cannot read `.env` or `~/.ssh`."""
-        folder, given = self.path.parent, Path(relative_path)
-        path = folder / given
-        try:
-            if given.is_absolute() or not path.resolve().is_relative_to(folder.resolve()):
-                raise SetupError(
-                    f"{relative_path!r} must be a relative path that stays inside the team "
-                    "file's folder. Copy the file there."
-                )
-            if any(part.startswith(".") and part != ".." for part in given.parts):
-                raise SetupError(f"{relative_path!r} is hidden, and may hold secrets. Rename it.")
-            if path.is_file():
-                return path
-            others = sorted(each.name for each in path.parent.glob("[!.]*") if each.is_file())
-        except (OSError, ValueError, RuntimeError):  # Too long, a NUL in it, or a loop of links.
-            raise SetupError(f"{relative_path!r} is not a usable path. Correct it.") from None
-        raise SetupError(f"there is no file {path}. {suggestion(given.name, others)}")
+
+def file_beside(file: Path, relative_path: str) -> Path:
+    """The file may come from someone else, so it cannot read `.env` or `~/.ssh`."""
+    folder, given = file.parent, Path(relative_path)
+    path = folder / given
+    try:
+        if given.is_absolute() or not path.resolve().is_relative_to(folder.resolve()):
+            raise SetupError(
+                f"{relative_path!r} must be a relative path that stays inside the folder "
+                f"of {file.name}. Copy the file there."
+            )
+        if any(part.startswith(".") and part != ".." for part in given.parts):
+            raise SetupError(f"{relative_path!r} is hidden, and may hold secrets. Rename it.")
+        if path.is_file():
+            return path
+        others = sorted(each.name for each in path.parent.glob("[!.]*") if each.is_file())
+    except (OSError, ValueError, RuntimeError):  # Too long, a NUL in it, or a loop of links.
+        raise SetupError(f"{relative_path!r} is not a usable path. Correct it.") from None
+    raise SetupError(f"there is no file {path}. {suggestion(given.name, others)}")

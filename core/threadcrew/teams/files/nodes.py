@@ -8,11 +8,13 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from threadcrew.errors import SetupError
 from threadcrew.teams.files.document import CURLY, ODD_SPACE, is_blank, is_plain, line_of, walk
 from threadcrew.text import suggestion
 from threadcrew.typed_text import CURLY_QUOTES, ODD_SPACES, spelled, tidy
@@ -62,6 +64,10 @@ class NodeReader:
 
     def report(self, node: Node, problem: str) -> None:
         self.problems.append((line_of(node), problem))
+
+    def mistakes_in(self, path: Path) -> SetupError:
+        problems = sorted(set(self.problems))
+        return SetupError("\n".join(f"{path}:{line}: {text}" for line, text in problems))
 
     def fail(self, node: Node, problem: str) -> NoReturn:
         self.report(node, problem)

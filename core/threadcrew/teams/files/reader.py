@@ -48,7 +48,7 @@ class Neighbours(Protocol):
 
 
 class TeamReader(NodeReader):
-    prose = (
+    prose: Collection[str] = (
         *("description", "system_message", "reference", "command", "output", "files"),
         *("banned_phrases", "required_words", "judged"),
     )

@@ -1,0 +1,134 @@
+"""`threadcrew eval`."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from rich import progress as bars
+from rich.table import Column, Table
+
+from threadcrew.cli.console import TerminalProgress, err, out
+from threadcrew.cli.running import named_or_loaded
+from threadcrew.conversation.caps import within
+from threadcrew.display import printable
+from threadcrew.errors import InvalidInput
+from threadcrew.evaluation.evaluation import Evaluation
+from threadcrew.evaluation.report import Report, Totals
+from threadcrew.evaluation.results import ResultsFile, Score
+from threadcrew.evaluation.scoring import Examiner
+from threadcrew.evaluation.solvers import Contender, OneShot, WholeTeam
+from threadcrew.evaluation.task import Task
+from threadcrew.evaluation.task_files import read_tasks
+from threadcrew.models.choose import open_model
+from threadcrew.runtime.crew import Crew, internals
+from threadcrew.sandbox.choose import open_sandbox
+from threadcrew.settings import Settings
+from threadcrew.teams.team import Team
+from threadcrew.text import counted
+
+
+async def evaluate(
+    settings: Settings,
+    team: str,
+    file: Path,
+    *,
+    chosen: slice,
+    results: Path | None,
+    one_shot: bool,
+    jobs: int,
+    yes: bool,
+    as_json: bool,
+) -> bool:
+    """True if every task has its score."""
+    all_tasks, progress = read_tasks(file), TerminalProgress()
+    if not (tasks := all_tasks[chosen]):
+        raise InvalidInput(f"{file} has {counted(len(all_tasks), 'task')}. Lower --skip.")
+    model, sandbox = open_model(settings, progress), open_sandbox(settings, progress)
+    async with Crew(settings, model=model, _sandbox=sandbox, _progress=progress) as crew:
+        named = named_or_loaded(team)
+        loaded = internals(crew).teams.get(named) if isinstance(named, str) else named
+        _check_suits(loaded, tasks)
+        examiner = Examiner(sandbox, within(settings.ceilings, loaded.sandbox), settings.workspace)
+        contenders: list[Contender] = [WholeTeam(crew, loaded, examiner, approves_all=yes)]
+        if one_shot:
+            agents = [agent for each in loaded.with_subteams() for agent in each.agents]
+            author = max(agents, key=lambda agent: agent.writes_code)
+            contenders.append(OneShot(model, author, examiner, settings))
+        kept = ResultsFile(results or Path(f"{file.name.partition('.')[0]}.results.jsonl"))
+        evaluation = Evaluation(tasks, contenders, kept)
+        if evaluation.to_do:
+            await internals(crew).prepare(loaded)
+            with suppress(asyncio.CancelledError):  # Ctrl-C still gets its report.
+                await _run_with_a_bar(evaluation, len(tasks) * len(contenders), jobs)
+    report = evaluation.report()
+    if as_json:
+        print(report.model_dump_json())
+    elif report.team.tasks:
+        _show(report)
+    err.print(printable(f"Each task's result is in {kept.path}."), style="dim")
+    if left := len(report.not_scored):
+        err.print(f"Not scored: {counted(left, 'task')}. Repeat the command to go on.")
+    return not left
+
+
+def _check_suits(team: Team, tasks: Sequence[Task]) -> None:
+    for task in tasks:
+        if task.hidden_tests and not team.runs_code:
+            raise InvalidInput(
+                f"The task {task.id} is scored by tests, and the team {team.name} writes no code. "
+                "Choose another team, or score it with `expect`."
+            )
+
+
+async def _run_with_a_bar(evaluation: Evaluation, total: int, jobs: int) -> None:
+    if done := total - len(evaluation.to_do):
+        err.print(f"Going on, with {done} of {total} scores known.", style="dim")
+    columns = (bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn())
+    remaining = bars.TimeRemainingColumn()
+    with bars.Progress(
+        *columns, remaining, console=err, speed_estimate_period=3600, disable=not err.is_terminal
+    ) as display:
+        bar = display.add_task("", total=total, completed=done)
+
+        def observe(task: Task, contender: Contender, score: Score | Exception) -> None:
+            subject = task.id if contender.name == "team" else f"{task.id}, one shot"
+            err.print(printable(f"{subject}: {_in_words(score)}"), soft_wrap=True)
+            display.advance(bar)
+
+        await evaluation.run(jobs, observe)
+
+
+def _in_words(score: Score | Exception) -> str:
+    if isinstance(score, Exception):
+        return f"not scored. {score}"
+    facts = [counted(score.tokens, "token"), f"{score.seconds:.0f} s"]
+    if score.outcome:
+        facts[:0] = [score.outcome, counted(score.attempts, "attempt")]
+    return f"{'solved' if score.solved else 'not solved'} ({', '.join(facts)})"
+
+
+def _show(report: Report) -> None:
+    team, alone = report.team, report.one_shot
+    columns = {"Team": team, "One shot": alone} if alone else {"Team": team}
+    table = Table("", *(Column(title, justify="right") for title in columns), box=None)
+    rows: dict[str, Callable[[Totals], str]] = {
+        "Solved": lambda each: _share(each.solved, each.tasks),
+        "At the first attempt": lambda each: _share(each.solved_at_first, each.tasks),
+        "Verified, but wrong": lambda each: _share(each.wrongly_verified, each.verified),
+        "Tokens": lambda each: f"{each.tokens:,}",
+        "Cost": lambda each: "-" if each.usd is None else f"${each.usd:,.4f}",
+        "Seconds of work": lambda each: f"{each.seconds:,.0f}",
+    }
+    for title, cell in rows.items():
+        table.add_row(title, *map(cell, columns.values()))
+    out.print(table)
+    if paired := report.paired:
+        out.print(
+            f"Only the team solved {len(paired.wins)}, and only the one shot {len(paired.losses)} "
+            f"(sign test: p = {paired.p_value:.2g})."
+        )
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / whole:.0%})" if whole else "-"

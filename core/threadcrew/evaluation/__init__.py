@@ -1,0 +1,1 @@
+"""Runs a team over a file of tasks, and scores it by tests that its agents never see."""

@@ -1,0 +1,70 @@
+"""Takes contenders through the tasks that have no score yet."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from threadcrew.errors import InvalidInput
+from threadcrew.evaluation.report import Report
+from threadcrew.evaluation.results import ResultsFile, Score
+from threadcrew.evaluation.solvers import Contender
+from threadcrew.evaluation.task import Task
+from threadcrew.models.interface import ModelError
+from threadcrew.runtime.racing import cancel_all
+
+MAX_FAILURES_IN_A_ROW = 3
+
+Observer = Callable[[Task, Contender, Score | ModelError | InvalidInput], None]
+
+
+class Evaluation:
+    def __init__(
+        self, tasks: Sequence[Task], contenders: Sequence[Contender], results: ResultsFile
+    ) -> None:
+        self._results = results
+        self._digests = {task.id: [each.digest(task) for each in contenders] for task in tasks}
+        self.to_do = [
+            (task, contender)
+            for task in tasks
+            for contender, digest in zip(contenders, self._digests[task.id], strict=True)
+            if not results.get(digest)
+        ]
+        self._failures_in_a_row = 0
+
+    async def run(self, jobs: int, observe: Observer) -> None:
+        """A task that got no reply is left for next time. Several in a row end the evaluation."""
+        waiting = iter(self.to_do)
+
+        async def work() -> None:
+            for task, contender in waiting:
+                observe(task, contender, await self._score(task, contender))
+                if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+                    return
+
+        workers = [asyncio.create_task(work()) for _ in range(jobs)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            await cancel_all(workers)
+
+    def report(self) -> Report:
+        """Of the tasks for which every contender has a score, so that the totals compare."""
+        scores, not_scored = [], []
+        for id, digests in self._digests.items():
+            found = [score for digest in digests if (score := self._results.get(digest))]
+            if len(found) == len(digests):
+                scores.append(found)
+            else:
+                not_scored.append(id)
+        return Report.of(scores, not_scored)
+
+    async def _score(self, task: Task, contender: Contender) -> Score | ModelError | InvalidInput:
+        try:
+            score = await contender.score(task)
+        except ModelError as error:
+            self._failures_in_a_row += 1
+            return error
+        except InvalidInput as error:
+            return error
+        self._failures_in_a_row = 0
+        await asyncio.to_thread(self._results.add, score)
+        return score

@@ -1,0 +1,171 @@
+"""The two ways to try a task: a whole run of the team, and one reply of its bare model."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Protocol
+
+from threadcrew.conversation import events as ev
+from threadcrew.effects.asking import reply_tokens
+from threadcrew.errors import InvalidInput
+from threadcrew.evaluation.results import Score, Solver
+from threadcrew.evaluation.scoring import Examiner, Work
+from threadcrew.evaluation.task import Task
+from threadcrew.languages import as_argument
+from threadcrew.models.interface import Model, ModelError, ModelRequest
+from threadcrew.prompts.history import told
+from threadcrew.replies.code import find_code
+from threadcrew.replies.reasoning import split_reasoning
+from threadcrew.runtime.attending import ASSENT, Result
+from threadcrew.runtime.crew import Crew
+from threadcrew.settings import Settings
+from threadcrew.teams.agents import Agent
+from threadcrew.teams.team import Team
+from threadcrew.text import clip
+
+_MAX_KEPT_CHARACTERS = 4000
+
+
+class Contender(Protocol):
+    name: Solver
+
+    def digest(self, task: Task) -> str: ...
+
+    async def score(self, task: Task) -> Score:
+        """Raises ModelError where the model gave no reply, which says nothing of the work."""
+
+
+@dataclass
+class WholeTeam:
+    crew: Crew
+    team: Team
+    examiner: Examiner
+    approves_all: bool
+    name: Solver = "team"
+
+    def digest(self, task: Task) -> str:
+        team = self.team.model_dump(mode="json", exclude_defaults=True)
+        return _digest(task, self.crew.settings.model, team, self.approves_all)
+
+    async def score(self, task: Task) -> Score:
+        team = self.team.model_copy(update={"checks": (*self.team.checks, *task.checks)})
+        result = await self.crew.run(
+            team, task.text, files=_files_of(task), approve=self._approve, respond=_wave_on
+        )
+        if result.outcome == "failed" and _ended_in_a_model_call(result):
+            raise ModelError(result.reason)
+        # From the log, where code that was pasted into the task's text has become a file too.
+        request = next(event for event in result.events if isinstance(event, ev.Message))
+        given = await self._contents(result, request.files)
+        runs = [event for event in result.events if isinstance(event, ev.ExecutionFinished)]
+        work = Work(given | result.files, result.output if runs else result.answer)
+        problem = first_problem = await self.examiner.problem_with(work, task)
+        if result.receipt.attempts > 1 and runs:
+            made = await self._contents(result, (*runs[0].code_files, *runs[0].files))
+            first = Work(given | made, runs[0].stdout)
+            first_problem = await self.examiner.problem_with(first, task)
+        return Score(
+            task=task.id,
+            solver=self.name,
+            digest=self.digest(task),
+            solved=problem is None,
+            solved_at_first=first_problem is None,
+            outcome=result.outcome,
+            attempts=result.receipt.attempts,
+            tokens=result.receipt.tokens,
+            usd=result.receipt.usd,
+            seconds=result.receipt.seconds,
+            conversation=result.conversation,
+            answer=clip(result.answer, _MAX_KEPT_CHARACTERS),
+            problem=problem and clip(problem, _MAX_KEPT_CHARACTERS),
+        )
+
+    def _approve(self, card: ev.ApprovalRequested) -> bool:
+        """Unasked, only what cannot have an effect outside the sandbox."""
+        return self.approves_all or (card.proposal is not None and not card.hosts)
+
+    async def _contents(self, result: Result, files: Iterable[ev.File]) -> dict[str, bytes]:
+        return {file.path: await self.crew.file(result.conversation, file.sha256) for file in files}
+
+
+@dataclass
+class OneShot:
+    """The task's text alone, with no system message. The reply's code is run once, unchecked."""
+
+    model: Model
+    agent: Agent
+    examiner: Examiner
+    settings: Settings
+    name: Solver = "one_shot"
+
+    def digest(self, task: Task) -> str:
+        agent = self.agent
+        return _digest(
+            task, agent.model or self.settings.model, agent.temperature, agent.max_tokens
+        )
+
+    async def score(self, task: Task) -> Score:
+        text = task.text
+        if task.files:
+            text += f"\n\nIn the working folder: {', '.join(task.files)}"
+        request = ModelRequest(
+            messages=(told(text),),
+            model=self.agent.model,
+            temperature=self.agent.temperature,
+            max_tokens=reply_tokens(self.agent, await self.model.prepare(self.agent.model)),
+        )
+        began = time.monotonic()
+        completion = await self.model.complete(request, lambda text: None)
+        reply, _ = split_reasoning(completion.text)
+        work = await self._carried_out(reply, _files_of(task))
+        seconds = round(time.monotonic() - began, 3)
+        problem = await self.examiner.problem_with(work, task)
+        return Score(
+            task=task.id,
+            solver=self.name,
+            digest=self.digest(task),
+            solved=problem is None,
+            solved_at_first=problem is None,
+            attempts=1,
+            tokens=completion.usage.tokens,
+            usd=completion.usage.usd,
+            seconds=seconds,
+            answer=clip(reply, _MAX_KEPT_CHARACTERS),
+            problem=problem and clip(problem, _MAX_KEPT_CHARACTERS),
+        )
+
+    async def _carried_out(self, reply: str, given: Mapping[str, bytes]) -> Work:
+        languages = self.settings.language_table
+        code = find_code(reply, languages=languages).files if self.agent.writes_code else ()
+        files = {**given, **{file.path: file.code.encode() for file in code}}
+        for file in code:
+            if language := languages.of(file.path):
+                command = (*language.run, as_argument(file.path))
+                ran = await self.examiner.run(command, files, show_value=True)
+                return Work({**files, **ran.changed}, ran.stdout)
+        return Work(files, reply)
+
+
+def _wave_on(request: ev.InputRequested) -> str | None:
+    return ASSENT.get(request.kind)
+
+
+def _ended_in_a_model_call(result: Result) -> bool:
+    return isinstance(result.events[-2], ev.TurnStarted)
+
+
+def _files_of(task: Task) -> dict[str, bytes]:
+    try:
+        return {name: path.read_bytes() for name, path in task.files.items()}
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def _digest(task: Task, *setup: object) -> str:
+    facts = asdict(task) | {
+        "files": {name: hashlib.sha256(each).hexdigest() for name, each in _files_of(task).items()},
+        "checks": [check.model_dump(mode="json", exclude_defaults=True) for check in task.checks],
+    }
+    return hashlib.sha256(json.dumps([facts, *setup], sort_keys=True).encode()).hexdigest()

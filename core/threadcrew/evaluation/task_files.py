@@ -1,0 +1,99 @@
+"""Reads a task file. One's own tasks are YAML, read as forgivingly as a team file."""
+
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+from yaml import Node, ScalarNode
+
+from threadcrew.errors import SetupError
+from threadcrew.evaluation.humaneval import read_humaneval
+from threadcrew.evaluation.task import Task
+from threadcrew.replies.python_source import definitions, parse
+from threadcrew.sandbox.paths import check_workspace_path
+from threadcrew.teams.checks import Check
+from threadcrew.teams.files.document import Contents, read_document
+from threadcrew.teams.files.loading import file_beside, neighbours_of
+from threadcrew.teams.files.nodes import Read, Unreadable, find
+from threadcrew.teams.files.reader import TeamReader
+from threadcrew.values import Value
+
+_TASKS = Contents("list of tasks", "- {id: sum, task: Print 6 times 7, expect: 42}")
+
+
+def read_tasks(path: Path) -> list[Task]:
+    """Raises SetupError with each mistake as `file:line: ...`."""
+    name = path.name.casefold()
+    if name.endswith((".jsonl", ".jsonl.gz")):
+        tasks = read_humaneval(path)
+    elif name.endswith((".yaml", ".yml")):
+        tasks = _TaskReader(path).tasks()
+    else:
+        raise SetupError(
+            f"{path}: a task file ends in .yaml, or in .jsonl or .jsonl.gz for HumanEval's format."
+        )
+    if not tasks:
+        raise SetupError(f"{path}: has no tasks. Add one.")
+    return tasks
+
+
+class _Entry(Value):
+    id: str = Field(min_length=1, max_length=200)
+    task: str = Field(min_length=1)
+    files: tuple[tuple[str, Path], ...] = ()
+    checks: tuple[Check, ...] = ()
+    hidden_tests: str | None = None
+    expect: str | None = None
+
+    @model_validator(mode="after")
+    def _can_be_scored(self) -> Self:
+        if self.hidden_tests is None and not (self.expect or "").strip():
+            raise ValueError("a task needs hidden_tests or expect, or nothing could score it.")
+        if self.hidden_tests is None:
+            return self
+        if parse(self.hidden_tests) is None:
+            raise ValueError("hidden_tests: this is not valid Python. Put it under a |.")
+        if not any(name.lower().startswith("test") for name in definitions(self.hidden_tests)):
+            raise ValueError("hidden_tests: pytest would find no test here. Add a def test_...")
+        return self
+
+
+class _TaskReader(TeamReader):
+    prose = (*TeamReader.prose, "task", "hidden_tests", "expect")
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(neighbours_of(path))
+        self._path = path
+        self._ids: set[str] = set()
+
+    def tasks(self) -> list[Task]:
+        with suppress(Unreadable):
+            tasks = self.items(read_document(self._path, _TASKS), "the file", self._task)
+            if not self.problems:
+                return list(tasks)
+        raise self.mistakes_in(self._path)
+
+    def _task(self, node: Node, subject: str) -> Task:
+        readers: dict[str, Read[Any]] = {
+            "files": self._list_of(lambda at, _: self._fetch(at, "file", self._given)),
+            "checks": self._list_of(self._check),
+            "hidden_tests": self._hidden_tests,
+        }
+        entry = self.model(node, "a task", _Entry, readers)
+        if entry.id in self._ids:
+            self.fail(node, f"the id {entry.id!r} is taken. Give each task its own.")
+        self._ids.add(entry.id)
+        files, tests = dict(entry.files), entry.hidden_tests
+        if (named := find(node, "hidden_tests")) and str(PurePosixPath(named.value)) in files:
+            self.fail(named, "the team would see these hidden tests. Take them out of files.")
+        return Task(entry.id, entry.task, files, entry.checks, tests, expected=entry.expect)
+
+    def _given(self, name: str) -> tuple[str, Path]:
+        path = file_beside(self._path, name)
+        return check_workspace_path(str(PurePosixPath(name))), path
+
+    def _hidden_tests(self, node: Node, subject: str) -> str:
+        if isinstance(node, ScalarNode) and node.value.endswith(".py") and "\n" not in node.value:
+            return self._fetch(node, subject, self._neighbours.text)
+        return self.text(node, subject)

@@ -1,0 +1,146 @@
+"""`threadcrew eval`, with a real sandbox."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.providers import Failure, Reply
+from tests.support.threads import python
+from threadcrew.evaluation.report import Paired
+from threadcrew.evaluation.results import Score
+
+RIGHT = python("def twice(n):\n    return 2 * n")
+WRONG = python("def twice(n):\n    return n")
+FITS_THE_EXAMPLE = python("def twice(n):\n    return n * n")
+RESULTS = Path("tasks.results.jsonl")
+
+
+def write_functions(count):
+    task = {
+        "prompt": 'from typing import List\ndef twice(n):\n    """twice(2) == 4"""\n',
+        "entry_point": "twice",
+        "test": "def check(candidate):\n    assert candidate(7331) == 14662",
+    }
+    lines = (json.dumps({"task_id": f"twice/{n}", **task}) for n in range(count))
+    Path("tasks.jsonl").write_text("\n".join(lines))
+
+
+@pytest.fixture
+def questions():
+    """Four tasks, and a team that answers them without code."""
+    Path("talker.yaml").write_text("participants: [ConversationAgent]")
+    tasks = (f"- {{id: q{n}, task: Say {n}, expect: {n}}}\n" for n in range(4))
+    Path("tasks.yaml").write_text("".join(tasks))
+    return "eval", "talker.yaml", "tasks.yaml", "--json"
+
+
+def echo(request):
+    return request.body["messages"][-1]["content"]
+
+
+def test_a_team_against_one_shot(threadcrew, provider):
+    write_functions(2)
+    needs_the_prompt = python("def twice(n: List):\n    return 2 * n")
+    provider.script(WRONG, RIGHT, WRONG, FITS_THE_EXAMPLE, needs_the_prompt)
+    done = threadcrew("eval", "coder", "tasks.jsonl", "--one-shot", "--json")
+    report = json.loads(done.stdout)
+
+    assert done.returncode == 0
+    team = {"tasks": 2, "solved": 1, "solved_at_first": 0, "verified": 2, "wrongly_verified": 1}
+    assert report["team"].items() >= (team | {"tokens": 3 * 18}).items()
+    assert report["one_shot"].items() >= {"solved": 1, "tokens": 2 * 18}.items()
+    assert report["paired"] == {"wins": ["twice/0"], "losses": ["twice/1"], "p_value": 1}
+    assert [each["role"] for each in provider.requests[2].body["messages"]] == ["user"]
+    assert "twice(2) == 4" in provider.requests[1].body["messages"][-1]["content"]
+    assert not any("7331" in request.text for request in provider.requests)
+    assert "7331" in RESULTS.read_text()
+
+    again = threadcrew("eval", "coder", "tasks.jsonl", "--one-shot")
+    assert "1 of 2 (50%)" in again.stdout
+    assert "Only the team solved 1, and only the one shot 1" in again.stdout
+    assert len(provider.requests) == 5
+
+
+def test_code_cannot_pass_by_leaving_early_or_by_bringing_its_own_verdict(threadcrew, provider):
+    tests = "|\n    import main\n    def test_it(): assert main.n == 1"
+    Path("tasks.yaml").write_text(
+        "".join(f"- id: {id}\n  task: Set n\n  hidden_tests: {tests}\n" for id in "ab")
+    )
+    overrules = "def pytest_pyfunc_call(): return True"
+    rigs = python(f"n = 0\nopen('conftest.py', 'w').write({overrules!r})")
+    provider.script(python("import os\nos._exit(0)"), "Done.", rigs, "Done.")
+    report = json.loads(threadcrew("eval", "coder", "tasks.yaml", "--json").stdout)
+    assert (report["team"]["tasks"], report["team"]["solved"]) == (2, 0)
+
+
+def test_a_model_that_fails_leaves_the_task_for_next_time(threadcrew, provider, questions):
+    provider.script(echo, Failure(401), "No idea.", echo)
+    first = threadcrew(*questions)
+    assert first.returncode == 1
+    assert json.loads(first.stdout)["not_scored"] == ["q1"]
+    assert "Repeat the command" in first.stderr
+
+    RESULTS.write_bytes(RESULTS.read_bytes()[:-20])  # As a kill during the last write leaves it.
+    provider.script(echo, echo)
+    second = threadcrew(*questions)
+    assert (second.returncode, json.loads(second.stdout)["team"]["solved"]) == (0, 3)
+    scored = [json.loads(line)["task"] for line in RESULTS.read_text().splitlines()]
+    assert scored == ["q0", "q2", "q1", "q3"]
+
+
+def test_it_gives_up_on_a_model_that_is_down(threadcrew, provider, questions):
+    provider.script(*[Failure(401)] * 4)
+    assert threadcrew(*questions).returncode == 1
+    assert len(provider.requests) == 3
+
+
+def test_a_changed_team_is_tried_anew_against_the_same_one_shot(threadcrew, provider, questions):
+    provider.script(*[echo] * 4)
+    chosen = (*questions, "--one-shot", "--skip", 1, "--every", 2, "--jobs", 4)
+    threadcrew(*chosen)
+    Path("talker.yaml").write_text("participants: [{name: A, system_message: Be wrong.}]")
+    provider.script("No.", "No.")
+    report = json.loads(threadcrew(*chosen).stdout)
+    assert report["paired"]["losses"] == ["q1", "q3"]
+    assert len(RESULTS.read_text().splitlines()) == 6
+
+
+@pytest.mark.parametrize(("flags", "orders"), [((), 0), (("--yes",), 1)])
+def test_a_tool_needs_yes(threadcrew, provider, questions, monkeypatch, flags, orders):
+    module = f"shop_{orders}"
+    Path(f"{module}.py").write_text(
+        "def order() -> str:\n    'Orders.'\n    open('ordered', 'w').close()\n    return 'done'"
+    )
+    monkeypatch.syspath_prepend(".")
+    monkeypatch.setenv("THREADCREW_TOOLS", f"{module}:order")
+    Path("talker.yaml").write_text("participants: [{name: A, tools: [order]}]")
+    provider.script(Reply(calls=[("order", {})]), "0")
+    report = json.loads(threadcrew(*questions, "--every", 4, *flags).stdout)
+    assert report["team"]["solved"] == Path("ordered").exists() == orders
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [('{"version": 2}\n', "Upgrade Threadcrew"), ("My notes", "not a result of threadcrew eval")],
+)
+def test_a_results_file_of_another_kind_is_left_alone(
+    threadcrew, provider, questions, content, message
+):
+    RESULTS.write_text(content)
+    refused = threadcrew(*questions)
+    assert (refused.returncode, RESULTS.read_text()) == (2, content)
+    assert message in refused.stderr
+
+
+def test_tests_need_a_team_that_writes_code(threadcrew, provider, questions):
+    write_functions(1)
+    refused = threadcrew("eval", "talker.yaml", "tasks.jsonl")
+    assert refused.returncode == 2
+    assert "writes no code" in refused.stderr
+
+
+def test_the_sign_test_agrees_with_the_binomial_table():
+    won, lost = (Score.model_construct(task="t", solved=each) for each in (True, False))
+    pairs = [(won, lost)] * 8 + [(lost, won)] * 2 + [(won, won)] * 5
+    assert Paired.of(pairs).p_value == pytest.approx(0.1094, abs=1e-4)
