@@ -30,7 +30,7 @@ FOLLOW = """
 import json, pandas as pd
 tables = {}
 for path, code in json.load(open("instructions")).items():
-    exec(code, names := {"pd": pd})
+    exec(code, names := {"pd": pd, "json": json})
     tables[path] = {str(n): [v.dtype.kind, *map(str, v)] for n, v in names["df"].items()}
 print(json.dumps(tables))
 """
@@ -112,6 +112,39 @@ async def test_encodings_and_separators(sandbox):
     )
     assert "3 rows. Columns: 'day' (datetime), 'city' (text), 'zip' (text)" in texts["clean.csv"]
     assert "2024-01-05,Zürich,01234,3,1234.5" in texts["german.csv"]
+
+
+async def test_json_records_get_the_same_care(sandbox):
+    types = (str, str, str, int, float)
+    rows = [
+        {key: kind(it) for key, kind, it in zip(EXPECTED, types, row.split(","), strict=True)}
+        for row in ROWS
+    ]
+    clean = json.dumps(rows, ensure_ascii=False)
+    await assert_all_are_the_clean_table(
+        sandbox,
+        {
+            "clean.json": clean,
+            "windows.json": clean.encode("utf-16"),
+            "lines.jsonl": "\r\n".join(map(json.dumps, rows)),
+            "wrapped.json": json.dumps({"links": [{"rel": "next"}], "data": {"items": rows}}),
+            "as text.json": re.sub(r'("price": )([\d.]+)', r'\1"\2"', clean),
+            "partly text.json": clean.replace("1200", '"1200"').replace("19.99", '"$19.99"'),
+            "day first.json": re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\3/\2/\1", clean),
+            "padded.json": clean.replace("Zürich", " Zu\u0308rich "),
+        },
+    )
+    texts, tables = await follow(
+        sandbox,
+        {
+            "gaps.json": '[{"id": "7", "n": 1.5}, {"id": "8", "n": "n/a"}, {"id": "9", "n": null}]',
+            "doubts.json": '[{"day": "01/02/2024", "n": 1}, {"day": "03/04/2024", "n": "few"}]',
+            "cut.jsonl": '{"a": 1}\n{"a": 2}\n{"a": ',
+        },
+    )
+    assert tables["gaps.json"] == {"id": ["O", "7", "8", "9"], "n": ["f", "1.5", "nan", "nan"]}
+    assert "may be day first" in texts["doubts.json"] and "numbers and text" in texts["doubts.json"]
+    assert "not valid JSON (Expecting value: line 3 " in texts["cut.jsonl"]
 
 
 async def test_titles_gaps_totals_and_dates(sandbox):
@@ -208,3 +241,18 @@ async def test_tables_of_other_shapes_lose_nothing(sandbox):
         if tables.get(f"{n}.csv") != table
     ]
     assert wrong == []
+
+
+async def test_western_central_european_and_turkish_are_told_apart(sandbox):
+    encodings = {
+        "Białystok i Gdańsk": "cp1250",
+        "Jiří z Města Touškov": "cp1250",
+        "Győr és Pécs": "cp1250",
+        "Muğla ve Eskişehir": "cp1254",
+        "Færøerne Genève Málaga São Perù": "cp1252",
+        "¿Qué año? 5 m³": "cp1252",
+        "Suður-Kórea": "cp1252",
+    }
+    files = {f"{n}.csv": f"town,n\n{it},1".encode(encodings[it]) for n, it in enumerate(encodings)}
+    _, tables = await follow(sandbox, files)
+    assert [tables[path]["town"][1] for path in files] == list(encodings)

@@ -1,13 +1,12 @@
 """Tells what a file is by its content, since a name often lies, and describes all but tables."""
 
-import json
 import re
 import sqlite3
 import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from . import tables
+from . import json_files, tables
 from .text import decoded
 
 MAX_EXCERPT_CHARACTERS = 1500
@@ -36,7 +35,7 @@ def describe(path: Path, picture: Path) -> str:
     if (found := decoded(content)) is None:
         return "It is not text, and of no kind that is previewed."
     text, encoding = found
-    if description := _json(path, text, encoding):
+    if description := json_files.describe(path, text, encoding):
         return description
     if tables.is_delimited(path, text):
         return tables.delimited(path, text, encoding)
@@ -113,41 +112,3 @@ def _start(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> str:
     with archive.open(member) as file:
         found = decoded(b"".join(file.readline(200) for _ in range(3)))
     return f", begins {found[0]!r}" if found else ""
-
-
-def _json(path: Path, text: str, encoding: str) -> str | None:
-    is_named_so = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-    if not (is_named_so or text.lstrip().startswith(("{", "["))):
-        return None
-    opened = f"open({str(path)!r}, encoding={encoding!r})"
-    try:
-        data, reading = json.loads(text), f"data = json.load({opened})"
-    except ValueError as error:
-        try:
-            data = [json.loads(line) for line in text.split("\n") if line.strip()]
-        except ValueError:
-            broken = f"It is not valid JSON ({error}). It begins:\n{text[:MAX_EXCERPT_CHARACTERS]}"
-            return broken if is_named_so else None
-        reading = f"data = [json.loads(line) for line in {opened} if line.strip()]"
-    lists = {"data": data} | {f"data[{k!r}]": v for k, v in _items(data)}
-    for name, value in lists.items():
-        if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
-            reading += f"\ndf = pd.json_normalize({name})"
-            break
-    return f"JSON. Read it with:\n{reading}\nIts shape, with first values:\n{_shape(data, depth=4)}"
-
-
-def _items(data: object) -> list[tuple[str, object]]:
-    return list(data.items())[:MAX_LISTED] if isinstance(data, dict) else []
-
-
-def _shape(value: object, depth: int) -> str:
-    if isinstance(value, dict | list) and value and not depth:
-        return "..."
-    if isinstance(value, dict):
-        fields = [f"{key[:60]!r}: {_shape(inner, depth - 1)}" for key, inner in _items(value)]
-        more = [f"... {len(value):,} keys in all"] * (len(value) > MAX_LISTED)
-        return f"{{{', '.join(fields + more)}}}"
-    if isinstance(value, list) and value:
-        return f"[{_shape(value[0], depth - 1)}, ... {len(value):,} in all]"
-    return repr(value)[:60]

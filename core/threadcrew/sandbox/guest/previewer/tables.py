@@ -33,7 +33,7 @@ def is_delimited(path: Path, text: str) -> bool:
 
 def delimited(path: Path, text: str, encoding: str) -> str:
     try:
-        return f"A table. {_described(*read_delimited(path, text, encoding))}"
+        return f"A table. {described(*read_delimited(path, text, encoding))}"
     except ValueError as error:
         return f"It cannot be read as a table ({error}). It begins:\n{text[:1000]}"
 
@@ -71,20 +71,22 @@ def workbook(path: Path) -> str:
         recipe = Recipe("read_excel", str(path), {"sheet_name": name}, MAX_SHEET_ROWS)
         try:
             table = recipe.work_out(head.fillna("").to_numpy().tolist())
-            parts.append(f"Sheet {name!r}. {_described(recipe, table)}")
+            parts.append(f"Sheet {name!r}. {described(recipe, table)}")
         except (ValueError, IndexError, StopIteration, NameError):
             start = head.head(6).to_csv(index=False, header=False)[:600]
             parts.append(f"Sheet {name!r} is not one plain table. It begins:\n{start}")
     return "\n\n".join(parts if filled else [*parts, "All are empty."])
 
 
-def _described(recipe: Recipe, table: pd.DataFrame) -> str:
+def described(recipe: Recipe, table: pd.DataFrame) -> str:
     is_cut = recipe.row_limit is not None and len(table) >= recipe.row_limit * 0.9
     size = f"Its first {len(table):,} rows were looked at" if is_cut else f"{len(table):,} rows"
     shown = table.iloc[:, :MAX_COLUMNS]
     columns = [_column(name, values) for name, values in shown.items()]
     columns += [f"and {table.shape[1] - MAX_COLUMNS} more"] * (table.shape[1] > MAX_COLUMNS)
-    rows = shown.head(SHOWN_ROWS).map(lambda cell: cell[:40] if isinstance(cell, str) else cell)
+    rows = shown.head(SHOWN_ROWS).map(
+        lambda cell: str(cell)[:40] if isinstance(cell, str | list) else cell
+    )
     lines = [
         f"Read it with exactly this:\n```python\n{recipe.code}\n```",
         *(f"Ambiguous: {doubt}" for doubt in recipe.doubts),

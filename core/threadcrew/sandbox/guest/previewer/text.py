@@ -7,6 +7,21 @@ _SAMPLE_BYTES = 200_000
 # What spreadsheets save in. Among all encodings, a short file fits too many.
 _LATIN = ["cp1252", "cp1250", "cp1254"]
 _LEGACY = [*_LATIN, "cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5"]
+# How words look when they are read as Western, in ways that Western words do not.
+_CENTRAL = re.compile(
+    r"""
+      [a-zà-ÿ][³¹¿][a-zà-ÿ] | [a-z]{3}[³¹] | ^[³¯][a-zà-ÿ]{2} | £[óaeouy]  # Polish: Bia³ystok
+    | [\x8c\x9c][^uinds] | ñ[^aeiouáéíó] | [io]æ$                          # Gdañsk, Modriæ
+    | [ìù][a-z] | è[aeiouáíýk] | ø[íáì\x9a] | ^[pt]øe | [\x8d\x8f\x9d]     # Czech: mìsto, Jiøí
+    | [íáý].*[øìù] | [\x8a\x8e\x9a\x9e].*[èøìù]
+    | õ(?!e) | [áéöóí].*õ | [áöóí].*û | û.*[áöóí]                          # Hungarian: Gyõr
+    | [ªº][a-z]{2} | ã[^oes]                                               # Romanian: Braºov
+    """,
+    re.VERBOSE,
+)
+_TURKISH = re.compile("[ýþð]")  # Iðdýr. Czech and Icelandic have these too, but with:
+_NOT_TURKISH = re.compile("[áéíóúæøìèù\x9a\x9e]")
+_CENTRAL_SHARE, _TURKISH_SHARE = 0.05, 0.25
 
 
 def decoded(content: bytes) -> tuple[str, str] | None:
@@ -34,22 +49,27 @@ def _guessed(content: bytes) -> tuple[str, str] | None:
             if len(telling) > _SAMPLE_BYTES
             else telling
         )
-        is_latin = _is_latin(sample)
-        matches = from_bytes(sample, cp_isolation=_LATIN if is_latin else _LEGACY)
-        has_only_signs = not re.search(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][A-Za-z]", sample)
-        if is_latin and (has_only_signs or not matches):
-            return content.decode("cp1252", errors="replace"), "cp1252"
+        if _is_latin(sample):
+            encoding = _which_latin(sample)
+            return content.decode(encoding, errors="replace"), encoding
+        matches = from_bytes(sample, cp_isolation=_LEGACY)
     if (best := matches.best()) is None:
         return None
-    # Where Western European reads as cleanly as the best guess, it is by far the likelier.
-    close = [
-        each
-        for each in matches
-        if each.chaos <= best.chaos and each.multi_byte_usage >= best.multi_byte_usage
-    ]
-    is_western = any("cp1252" in each.could_be_from_charset for each in close)
-    encoding = "cp1252" if is_western and best.encoding in _LATIN else best.encoding
+    encoding = _which_latin(content[:_SAMPLE_BYTES]) if best.encoding in _LATIN else best.encoding
     return content.decode(encoding, errors="replace"), encoding
+
+
+def _which_latin(sample: bytes) -> str:
+    """They differ in a few letters, too few for a detector. Western is by far the likeliest."""
+    words = set(re.findall(r"[A-Za-z\x80-\xff]+", sample.decode("latin-1")))
+    accented = [word.lower() for word in words if not word.isascii()]
+    central, turkish, not_turkish = (
+        sum(bool(sign.search(word)) for word in accented)
+        for sign in (_CENTRAL, _TURKISH, _NOT_TURKISH)
+    )
+    if turkish > max(len(accented) * _TURKISH_SHARE, central, 3 * not_turkish):
+        return "cp1254"
+    return "cp1250" if central > len(accented) * _CENTRAL_SHARE else "cp1252"
 
 
 def _is_latin(sample: bytes) -> bool:
