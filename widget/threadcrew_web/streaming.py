@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from threadcrew.conversation.events import Delta, Event
 from threadcrew.errors import OverLimit, ThreadcrewError
+from threadcrew.runtime.racing import first_of
 from threadcrew.teams.people import Person
 
 EVENT_STREAM = "text/event-stream"
@@ -34,7 +35,7 @@ class Streams:
         self._open = Counter[str]()
 
     def open(
-        self, reader: Person, news: AsyncIterator[Event | Delta], show: Show
+        self, reader: Person, news: AsyncGenerator[Event | Delta], show: Show
     ) -> StreamingResponse:
         whose = reader.address or reader.id
         if self._open[whose] >= MAX_STREAMS and not reader.admin:
@@ -47,7 +48,7 @@ class Streams:
             if not self._open[whose]:
                 del self._open[whose]
 
-        return _Stream(_frames(news, show, self._closing), release)
+        return _Stream(_frames(news, show), self._closing, release)
 
 
 async def while_admitted(
@@ -67,47 +68,49 @@ async def while_admitted(
 
 
 class _Stream(StreamingResponse):
-    def __init__(self, frames: AsyncIterator[str], on_end: Callable[[], None]) -> None:
+    """Takes the next item only once the last is sent, so a reader that stalls piles nothing up."""
+
+    def __init__(
+        self, frames: AsyncGenerator[str], closing: asyncio.Event, on_end: Callable[[], None]
+    ) -> None:
         # These ask proxies neither to compress nor to buffer, which would hold tokens back.
         headers = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
         super().__init__(frames, media_type=EVENT_STREAM, headers=headers)
-        self._on_end = on_end
+        self._frames, self._closing, self._on_end = frames, closing, on_end
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def write(text: str) -> None:
+            await send({"type": "http.response.body", "body": text.encode(), "more_body": True})
+
+        async def relay() -> None:
+            async with aclosing(self._frames):
+                async for frame in self._frames:
+                    await write(frame)
+
+        async def keep_alive() -> None:
+            while True:
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+                await write(_HEARTBEAT)
+
         try:
-            await super().__call__(scope, receive, send)
+            await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+            await write(_HEARTBEAT)
+            await first_of(
+                relay(), keep_alive(), self._closing.wait(), self.listen_for_disconnect(receive)
+            )
+            await send({"type": "http.response.body"})
         finally:
             self._on_end()
 
 
-async def _frames(
-    news: AsyncIterator[Event | Delta], show: Show, closing: asyncio.Event
-) -> AsyncIterator[str]:
-    """Read one item ahead and no further, so a reader that stalls piles nothing up here."""
-    closed = asyncio.ensure_future(closing.wait())
-    upcoming = asyncio.ensure_future(anext(news, None))
-    try:
-        yield _HEARTBEAT
-        while True:
-            await asyncio.wait(
-                (upcoming, closed), timeout=HEARTBEAT_SECONDS, return_when=asyncio.FIRST_COMPLETED
-            )
-            if closed.done():
-                return
-            if not upcoming.done():
-                yield _HEARTBEAT
-                continue
-            if (item := upcoming.result()) is None:
-                return
-            upcoming = asyncio.ensure_future(anext(news, None))
+async def _frames(news: AsyncGenerator[Event | Delta], show: Show) -> AsyncGenerator[str]:
+    async with aclosing(news):
+        async for item in news:
             yield _frame(item, show)
-    finally:
-        closed.cancel()
-        upcoming.cancel()
 
 
 def _frame(item: Event | Delta, show: Show) -> str:
     """A delta has no ID because it is not stored: a reader resumes from the last stored event."""
     if isinstance(item, Delta):
-        return f"data: {json.dumps(item.model_dump())}\n\n"
+        return f"data: {item.model_dump_json()}\n\n"
     return f"id: {item.seq}\ndata: {json.dumps(show(item))}\n\n"

@@ -1,20 +1,25 @@
 """Shows followers a step's text while it grows: a reply, or a program's output."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from threadcrew.effects.context import Context
+from threadcrew.replies.reading import keywords_of, spoken_part
 from threadcrew.sandbox.output import readable
 from threadcrew.store.signals import Draft
+from threadcrew.teams.agents import Agent
 
 MAX_LIVE_OUTPUT_BYTES = 4000
 
 _INTERVAL = 0.05
+_UNSETTLED_END = re.compile(r"(\b[A-Z_]+|</?[a-z]*)\Z")
+"""A last word in capitals may turn out to be a keyword, and "<thi" a tag."""
 
 
 @contextmanager
-def drafting(
+def _drafting(
     context: Context, author: str, so_far: Callable[[], str]
 ) -> Iterator[Callable[[], None]]:
     """Yields what to call on each change. The text is broadcast at most once in each interval."""
@@ -40,6 +45,24 @@ def drafting(
 
 
 @contextmanager
+def live_reply(context: Context, agent: Agent) -> Iterator[Callable[[str], None]]:
+    """What an agent has said so far, without its reasoning or keywords."""
+    latest, keywords = "", keywords_of(context.run.frame.team)
+
+    def so_far() -> str:
+        settled = latest[:-40] + _UNSETTLED_END.sub("", latest[-40:])
+        return spoken_part(settled, agent, keywords)[0]
+
+    def on_text(text: str) -> None:
+        nonlocal latest
+        latest = text
+        changed()
+
+    with _drafting(context, agent.name, so_far) as changed:
+        yield on_text
+
+
+@contextmanager
 def live_output(context: Context) -> Iterator[Callable[[bytes], None]]:
     """The end of what a program has printed, as a draft with no author."""
     tail = b""
@@ -52,5 +75,5 @@ def live_output(context: Context) -> Iterator[Callable[[bytes], None]]:
             tail = tail.partition(b"\n")[2] or tail
         changed()
 
-    with drafting(context, "", lambda: readable(tail)) as changed:
+    with _drafting(context, "", lambda: readable(tail)) as changed:
         yield on_output

@@ -1,8 +1,6 @@
 """An agent's turn, and the smaller model calls around it."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
 from threadcrew.conversation import events as ev
@@ -11,7 +9,7 @@ from threadcrew.conversation.state import State
 from threadcrew.conversation.steps import ChooseSpeaker, Explain, Speak
 from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect
-from threadcrew.effects.drafts import drafting
+from threadcrew.effects.drafts import live_reply
 from threadcrew.models.interface import Completion, PromptMessage, PromptTooLong
 from threadcrew.prompts.data import as_data
 from threadcrew.prompts.history import Entry, told
@@ -19,7 +17,7 @@ from threadcrew.prompts.roles import cue_for, describe, system_message
 from threadcrew.prompts.window import BYTES_PER_TOKEN, Window
 from threadcrew.replies.fences import fenced, split_fences
 from threadcrew.replies.python_source import is_program
-from threadcrew.replies.reading import Reading, read_reply, spoken_part
+from threadcrew.replies.reading import Reading, keywords_of, read_reply, spoken_part
 from threadcrew.replies.signals import read_speaker
 from threadcrew.teams.agents import Agent
 
@@ -60,7 +58,7 @@ async def speak(context: Context, step: Speak) -> Effect:
 
     async def perform() -> Sequence[ev.Event]:
         try:
-            with _drafting(context, agent) as on_text:
+            with live_reply(context, agent) as on_text:
                 completion, turn = await call.make(on_text)
         except PromptTooLong:
             return [ev.TurnFinished(agent=agent.name, purpose="speak", setback="too_long")]
@@ -117,9 +115,9 @@ async def explain(context: Context, step: Explain) -> Effect:
     call = Call(context, agent, "explain", window.messages(), limit, agent.temperature)
 
     async def perform() -> Sequence[ev.Event]:
-        with _drafting(context, agent) as on_text:
+        with live_reply(context, agent) as on_text:
             turn = await call.make_or_do_without(on_text)
-        text, _ = spoken_part(turn.reply, agent, run.team)
+        text, _ = spoken_part(turn.reply, agent, keywords_of(run.team))
         if not run.needs:
             # Nothing here is run, and code that is shown without a card would only mislead.
             text = "" if is_program(text) else split_fences(text)[1].strip()
@@ -167,21 +165,3 @@ def _summarise(context: Context, agent: Agent, entries: list[Entry], tokens: int
         )
 
     return Effect(call.started(), perform)
-
-
-@contextmanager
-def _drafting(context: Context, agent: Agent) -> Iterator[Callable[[str], None]]:
-    latest = ""
-
-    def so_far() -> str:
-        # A last word in capitals waits, as it may turn out to be a keyword, or "<thi" a tag.
-        settled = latest[:-40] + re.sub(r"(\b[A-Z_]+|</?[a-z]*)\Z", "", latest[-40:])
-        return spoken_part(settled, agent, context.run.frame.team)[0]
-
-    def on_text(text: str) -> None:
-        nonlocal latest
-        latest = text
-        changed()
-
-    with drafting(context, agent.name, so_far) as changed:
-        yield on_text

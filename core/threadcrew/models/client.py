@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 FIRST_BACKOFF = 1.0
 LONGEST_WAIT = 60.0
+_DEADLINE_SLACK = 0.25
 
 
 async def complete_with_retries(
@@ -79,7 +80,7 @@ async def _attempt(
                     return None
                 if reply.has_begun:
                     patience = endpoint.silence_timeout
-                silence.reschedule(clock() + patience)
+                _put_off(silence, clock() + patience)
     except WireError as error:
         return diagnose(error, endpoint, reply.has_begun)
     except TimeoutError:
@@ -87,3 +88,9 @@ async def _attempt(
             raise
         return silent(endpoint, patience)
     return filtered(endpoint) if reply.finish_reason == "content_filter" else None
+
+
+def _put_off(timeout: asyncio.Timeout, deadline: float) -> None:
+    """To a little past the deadline, since a new timer for each chunk costs more than the chunk."""
+    if not deadline <= (timeout.when() or 0) <= deadline + _DEADLINE_SLACK:
+        timeout.reschedule(deadline + _DEADLINE_SLACK)

@@ -1,5 +1,6 @@
 """Gathers a stream's chunks into one Completion."""
 
+import re
 import secrets
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from threadcrew.models.transport import CallPart, Chunk, Counts
 
 MAX_REPLY_CHARACTERS = 500_000
 CHARACTERS_PER_TOKEN = 3  # On the low side, so that an estimate errs towards the cap.
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Reply:
         self._endpoint = endpoint
         self._request = request
         self._text = ""
+        self._has_surrogates = False
         self._reasoning = ""
         self._calls: list[_Call] = []
         self._call_at: dict[int | None, _Call] = {}
@@ -32,7 +35,7 @@ class Reply:
 
     @property
     def text(self) -> str:
-        return _whole_characters(self._text)
+        return _whole_characters(self._text) if self._has_surrogates else self._text
 
     @property
     def has_begun(self) -> bool:
@@ -50,6 +53,7 @@ class Reply:
             self._reasoning += self._admit(chunk.reasoning)
         text = self._admit(chunk.text)
         self._text += text
+        self._has_surrogates |= bool(_SURROGATE.search(text))
         for part in chunk.calls:
             call = self._call_of(part)
             call.id = call.id or self._admit(part.id)

@@ -65,7 +65,7 @@ class Reading:
 
 def read_reply(completion: Completion, agent: Agent, state: State, equipment: Equipment) -> Reading:
     team = state.active.frame.team
-    text, keywords = spoken_part(completion.text, agent, team)
+    text, keywords = spoken_part(completion.text, agent, keywords_of(team))
     if completion.tool_calls and not completion.truncated:
         return Reading(text, tool_calls=completion.tool_calls[:MAX_TOOL_CALLS_IN_A_TURN])
     # In a group, the keyword alone is how an agent says that it has nothing to add.
@@ -94,13 +94,17 @@ def read_reply(completion: Completion, agent: Agent, state: State, equipment: Eq
     return reading
 
 
-def spoken_part(reply: str, agent: Agent, team: Team) -> tuple[str, tuple[str, ...]]:
+def keywords_of(team: Team) -> list[str]:
+    endings = {each.keyword for each in conditions(team.ending) if isinstance(each, Keyword)}
+    return sorted({DEFAULT_KEYWORD, *endings})
+
+
+def spoken_part(reply: str, agent: Agent, keywords: list[str]) -> tuple[str, tuple[str, ...]]:
     """The reply without reasoning, its own label or keywords; and those keywords."""
     text, _ = split_reasoning(reply)
     text = re.sub(rf"\A\s*\**{re.escape(agent.name)}\**:\**\s*", "", text)
-    endings = {each.keyword for each in conditions(team.ending) if isinstance(each, Keyword)}
-    text, keywords = signals.take_keywords(text, sorted({DEFAULT_KEYWORD, *endings}))
-    return text.strip(), keywords
+    text, found = signals.take_keywords(text, keywords)
+    return text.strip(), found
 
 
 def _setback(kind: Setback, shown: str = "", detail: str = "") -> Reading:

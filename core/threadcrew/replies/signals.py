@@ -38,7 +38,7 @@ def own_words(text: str) -> str:
 def take_keywords(text: str, keywords: Iterable[str]) -> tuple[str, tuple[str, ...]]:
     """The text without its keywords, and those that it ended with or gave a line of their own."""
     found = []
-    for keyword in keywords:
+    for keyword in [each for each in keywords if each in text]:  # The pattern is slow to search.
         word = rf"[*_]{{0,2}}(?<![^\W_]){re.escape(keyword)}[.!*_]{{0,3}}[ \t\r]*$"
         for match in reversed(list(re.finditer(word, text, re.MULTILINE))[-_KEYWORDS_TRIED:]):
             before, after = text[: match.start()], text[match.end() :]

@@ -116,7 +116,7 @@ class Log:
                         yield event
                     worth_reading = len(events) >= _PAGE
                 draft = watch.draft
-                if draft and draft != shown and closed_before <= draft.turn <= bookmark.seq:
+                if draft and closed_before <= draft.turn <= bookmark.seq and _adds_to(shown, draft):
                     yield _delta(shown, draft)
                     shown = draft
                 worth_reading = await watch.wait()
@@ -156,6 +156,10 @@ class Log:
 
 def _is_from_a_person(event: Event) -> bool:
     return event.type == "message" and event.role == "user"
+
+
+def _adds_to(shown: Draft | None, draft: Draft) -> bool:
+    return shown is None or draft.text != shown.text or draft.turn != shown.turn
 
 
 def _delta(shown: Draft | None, draft: Draft) -> Delta:

@@ -9,17 +9,18 @@ T = TypeVar("T")
 _INSIST_SECONDS = 1.0
 
 
-async def first_of(work: Coroutine[Any, Any, T], rival: Coroutine[Any, Any, object]) -> T | None:
-    """The work's result, or None if its rival ends first. Whichever is left is cancelled."""
-    working, racing = asyncio.create_task(work), asyncio.create_task(rival)
+async def first_of(work: Coroutine[Any, Any, T], *rivals: Coroutine[Any, Any, object]) -> T | None:
+    """The work's result, or None if a rival ends first. Whatever is left is cancelled."""
+    working, racing = asyncio.create_task(work), [asyncio.create_task(each) for each in rivals]
     try:
-        await asyncio.wait([working, racing], return_when=asyncio.FIRST_COMPLETED)
+        done, _ = await asyncio.wait([working, *racing], return_when=asyncio.FIRST_COMPLETED)
         if working.done():
             return working.result()
-        racing.result()
+        for rival in done:
+            rival.result()
         return None
     finally:
-        await cancel_all([working, racing])
+        await cancel_all([working, *racing])
 
 
 async def cancel_all(tasks: Iterable[asyncio.Future[Any]]) -> None:

@@ -133,10 +133,7 @@ class Runner:
                 with suppress(StoreError):
                     if not wanted(await self._log.state(id)):
                         return
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(_RECHECK_SECONDS):
-                        while not await watch.wait():
-                            pass
+                await watch.wait_for_log(_RECHECK_SECONDS)
 
     async def _expire(self, context: Context) -> None:
         reason = "Nobody answered in time. Send a message to go on."

@@ -6,7 +6,7 @@ A watcher holds flags and sees only the newest draft, so one that stalls costs n
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from threadcrew.values import Value
 
@@ -24,23 +24,37 @@ class Watch:
     def __init__(self, draft: Draft | None, poll_seconds: float) -> None:
         self.draft = draft
         self._poll_seconds = poll_seconds
-        self._appended = False
+        self._appended = asyncio.Event()
         self._news = asyncio.Event()
 
     async def wait(self) -> bool:
         """Waits for news. True means that the log is worth reading; False, only the draft."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self._poll_seconds):
-                await self._news.wait()
-        worth_reading = self._appended or not self._news.is_set()
-        self._appended = False
+        await self._wait_for(self._news, self._poll_seconds)
+        worth_reading = self._appended.is_set()
+        self._appended.clear()
         self._news.clear()
         return worth_reading
 
+    async def wait_for_log(self, seconds: float) -> None:
+        """Waits until the log is worth reading, for that long at most. No draft wakes it."""
+        await self._wait_for(self._appended, seconds)
+        self._appended.clear()
+
     def notify(self, draft: Draft | None, *, appended: bool) -> None:
         self.draft = draft
-        self._appended |= appended
+        if appended:
+            self._appended.set()
         self._news.set()
+
+    async def _wait_for(self, flag: asyncio.Event, seconds: float) -> None:
+        poll = asyncio.get_running_loop().call_later(seconds, self._poll)
+        try:
+            await flag.wait()
+        finally:
+            poll.cancel()
+
+    def _poll(self) -> None:
+        self.notify(self.draft, appended=True)
 
 
 class Signals:
