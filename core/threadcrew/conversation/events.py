@@ -310,7 +310,7 @@ class InputGiven(_Event):
 
 class PredicatesTested(_Event):
     type: Literal["predicates_tested"] = "predicates_tested"
-    true: tuple[str, ...]
+    met: tuple[str, ...]
 
 
 class TeamEntered(_Event):

@@ -76,7 +76,7 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
         case ev.InputGiven():
             _input_given(state, run, event)
         case ev.PredicatesTested():
-            frame.predicates = event.true
+            frame.predicates = event.met
         case ev.TeamEntered():
             team = frame.team.member(event.name)
             assert isinstance(team, Team)

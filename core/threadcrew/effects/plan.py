@@ -41,8 +41,8 @@ async def plan(context: Context, step: steps.Action) -> Plan:
                 return await rubric.check_draft(context, check)
             return await checks.check_code(context, check)
         case steps.AskPredicates(names=names):
-            true = [name for name in names if await _holds(context, name)]
-            return [ev.PredicatesTested(true=tuple(true))]
+            met = [name for name in names if await _holds(context, name)]
+            return [ev.PredicatesTested(met=tuple(met))]
         case steps.EnterTeam(name=name):
             return [ev.TeamEntered(name=name)]
         case steps.LeaveTeam(reason=reason):

@@ -37,7 +37,8 @@ class Attempt:
             yield None
             return
         name = _digest(self.caller, self.path, key)
-        request = _digest(body.model_dump(exclude={"key"}))
+        # Without defaults, so that a field which a later release adds does not change it.
+        request = _digest(body.model_dump(exclude={"key"}, exclude_defaults=True))
         until = datetime.now(UTC) + COMPARED_FOR
         claim = Record(kind=_KIND, name=name, value=request, person=self.caller, expires_at=until)
         kept = await keep(records, claim)

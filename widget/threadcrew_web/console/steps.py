@@ -212,9 +212,7 @@ def _step(event: ev.Event) -> Step | None:
             facts = {"Person": event.person_id}
             return step("review", f"{event.by} answers", event.choice or "", facts=facts)
         case ev.PredicatesTested():
-            return step(
-                "check", "Predicates are tested", f"True: {', '.join(event.true) or 'none'}"
-            )
+            return step("check", "Predicates are tested", f"Met: {', '.join(event.met) or 'none'}")
         case ev.TeamEntered():
             return step("selector", f"Team {event.name} takes over")
         case ev.TeamLeft():
