@@ -1,0 +1,3 @@
+from tests.cli.conftest import provider, threadcrew
+
+__all__ = ["provider", "threadcrew"]
