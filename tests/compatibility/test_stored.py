@@ -1,0 +1,220 @@
+"""What a release stored opens whole, and goes on working. Each folder of stored/ is one."""
+
+import base64
+import gzip
+import hashlib
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tests.compatibility import redis_keys
+from tests.compatibility.chat import MEMBER, THREAD, Chat, until
+from tests.compatibility.make_installation import (
+    SITES,
+    STORED,
+    as_a_customer,
+    ask_with_a_key,
+    client_of,
+)
+from tests.compatibility.python_names import EVENTS
+from tests.store.places import new_place, opened, shared_redis
+from tests.support.threads import Thread
+from threadcrew import ThreadcrewError
+from threadcrew.care.archive_file import ARCHIVE_VERSION
+from threadcrew.care.importing import import_archive
+from threadcrew.conversation.fold import fold
+from threadcrew.runtime.crew import internals
+from threadcrew.runtime.outgoing_webhooks import _Position
+from threadcrew.store.interface import FORMAT_VERSION
+from threadcrew.testing import ScriptedModel
+from threadcrew_bots import Click
+from threadcrew_bots.desk.asides import Asides
+from threadcrew_web.console.sessions import _Stored
+
+__all__ = ["new_place", "opened", "shared_redis"]
+
+RELEASES = sorted(STORED.iterdir())
+RECORD_KINDS = {
+    *("api.request", "console-session", "key", "recipe", "schedule", "secret"),
+    *("team", "team-version", "web.history", "web.uploaded", "webhook.ops"),
+    *("discord.heard", "discord.home", "discord.told"),
+    *(
+        f"chat.{it}"
+        for it in ("aside", "expected", "follower", "held", "inbox", "recent", "thread")
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Release:
+    folder: Path
+
+    @property
+    def archive(self):
+        return self.folder / "archive.jsonl.gz"
+
+    @property
+    def known(self):
+        return json.loads((self.folder / "known.json").read_text())
+
+    def lines(self):
+        return [
+            json.loads(line) for line in gzip.decompress(self.archive.read_bytes()).splitlines()
+        ]
+
+    def all(self, key):
+        """As that release wrote them, and as no code of today's has read them."""
+        return [line[key] for line in self.lines() if key in line]
+
+    def copy_to(self, settings):
+        if settings.redis_url:
+            commands = map(json.loads, (self.folder / "redis.jsonl").read_text().splitlines())
+            redis_keys.load(settings.redis_url.get_secret_value(), settings.redis_prefix, commands)
+        else:
+            shutil.copytree(self.folder / "data", settings.data_dir)
+        return settings
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return Release(request.param)
+
+
+@pytest.fixture(params=["sqlite", "redis", "archive"])
+async def place(request, release, new_place, opened):
+    """The settings of a copy of the installation."""
+    if request.param != "archive":
+        return release.copy_to(new_place(request.param))
+    await import_archive(await opened(settings := new_place("sqlite")), release.archive)
+    return settings
+
+
+def lost(stored, read, path=""):
+    """Where what was read lacks something that was stored. It may have more fields."""
+    read = read.model_dump(mode="json") if hasattr(read, "model_dump") else read
+    if isinstance(stored, dict) and isinstance(read, dict):
+        return [
+            it for key in stored for it in lost(stored[key], read.get(key, ...), f"{path}.{key}")
+        ]
+    if isinstance(stored, list) and isinstance(read, list) and len(stored) == len(read):
+        return [
+            it
+            for n, pair in enumerate(zip(stored, read, strict=True))
+            for it in lost(*pair, f"{path}[{n}]")
+        ]
+    return [] if stored == read else [f"{path}: {stored!r} was read as {read!r}"]
+
+
+def test_every_type_of_event_and_kind_of_record_is_there():
+    releases = [Release(folder) for folder in RELEASES]
+    stored = {event["type"] for release in releases for event in release.all("event")}
+    lacking = {event.model_fields["type"].default for event in EVENTS} - stored
+    assert not lacking, "Add these to make_installation.py, and run it for the next release."
+    assert {record["kind"] for it in releases for record in it.all("record")} >= RECORD_KINDS
+
+
+async def test_it_is_read_whole(release, place, opened):
+    store = await opened(place)
+    inventories = [await store.inventory(id) for id in await store.ids("", 99)]
+    assert lost(release.all("inventory"), inventories) == []
+    logs = [await store.read(it.conversation.id) for it in inventories]
+    assert lost(release.all("event"), [event for log in logs for event in log]) == []
+    assert sum(fold(log).run is not None for log in logs) == 1
+    files = [
+        await store.get_file(it.conversation.id, name) for it in inventories for name in it.files
+    ]
+    assert files == list(map(base64.urlsafe_b64decode, release.all("content")))
+    assert bytes(range(256)) in files
+    records = [
+        it for kind in await store.records.kinds() for it in await store.records.of_kind(kind)
+    ]
+    unversioned = [{k: v for k, v in it.items() if k != "version"} for it in release.all("record")]
+    assert lost(unversioned, records) == []  # An import counts versions from 1 again.
+    assert lost(release.all("counter"), await store.counters()) == []
+
+
+async def test_everything_in_it_still_works(release, place, threads):
+    where = {name: getattr(place, name) for name in ("data_dir", "redis_url", "redis_prefix")}
+    model = ScriptedModel("It is 42.")
+    crew = await threads.crew(model, where | {"sites": SITES}, role="serve")
+    await _the_records_mean_what_they_did(crew, release.known)
+    await _the_tokens_open_the_same_doors(crew, release.known)
+    await _the_old_card_is_approved_in_its_thread(crew, release.known)
+    recipe = await crew.start_recipe("totals", files={"new.csv": b"region,units\nWest,30\n"})
+    ended = await Thread(crew, recipe, model).pause()
+    assert (ended.outcome, ended.printed) == ("verified", ["30\n"])
+
+
+async def _the_records_mean_what_they_did(crew, known):
+    parts = internals(crew)
+    [schedule] = await parts.schedules.all()
+    assert (schedule.kept.schedule.cron, schedule.kept.owner) == ("0 9 * * MON", MEMBER)
+    assert [each.number for each in await parts.saved_teams.versions("greeter")] == [2, 1]
+    assert parts.teams.get("greeter").max_rounds == 3
+    assert "other" in (await Asides(parts.records, "chat").find(known["waiting"])).people
+    for kind, format in (("webhook.ops", _Position), ("console-session", _Stored)):
+        [record] = await parts.records.of_kind(kind)
+        assert lost(json.loads(record.value), format.model_validate_json(record.value)) == []
+
+
+async def _the_tokens_open_the_same_doors(crew, known):
+    async with client_of(crew) as http:
+        repeated = await ask_with_a_key(http, known["api_key"])
+        assert (repeated["id"], repeated["status"]) == (known["asked_with_a_key"], "completed")
+        admin = {"Authorization": f"Bearer {known['admin_token']}"}
+        found = await http.get("/v1/conversations?text=seven&status=waiting", headers=admin)
+        assert [each["id"] for each in found.json()["conversations"]] == [known["waiting"]]
+        past = await http.get("/widget/shop/conversations", headers=as_a_customer())
+        assert [each["title"] for each in past.json()["conversations"]] == ["Hello from the shop"]
+
+
+async def _the_old_card_is_approved_in_its_thread(crew, known):
+    chat = Chat()
+    async with chat.bot(crew) as bot:
+        assert list(await bot.places()) == [THREAD.place]
+        assert (await bot.held("form")).text == "Half a request"
+        assert await bot.click(Click(origin=THREAD, value=known["approve"])) is None
+        await until(lambda: chat.button("Save as recipe") and known["card"] in chat.edited)
+    posted = "\n".join(post.text for post in chat.sent.values())
+    assert "```\n42\n```" in posted and "It is 42." in posted
+    assert "print(6 * 7)" not in posted, "The bot has forgotten what it had posted."
+    assert (await crew.events(known["waiting"]))[-1].outcome == "completed"
+
+
+async def test_a_newer_data_folder_is_refused_and_left_alone(release, new_place, opened):
+    place = release.copy_to(new_place("sqlite"))
+    file = place.data_dir / "threadcrew.db"
+    with closing(sqlite3.connect(file)) as database:
+        assert database.execute("PRAGMA user_version").fetchone()[0] >= 1
+        database.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+    before = file.read_bytes()
+    with pytest.raises(ThreadcrewError, match=f"format {FORMAT_VERSION + 1}.* Upgrade"):
+        await opened(place)
+    assert file.read_bytes() == before
+
+
+async def test_a_newer_redis_is_refused_and_left_alone(release, new_place, opened, shared_redis):
+    place = release.copy_to(new_place("redis"))
+    key = f"{place.redis_prefix}:store:format"
+    assert int(shared_redis.command("GETSET", key, FORMAT_VERSION + 1)) >= 1
+    before = list(redis_keys.dump(shared_redis.url, place.redis_prefix))
+    with pytest.raises(ThreadcrewError, match=f"format {FORMAT_VERSION + 1}.* Upgrade"):
+        await opened(place)
+    assert list(redis_keys.dump(shared_redis.url, place.redis_prefix)) == before
+
+
+async def test_a_newer_archive_is_refused_and_adds_nothing(release, new_place, opened):
+    header, *entries, _ = release.lines()
+    newer = [header | {"version": ARCHIVE_VERSION + 1}, *entries]
+    text = "".join(f"{json.dumps(line)}\n" for line in newer)
+    checksum = json.dumps({"sha256": hashlib.sha256(text.encode()).hexdigest()})
+    (archive := Path("newer.jsonl")).write_text(f"{text}{checksum}\n")
+    store = await opened(new_place("sqlite"))
+    with pytest.raises(ThreadcrewError, match=f"format {ARCHIVE_VERSION + 1}.* Upgrade"):
+        await import_archive(store, archive)
+    assert await store.ids("", 1) == []
