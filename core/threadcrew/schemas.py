@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-
 from threadcrew.text import clip
 
 
 def misfit(value: Any, schema: dict[str, Any]) -> str | None:
     """How the value fails the schema, in a sentence, or None if it fits."""
+    from jsonschema import Draft202012Validator  # These are slow to import.
+    from jsonschema.exceptions import best_match
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
     # An empty registry, so that a `$ref` can never make this fetch an address.
     validator = Draft202012Validator(schema, registry=Registry())
     try:

@@ -25,7 +25,8 @@ _REMEDIES = {
 async def serve(crew: Crew, options: ServeOptions) -> None:
     """Serve until SIGINT, SIGTERM or cancellation."""
     with _listen(options.host, options.port) as listener:
-        server = _Server(crew, options, listener)
+        # FastAPI is slow to build its routes, and the sandbox can be starting meanwhile.
+        server = await asyncio.to_thread(_Server, crew, options, listener)
         running = asyncio.create_task(server.serve([listener]))
         try:
             await asyncio.shield(running)

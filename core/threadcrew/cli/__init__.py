@@ -1,6 +1,7 @@
 """The `threadcrew` command."""
 
 import asyncio
+import gc
 import sys
 from importlib.metadata import entry_points, version
 from pathlib import Path
@@ -185,6 +186,7 @@ app.command("admin-token")(admin_token.renew)
 
 
 def main() -> None:
+    gc.freeze()  # What was imported stays, so no collection need look at it, nor the exit.
     tolerate_narrow_encodings()
     for entry in entry_points(group="threadcrew.commands"):
         app.add_typer(entry.load(), name=entry.name)

@@ -1,6 +1,7 @@
 """`threadcrew serve` and `threadcrew worker`."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Awaitable
@@ -99,3 +100,4 @@ async def _warm_up(crew: Crew) -> None:
         log.warning("%s", error)
     else:
         log.info("The worker is ready.")
+    gc.freeze()  # A full collection stalls every stream, the longer the more it has to look at.

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-import jsonschema
 from pydantic import AfterValidator, Field, PositiveInt, StringConstraints, model_validator
 
 from threadcrew.values import Value
@@ -32,6 +31,8 @@ Name = Annotated[
 
 
 def _valid_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    import jsonschema  # It is slow to import, and most teams have no schema.
+
     try:
         jsonschema.Draft202012Validator.check_schema(schema)
     except jsonschema.SchemaError as error:

@@ -6,7 +6,6 @@ import secrets
 from dataclasses import dataclass
 from datetime import timedelta
 
-import jwt
 from itsdangerous import BadData, TimestampSigner
 
 from threadcrew.runtime.crew import Crew, internals
@@ -79,6 +78,8 @@ class Identities:
     def _user(self, token: str) -> Person:
         if not self._site.jwt_secret:
             raise Unauthenticated("This site has no jwt_secret, so it cannot sign anyone in.")
+        import jwt  # It is slow to import, and most sites sign nobody in.
+
         try:
             claims = jwt.decode(
                 token,
