@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from bench.installation import installation, next_event
-from threadcrew.testing import Completion
+from tests.support.providers import Reply
 
 TARGET_MB = 20
 AT_ONCE = 100
@@ -15,7 +15,7 @@ CODE = "\n".join(f"total_{n} = sum(range({n}))\nprint(total_{n})" for n in range
 
 
 async def coder(request):
-    return Completion(text=f"This prints the sums.\n```python\n{CODE}\n```")
+    return Reply(f"This prints the sums.\n```python\n{CODE}\n```")
 
 
 def resident_mb(node):

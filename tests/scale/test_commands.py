@@ -7,10 +7,10 @@ import pytest
 
 from tests.scale.faults.cluster import bubblewrap, cluster
 from tests.scale.gates import Gate
+from tests.support.providers import Reply
 from threadcrew.cli import serving
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
-from threadcrew.testing import Completion
 
 
 async def test_working_apart_from_the_web_server_needs_redis():
@@ -22,7 +22,7 @@ async def test_working_apart_from_the_web_server_needs_redis():
 
 @pytest.mark.parametrize("command", ["serve", "worker"])
 async def test_sigterm_lets_the_step_in_flight_finish(command, threads, tmp_path, bubblewrap_cache):
-    gate = Gate(Completion(text="Finished."))
+    gate = Gate(Reply("Finished."))
     shape = {"webs": 0, "workers": 1} if command == "worker" else {"webs": 1, "workers": 0}
     async with cluster(tmp_path, gate, environment=bubblewrap(bubblewrap_cache), **shape) as up:
         store = {"redis_url": up.redis.url} if up.redis else {"data_dir": tmp_path / "data"}

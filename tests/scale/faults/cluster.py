@@ -107,7 +107,7 @@ async def cluster(folder, model, *, webs, workers, environment, lease=places.LEA
     """With workers it has a Redis. With none it is one `serve` on SQLite."""
     (folder / "teams").mkdir(parents=True)
     (folder / "teams" / "clerk.yaml").write_text(TEAM)
-    async with model_server(model) as port:
+    async with model_server(model) as model_variables:
         with ExitStack() as stack:
             redis = stack.enter_context(RedisServer(folder / "redis")) if workers else None
             environment = {
@@ -117,7 +117,7 @@ async def cluster(folder, model, *, webs, workers, environment, lease=places.LEA
                 # Sandboxes are kept warm, but not for long, so that any left at the end is a leak.
                 "THREADCREW_SANDBOX_SPARES": "0",
                 "THREADCREW_SANDBOX_IDLE_SECONDS": "1",
-                "MODEL_PORT": str(port),
+                **model_variables,
                 "LEASE_SECONDS": str(lease),
                 "THREADCREW_DATA_DIR": str(folder / "data"),
                 "THREADCREW_TEAMS_DIR": str(folder / "teams"),

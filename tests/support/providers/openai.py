@@ -56,32 +56,7 @@ class OpenAIServer(ProviderServer):
         require(not unanswered, "'tool_calls' must be followed by tool messages.")
 
     def events(self, reply, request):
-        head = {
-            "id": "chatcmpl-1",
-            "object": "chat.completion.chunk",
-            "created": 1,
-            "model": request.body["model"],
-        }
-
-        def chunk(finish_reason=None, **delta):
-            choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
-            return sse({**head, "choices": [choice]})
-
-        yield chunk(role="assistant", content="")
-        yield from (chunk(reasoning_content=piece) for piece in pieces(reply.reasoning))
-        yield from (chunk(content=piece) for piece in pieces(reply.text))
-        for index, (name, arguments) in enumerate(reply.calls):
-            call = {"index": index, "id": f"call_{len(self.requests)}_{index}", "type": "function"}
-            yield chunk(tool_calls=[{**call, "function": {"name": name, "arguments": ""}}])
-            for half in halves(arguments):
-                yield chunk(tool_calls=[{"index": index, "function": {"arguments": half}}])
-        if not reply.finishes:
-            return
-        yield chunk(FINISH_REASONS.get(reply.end, "tool_calls" if reply.calls else "stop"))
-        if reply.usage and request.body.get("stream_options", {}).get("include_usage"):
-            usage = dict(zip(("prompt_tokens", "completion_tokens"), reply.usage, strict=True))
-            yield sse({**head, "choices": [], "usage": {**usage, "total_tokens": sum(reply.usage)}})
-        yield "data: [DONE]\n\n"
+        return chat_events(reply, request, len(self.requests))
 
     def error_body(self, failure):
         kind = "invalid_request_error" if failure.status in (400, 401, 404) else failure.code
@@ -94,3 +69,33 @@ class OpenAIThroughLitellm(OpenAIServer):
     @property
     def settings(self):
         return {**super().settings, "model_force_litellm": "true"}
+
+
+def chat_events(reply, request, number):
+    """The number of the request keeps the IDs of its tool calls apart from others'."""
+    head = {
+        "id": "chatcmpl-1",
+        "object": "chat.completion.chunk",
+        "created": 1,
+        "model": request.body["model"],
+    }
+
+    def chunk(finish_reason=None, **delta):
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return sse({**head, "choices": [choice]})
+
+    yield chunk(role="assistant", content="")
+    yield from (chunk(reasoning_content=piece) for piece in pieces(reply.reasoning))
+    yield from (chunk(content=piece) for piece in pieces(reply.text))
+    for index, (name, arguments) in enumerate(reply.calls):
+        call = {"index": index, "id": f"call_{number}_{index}", "type": "function"}
+        yield chunk(tool_calls=[{**call, "function": {"name": name, "arguments": ""}}])
+        for half in halves(arguments):
+            yield chunk(tool_calls=[{"index": index, "function": {"arguments": half}}])
+    if not reply.finishes:
+        return
+    yield chunk(FINISH_REASONS.get(reply.end, "tool_calls" if reply.calls else "stop"))
+    if reply.usage and request.body.get("stream_options", {}).get("include_usage"):
+        usage = dict(zip(("prompt_tokens", "completion_tokens"), reply.usage, strict=True))
+        yield sse({**head, "choices": [], "usage": {**usage, "total_tokens": sum(reply.usage)}})
+    yield "data: [DONE]\n\n"
