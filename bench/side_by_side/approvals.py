@@ -5,7 +5,7 @@ import time
 from contextlib import aclosing, contextmanager
 from statistics import median
 
-from bench.sandbox_speed import docker_exec
+from bench.sandbox_speed import IS_WARM, docker_exec
 from bench.side_by_side.contenders import DIRECT, LITELLM, started
 from bench.side_by_side.reader import Unfaithful, events_of
 from bench.side_by_side.table import Row, Verdict, each_as, note
@@ -16,8 +16,6 @@ from threadcrew.settings import Settings
 
 TARGET = 0.5
 ROUNDS, GROWTH_ROUNDS = 21, 7
-WARMING_SECONDS = 6
-"""For a new sandbox to import pandas and matplotlib, which it does while nothing runs."""
 READING_SECONDS = 0.2
 """How long a card stands before the click."""
 OUTPUT_BYTES, FILE_BYTES = 5_000, 1_000_000
@@ -37,6 +35,22 @@ class Coder:
 
     async def run(self, code, prints):
         """Milliseconds from sending the click to reading the result."""
+        printed, milliseconds = await self._approved(code)
+        if printed != prints:
+            raise Unfaithful(f"The code printed {printed[:80]!r}.")
+        return milliseconds
+
+    async def warm_up(self):
+        """A new sandbox imports pandas and matplotlib while nothing runs in it."""
+        async with asyncio.timeout(120):
+            while (await self._approved(IS_WARM))[0] != "True\n":
+                await asyncio.sleep(1)
+
+    async def aclose(self):
+        if self._events:
+            await self._events.aclose()
+
+    async def _approved(self, code):
         self._next.append(f"```python\n{code}\n```")
         await self._ask()
         card = await self._until("approval_requested")
@@ -46,18 +60,10 @@ class Coder:
         await self._server.post(click, {"decision": "approve"})
         result = await self._until("execution_finished")
         milliseconds = 1000 * (time.perf_counter() - began)
-        if (result["exit_code"], result["stdout"]) != (0, prints):
-            raise Unfaithful(f"The code printed {result['stdout'][:80]!r}. {result['stderr']}")
+        if result["exit_code"]:
+            raise Unfaithful(f"The code failed. {result['stderr']}")
         await self._until("run_finished")
-        return milliseconds
-
-    async def warm_up(self):
-        await self.run("print(1)", "1\n")
-        await asyncio.sleep(WARMING_SECONDS)
-
-    async def aclose(self):
-        if self._events:
-            await self._events.aclose()
+        return result["stdout"], milliseconds
 
     async def _ask(self):
         message = {"text": self._script.task}

@@ -28,6 +28,7 @@ DIRECT, LITELLM, AUTOGEN, BARE = CONTENDERS = (
     "Bare loop",
 )
 CACHE = SHARED_CACHE_DIR / "side-by-side"
+BYTECODE = CACHE / "bytecode"
 TOKEN = "the-token-of-the-side-by-side-benchmark"
 TEAM_TURNS = (3, 30, 165)
 
@@ -56,7 +57,7 @@ def common_environment():
     return {
         "PATH": os.environ["PATH"],
         "PYTHONPATH": os.pathsep.join([str(_REPOSITORY), *filter(None, [os.getenv("PYTHONPATH")])]),
-        "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode"),
+        "PYTHONPYCACHEPREFIX": str(BYTECODE),
     }
 
 

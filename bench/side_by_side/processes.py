@@ -22,9 +22,10 @@ def cpu_seconds(pid):
     seconds = 0
     for member in family(pid):
         own_clock = ~member << 3 | 2  # What clock_getcpuclockid gives. /proc counts only in ticks.
-        fields = Path(f"/proc/{member}/stat").read_text().rpartition(")")[2].split()
-        ended_children = (int(fields[13]) + int(fields[14])) / _TICKS_A_SECOND
-        seconds += time.clock_gettime(own_clock) + ended_children
+        with suppress(OSError if member != pid else ()):  # A child may end at any moment.
+            fields = Path(f"/proc/{member}/stat").read_text().rpartition(")")[2].split()
+            ended_children = (int(fields[13]) + int(fields[14])) / _TICKS_A_SECOND
+            seconds += time.clock_gettime(own_clock) + ended_children
     return seconds
 
 

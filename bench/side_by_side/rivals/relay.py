@@ -1,6 +1,7 @@
 """The light server in front of a rival. It has Threadcrew's two routes, and stores nothing."""
 
 import asyncio
+import gc
 import json
 import os
 import socket
@@ -72,6 +73,7 @@ async def serve(converse):
     await runner.setup()
     listener = socket.create_server(("127.0.0.1", 0))
     await web.SockSite(runner, listener).start()
+    gc.freeze()  # As Threadcrew does. It shortens the pauses of a full collection.
     port = listener.getsockname()[1]
     print(f"It is at http://127.0.0.1:{port} now. The worker is ready.", flush=True)
     await asyncio.Event().wait()
