@@ -142,3 +142,9 @@ def test_a_run_is_saved_as_a_recipe_and_run_on_another_file(threadcrew, provider
     assert "shout: 'Shout'" in threadcrew("recipes", "list").stdout
     assert threadcrew("recipes", "delete", "shout").returncode == 0
     assert threadcrew("recipes", "run", "shout").returncode == 2
+
+
+def test_a_missing_model_is_reported_before_the_sandbox_is_set_up(threadcrew, monkeypatch):
+    monkeypatch.setenv("THREADCREW_SANDBOX", "docker")  # There is no engine, so that would fail.
+    ran = threadcrew("run", "coder", "Add")
+    assert (ran.returncode, "No model is configured" in ran.stderr) == (2, True)

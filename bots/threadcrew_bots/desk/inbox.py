@@ -31,10 +31,8 @@ class Inbox:
     ) -> None:
         self._crew, self._platform, self._handle = crew, platform, handle
         self._records = internals(crew).records
-        self._threads = threads.Threads(internals(crew).records, platform.name)
-        self.sweep = Sweep(
-            internals(crew).records, self._kind("inbox"), self._deal_with, self._lane_of
-        )
+        self._threads = threads.Threads(self._records, platform.name)
+        self.sweep = Sweep(self._records, self._kind("inbox"), self._deal_with, self._lane_of)
 
     async def receive(self, arrival: Arrival) -> None:
         if not await self._is_for_us(arrival):

@@ -67,7 +67,7 @@ def list_schedules() -> None:
 
 @schedules.command("delete")
 def delete_schedule(name: str) -> None:
-    """Delete a schedule that was made in chat."""
+    """Delete a schedule that is not from the settings."""
     with_crew(lambda crew: internals(crew).schedules.remove(name, by=_OPERATOR))
     _say(f"Deleted {name}.")
 

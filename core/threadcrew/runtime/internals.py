@@ -125,9 +125,12 @@ class Internals:
     async def prepare(self, team: str | Team | None = None) -> None:
         """Does now the slow set-up that the team's first run would do: sandbox, then models."""
         team = await self._team(team)
+        agents = [agent for each in team.with_subteams() for agent in each.agents]
+        if not (self.settings.model or all(it.model or it.fallback_models for it in agents)):
+            await self._services.model.prepare(None)  # It says so, before a long install.
         if team.runs_code:
             await self._services.sandbox.prepare()
-        for agent in (agent for each in team.with_subteams() for agent in each.agents):
+        for agent in agents:
             if not agent.fallback_models:
                 await self._services.model.prepare(agent.model)
             await self._services.toolbox.resolve(agent.tools)

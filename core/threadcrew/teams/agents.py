@@ -1,6 +1,6 @@
 """One agent's definition."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field, PositiveInt, StringConstraints, model_validator
 
@@ -67,6 +67,10 @@ class Agent(Value):
     asks_questions: bool = Field(
         default=True, description="Whether it may ask the person something and wait."
     )
+
+    if TYPE_CHECKING:  # It takes lists and aliases, as a team file does.
+
+        def __init__(self, *, name: str = ..., type: str = ..., **keys: Any) -> None: ...
 
     @model_validator(mode="before")
     @classmethod

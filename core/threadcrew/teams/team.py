@@ -1,8 +1,8 @@
 """A team's definition. A run records it whole, so it holds data only."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, PositiveFloat, PositiveInt, Tag, model_validator
 
@@ -83,6 +83,10 @@ class Team(Value):
     checks: tuple[Check, ...] = Field(default=(), max_length=50)
     sandbox: SandboxPolicy = SandboxPolicy()
     output: Output = Output()
+
+    if TYPE_CHECKING:  # It takes lists, mappings and shorthands, as a team file does.
+
+        def __init__(self, *, name: str, participants: Sequence[Any], **keys: Any) -> None: ...
 
     @model_validator(mode="before")
     @classmethod

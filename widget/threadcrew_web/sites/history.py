@@ -59,6 +59,5 @@ async def past_conversations(crew: Crew, visitor: Person) -> list[Past]:
 
 async def _record(crew: Crew, visitor: Person) -> Record:
     name = pseudonym(visitor.id)
-    return await internals(crew).records.get(_KIND, name) or Record(
-        kind=_KIND, name=name, value="[]"
-    )
+    stored = await internals(crew).records.get(_KIND, name)
+    return stored or Record(kind=_KIND, name=name, value="[]")
