@@ -9,7 +9,8 @@ from tests.store.samples import batch, conversation, eventually, texts
 from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store
 from threadcrew.store.redis import drafts, link, listener
-from threadcrew.store.signals import POLL_SECONDS, Draft
+from threadcrew.store.signals import Draft
+from threadcrew.store.sqlite.store import POLL_SECONDS
 
 
 @pytest.fixture(autouse=True)

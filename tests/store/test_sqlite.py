@@ -75,3 +75,32 @@ async def test_a_thorough_scrub_gets_fragments_that_were_never_zeroed(opened, tm
         assert await store.scrub(thorough=thorough) is None
         remains = any(b"PRIVATE" in file.read_bytes() for file in tmp_path.iterdir())
         assert remains != thorough
+
+
+@pytest.fixture
+async def sqlite_store(tmp_path, monkeypatch):
+    monkeypatch.setattr("threadcrew.store.sqlite.store.POLL_SECONDS", 3600)
+    store = SqliteStore(tmp_path)
+    await store.open()
+    await store.create(conversation("a"))
+    yield store
+    await store.close()
+
+
+async def test_a_watcher_hears_of_a_deletion_and_of_an_append_that_was_cancelled(sqlite_store):
+    with sqlite_store.watch("a") as watch:
+        appending = asyncio.create_task(sqlite_store.append("a", batch("may land")))
+        await asyncio.sleep(0)
+        appending.cancel()
+        assert await watch.wait()
+        await sqlite_store.delete("a")
+        await watch.wait_for_log(3600)
+
+
+async def test_slots_that_are_asked_for_together_share_a_commit_and_keep_their_order(sqlite_store):
+    statements = []
+    await sqlite_store._database.call(lambda db: db.set_trace_callback(statements.append))
+    for _ in ("taking", "renewing"):
+        asked = (sqlite_store.take_slot("runs", holder, limit=2, seconds=60) for holder in "abc")
+        assert await asyncio.gather(*asked) == [True, True, False]
+    assert statements.count("COMMIT") == 2

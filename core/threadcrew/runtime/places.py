@@ -60,7 +60,7 @@ class Lease:
             at_front = self._pool.line[:1] == [self]
             with suppress(TimeoutError):
                 async with asyncio.timeout(
-                    _FRONT_OF_LINE_SECONDS if at_front else LEASE_SECONDS / 4
+                    _FRONT_OF_LINE_SECONDS if at_front else _until_renewal()
                 ):
                     await self.ask_now.wait()
             if self._released:
@@ -85,6 +85,12 @@ class Lease:
         if self in self._pool.line:
             self._pool.line.remove(self)
             self._pool.call_next()
+
+
+def _until_renewal() -> float:
+    """All leases are renewed at the same moments, so that a store can write them at once."""
+    period = LEASE_SECONDS / 4
+    return period - asyncio.get_running_loop().time() % period
 
 
 def pools(store: Store, limits: Limits) -> dict[Place, Pool]:

@@ -27,7 +27,7 @@ StillWanted = Callable[[State], bool]
 
 STORE_PATIENCE_SECONDS = 120.0
 """How long a step keeps its result while the store is away."""
-_RECHECK_SECONDS = 2.0  # A deletion is not announced, and other news can be lost.
+_RECHECK_SECONDS = 2.0  # On Redis a deletion is not announced, and other news can be lost.
 
 
 class TakenOver(Exception):
@@ -129,11 +129,12 @@ class Runner:
     async def _until_unwanted(self, id: str, wanted: StillWanted) -> None:
         with self._services.store.watch(id) as watch:
             while True:
-                # The store being away for a moment is no reason to throw the work away.
-                with suppress(StoreError):
+                try:
                     if not wanted(await self._log.state(id)):
                         return
-                await watch.wait_for_log(_RECHECK_SECONDS)
+                    await watch.wait_for_log(_RECHECK_SECONDS)
+                except StoreError:  # Its being away for a moment is no reason to drop the work.
+                    await asyncio.sleep(_RECHECK_SECONDS)
 
     async def _expire(self, context: Context) -> None:
         reason = "Nobody answered in time. Send a message to go on."

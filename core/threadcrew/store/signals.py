@@ -10,9 +10,6 @@ from contextlib import contextmanager
 
 from threadcrew.values import Value
 
-# Another process may append without a signal reaching this one.
-POLL_SECONDS = 1.0
-
 
 class Draft(Value):
     turn: int
@@ -21,7 +18,7 @@ class Draft(Value):
 
 
 class Watch:
-    def __init__(self, draft: Draft | None, poll_seconds: float) -> None:
+    def __init__(self, draft: Draft | None, poll_seconds: float | None) -> None:
         self.draft = draft
         self._poll_seconds = poll_seconds
         self._appended = asyncio.Event()
@@ -35,9 +32,9 @@ class Watch:
         self._news.clear()
         return worth_reading
 
-    async def wait_for_log(self, seconds: float) -> None:
-        """Waits until the log is worth reading, for that long at most. No draft wakes it."""
-        await self._wait_for(self._appended, seconds)
+    async def wait_for_log(self, poll_seconds: float) -> None:
+        """Sleeps through drafts until the log is worth reading. If it must poll, then so often."""
+        await self._wait_for(self._appended, self._poll_seconds and poll_seconds)
         self._appended.clear()
 
     def notify(self, draft: Draft | None, *, appended: bool) -> None:
@@ -46,7 +43,10 @@ class Watch:
             self._appended.set()
         self._news.set()
 
-    async def _wait_for(self, flag: asyncio.Event, seconds: float) -> None:
+    async def _wait_for(self, flag: asyncio.Event, seconds: float | None) -> None:
+        if seconds is None:
+            await flag.wait()
+            return
         poll = asyncio.get_running_loop().call_later(seconds, self._poll)
         try:
             await flag.wait()
@@ -58,7 +58,8 @@ class Watch:
 
 
 class Signals:
-    def __init__(self, poll_seconds: float = POLL_SECONDS) -> None:
+    def __init__(self, poll_seconds: float | None) -> None:
+        """A store whose news can be lost has its watchers poll. With None, they never do."""
         self._poll_seconds = poll_seconds
         self._watches: defaultdict[str, set[Watch]] = defaultdict(set)
         self._drafts: dict[str, Draft] = {}

@@ -1,10 +1,11 @@
 """The store's operations in SQL. `schema.sql` has the tables."""
 
+import asyncio
 import hashlib
 import sqlite3
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -26,12 +27,18 @@ from threadcrew.store.signals import Draft, Signals, Watch
 from threadcrew.store.sqlite import index
 from threadcrew.store.sqlite.database import Database
 from threadcrew.store.sqlite.records import SqliteRecords, wake_followers
+from threadcrew.store.sqlite.slots import Slots
+
+POLL_SECONDS = 1.0
+"""How soon watchers hear of what another process has written."""
 
 
 class SqliteStore:
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder / "threadcrew.db")
-        self._signals = Signals()
+        self._signals = Signals(poll_seconds=None)
+        self._slots = Slots(self._database)
+        self._polling: asyncio.Task[None] | None = None
         self.records = SqliteRecords(self._database)
 
     @property
@@ -40,8 +47,11 @@ class SqliteStore:
 
     async def open(self) -> None:
         await self._database.open()
+        self._polling = asyncio.create_task(self._notice_other_writers())
 
     async def close(self) -> None:
+        if self._polling:
+            self._polling.cancel()
         await self._database.close()
 
     async def ping(self) -> None:
@@ -73,7 +83,10 @@ class SqliteStore:
     async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
         sql = "DELETE FROM conversations WHERE id = ? AND active_at < ?"
         parameters = (id, if_idle_since.timestamp() if if_idle_since else float("inf"))
-        return await self._database.call(lambda db: db.execute(sql, parameters).rowcount > 0)
+        try:
+            return await self._database.call(lambda db: db.execute(sql, parameters).rowcount > 0)
+        finally:
+            self._signals.appended(id)
 
     async def scrub(self, *, thorough: bool) -> str | None:
         try:
@@ -93,8 +106,10 @@ class SqliteStore:
         )
 
     async def append(self, id: str, batch: Batch) -> None:
-        await self._database.transact(lambda db: _append(db, id, batch))
-        self._signals.appended(id)
+        try:
+            await self._database.transact(lambda db: _append(db, id, batch))
+        finally:  # The write of a caller that is cancelled may still land.
+            self._signals.appended(id)
 
     async def read(self, id: str, after: int = 0, limit: int | None = None) -> list[Event]:
         sql = "SELECT body FROM events WHERE conversation = ? AND seq > ? ORDER BY seq LIMIT ?"
@@ -172,23 +187,30 @@ class SqliteStore:
         await self._database.transact(delete)
 
     async def take_slot(self, pool: str, holder: str, *, limit: int, seconds: float) -> bool:
-        return await self._database.transact(
-            lambda db: _take_slot(db, pool, holder, limit, seconds)
-        )
+        return await self._slots.take(pool, holder, limit, seconds)
 
     async def free_slot(self, pool: str, holder: str) -> None:
-        await self._database.query("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
+        await self._slots.free(pool, holder)
 
     async def slots_taken(self, pool: str) -> int:
-        sql = "SELECT count(*) FROM slots WHERE pool = ? AND held AND expires_at > ?"
-        [taken] = await self._database.column(sql, pool, time.time())
-        return int(taken)
+        return await self._slots.taken(pool)
 
     def broadcast(self, id: str, draft: Draft | None) -> None:
         self._signals.drafted(id, draft)
 
     def watch(self, id: str) -> AbstractContextManager[Watch]:
         return self._signals.watch(id)
+
+    async def _notice_other_writers(self) -> None:
+        """One question for all watchers. SQLite's data version ignores our own writes."""
+        known = None
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            with suppress(StoreError):
+                if (version := await self._database.query("PRAGMA data_version")) != known:
+                    known = version
+                    for id in self._signals.watched():
+                        self._signals.appended(id)
 
 
 def _append(db: sqlite3.Connection, id: str, batch: Batch) -> None:
@@ -248,23 +270,3 @@ def _count(db: sqlite3.Connection, name: str, amount: float, expires_at: datetim
 
 def _drop_expired_counters(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM counters WHERE expires_at <= ?", (time.time(),))
-
-
-def _take_slot(db: sqlite3.Connection, pool: str, holder: str, limit: int, seconds: float) -> bool:
-    now = time.time()
-    db.execute("DELETE FROM slots WHERE expires_at <= ?", (now,))
-    db.execute(
-        "INSERT INTO slots (pool, holder, expires_at) VALUES (?, ?, ?) "
-        "ON CONFLICT (pool, holder) DO UPDATE SET expires_at = excluded.expires_at",
-        (pool, holder, now + seconds),
-    )
-    sql = "SELECT ticket, held FROM slots WHERE pool = ? AND holder = ?"
-    ticket, held = db.execute(sql, (pool, holder)).fetchone()
-    if held:
-        return True
-    sql = "SELECT count(*) FROM slots WHERE pool = ? AND (held OR ticket < ?)"
-    (ahead,) = db.execute(sql, (pool, ticket)).fetchone()
-    if ahead >= limit:
-        return False
-    db.execute("UPDATE slots SET held = TRUE WHERE ticket = ?", (ticket,))
-    return True

@@ -1,0 +1,70 @@
+"""Slots in SQL."""
+
+import asyncio
+import sqlite3
+import time
+from typing import NamedTuple
+
+from threadcrew.store.sqlite.database import Database
+
+
+class _Request(NamedTuple):
+    pool: str
+    holder: str
+    limit: int
+    seconds: float
+
+
+class Slots:
+    """Requests that come together, as renewals do, share one transaction and one sync."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._requests: list[_Request] = []
+        self._answers: asyncio.Task[list[bool]] | None = None
+
+    async def take(self, pool: str, holder: str, limit: int, seconds: float) -> bool:
+        position = len(self._requests)
+        self._requests.append(_Request(pool, holder, limit, seconds))
+        self._answers = self._answers or asyncio.create_task(self._answer_all())
+        return (await asyncio.shield(self._answers))[position]
+
+    async def free(self, pool: str, holder: str) -> None:
+        await self._database.query("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
+
+    async def taken(self, pool: str) -> int:
+        sql = "SELECT count(*) FROM slots WHERE pool = ? AND held AND expires_at > ?"
+        [taken] = await self._database.column(sql, pool, time.time())
+        return int(taken)
+
+    async def _answer_all(self) -> list[bool]:
+        requests, self._requests, self._answers = self._requests, [], None
+
+        def answer(db: sqlite3.Connection) -> list[bool]:
+            now = time.time()
+            db.execute("DELETE FROM slots WHERE expires_at <= ?", (now,))
+            return [_renew(db, each, now) or _line_up(db, each, now) for each in requests]
+
+        return await self._database.transact(answer)
+
+
+def _renew(db: sqlite3.Connection, request: _Request, now: float) -> bool:
+    sql = "UPDATE slots SET expires_at = ? WHERE pool = ? AND holder = ? AND held"
+    return db.execute(sql, (now + request.seconds, request.pool, request.holder)).rowcount > 0
+
+
+def _line_up(db: sqlite3.Connection, request: _Request, now: float) -> bool:
+    pool, holder, limit, seconds = request
+    db.execute(
+        "INSERT INTO slots (pool, holder, expires_at) VALUES (?, ?, ?) "
+        "ON CONFLICT (pool, holder) DO UPDATE SET expires_at = excluded.expires_at",
+        (pool, holder, now + seconds),
+    )
+    sql = "SELECT ticket FROM slots WHERE pool = ? AND holder = ?"
+    (ticket,) = db.execute(sql, (pool, holder)).fetchone()
+    sql = "SELECT count(*) FROM slots WHERE pool = ? AND (held OR ticket < ?)"
+    (ahead,) = db.execute(sql, (pool, ticket)).fetchone()
+    if ahead >= limit:
+        return False
+    db.execute("UPDATE slots SET held = TRUE WHERE ticket = ?", (ticket,))
+    return True
