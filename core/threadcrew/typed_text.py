@@ -1,6 +1,7 @@
 """Text as people save and type it: encodings, letter case, and what word processors slip in."""
 
 import codecs
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -63,5 +64,6 @@ def spelled(word: str, known: Iterable[str]) -> str | None:
     return next((each for each in known if _letters(each) == _letters(word)), None)
 
 
+@functools.lru_cache(maxsize=1024)  # Each key of a team file is compared with every known one.
 def _letters(word: str) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", tidy(word))).casefold()
