@@ -1,12 +1,14 @@
 """How many conversations one process streams at once, before its readers have to wait.
 
-Conversations are added in steps and none is taken away, so each step sees a server in full flow.
+Conversations are added to those under way, so that each step sees a server in full flow.
 """
 
 import asyncio
 import random
 import time
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
+from math import ceil
 
 from bench.side_by_side import processes
 from bench.side_by_side.contenders import AUTOGEN, CONTENDERS, DIRECT, started
@@ -21,7 +23,7 @@ PACE = 20
 MAX_DELAY = 0.25
 MIN_FLOW = 0.9
 """A server that is slow to begin the next turn is sent fewer tokens, and must not gain by that."""
-FIRST_STEP, SMALLEST_GROWTH = 16, 1.1
+FIRST_STEP, RESOLUTION = 16, 1.1
 ADDING_SECONDS, SETTLING_SECONDS, WINDOW_SECONDS = 1.0, 0.5, 3.0
 GENERATOR, MACHINE = "the load generator", "the machine"
 
@@ -73,13 +75,8 @@ class Capacity:
 async def concurrent_streams(model):
     found = {}
     for name in CONTENDERS:
-        async with started(name, model) as server:
-            await converse(server, Reading(model.script(lambda turn: prose(CHUNKS))), 3)
-            crowd = Crowd(name, server, model)
-            try:
-                found[name] = await climb(crowd.step)
-            finally:
-                await cancel_all(crowd.tasks)
+        async with aclosing(Crowd(name, model)) as crowd:
+            found[name] = await search(crowd.step)
     figures = {name: str(capacity) for name, capacity in found.items()}
     measure = f"Conversations at {PACE} tokens/s, p99 delay under {1000 * MAX_DELAY:.0f} ms"
     return [Row(measure, figures, judge(found[DIRECT], found[AUTOGEN]))]
@@ -92,38 +89,54 @@ def judge(ours, theirs):
     return Verdict(ratio, "AutoGen's", at_least=TARGET, doubt=f"{limit} gave out" if limit else "")
 
 
-async def climb(step_at):
-    """Strides while the contender has CPU to spare. A step that fails gets a second try."""
-    held, size = 0, FIRST_STEP
-    while (step := await step_at(size)).holds or (step := await step_at(size)).holds:
-        held = size
-        size = round(size * min(max(0.8 / (step.busy + step.starved), SMALLEST_GROWTH), 3))
-    return Capacity(held, step)
+async def search(step_at):
+    """Strides while the contender has CPU to spare, and halves the gap if it strode too far."""
+    held, failed, size = 0, None, FIRST_STEP
+    while not failed or failed.conversations > ceil(held * RESOLUTION) + 1:
+        step = await step_at(size)
+        step = step if step.holds else await step_at(size)  # A hiccup is not a limit.
+        held, failed = (size, failed) if step.holds else (held, step)
+        stride = min(max(0.7 / (step.busy + step.starved), RESOLUTION), 3)
+        size = (held + failed.conversations) // 2 if failed else ceil(size * stride)
+    return Capacity(held, failed)
 
 
 class Crowd:
-    def __init__(self, name, server, model):
-        self._name, self._server, self._model = name, server, model
-        self._readings, self.tasks = [], []
+    def __init__(self, name, model):
+        self._name, self._model = name, model
+        self._server, self._readings, self._tasks = None, [], []
+        self._running = AsyncExitStack()
 
     async def step(self, size):
-        newcomers = size - len(self.tasks)
+        if not self._server or size < len(self._tasks):
+            await self._begin_afresh()
+        newcomers = size - len(self._tasks)
         for _ in range(newcomers):
             self._add()
             await asyncio.sleep(max(ADDING_SECONDS / newcomers, 0.02))
         await asyncio.sleep(SETTLING_SECONDS)
         step = await self._watch()
-        for task in self.tasks:
+        for task in self._tasks:
             if task.done():
                 task.result()
         note(f"{self._name}: {step}")
         return step
 
+    async def aclose(self):
+        await cancel_all(self._tasks)
+        self._readings, self._tasks = [], []
+        await self._running.aclose()
+
+    async def _begin_afresh(self):
+        await self.aclose()
+        self._server = await self._running.enter_async_context(started(self._name, self._model))
+        await converse(self._server, Reading(self._model.script(lambda turn: prose(CHUNKS))), 3)
+
     def _add(self):
         first = random.randint(1, CHUNKS)  # So that turns end at all times, and not together.
         script = self._model.script(lambda turn: prose(CHUNKS if turn else first), PACE)
         self._readings.append(reading := Reading(script))
-        self.tasks.append(asyncio.create_task(converse(self._server, reading, TURNS)))
+        self._tasks.append(asyncio.create_task(converse(self._server, reading, TURNS)))
 
     async def _watch(self):
         def clocks():

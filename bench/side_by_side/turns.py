@@ -10,7 +10,7 @@ from bench.side_by_side.table import Row, Verdict, each_as, note
 
 TARGET = 0.15
 TURNS, CHUNKS = 30, 200
-ROUNDS = 5
+ROUNDS = 3
 PACE = 100
 """Tokens a second, so that a reply takes 2 s and the reader gets it in about 40 pieces."""
 

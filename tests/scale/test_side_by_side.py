@@ -10,7 +10,7 @@ import pytest
 from bench.side_by_side import contenders, processes
 from bench.side_by_side.model import Reply, Script, model_server, prose
 from bench.side_by_side.reader import Reading, Unfaithful, converse
-from bench.side_by_side.streams import Capacity, Step, climb, judge
+from bench.side_by_side.streams import Capacity, Step, judge, search
 from bench.side_by_side.table import Verdict
 
 EASY = Step(16, delay=0.06, flow=1, busy=0.5, starved=0, generator_lateness=0.002)
@@ -61,16 +61,17 @@ def test_a_contender_that_does_less_is_caught(events, complaint):
         read_all()
 
 
+@pytest.mark.parametrize("limit", [0, 5, 40, 200])
 @pytest.mark.parametrize("trouble", [{"delay": 0.25}, {"flow": 0.8}])
-async def test_the_search_ends_just_under_the_limit_and_forgives_one_hiccup(trouble):
+async def test_the_search_ends_just_under_the_limit_and_forgives_one_hiccup(trouble, limit):
     hiccups = [OVERLOADED]
 
     async def step_at(size):
-        step = replace(EASY, conversations=size, busy=size / 200, **(trouble if size > 200 else {}))
-        return hiccups.pop() if hiccups else step
+        step = replace(EASY, conversations=size, busy=size / 200)
+        return hiccups.pop() if hiccups else replace(step, **trouble) if size > limit else step
 
-    found = await climb(step_at)
-    assert 180 < found.held <= 200 < found.failed.conversations
+    found = await search(step_at)
+    assert 0.88 * limit - 1 <= found.held <= limit < found.failed.conversations
 
 
 @pytest.mark.parametrize("elsewhere", [{"starved": 0.5}, {"generator_lateness": 0.2}])
