@@ -17,6 +17,7 @@ from threadcrew.models.interface import ModelError
 LOAD_TIMEOUT = 600
 MAX_CORES = 16
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+_PROGRAM = Path(__file__).with_name("llama_process.py")  # As a module it would import all of us.
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,7 +34,7 @@ class LocalServer:
         options = {"path": str(path), "key": key, "context_window": context_window}
         with tempfile.TemporaryFile() as errors:
             process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "threadcrew.models.local.llama_process"),
+                *(sys.executable, "-P", _PROGRAM),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=errors,

@@ -30,15 +30,19 @@ def prepare_toolchain(cache: Path, extras: Sequence[str], progress: Progress) ->
         requirements["extras.txt"] = shipped.one_a_line(extras)
     guest = shipped.guest_files() | _ETC
     python_folder = f"python-{shipped.content_hash(requirements, interpreter.identity())}"
-    guest_folder = f"guest-{shipped.content_hash(guest)}"
+    guest_folder = f"guest-{shipped.content_hash(guest, interpreter.identity())}"
 
     def build_python(target: Path) -> None:
         with progress.task("Installing numpy, pandas and other packages for the sandbox, once"):
             _write(requirements, target)
             _install_python(target)
 
+    def build_guest(target: Path) -> None:
+        _write(guest, target)
+        _run_python("-m", "compileall", "-q", target)  # Or each sandbox's start would do it.
+
     build_once(cache / python_folder, build_python)
-    build_once(cache / guest_folder, lambda target: _write(guest, target))
+    build_once(cache / guest_folder, build_guest)
     return {
         str(interpreter.INSIDE): python_folder,
         shipped.GUEST_PARENT: guest_folder,
