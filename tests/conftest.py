@@ -10,6 +10,7 @@ pytest_plugins = [
     "tests.support.services",
     "tests.support.docker_engine",
     "tests.support.redis_server",
+    "tests.support.savings",
 ]
 
 settings.register_profile(

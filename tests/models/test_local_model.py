@@ -33,6 +33,14 @@ def gguf_file():
         unavailable(str(error))
 
 
+@pytest.fixture(autouse=True)
+def one_core(monkeypatch, tmp_path_factory):
+    """llama.cpp's threads spin while they wait for each other, and other tests hold the cores."""
+    quota = tmp_path_factory.mktemp("cgroup") / "cpu.max"
+    quota.write_text("100000 100000")
+    monkeypatch.setattr("threadcrew.models.local.server.CPU_QUOTA", quota)
+
+
 @pytest.fixture
 def servers(monkeypatch):
     """Every server that the test starts."""

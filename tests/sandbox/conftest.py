@@ -21,6 +21,11 @@ def no_docker_contexts(monkeypatch, tmp_path):
 
 
 @pytest.fixture
+def no_idle_preloading():
+    """Here it is part of what is tested."""
+
+
+@pytest.fixture
 def docker_settings(docker_engine, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", docker_engine.host)
     return Settings(

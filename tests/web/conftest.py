@@ -18,6 +18,15 @@ STAY_OFFLINE = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+FEATURES_OFF = [
+    # Half of what a new context costs: pages behind its address bar, and a spare process.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"),
+    # This list replaces Playwright's own, so it repeats those of them that bear on a test.
+    *("AimEnabled", "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose"),
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "LensOverlay", "MediaRouter"),
+    *("NetworkTimeServiceQuerying", "OptimizationHints", "PaintHolding", "PreconnectToSearch"),
+    "ThirdPartyStoragePartitioning",
+]
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +71,8 @@ async def browser():
         unavailable("Chromium is not on PATH. Install it to test the widget.")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=executable, args=STAY_OFFLINE)
+        arguments = [*STAY_OFFLINE, f"--disable-features={','.join(FEATURES_OFF)}"]
+        browser = await playwright.chromium.launch(executable_path=executable, args=arguments)
         yield browser
         await browser.close()
 
