@@ -179,11 +179,12 @@ async def _the_old_card_is_approved_in_its_thread(crew, known):
         assert list(await bot.places()) == [THREAD.place]
         assert (await bot.held("form")).text == "Half a request"
         assert await bot.click(Click(origin=THREAD, value=known["approve"])) is None
+        end = await Thread(crew, known["waiting"], None).until("run_finished")
+        assert end.outcome == "completed", end.reason
         await until(lambda: chat.button("Save as recipe") and known["card"] in chat.edited)
     posted = "\n".join(post.text for post in chat.sent.values())
     assert "```\n42\n```" in posted and "It is 42." in posted
     assert "print(6 * 7)" not in posted, "The bot has forgotten what it had posted."
-    assert (await crew.events(known["waiting"]))[-1].outcome == "completed"
 
 
 async def test_a_newer_data_folder_is_refused_and_left_alone(release, new_place, opened):
