@@ -32,7 +32,7 @@ async def test_edited_code_is_what_runs_and_what_the_agent_sees(threads):
 
 async def test_a_bad_edit_leaves_the_card_standing(threads):
     thread = await threads.ask("coder", "Greet", HELLO, "Done.")
-    for edit in ({"code": ""}, {"code": " "}, {"code": "1", "path": "other.py"}):
+    for edit in ({"code": ""}, {"code": " "}, {"code": {"other.py": "1"}}):
         with pytest.raises(InvalidInput):
             await thread.approve(**edit)
     with pytest.raises(NotFound):
