@@ -1,5 +1,7 @@
 """Everything that wakes the bot on Discord, and what must not."""
 
+import asyncio
+
 import pytest
 
 from tests.support.discord.server import DOWNLOAD
@@ -169,6 +171,9 @@ async def test_a_file_that_is_too_large_is_never_fetched(server, office, ada):
 @pytest.mark.parametrize("is_deleted", [False, True])
 async def test_an_address_that_has_expired_is_renewed(server, office, ada, is_deleted):
     await office.open(python("print(1)"))
+    records = internals(office.crew).records
+    while not any(mark.version > 1 for mark in await records.of_kind("discord.heard")):
+        await asyncio.sleep(0.02)  # Or catching up could find the message, with a fresh address.
     asked = ada.say(server.general, f"{server.bot.mention} read", files={"a.csv": b"x,y\n1,2\n"})
     server.clock.skip(2 * 86400)
     if is_deleted:
