@@ -5,6 +5,7 @@ import pytest
 from tests.sandbox.site import serving
 from tests.support.threads import ADA, Thread, bash, python, team
 from threadcrew.conversation.wording import sandbox_terms
+from threadcrew.effects.network import without_remedies
 from threadcrew.errors import InvalidInput
 from threadcrew.testing import ScriptedModel
 
@@ -57,6 +58,7 @@ async def test_a_blocked_connection_ends_the_repairs_and_names_the_setting(
     thread = await threads.ask(asking, "Go", fetch("shop.invalid"), "Notes.", settings=settings)
     assert (thread.outcome, len(thread.printed)) == ("failed", 1)
     assert "a connection to shop.invalid" in thread.end.reason and remedy in thread.end.reason
+    assert without_remedies(thread.end.reason).endswith("shop.invalid, which is not allowed.")
 
 
 async def test_a_blocked_check_ends_the_repairs_too(threads):
