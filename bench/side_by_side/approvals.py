@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from statistics import median
 
 from bench.sandbox_speed import IS_WARM, docker_exec
@@ -15,7 +15,8 @@ from threadcrew.sandbox.docker.image import ImageBuilder
 from threadcrew.settings import Settings
 
 TARGET = 0.5
-ROUNDS, GROWTH_ROUNDS = 21, 7
+ROUNDS, FEWER_ROUNDS = 21, 7
+PRINT = "print(1)", "1\n"
 READING_SECONDS = 0.2
 """How long a card stands before the click."""
 OUTPUT_BYTES, FILE_BYTES = 5_000, 1_000_000
@@ -39,6 +40,13 @@ class Coder:
         if printed != prints:
             raise Unfaithful(f"The code printed {printed[:80]!r}.")
         return milliseconds
+
+    async def repeat(self, code, prints):
+        milliseconds = []
+        for _ in range(FEWER_ROUNDS):
+            await asyncio.sleep(READING_SECONDS)
+            milliseconds.append(await self.run(code, prints))
+        return median(milliseconds)
 
     async def warm_up(self):
         """A new sandbox imports pandas and matplotlib while nothing runs in it."""
@@ -83,53 +91,53 @@ class Coder:
 
 
 async def approve_to_result(model, engine):
-    ours, execs = {DIRECT: [], LITELLM: []}, []
     with _running_container(engine) as (client, container):
-        for name, times in ours.items():
-            async with (
-                started(name, model, with_docker(engine)) as server,
-                aclosing(Coder(server, model)) as coder,
-            ):
-                await coder.warm_up()
-                for _ in range(ROUNDS if name == DIRECT else GROWTH_ROUNDS):
-                    times.append(await coder.run("print(1)", "1\n"))
-                    await asyncio.sleep(READING_SECONDS)  # Nor is `docker exec` to be disturbed.
-                    began = time.perf_counter()
-                    assert await docker_exec(client, container) == "1\n"
-                    execs.append(1000 * (time.perf_counter() - began))
-    medians = {name: median(times) for name, times in ours.items()}
-    verdict = Verdict(
-        medians[DIRECT] / median(execs), f"`docker exec` ({median(execs):.0f} ms)", TARGET
-    )
-    return [Row("From Approve to the result", each_as("{:.1f} ms", medians), verdict)]
+
+        async def timed_exec():
+            await asyncio.sleep(READING_SECONDS)  # Our sandbox gets ready for its next job first.
+            began = time.perf_counter()
+            assert await docker_exec(client, container) == "1\n"
+            return 1000 * (time.perf_counter() - began)
+
+        async with _warm_coder(DIRECT, model, engine) as coder:
+            pairs = [(await coder.run(*PRINT), await timed_exec()) for _ in range(ROUNDS)]
+    async with _warm_coder(LITELLM, model, engine) as coder:
+        through_litellm = await coder.repeat(*PRINT)
+    ours, theirs = map(median, zip(*pairs, strict=True))
+    figures = each_as("{:.1f} ms", {DIRECT: ours, LITELLM: through_litellm})
+    verdict = Verdict(ours / theirs, f"`docker exec` ({theirs:.0f} ms)", TARGET)
+    return [Row("From Approve to the result", figures, verdict)]
 
 
 async def growth(model, engine):
     async def printing(size):
         code = f"print(('x' * 99 + '\\n') * {size // 100}, end='')"
-        return await repeated(code, ("x" * 99 + "\n") * (size // 100))
+        return await coder.repeat(code, ("x" * 99 + "\n") * (size // 100))
 
     async def reading(size):
         await coder.run(
             f"import os\nopen('data.bin', 'wb').write(os.urandom({size}))\nprint()", "\n"
         )
-        return await repeated("print(len(open('data.bin', 'rb').read()))", f"{size}\n")
-
-    async def repeated(code, prints):
-        return median([await coder.run(code, prints) for _ in range(GROWTH_ROUNDS)])
+        return await coder.repeat("print(len(open('data.bin', 'rb').read()))", f"{size}\n")
 
     rows = []
-    async with (
-        started(DIRECT, model, with_docker(engine)) as server,
-        aclosing(Coder(server, model)) as coder,
-    ):
-        await coder.warm_up()
+    async with _warm_coder(DIRECT, model, engine) as coder:
         for what, way, size in (("output", printing, OUTPUT_BYTES), ("file", reading, FILE_BYTES)):
             usual, tenfold = await way(size), await way(10 * size)
             note(f"{what} of {size:,} bytes: {usual:.1f} ms, and ten times that: {tenfold:.1f} ms")
             figure = f"{tenfold:.1f} ms ({tenfold / usual:.1f}x)"
             rows.append(Row(f"From Approve to the result, ten times the {what}", {DIRECT: figure}))
     return rows
+
+
+@asynccontextmanager
+async def _warm_coder(name, model, engine):
+    async with (
+        started(name, model, with_docker(engine)) as server,
+        aclosing(Coder(server, model)) as coder,
+    ):
+        await coder.warm_up()
+        yield coder
 
 
 @contextmanager

@@ -26,9 +26,11 @@ async def start_and_memory(model, engine):
         {name: median(each[name][figure] for each in rounds) for name in rounds[0]}
         for figure in (0, 1)
     )
+    with_sandbox = seconds | {DIRECT: seconds[WITH_DOCKER]}
     return [
-        *_rows("Start to ready", seconds, "{:.2f} s", TIME_TARGET),
-        *_rows("Idle memory", megabytes, "{:.0f} MB", MEMORY_TARGET),
+        _row("Start to ready", seconds, "{:.2f} s", TIME_TARGET),
+        _row("The same, with a Docker sandbox tried", with_sandbox, "{:.2f} s", only=[DIRECT]),
+        _row("Idle memory", megabytes, "{:.0f} MB", MEMORY_TARGET),
     ]
 
 
@@ -63,10 +65,7 @@ async def _import_litellm():
     return figures
 
 
-def _rows(measure, figures, form, target):
-    shown, of = each_as(form, figures), f"`{IMPORT}` ({form.format(figures[IMPORT])})"
-    plain, docker = (figures[name] / figures[IMPORT] for name in (DIRECT, WITH_DOCKER))
-    return [
-        Row(measure, shown, Verdict(plain, of, target)),
-        Row(f"{measure}, with a Docker sandbox", {DIRECT: shown[WITH_DOCKER]}, Verdict(docker, of)),
-    ]
+def _row(measure, figures, form, target=None, only=CONTENDERS):
+    of = f"`{IMPORT}` ({form.format(figures[IMPORT])})"
+    verdict = Verdict(figures[DIRECT] / figures[IMPORT], of, target)
+    return Row(measure, each_as(form, {name: figures[name] for name in only}), verdict)

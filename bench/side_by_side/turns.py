@@ -30,11 +30,10 @@ async def growth(model):
     async with _warm_servers(model) as servers:
         usual = await _each(servers, model, TURNS)
         history = {name: await _late_turn(server, model) for name, server in servers.items()}
-        usual_reply = await _each(servers, model, 3)
         long_reply = await _each(servers, model, 3, chunks=10 * CHUNKS)
     return [
         _growth_row("CPU per turn, ten times the history", history, usual),
-        _growth_row("CPU per turn, ten times the reply", long_reply, usual_reply),
+        _growth_row("CPU per turn, ten times the reply", long_reply, usual),
     ]
 
 
