@@ -1,6 +1,8 @@
 """`threadcrew eval`, with a real sandbox."""
 
 import json
+import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,8 @@ from tests.support.providers import Failure, Reply
 from tests.support.threads import python
 from threadcrew.evaluation.report import Paired
 from threadcrew.evaluation.results import Score
+from threadcrew.sandbox.interface import SandboxError
+from threadcrew.sandbox.pool import Pool
 
 RIGHT = python("def twice(n):\n    return 2 * n")
 WRONG = python("def twice(n):\n    return n")
@@ -87,6 +91,73 @@ def test_a_model_that_fails_leaves_the_task_for_next_time(threadcrew, provider, 
     assert (second.returncode, json.loads(second.stdout)["team"]["solved"]) == (0, 3)
     scored = [json.loads(line)["task"] for line in RESULTS.read_text().splitlines()]
     assert scored == ["q0", "q2", "q1", "q3"]
+
+
+@pytest.mark.parametrize("in_a_run", [True, False], ids=["in the run", "in the scoring"])
+def test_so_does_a_sandbox_that_breaks(threadcrew, provider, monkeypatch, in_a_run):
+    async def run(pool, job, run=Pool.run):
+        if bool(job.conversation) == in_a_run:
+            raise SandboxError("The sandbox went away.")
+        return await run(pool, job)
+
+    monkeypatch.setattr(Pool, "run", run)
+    Path("tasks.yaml").write_text("- {id: a, task: Set n, hidden_tests: 'def test_it(): pass'}")
+    provider.script(python("n = 1"), "Done.")
+    done = threadcrew("eval", "coder", "tasks.yaml", "--json")
+    assert (done.returncode, json.loads(done.stdout)["not_scored"]) == (1, ["a"])
+    assert "a: not scored. The sandbox went away." in done.stderr
+
+
+def test_so_does_a_daily_budget_that_runs_out(threadcrew, provider, questions, monkeypatch):
+    monkeypatch.setenv("THREADCREW_LIMITS__OVERALL__TOKENS_PER_DAY", str(3 * 18))
+    Path("talker.yaml").write_text("{pattern: sequential, participants: [{name: A}, {name: B}]}")
+    provider.script("0", "0", "Half way.")
+    done = threadcrew(*questions)
+    assert (done.returncode, json.loads(done.stdout)["not_scored"]) == (1, ["q1", "q2", "q3"])
+
+
+def test_a_run_that_fails_or_stops_by_its_own_rules_is_scored(threadcrew, provider, questions):
+    provider.script(*[Reply("")] * 3)
+    threadcrew(*questions, "--every", 4)
+    Path("talker.yaml").write_text("{participants: [{name: A}, {name: B}], max_rounds: 1}")
+    provider.script("No idea.")
+    threadcrew(*questions, "--every", 4)
+    scores = map(json.loads, RESULTS.read_text().splitlines())
+    assert [(it["outcome"], it["solved"]) for it in scores] == [("failed", 0), ("stopped", 0)]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_evaluation_reports_what_it_has(threadcrew, provider, questions, number):
+    def interrupt(request):
+        os.kill(os.getpid(), number)
+        return "1"
+
+    provider.script(echo, interrupt)
+    done = threadcrew(*questions)
+    assert (done.returncode, json.loads(done.stdout)["not_scored"]) == (1, ["q1", "q2", "q3"])
+
+
+def test_a_file_that_the_code_deleted_is_gone_for_the_hidden_tests(threadcrew, provider):
+    Path("old.txt").write_text("stale")
+    tests = "|\n    import os\n    def test_it(): assert not os.path.exists('old.txt')"
+    Path("tasks.yaml").write_text(
+        f"- id: a\n  task: Tidy\n  files: [old.txt]\n  hidden_tests: {tests}"
+    )
+    deletes = python("import os\nos.remove('old.txt')")
+    provider.script(deletes, "Done.", deletes)
+    report = json.loads(threadcrew("eval", "coder", "tasks.yaml", "--one-shot", "--json").stdout)
+    assert (report["team"]["solved"], report["one_shot"]["solved"]) == (1, 1)
+
+
+def test_a_one_shot_whose_code_was_not_run_does_not_stand_for_a_coders(
+    threadcrew, provider, questions
+):
+    chosen = (*questions, "--one-shot", "--every", 4)
+    provider.script("No.", python("print(1 - 1)"))
+    assert json.loads(threadcrew(*chosen).stdout)["one_shot"]["solved"] == 0
+    Path("talker.yaml").write_text("participants: [CodeGenAgent]")
+    provider.script("No.", python("print(1 - 1)"))
+    assert json.loads(threadcrew(*chosen).stdout)["one_shot"]["solved"] == 1
 
 
 def test_it_gives_up_on_a_model_that_is_down(threadcrew, provider, questions):

@@ -1,14 +1,13 @@
 """`threadcrew eval`."""
 
-import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from rich import progress as bars
 from rich.table import Column, Table
 
 from threadcrew.cli.console import TerminalProgress, err, out
+from threadcrew.cli.interrupting import until_interrupted
 from threadcrew.cli.running import named_or_loaded
 from threadcrew.conversation.caps import within
 from threadcrew.display import printable
@@ -59,14 +58,13 @@ async def evaluate(
         evaluation = Evaluation(tasks, contenders, kept)
         if evaluation.to_do:
             await internals(crew).prepare(loaded)
-            with suppress(asyncio.CancelledError):  # Ctrl-C still gets its report.
-                await _run_with_a_bar(evaluation, len(tasks) * len(contenders), jobs)
+            await until_interrupted(_run_with_a_bar(evaluation, len(tasks) * len(contenders), jobs))
     report = evaluation.report()
     if as_json:
         print(report.model_dump_json())
     elif report.team.tasks:
         _show(report)
-    err.print(printable(f"Each task's result is in {kept.path}."), style="dim")
+    err.print(printable(f"Each task's result is in {kept.path}."), style="dim", soft_wrap=True)
     if left := len(report.not_scored):
         err.print(f"Not scored: {counted(left, 'task')}. Repeat the command to go on.")
     return not left

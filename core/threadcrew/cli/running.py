@@ -1,14 +1,13 @@
 """`threadcrew run` and `threadcrew chat`."""
 
-import asyncio
 import json
 import shlex
-import signal
 from collections.abc import Sequence
 from contextlib import aclosing
 from pathlib import Path
 
 from threadcrew.cli.console import TerminalProgress, err, out, read_line
+from threadcrew.cli.interrupting import until_interrupted
 from threadcrew.cli.keyboard import attendant_for
 from threadcrew.cli.local_files import read_files, write_files
 from threadcrew.cli.transcript import Transcript
@@ -136,7 +135,7 @@ async def _catch_up(crew: Crew, id: str) -> None:
 
 async def _attend(attendant: Attendant, *, after: int, as_json: bool = False) -> ev.RunFinished:
     """Shows a run until it ends. Ctrl-C and SIGTERM stop the run rather than the program."""
-    loop, transcript, seen = asyncio.get_running_loop(), Transcript(err if as_json else out), after
+    transcript, seen = Transcript(err if as_json else out), after
 
     async def show() -> ev.RunFinished:
         nonlocal seen
@@ -152,18 +151,11 @@ async def _attend(attendant: Attendant, *, after: int, as_json: bool = False) ->
         assert isinstance(event, ev.RunFinished)
         return event
 
-    showing = asyncio.create_task(show())
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-    for number in handlers:
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(showing.cancel))
     try:
-        await asyncio.wait([showing])
+        if finished := await until_interrupted(show()):
+            return finished
     finally:
         transcript.pause()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if not showing.cancelled():
-        return showing.result()
     await attendant.crew.stop(attendant.conversation)
     return await show()
 

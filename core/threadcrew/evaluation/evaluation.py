@@ -3,17 +3,16 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
-from threadcrew.errors import InvalidInput
+from threadcrew.errors import InvalidInput, ThreadcrewError
 from threadcrew.evaluation.report import Report
 from threadcrew.evaluation.results import ResultsFile, Score
 from threadcrew.evaluation.solvers import Contender
 from threadcrew.evaluation.task import Task
-from threadcrew.models.interface import ModelError
 from threadcrew.runtime.racing import cancel_all
 
 MAX_FAILURES_IN_A_ROW = 3
 
-Observer = Callable[[Task, Contender, Score | ModelError | InvalidInput], None]
+Observer = Callable[[Task, Contender, Score | ThreadcrewError], None]
 
 
 class Evaluation:
@@ -31,7 +30,7 @@ class Evaluation:
         self._failures_in_a_row = 0
 
     async def run(self, jobs: int, observe: Observer) -> None:
-        """A task that got no reply is left for next time. Several in a row end the evaluation."""
+        """A task that was cut short is left for next time. Several in a row end the evaluation."""
         waiting = iter(self.to_do)
 
         async def work() -> None:
@@ -57,13 +56,13 @@ class Evaluation:
                 not_scored.append(id)
         return Report.of(scores, not_scored)
 
-    async def _score(self, task: Task, contender: Contender) -> Score | ModelError | InvalidInput:
+    async def _score(self, task: Task, contender: Contender) -> Score | ThreadcrewError:
         try:
             score = await contender.score(task)
-        except ModelError as error:
-            self._failures_in_a_row += 1
-            return error
         except InvalidInput as error:
+            return error
+        except ThreadcrewError as error:
+            self._failures_in_a_row += 1
             return error
         self._failures_in_a_row = 0
         await asyncio.to_thread(self._results.add, score)

@@ -3,23 +3,27 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Protocol
 
 from threadcrew.conversation import events as ev
+from threadcrew.conversation.fold import fold
+from threadcrew.conversation.next_step import next_step
+from threadcrew.conversation.steps import Finish
 from threadcrew.effects.asking import reply_tokens
-from threadcrew.errors import InvalidInput
+from threadcrew.errors import InvalidInput, ThreadcrewError
 from threadcrew.evaluation.results import Score, Solver
 from threadcrew.evaluation.scoring import Examiner, Work
 from threadcrew.evaluation.task import Task
 from threadcrew.languages import as_argument
-from threadcrew.models.interface import Model, ModelError, ModelRequest
+from threadcrew.models.interface import Model, ModelRequest
 from threadcrew.prompts.history import told
 from threadcrew.replies.code import find_code
 from threadcrew.replies.reasoning import split_reasoning
+from threadcrew.runtime.allowances import Allowances
 from threadcrew.runtime.attending import ASSENT, Result
-from threadcrew.runtime.crew import Crew
+from threadcrew.runtime.crew import YOU, Crew, internals
 from threadcrew.settings import Settings
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.team import Team
@@ -34,7 +38,7 @@ class Contender(Protocol):
     def digest(self, task: Task) -> str: ...
 
     async def score(self, task: Task) -> Score:
-        """Raises ModelError where the model gave no reply, which says nothing of the work."""
+        """Raises ThreadcrewError for a mishap, such as an outage, that says nothing of the work."""
 
 
 @dataclass
@@ -54,17 +58,19 @@ class WholeTeam:
         result = await self.crew.run(
             team, task.text, files=_files_of(task), approve=self._approve, respond=_wave_on
         )
-        if result.outcome == "failed" and _ended_in_a_model_call(result):
-            raise ModelError(result.reason)
+        if await self._was_cut_short(result):
+            raise ThreadcrewError(result.reason)
         # From the log, where code that was pasted into the task's text has become a file too.
         request = next(event for event in result.events if isinstance(event, ev.Message))
         given = await self._contents(result, request.files)
         runs = [event for event in result.events if isinstance(event, ev.ExecutionFinished)]
-        work = Work(given | result.files, result.output if runs else result.answer)
+        deleted = [path for run in runs if run.exit_code == 0 for path in run.deleted]
+        files = _without(deleted, given) | result.files
+        work = Work(files, result.output if runs else result.answer)
         problem = first_problem = await self.examiner.problem_with(work, task)
         if result.receipt.attempts > 1 and runs:
             made = await self._contents(result, (*runs[0].code_files, *runs[0].files))
-            first = Work(given | made, runs[0].stdout)
+            first = Work(_without(runs[0].deleted, given | made), runs[0].stdout)
             first_problem = await self.examiner.problem_with(first, task)
         return Score(
             task=task.id,
@@ -80,6 +86,16 @@ class WholeTeam:
             conversation=result.conversation,
             answer=clip(result.answer, _MAX_KEPT_CHARACTERS),
             problem=problem and clip(problem, _MAX_KEPT_CHARACTERS),
+        )
+
+    async def _was_cut_short(self, result: Result) -> bool:
+        """By a model or a sandbox that broke, or the day's budget, and not by the team's rules."""
+        settings = self.crew.settings
+        if result.outcome == "stopped":
+            allowances = Allowances(internals(self.crew).store, settings.limits)
+            return result.reason == await allowances.spent_budget(YOU)
+        return result.outcome == "failed" and not isinstance(
+            next_step(fold(result.events[:-1]), settings.ceilings), Finish
         )
 
     def _approve(self, card: ev.ApprovalRequested) -> bool:
@@ -102,9 +118,8 @@ class OneShot:
 
     def digest(self, task: Task) -> str:
         agent = self.agent
-        return _digest(
-            task, agent.model or self.settings.model, agent.temperature, agent.max_tokens
-        )
+        asked = agent.model or self.settings.model, agent.temperature, agent.max_tokens
+        return _digest(task, *asked) if agent.writes_code else _digest(task, *asked, "no code")
 
     async def score(self, task: Task) -> Score:
         text = task.text
@@ -138,13 +153,14 @@ class OneShot:
 
     async def _carried_out(self, reply: str, given: Mapping[str, bytes]) -> Work:
         languages = self.settings.language_table
-        code = find_code(reply, languages=languages).files if self.agent.writes_code else ()
+        found = find_code(reply, existing=given, languages=languages)
+        code = found.files if self.agent.writes_code else ()
         files = {**given, **{file.path: file.code.encode() for file in code}}
         for file in code:
             if language := languages.of(file.path):
                 command = (*language.run, as_argument(file.path))
                 ran = await self.examiner.run(command, files, show_value=True)
-                return Work({**files, **ran.changed}, ran.stdout)
+                return Work(_without(ran.deleted, {**files, **ran.changed}), ran.stdout)
         return Work(files, reply)
 
 
@@ -152,8 +168,8 @@ def _wave_on(request: ev.InputRequested) -> str | None:
     return ASSENT.get(request.kind)
 
 
-def _ended_in_a_model_call(result: Result) -> bool:
-    return isinstance(result.events[-2], ev.TurnStarted)
+def _without(deleted: Container[str], files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {path: content for path, content in files.items() if path not in deleted}
 
 
 def _files_of(task: Task) -> dict[str, bytes]:
