@@ -17,16 +17,16 @@ from threadcrew_bots import (
     Click,
     Origin,
     Place,
+    Platform,
     Post,
     Rate,
     Refused,
-    Remark,
     ServeOptions,
     Unreachable,
 )
 
 
-class LineChat:
+class LineChat(Platform):
     name = "lines"
     command = ""
     max_upload_bytes = 2**20
@@ -67,22 +67,13 @@ class LineChat:
     async def whisper(self, to: Origin, text: str) -> None:
         self._write(to.place, text)
 
-    def link(self, place: Place) -> None:
-        return None
-
     async def person(self, origin: Origin) -> Person:
         return Person(
             id=f"lines:{origin.user}", name="You", channel=f"lines:{origin.place.channel}"
         )
 
-    async def groups(self, user: str) -> list[str]:
-        return []
-
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         raise Refused("This chat has no files.")
-
-    async def history(self, place: Place, since: datetime | None) -> Sequence[Remark]:
-        return []
 
     def _write(self, place: Place, *lines: str | None) -> None:
         if place.channel not in self.channels:

@@ -1,9 +1,10 @@
 """What the bot needs from a chat platform."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, Protocol
+from typing import Literal
 
 from threadcrew.teams.people import Person
 from threadcrew_bots.incoming import Attachment, Origin, Remark
@@ -21,8 +22,11 @@ class Rate:
     seconds: float
 
 
-class Platform(Protocol):
-    """Every coroutine may raise the errors in `failures.py`. None of them retries a post."""
+class Platform(ABC):
+    """Every coroutine may raise the errors in `failures.py`. None of them retries a post.
+
+    A member that a later release adds has a default, so that every subclass keeps working.
+    """
 
     name: str
     """In lower case. It starts the ids of people and channels, as in `slack:U024BE7LH`."""
@@ -35,40 +39,54 @@ class Platform(Protocol):
 
     # Out
 
+    @abstractmethod
     def fits(self, text: str) -> bool:
         """Whether one message holds this Markdown, beside the longest author and footer."""
 
+    @abstractmethod
     def rates(self, act: Act, place: Place) -> Sequence[Rate]:
         """The narrowest first, which is the one that a RateLimited pauses."""
 
+    @abstractmethod
     async def send(self, place: Place, post: Post, tag: str, files: Mapping[str, bytes]) -> str:
         """Returns the message's id. `tag` is 24 characters, the same at every try for this post."""
 
+    @abstractmethod
     async def find(self, place: Place, post: Post, tag: str, since: datetime) -> str | None:
         """The id of the message, if a `send` begun at that time made one after all."""
 
+    @abstractmethod
     async def edit(self, place: Place, message: str, post: Post) -> None: ...
 
+    @abstractmethod
     async def remove(self, place: Place, message: str) -> None: ...
 
+    @abstractmethod
     async def open_thread(self, channel: str, root: str, title: str) -> Place:
         """Under that message. It may be asked twice. With no thread to be had, the channel."""
 
+    @abstractmethod
     async def whisper(self, to: Origin, text: str) -> None:
         """Shows Markdown to that person alone, or as nearly so as the platform can."""
 
-    def link(self, place: Place) -> str | None: ...
+    def link(self, place: Place) -> str | None:
+        """The web address of that thread or channel, if it has one."""
+        return None
 
     # In
 
+    @abstractmethod
     async def person(self, origin: Origin) -> Person:
         """Raises NotAllowed, with the reason, for someone who may not use the bot there."""
 
     async def groups(self, user: str) -> Sequence[str]:
         """Those that `person` would give just now, for someone who is not there to be asked."""
+        return ()
 
+    @abstractmethod
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         """Raises TooLarge rather than read more than `limit` bytes."""
 
     async def history(self, place: Place, since: datetime | None) -> Sequence[Remark]:
         """What others wrote in a thread, oldest first. Of a long one, its first and latest."""
+        return ()

@@ -5,14 +5,16 @@ from contextlib import asynccontextmanager
 
 from threadcrew import Person
 from threadcrew.runtime.racing import cancel_all
-from threadcrew_bots import Bot, Origin, Place
+from threadcrew_bots import Bot, Origin, Place, Platform, Refused
 
 CHANNEL = Origin(user="member", place=Place(channel="general"))
 THREAD = Origin(user="member", place=Place(channel="general", thread="request"))
 MEMBER = Person(id="chat:member", name="Member", channel="chat:general")
 
 
-class Chat:
+class Chat(Platform):
+    """It has only what the first release required, and must never need more."""
+
     name, command = "chat", "/crew"
     max_upload_bytes, max_field_characters, max_fields = 2**20, 3000, 5
 
@@ -38,17 +40,17 @@ class Chat:
     async def open_thread(self, channel, root, title):
         return Place(channel=channel, thread=root)
 
-    def link(self, place):
-        return None
+    async def find(self, place, post, tag, since):
+        return tag if tag in self.sent else None
+
+    async def whisper(self, to, text):
+        raise Refused("This chat has no whispers.")
 
     async def person(self, origin):
         return MEMBER
 
-    async def groups(self, user):
-        return ()
-
-    async def history(self, place, since):
-        return []
+    async def download(self, attachment, limit):
+        raise Refused("This chat has no files.")
 
     def button(self, label):
         """Its message's id and its value, if it has been posted."""

@@ -22,6 +22,11 @@ _ONLY_READ = (
     *("Button", "Form", "FormField", "Post", "ServeOptions", "Upload"),
 )
 """Threadcrew makes these, so it may add fields to them, and may not widen one."""
+_INTERNAL = (
+    "threadcrew.OverLimit.first",
+    *(f"threadcrew.testing.ScriptedModel.{name}" for name in ("prepare", "complete", "close")),
+)
+"""Threadcrew's own packages use these of each other, so they have no underscore."""
 
 
 def promises():
@@ -31,9 +36,13 @@ def promises():
             if name in _WITH_OWN_SECTION:
                 yield Promise(path)
             elif inspect.isclass(value):
-                yield from _class(path, value)
+                yield from (it for it in _class(path, value) if not _is_internal(it.name))
             else:
                 yield from _function(path, value)
+
+
+def _is_internal(name):
+    return name.partition("(")[0] in _INTERNAL
 
 
 def _class(path, cls):
@@ -48,8 +57,8 @@ def _class(path, cls):
     elif dataclasses.is_dataclass(cls) and is_read:
         for name, hint in typing.get_type_hints(cls).items():
             yield Promise(f"{path}.{name}", "gives", _types(hint))
-    elif typing.Protocol in cls.__bases__:
-        yield from _protocol(path, cls)
+    elif inspect.isabstract(cls):
+        yield from _base_class(path, cls)
     else:
         yield from _members(path, cls, is_read)
 
@@ -70,17 +79,18 @@ def _members(path, cls, is_read):
             yield from _function(f"{path}.{name}", getattr(cls, name))
 
 
-def _protocol(path, cls):
-    """Others implement it, so each member is required, and no signature may change at all."""
+def _base_class(path, cls):
+    """Others subclass it, so no signature may change at all, and a new member needs a default."""
     for name, hint in typing.get_type_hints(cls).items():
-        yield Promise(f"{path}.{name}", "needs", _types(hint))
+        yield Promise(f"{path}.{name}", "takes" if hasattr(cls, name) else "needs", _types(hint))
     for name, method in vars(cls).items():
-        if not name.startswith("_"):
+        if callable(method) and not name.startswith("_"):
             hints = typing.get_type_hints(method)
             taken = ", ".join(
                 f"{it}: {spelt(hint)}" for it, hint in hints.items() if it != "return"
             )
-            yield Promise(f"{path}.{name}", "needs", (f"({taken}) -> {'|'.join(_result(method))}",))
+            verb = "needs" if name in cls.__abstractmethods__ else "takes"
+            yield Promise(f"{path}.{name}", verb, (f"({taken}) -> {'|'.join(_result(method))}",))
 
 
 def _function(path, function):

@@ -33,7 +33,8 @@ class Fields:
         members, objects = defaultdict(list), [it for it, _ in options if "properties" in it]
         for schema, above in options:
             for key, member in schema.get("properties", {}).items():
-                members[key].append((member, above))
+                if not member.get("x-internal"):
+                    members[key].append((member, above))
             others = [
                 schema.get("additionalProperties"),
                 *schema.get("patternProperties", {}).values(),

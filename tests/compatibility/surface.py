@@ -15,6 +15,9 @@ from tests.compatibility.promises import Promise
 from tests.compatibility.schemas import Fields
 from tests.support.commands import command_tree
 from threadcrew import Crew, Settings
+from threadcrew.evaluation.report import Report
+from threadcrew.evaluation.results import Score
+from threadcrew.evaluation.task_files import _Entry
 from threadcrew.mcp_server import tools
 from threadcrew.monitoring.metrics import REGISTRY
 from threadcrew.runtime.outgoing_webhooks import Payload
@@ -44,6 +47,7 @@ def current():
         "Commands": _commands,
         "Settings": _settings,
         "Team files": _team_files,
+        "Evaluation": _evaluation,
         "Events": _events,
         "HTTP": _http,
         "Outgoing webhooks": _webhooks,
@@ -87,6 +91,16 @@ def _team_files():
     fields = Fields(definitions, given=False, named=_NAMED)
     yield from fields.of("team", definitions["Team"])
     yield from (Promise(f"built-in {team.name}") for team in TeamLibrary(None).listing().teams)
+
+
+def _evaluation():
+    """A task's keys go without their types, as its reader takes more forms than the model has."""
+    yield Promise("task")
+    for key, field in _Entry.model_fields.items():
+        yield Promise(f"task.{key}", "needs" if field.is_required() else "takes", ("any",))
+    for name, model in (("result", Score), ("report", Report)):
+        schema = model.model_json_schema(mode="serialization")
+        yield from Fields(schema.get("$defs"), given=True).of(name, schema)
 
 
 def _events():

@@ -28,6 +28,7 @@ from threadcrew import ThreadcrewError
 from threadcrew.care.archive_file import ARCHIVE_VERSION
 from threadcrew.care.importing import import_archive
 from threadcrew.conversation.fold import fold
+from threadcrew.evaluation.results import RESULTS_VERSION, ResultsFile
 from threadcrew.runtime.crew import internals
 from threadcrew.runtime.outgoing_webhooks import _Position
 from threadcrew.store.interface import FORMAT_VERSION
@@ -185,6 +186,18 @@ async def _the_old_card_is_approved_in_its_thread(crew, known):
     posted = "\n".join(post.text for post in chat.sent.values())
     assert "```\n42\n```" in posted and "It is 42." in posted
     assert "print(6 * 7)" not in posted, "The bot has forgotten what it had posted."
+
+
+@pytest.mark.parametrize("version", range(1, RESULTS_VERSION + 1))
+def test_the_results_of_an_evaluation_are_read_whole(version):
+    path = Path(shutil.copy(STORED.with_name("results") / f"{version}.jsonl", "."))
+    stored = [json.loads(line) for line in path.read_text().splitlines()]
+    assert {(it["version"], it["solver"]) for it in stored} == {
+        (version, "team"),
+        (version, "one_shot"),
+    }
+    results = ResultsFile(path)
+    assert lost(stored, [results.get(it["digest"]) for it in stored]) == []
 
 
 async def test_a_newer_data_folder_is_refused_and_left_alone(release, new_place, opened):

@@ -21,7 +21,7 @@ from threadcrew_bots.discord.session import Session, id_of
 from threadcrew_bots.failures import Refused, Unreachable
 from threadcrew_bots.incoming import Attachment, Origin, Remark
 from threadcrew_bots.outgoing import Place, Post
-from threadcrew_bots.platform import Act, Rate
+from threadcrew_bots.platform import Act, Platform, Rate
 from threadcrew_bots.presenter.markdown import literal
 
 MAX_HISTORY = 100
@@ -33,7 +33,7 @@ _CALLS_A_SECOND = 35
 """Of Discord's 50. The rest is for reading, and for opening threads."""
 
 
-class DiscordPlatform:
+class DiscordPlatform(Platform):
     name = "discord"
     max_upload_bytes = 10 * 2**20
     max_field_characters = components.MAX_FIELD_CHARACTERS

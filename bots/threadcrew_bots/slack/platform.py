@@ -11,7 +11,7 @@ from threadcrew.teams.people import Person
 from threadcrew_bots.failures import Refused, Unavailable, Unreachable
 from threadcrew_bots.incoming import Attachment, Origin, Remark
 from threadcrew_bots.outgoing import Place, Post
-from threadcrew_bots.platform import Act, Rate
+from threadcrew_bots.platform import Act, Platform, Rate
 from threadcrew_bots.slack import blocks, downloads, reading
 from threadcrew_bots.slack.api import SDK_LOG, Api, sorted_errors
 from threadcrew_bots.slack.people import Directory
@@ -25,7 +25,7 @@ _CLOCK_SKEW_SECONDS = 300
 _NO_PREVIEWS: Json = {"unfurl_links": False, "unfurl_media": False}
 
 
-class Slack:
+class Slack(Platform):
     name = "slack"
     max_upload_bytes = 100 * 2**20
     max_field_characters = blocks.MAX_INPUT_CHARACTERS

@@ -10,7 +10,7 @@ from threadcrew.sandbox.interface import Limit, SandboxPolicy
 from threadcrew.teams.checks import Supplier
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
-from threadcrew.values import Value
+from threadcrew.values import INTERNAL, Value
 
 Outcome = Literal["verified", "completed", "failed", "stopped"]
 Decision = Literal["approve", "deny", "expired", "cancelled", "superseded"]
@@ -28,7 +28,7 @@ class File(Value):
     size: int
     preview: str | None = None
     """For an upload, the part that agents are shown."""
-    picture: str | None = None
+    picture: Annotated[str | None, INTERNAL] = None
     """For an uploaded image, the SHA-256 of the copy that models are sent."""
     tool: str | None = None
     """The tool that saved it. It is part of that tool's result, and as private."""
@@ -95,7 +95,7 @@ class _Event(Value):
 class RunStarted(_Event):
     type: Literal["run_started"] = "run_started"
     team: Team
-    by_name: bool = False
+    by_name: Annotated[bool, INTERNAL] = False
     """It was asked for by name, so the next run looks it up again and sees any edit."""
     requester: Person
     recipe: Recipe | None = None
@@ -111,7 +111,7 @@ class Message(_Event):
     to: str | None = None
     """The agent that a person addressed by name."""
     files: tuple[File, ...] = ()
-    unparsed: tuple[str, ...] = ()
+    unparsed: Annotated[tuple[str, ...], INTERNAL] = ()
     """The paths of those files that the sandbox has yet to describe."""
     draft: str | None = None
     """Text that a person handed in for the rubric to read."""

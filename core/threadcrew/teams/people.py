@@ -1,9 +1,11 @@
 """People, and a team's rules about them."""
 
+from typing import Annotated
+
 from pydantic import Field, PositiveFloat
 
 from threadcrew.settings.web import SiteLimits
-from threadcrew.values import Value
+from threadcrew.values import INTERNAL, Value
 
 
 class Person(Value):
@@ -15,11 +17,13 @@ class Person(Value):
     channel: str | None = None
     site: str | None = None
     admin: bool = False
-    unattended: bool = Field(
+    unattended: Annotated[bool, INTERNAL] = Field(
         default=False, description="A clock or a program. It never approves; its channel does."
     )
-    address: str | None = Field(default=None, description="Stands for their network address.")
-    limits: SiteLimits | None = Field(
+    address: Annotated[str | None, INTERNAL] = Field(
+        default=None, description="Stands for their network address."
+    )
+    limits: Annotated[SiteLimits | None, INTERNAL] = Field(
         default=None, description="Their site's, in place of those for a person and a channel."
     )
 
