@@ -45,8 +45,8 @@ def echo(request):
 
 def test_a_team_against_one_shot(threadcrew, provider):
     write_functions(2)
-    needs_the_prompt = python("def twice(n: List):\n    return 2 * n")
-    provider.script(WRONG, RIGHT, WRONG, FITS_THE_EXAMPLE, needs_the_prompt)
+    named_and_needs_the_prompt = python("# twice.py\ndef twice(n: List):\n    return 2 * n")
+    provider.script(WRONG, RIGHT, WRONG, FITS_THE_EXAMPLE, named_and_needs_the_prompt)
     done = threadcrew("eval", "coder", "tasks.jsonl", "--one-shot", "--json")
     report = json.loads(done.stdout)
 

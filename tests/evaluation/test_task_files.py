@@ -72,6 +72,7 @@ def test_ones_own_task():
         ("t.yaml", "- {id: a, task: b, expect: c, files: [../x]}", "stays inside the folder"),
         ("t.yaml", "- {id: a, task: b, expect: c, files: [.env]}", "may hold secrets"),
         ("t.yaml", "- {id: a, task: b, expect: c, files: [x.csv]}", "there is no file x.csv"),
+        ("t.yaml", "- {id: a, task: b, expect: c, files: [t.yaml]}", "what it is scored by"),
         ("t.yaml", "- {id: a, task: b, files: [test_x.py], hidden_tests: test_x.py}", "hidden"),
     ],
 )

@@ -156,6 +156,9 @@ class OneShot:
         found = find_code(reply, existing=given, languages=languages)
         code = found.files if self.agent.writes_code else ()
         files = {**given, **{file.path: file.code.encode() for file in code}}
+        # Only the team is told that tests look in main.py, so another name must not count as wrong.
+        if program := next((file for file in code if file.path.endswith(".py")), None):
+            files.setdefault("main.py", program.code.encode())
         for file in code:
             if language := languages.of(file.path):
                 command = (*language.run, as_argument(file.path))

@@ -91,6 +91,8 @@ class _TaskReader(TeamReader):
 
     def _given(self, name: str) -> tuple[str, Path]:
         path = file_beside(self._path, name)
+        if path.samefile(self._path):
+            raise SetupError("the team would see what it is scored by. Take this file out.")
         return check_workspace_path(str(PurePosixPath(name))), path
 
     def _hidden_tests(self, node: Node, subject: str) -> str:
