@@ -74,6 +74,37 @@ async def test_an_identical_repair_is_resampled_hotter_and_then_the_run_fails_ea
     assert [request.temperature for request in thread.model.requests] == [0, 0, 0.8, 1.0]
 
 
+def fails(number):
+    return python(f"raise SystemExit({number})")
+
+
+async def test_an_agent_that_copies_its_failed_code_starts_afresh_from_then_on(threads):
+    cold = team({"type": "CodeGenAgent", "temperature": 0})
+    thread = await threads.ask(cold, "Go", fails(1), fails(1), fails(2), FINE, "It is 1.")
+    first, repair, *afresh, words = thread.model.requests
+    assert "SystemExit(1)" in str(repair.messages)
+    assert [(each.messages, each.temperature) for each in afresh] == [(first.messages, 0.8)] * 2
+    assert (thread.outcome, words.temperature) == ("completed", 0)
+    assert "The code ran." in str(words.messages)
+
+
+async def test_a_fresh_start_that_gets_further_is_repaired(threads):
+    checked = team(checks=[{"output": "2"}])
+    replies = fails(1), fails(1), FINE, python("print(2)")
+    thread = await threads.ask(checked, "Go", *replies)
+    assert "Expected:\n2" in thread.model.requests[-1].messages[-1].content
+    assert thread.outcome == "verified"
+
+
+async def test_a_fresh_start_forgets_nothing_that_a_person_said(threads):
+    replies = fails(1), fails(1), "QUESTION: How?", fails(2), fails(2), FINE, "It is 1."
+    thread = await threads.ask(team(), "Go", *replies)
+    await thread.say("Use print")
+    *_, told, repair, afresh, _ = thread.model.requests
+    assert "Use print" in told.messages[-1].content
+    assert afresh.messages == told.messages != repair.messages
+
+
 async def test_the_same_code_runs_again_once_the_missing_file_is_sent(threads):
     read = python("print(open('a.txt').read())")
     thread = await threads.ask(team(), "Read", read, "QUESTION: Can you send a.txt?", read, "x")

@@ -151,6 +151,8 @@ def _step_started(state: State, run: Run, event: ev.Started) -> None:
         prompt = state.prompts.get(key, ())[: event.prompt.kept] + event.prompt.added
         state.prompts = {**state.prompts, key: prompt}
         if event.purpose == "speak":
+            if not state.is_retry(event.agent):
+                run.first_prompt, run.cannot_repair = prompt, False
             run.floor = event.agent
             _hear_inbox(state)
 
@@ -170,6 +172,7 @@ def _turn_finished(state: State, run: Run, turn: ev.TurnFinished) -> None:
         return
     run.last_turn = turn
     run.setbacks = (*run.setbacks, turn) if turn.setback else ()
+    run.cannot_repair |= turn.setback == "repeated"
     run.proposal, run.tool_calls, run.question = turn.proposal, turn.tool_calls, turn.question
     if turn.tool_calls:
         state.history += (turn,)
@@ -308,6 +311,8 @@ def _check_finished(state: State, run: Run, event: ev.CheckFinished) -> None:
 
 
 def _attempt_judged(run: Run, attempt: Attempt, *, counts: bool) -> None:
+    if run.best and _merit(attempt) > _merit(run.best):
+        run.cannot_repair = False
     if not run.best or _merit(attempt) >= _merit(run.best):
         run.best = attempt
     if attempt.failed:

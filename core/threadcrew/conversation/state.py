@@ -123,6 +123,10 @@ class Run:
     last_turn: TurnFinished | None = None
     last_purpose: Purpose | None = None
     setbacks: tuple[TurnFinished, ...] = ()
+    first_prompt: tuple[PromptMessage, ...] = ()
+    """What the last speaker was asked before its present string of failures."""
+    cannot_repair: bool = False
+    """Since then it has handed back failed code unchanged, and has got no further."""
     floor: str | None = None
     """The agent that must go on: after a tool's result, an answer, a denial or a setback."""
 
@@ -235,6 +239,16 @@ class State:
     def active(self) -> Run:
         assert self.run is not None
         return self.run
+
+    def is_retry(self, agent: str) -> bool:
+        """Whether all that has happened since this agent last spoke is that its code failed."""
+        run = self.active
+        turn, code = run.last_turn, run.code
+        if not (turn and turn.agent == agent and run.first_prompt) or self.inbox:
+            return False
+        if not (code and code.failed):
+            return False
+        return turn.setback == "repeated" or (turn.proposal or ()) == code.proposal
 
     def copy(self) -> "State":
         state = copy.copy(self)

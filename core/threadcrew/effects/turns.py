@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
-from threadcrew.conversation.state import State
+from threadcrew.conversation.state import Run, State
 from threadcrew.conversation.steps import ChooseSpeaker, Explain, Speak
 from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect
@@ -23,7 +23,7 @@ from threadcrew.teams.agents import Agent
 
 _ASIDE_TOKENS = 1024
 _FEW_SENTENCES = 150  # Tokens. A small model rambles on to whatever limit it has.
-_RESAMPLING_TEMPERATURES = (0.8, 1.0)
+_HOT, _HOTTEST = 0.8, 1.0
 
 
 async def speak(context: Context, step: Speak) -> Effect:
@@ -38,22 +38,13 @@ async def speak(context: Context, step: Speak) -> Effect:
     if run.last_purpose != "summarise" and (overflow := window.overflow()):
         return _summarise(context, agent, overflow, room.prompt)
 
-    temperature = agent.temperature
-    if repeats := sum(turn.setback in ("repeated", "empty") for turn in run.setbacks):
-        raised = _RESAMPLING_TEMPERATURES[min(repeats, len(_RESAMPLING_TEMPERATURES)) - 1]
-        # An agent with no temperature of its own is at its provider's default, often 1 already.
-        temperature = 1.0 if temperature is None else max(raised, temperature)
+    # A model that copies its failed code will do so for as long as that code is in its prompt.
+    afresh = run.cannot_repair and context.state.is_retry(agent.name)
+    messages = run.first_prompt if afresh else window.messages()
+    temperature = _temperature(agent, run, afresh=afresh, small_model=room.small_model)
     call = Call(
-        context,
-        agent,
-        "speak",
-        window.messages(),
-        room.reply,
-        temperature,
-        tools,
-        agent.output_schema,
+        context, agent, "speak", messages, room.reply, temperature, tools, agent.output_schema
     )
-
     started = call.started(step.why)
 
     async def perform() -> Sequence[ev.Event]:
@@ -66,6 +57,16 @@ async def speak(context: Context, step: Speak) -> Effect:
         return await _record(context, turn, reading)
 
     return Effect(started, perform)
+
+
+def _temperature(agent: Agent, run: Run, *, afresh: bool, small_model: bool) -> float | None:
+    """Hotter where the same prompt would bring the same reply."""
+    repeats = sum(turn.setback in ("repeated", "empty") for turn in run.setbacks)
+    if not (repeats or afresh):
+        return agent.temperature
+    if agent.temperature is None and not small_model:
+        return _HOTTEST  # It is at its provider's default, which is often that already.
+    return max(_HOTTEST if repeats > 1 else _HOT, agent.temperature or 0)
 
 
 async def _read(context: Context, completion: Completion, agent: Agent, state: State) -> Reading:

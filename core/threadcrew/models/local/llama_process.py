@@ -14,6 +14,7 @@ import xllamacpp  # type: ignore[import-untyped]
 
 ERRORS_ONLY = 1
 BATCH_TOKENS = 256  # A cancelled request is noticed between batches.
+GUESSED_TOKENS = 8
 PROMPT_CACHE_MB = 2048
 
 
@@ -48,6 +49,10 @@ def _parameters(options: dict[str, Any]) -> Any:
     # Half the cores leaves room for the sandbox. Reading a prompt has few such meetings.
     parameters.cpuparams.n_threads = max(1, options["cores"] // 2)
     parameters.cpuparams_batch.n_threads = options["cores"]
+    # Much of a reply copies its prompt. Tokens guessed from there are checked in one batch.
+    speculative = parameters.speculative
+    speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+    speculative.ngram_simple.size_n = speculative.ngram_simple.size_m = GUESSED_TOKENS
     return parameters
 
 
