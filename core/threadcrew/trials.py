@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 
 from threadcrew.settings import Settings
 
-ENTRY_POINT_GROUP = "threadcrew.trials"
+ENTRY_POINT_GROUP = "threadcrew.doctor"
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def test_a_model_that_fails_leaves_the_task_for_next_time(threadcrew, provider, 
     second = threadcrew(*questions)
     assert (second.returncode, json.loads(second.stdout)["team"]["solved"]) == (0, 3)
     scored = [json.loads(line)["task"] for line in RESULTS.read_text().splitlines()]
-    assert scored == ["q0", "q2", "q1", "q3"]
+    assert scored == ["q0", "q2", "q3", "q1"]
 
 
 @pytest.mark.parametrize("in_a_run", [True, False], ids=["in the run", "in the scoring"])

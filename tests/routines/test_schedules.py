@@ -180,3 +180,19 @@ async def test_a_person_has_a_limited_number(threads, monkeypatch):
 def test_a_mistake_names_its_remedy(mistake, remedy):
     with pytest.raises(ThreadcrewError, match=remedy):
         Settings(schedules={"report": HOURLY["report"] | mistake})
+
+
+async def test_one_owner_who_cannot_be_looked_up_does_not_hold_up_the_others(threads):
+    kept = internals(await opened(threads)).schedules
+    for owner in (ADA, BOB):
+        tick = (await kept.add(Schedule(cron="@daily", task="Mine"), by=owner)).next_tick
+    asked = []
+
+    async def groups_of(user):
+        asked.append(user)
+        if len(asked) == 1:
+            raise ThreadcrewError("The platform is away.")
+        return ["staff"]
+
+    await kept.refresh_groups("test", groups_of, before=tick + HOUR)
+    assert sorted(each.kept.owner.groups for each in await kept.all()) == [(), ("staff",)]

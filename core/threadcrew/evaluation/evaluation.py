@@ -21,9 +21,12 @@ class Evaluation:
     ) -> None:
         self._results = results
         self._digests = {task.id: [each.digest(task) for each in contenders] for task in tasks}
+        # On from the last score, so that tasks which always fail do not hold up the others.
+        begun = (n for n, each in enumerate(self._digests.values()) if any(map(results.get, each)))
+        last = max(begun, default=0)
         self.to_do = [
             (task, contender)
-            for task in tasks
+            for task in (*tasks[last:], *tasks[:last])
             for contender, digest in zip(contenders, self._digests[task.id], strict=True)
             if not results.get(digest)
         ]

@@ -136,7 +136,11 @@ class Schedules:
             kept = _listed(record).kept
             if not (kept.owner and kept.owner.id.startswith(f"{platform}:")):
                 continue
-            groups = tuple(await groups_of(kept.owner.id.removeprefix(f"{platform}:")))
+            try:
+                groups = tuple(await groups_of(kept.owner.id.removeprefix(f"{platform}:")))
+            except ThreadcrewError as error:
+                log.warning("The groups of %s could not be looked up. %s", kept.owner.id, error)
+                continue
             if groups != kept.owner.groups:
                 owner = kept.owner.model_copy(update={"groups": groups})
                 value = kept.model_copy(update={"owner": owner}).model_dump_json()
