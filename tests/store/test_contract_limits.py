@@ -51,8 +51,9 @@ async def test_counters_are_deleted_by_name(store):
 async def test_racing_holders_get_no_more_slots_than_the_limit(store, connect):
     stores = [store, await connect()]
     racing = (stores[n % 2].take_slot("runs", str(n), limit=3, seconds=60) for n in range(20))
-    assert sum(await asyncio.gather(*racing)) == await store.slots_taken("runs") == 3
-    assert await store.slots_taken("sandboxes") == 0
+    granted = await asyncio.gather(*racing)
+    assert sum(granted) == 3
+    assert await ask(store, *map(str, range(20)), limit=0) == granted, "only a holder can renew"
     assert await store.take_slot("sandboxes", "0", limit=1, seconds=60)
 
 
@@ -73,12 +74,12 @@ async def test_a_waiter_need_not_wait_for_those_ahead_when_there_is_room_for_all
 async def test_asking_again_renews_a_lease_even_under_a_lower_limit(store):
     await ask(store, "a", "b", limit=2)
     assert await ask(store, "b", "a", limit=1) == [True, True]
-    assert await store.slots_taken("runs") == 2
+    assert await ask(store, "c", limit=2) == [False]
+    assert await ask(store, "c", limit=3) == [True]
 
 
 async def test_a_holder_or_a_waiter_that_stops_asking_loses_its_place(store):
     assert await ask(store, "dead holder", "dead waiter", "alive") == [True, False, False]
     await ask(store, "dead waiter", "dead holder", seconds=0.05)
     await asyncio.sleep(0.1)
-    assert await store.slots_taken("runs") == 0
     assert await ask(store, "dead waiter", "dead holder", "alive") == [False, False, True]

@@ -196,8 +196,6 @@ class Store(Protocol):
     async def free_slot(self, pool: str, holder: str) -> None:
         """Gives up the holder's lease, or its place in the queue."""
 
-    async def slots_taken(self, pool: str) -> int: ...
-
     # News
 
     def broadcast(self, id: str, draft: Draft | None) -> None:

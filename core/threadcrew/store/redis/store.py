@@ -247,9 +247,6 @@ class RedisStore:
     async def free_slot(self, pool: str, holder: str) -> None:
         await self._link.script("slots", action="free", pool=pool, holder=holder)
 
-    async def slots_taken(self, pool: str) -> int:
-        return int(await self._link.script("slots", action="count", pool=pool))
-
     def broadcast(self, id: str, draft: Draft | None) -> None:
         self._drafts.send(id, draft)
 

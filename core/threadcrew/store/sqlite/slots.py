@@ -32,11 +32,6 @@ class Slots:
     async def free(self, pool: str, holder: str) -> None:
         await self._database.query("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
 
-    async def taken(self, pool: str) -> int:
-        sql = "SELECT count(*) FROM slots WHERE pool = ? AND held AND expires_at > ?"
-        [taken] = await self._database.column(sql, pool, time.time())
-        return int(taken)
-
     async def _answer_all(self) -> list[bool]:
         requests, self._requests, self._answers = self._requests, [], None
 

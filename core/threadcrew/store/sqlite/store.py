@@ -192,9 +192,6 @@ class SqliteStore:
     async def free_slot(self, pool: str, holder: str) -> None:
         await self._slots.free(pool, holder)
 
-    async def slots_taken(self, pool: str) -> int:
-        return await self._slots.taken(pool)
-
     def broadcast(self, id: str, draft: Draft | None) -> None:
         self._signals.drafted(id, draft)
 

@@ -14,7 +14,6 @@ end
 
 for _, lapsed in ipairs(redis.call('ZRANGE', ends, '-inf', now, 'BYSCORE')) do leave(lapsed) end
 
-if request.action == 'count' then return redis.call('ZCOUNT', line, 0, 0) end
 if request.action == 'free' then return leave(holder) end
 
 redis.call('ZADD', ends, now + request.lease_ms, holder)
