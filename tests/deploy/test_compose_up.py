@@ -151,3 +151,14 @@ async def test_the_documented_backup_restores_a_waiting_approval(stack, admin, m
     stack.shell(documented("Restore"))
     stack.wait_until_warm()
     await approve_and_finish(admin, conversation)
+
+
+async def test_the_documented_archive_moves_a_waiting_approval(stack, admin, model):
+    conversation = await waiting_approval(admin, model)
+    exporting, importing = documented("Moving between stores").splitlines()
+    stack.shell(exporting)
+    stack.compose("down", "--volumes")
+    stack.shell(importing)
+    stack.compose("up", "--detach", "--wait")
+    stack.wait_until_warm()
+    await approve_and_finish(admin, conversation)
