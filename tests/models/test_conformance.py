@@ -202,6 +202,9 @@ def broken_by(**error):
         (Reply("Half", end="closed"), "was cut off"),
         (Raw([delta(content="Half"), DONE]), "was cut off"),
         (Raw([delta(content="Half"), delta("stop")[:-9]]), "was cut off"),
+        (Raw([delta(content="Half"), delta("abort"), DONE]), "was cut off"),
+        (Raw([delta("error", content="Half"), event(choices=[], usage=USAGE), DONE]), "cut off"),
+        (Raw([delta(content="Half"), delta("insufficient_system_resource")]), "was cut off"),
         (Reply("Well", end="filtered"), "content filter"),
     ],
 )

@@ -17,10 +17,12 @@ from threadcrew.models.transport import (
     UntrustedCertificate,
     WireError,
     causes,
+    is_broken_off,
 )
 
 PROVIDERS_MESSAGE = re.compile(r"""["']message["']: ?(["'])((?:\\.|(?!\1).)*)\1""")
 LITELLMS_PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception|Timeout)\w*(?::| -)? )+")
+ENDED_EARLY = re.compile(r"Stream ended before|\(finish_reason=abort\)|- finish_reason: error")
 MAX_SEARCHED_CHARACTERS = 6000
 
 
@@ -94,12 +96,9 @@ def _counts(usage: Any) -> Counts:
 
 
 def _provider_said_finished(stream: Any) -> bool:
-    """When an Anthropic or Gemini stream closes early, litellm makes up the reason "stop"."""
-    return bool(
-        stream.received_finish_reason
-        or stream.intermittent_finish_reason
-        or stream.received_any_finish_reason
-    )
+    """litellm passes on "stop" for a stream that closes early, or ends for an unusual reason."""
+    reason = stream.received_finish_reason or stream.intermittent_finish_reason
+    return not is_broken_off(reason) if reason else bool(stream.received_any_finish_reason)
 
 
 def _translated(error: Exception) -> WireError:
@@ -110,7 +109,7 @@ def _translated(error: Exception) -> WireError:
         if isinstance(cause, ssl.SSLCertVerificationError):
             return UntrustedCertificate()
     words = str(error)
-    if "Stream ended before" in words:
+    if ENDED_EARLY.search(words):
         return EndedEarly()
     if _is_network_failure(error):
         return ConnectionFailed()

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol
 from urllib.parse import urljoin, urlsplit
 
 REDIRECTS = (301, 302, 303, 307, 308)
+# How vLLM, gateways such as OpenRouter, DeepSeek and Zhipu say that they gave up part way.
+_BROKEN_OFF = ("abort", "error", "insufficient_system_resource", "network_error")
 
 
 class CallPart(NamedTuple):
@@ -53,7 +55,7 @@ class ConnectionFailed(WireError):
 
 
 class EndedEarly(WireError):
-    """The stream closed before the provider said that the reply was whole."""
+    """The stream closed without the provider's word that the reply was whole."""
 
 
 class UntrustedCertificate(WireError):
@@ -78,6 +80,10 @@ class Refusal(WireError):
     """The part of it that is meant for a person."""
     retry_after: str | None = None
     is_too_long: bool = False
+
+
+def is_broken_off(finish_reason: str) -> bool:
+    return finish_reason.lower() in _BROKEN_OFF
 
 
 def refuse_redirect_elsewhere(url: str, status: int, headers: Mapping[str, str]) -> None:

@@ -23,6 +23,7 @@ from threadcrew.models.transport import (
     Refusal,
     Unreadable,
     UntrustedCertificate,
+    is_broken_off,
     refuse_redirect_elsewhere,
 )
 
@@ -56,18 +57,18 @@ class DirectTransport:
             async with self._post(body) as response:
                 if response.status >= 300:
                     raise await _refusal(response)
-                reader, has_events, is_finished, is_done = EventReader(), False, False, False
+                reader, has_events, finish_reason, is_done = EventReader(), False, "", False
                 while not is_done and (received := await response.content.readany()):
                     for data in reader.feed(received):
                         has_events, is_done = True, data == "[DONE]"
                         if is_done:
                             break
                         chunk = read_chunk(data)
-                        is_finished = is_finished or bool(chunk.finish_reason)
+                        finish_reason = chunk.finish_reason or finish_reason
                         yield chunk
                 if not has_events and response.content_type != "text/event-stream":
                     raise Unreadable
-                if not is_finished:
+                if not finish_reason or is_broken_off(finish_reason):
                     raise EndedEarly
                 await _linger(response)
         except aiohttp.ClientConnectorCertificateError:
