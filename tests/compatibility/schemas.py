@@ -23,7 +23,8 @@ class Fields:
     def _value(self, name, schemas, required):
         options = [option for each in schemas for option in self._options(*each)]
         types = tuple(dict.fromkeys(type for schema, _ in options for type in self._types(schema)))
-        yield Promise(name, "gives" if self._given else "needs" if required else "takes", types)
+        verb = "gives" if self._given else "needs" if required else "takes"
+        yield Promise(name, verb, types, _default(schemas) if verb == "takes" else "")
         yield from self._members(f"{name}.", options)
         items = [(it["items"], above) for it, above in options if it.get("items")]
         yield from self._members(f"{name}[].", [o for each in items for o in self._options(*each)])
@@ -67,3 +68,10 @@ class Fields:
             return [f"{it}[]" for each, _ in self._options(items, ()) for it in self._types(each)]
         type = schema.get("type", "any")
         return type if isinstance(type, list) else [type]
+
+
+def _default(schemas):
+    """Of a plain value. An object's default shows in those of its members."""
+    defaults = [schema.get("default") for schema, _ in schemas]
+    plain = (repr(it) for it in defaults if isinstance(it, str | int | float) and it != "")
+    return " or ".join(dict.fromkeys(plain))

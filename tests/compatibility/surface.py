@@ -34,6 +34,7 @@ RECORD = "python -m tests.compatibility.surface"
 
 _EVENT_NAMES = {it.__name__: it.model_fields["type"].default for it in python_names.EVENTS}
 _NAMED = {"Team": "<team>"} | {name: f"<{type}>" for name, type in _EVENT_NAMES.items()}
+_DEFAULTS_THAT_AGE = ("sandbox_base_image", "discord_api_url")
 _OUTSIDE_OPENAPI = (
     *("GET /console", "GET /docs", "GET /openapi.json", "GET /widget.js"),
     *("POST /mcp", "POST /slack/events"),
@@ -82,6 +83,8 @@ def _commands():
 
 def _settings():
     schema = Settings.model_json_schema()
+    for name in _DEFAULTS_THAT_AGE:
+        del schema["properties"][name]["default"]
     yield from sorted(Fields(schema["$defs"], given=False).inside("", schema), key=str)
     yield from (Promise(f"${name}") for name in PLATFORM_VARIABLES)
 

@@ -54,6 +54,11 @@ def test_which_changes_break_a_program(old, new, complaint):
     assert [complaint in problem for problem in problems] == ([True] if complaint else [])
 
 
+def test_the_defaults_of_settings_and_team_files_are_recorded():
+    defaults = {it.name: it.default for section in surface.recorded().values() for it in section}
+    assert (defaults["default_team"], defaults["team.approval"]) == ("'coder'", "'each'")
+
+
 def test_docs_and_examples_import_only_public_names():
     sources = [path.read_text() for path in surface.ROOT.glob("examples/*.py")]
     sources += [block.text for block in blocks() if block.language == "python"]
