@@ -30,7 +30,7 @@ class Report(Value):
     note: str = Field(description="What that means, and what to do next.")
     question: str = ""
     answer: str = ""
-    output: str = Field(default="", description="What the last program printed.")
+    output: str = Field(default="", description="From the last program that printed anything.")
     files: tuple[str, ...] = Field(default=(), description="Those made, for read_file.")
 
 

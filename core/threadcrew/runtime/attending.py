@@ -33,7 +33,7 @@ class Result:
     reason: str
     answer: str
     output: str
-    """What the last program printed."""
+    """From the last program that printed anything."""
     files: dict[str, bytes]
     diff: str
     receipt: ev.Receipt

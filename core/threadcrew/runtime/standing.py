@@ -23,7 +23,7 @@ class Standing(Value):
         default=None, description="While `waiting`: what a person has to decide or answer."
     )
     result: ev.RunFinished | None = Field(default=None, description="Once the run is over.")
-    output: str = Field(default="", description="Then too: what its last program printed.")
+    output: str = Field(default="", description="Then too: from the last program that printed.")
 
 
 async def standing(log: Log, store: Store, id: str, wait: float, after: int) -> Standing:
