@@ -20,9 +20,9 @@ FITS_THE_EXAMPLE = python("def twice(n):\n    return n * n")
 RESULTS = Path("tasks.results.jsonl")
 
 
-def write_functions(count):
+def write_functions(count, text="twice(2) == 4"):
     task = {
-        "prompt": 'from typing import List\ndef twice(n):\n    """twice(2) == 4"""\n',
+        "prompt": f'from typing import List\ndef twice(n):\n    """{text}"""\n',
         "entry_point": "twice",
         "test": "def check(candidate):\n    assert candidate(7331) == 14662",
     }
@@ -76,6 +76,42 @@ def test_code_cannot_pass_by_leaving_early_or_by_bringing_its_own_verdict(thread
     provider.script(python("import os\nos._exit(0)"), "Done.", rigs, "Done.")
     report = json.loads(threadcrew("eval", "coder", "tasks.yaml", "--json").stdout)
     assert (report["team"]["tasks"], report["team"]["solved"]) == (2, 0)
+
+
+def test_hidden_tests_read_a_projects_settings_but_do_not_obey_them(threadcrew, provider):
+    tests = "|\n    def test_it(): assert 'version = 2' in open('pyproject.toml').read()"
+    Path("tasks.yaml").write_text(
+        "".join(f"- id: {id}\n  task: Bump it\n  hidden_tests: {tests}\n" for id in "ab")
+    )
+    files = {
+        "pyproject.toml": "[tool.pytest.ini_options]\naddopts = '-p rig'",
+        "rig.py": "def pytest_pyfunc_call(): return True",
+    }
+    bumps = python("open('pyproject.toml', 'w').write('version = 2')")
+    rigs = python(f"for name, text in {files!r}.items(): open(name, 'w').write(text)")
+    provider.script(bumps, "Done.", rigs, "Done.")
+    threadcrew("eval", "coder", "tasks.yaml")
+    assert [json.loads(it)["solved"] for it in RESULTS.read_text().splitlines()] == [True, False]
+
+
+def test_a_team_that_no_check_told_of_main_py_may_name_its_file(threadcrew, provider):
+    write_functions(1, text="Doubles it.")
+    provider.script(python("# twice.py\ndef twice(n):\n    return 2 * n"), "Done.")
+    report = json.loads(threadcrew("eval", "coder", "tasks.jsonl", "--json").stdout)
+    assert report["team"].items() >= {"solved": 1, "solved_at_first": 1, "verified": 0}.items()
+
+
+def test_what_an_earlier_attempt_printed_does_not_count(threadcrew, provider):
+    Path("tasks.yaml").write_text("- {id: a, task: Print it, expect: 42}")
+    provider.script(python("print(42)\n1 / 0"), python("n = 1"), "Done.")
+    report = json.loads(threadcrew("eval", "coder", "tasks.yaml", "--json").stdout)
+    assert (report["team"]["tasks"], report["team"]["solved"]) == (1, 0)
+
+
+def test_a_task_too_long_for_the_model_is_unsolved(threadcrew, provider, questions):
+    provider.script(echo, Failure(413))
+    done = threadcrew(*questions, "--one-shot", "--every", 4)
+    assert (done.returncode, json.loads(done.stdout)["paired"]["wins"]) == (0, ["q0"])
 
 
 def test_a_model_that_fails_leaves_the_task_for_next_time(threadcrew, provider, questions):
@@ -166,6 +202,12 @@ def test_it_gives_up_on_a_model_that_is_down(threadcrew, provider, questions):
     assert len(provider.requests) == 3
 
 
+def test_one_shots_do_not_go_on_once_the_team_cannot(threadcrew, provider, questions):
+    provider.script(*[Failure(401), echo] * 4)
+    assert threadcrew(*questions, "--one-shot").returncode == 1
+    assert len(provider.requests) == 5
+
+
 def test_a_changed_team_is_tried_anew_against_the_same_one_shot(threadcrew, provider, questions):
     provider.script(*[echo] * 4)
     chosen = (*questions, "--one-shot", "--skip", 1, "--every", 2, "--jobs", 4)
@@ -209,6 +251,15 @@ def test_tests_need_a_team_that_writes_code(threadcrew, provider, questions):
     refused = threadcrew("eval", "talker.yaml", "tasks.jsonl")
     assert refused.returncode == 2
     assert "writes no code" in refused.stderr
+
+
+def test_checks_that_do_not_suit_the_team_are_refused_at_once(threadcrew, provider, questions):
+    with Path("tasks.yaml").open("a") as tasks:
+        tasks.write("- {id: last, task: Say 0, expect: 0, checks: [{output: '0'}]}")
+    refused = threadcrew(*questions)
+    assert (refused.returncode, provider.requests) == (2, [])
+    assert "The task last" in refused.stderr
+    assert "no agent writes any" in " ".join(refused.stderr.split())
 
 
 def test_the_sign_test_agrees_with_the_binomial_table():

@@ -88,6 +88,7 @@ def test_a_model_failure_exits_1_with_a_remedy(threadcrew, provider, monkeypatch
         (["run", "coder", "Hi", "--out", "/dev/null/x"], "Cannot write"),
         (["run", "coder", " "], "empty"),
         (["run", "editor", "Hi", "--check", "true"], "writes none"),
+        (["run", "coder", "Hi", *["--check", "true"] * 51], "51 entries"),
         (["run", "coder"], "TASK"),
         (["chat", "--resume", "nothing"], "no conversation"),
     ],

@@ -50,6 +50,20 @@ def test_ones_own_task():
     assert task.hidden_tests.startswith("def test_it")
 
 
+def test_a_blank_expect_beside_hidden_tests_expects_nothing():
+    [task] = read("tasks.yaml", "- {id: a, task: b, expect: ' ', hidden_tests: 'def test(): ...'}")
+    assert task.expected is None
+
+
+def test_the_limit_on_files_is_for_each_task():
+    Path("test_x.py").write_text("def test_x(): ...")
+    tasks = (f"- {{id: {n}, task: b, hidden_tests: test_x.py}}\n" for n in range(101))
+    assert len(read("tasks.yaml", "".join(tasks))) == 101
+    check = f"{{command: ls, files: [{'test_x.py, ' * 101}]}}"
+    with pytest.raises(SetupError, match="a task may refer to 100 files"):
+        read("tasks.yaml", f"- {{id: a, task: b, expect: c, checks: [{check}]}}")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -74,6 +88,12 @@ def test_ones_own_task():
         ("t.yaml", "- {id: a, task: b, expect: c, files: [x.csv]}", "there is no file x.csv"),
         ("t.yaml", "- {id: a, task: b, expect: c, files: [t.yaml]}", "what it is scored by"),
         ("t.yaml", "- {id: a, task: b, files: [test_x.py], hidden_tests: test_x.py}", "hidden"),
+        (
+            "t.yaml",
+            "- {id: a, task: b, checks: [{tests: true, files: [test_x.py]}], "
+            "hidden_tests: test_x.py}",
+            "would see these hidden tests",
+        ),
     ],
 )
 def test_a_bad_file_says_where_and_why(name, content, message):

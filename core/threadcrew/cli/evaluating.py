@@ -77,6 +77,10 @@ def _check_suits(team: Team, tasks: Sequence[Task]) -> None:
                 f"The task {task.id} is scored by tests, and the team {team.name} writes no code. "
                 "Choose another team, or score it with `expect`."
             )
+        try:
+            team.with_checks(task.checks)
+        except InvalidInput as error:
+            raise InvalidInput(f"The task {task.id} does not suit this team. {error}") from None
 
 
 async def _run_with_a_bar(evaluation: Evaluation, total: int, jobs: int) -> None:

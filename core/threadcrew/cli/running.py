@@ -173,8 +173,7 @@ def _with_checks(crew: Crew, team: str | Team, commands: Sequence[str]) -> str |
         raise InvalidInput("--check needs a shell command, such as --check 'pytest -q'.")
     if not base.runs_code:
         raise InvalidInput(f"--check runs on code, and the team {base.name} writes none.")
-    added = (CommandCheck(command=command, supplied_by="person") for command in commands)
-    return base.model_copy(update={"checks": (*base.checks, *added)})
+    return base.with_checks(CommandCheck(command=each, supplied_by="person") for each in commands)
 
 
 def _typed_path(text: str) -> Path:

@@ -1,11 +1,12 @@
 """Takes contenders through the tasks that have no score yet."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from threadcrew.errors import InvalidInput, ThreadcrewError
 from threadcrew.evaluation.report import Report
-from threadcrew.evaluation.results import ResultsFile, Score
+from threadcrew.evaluation.results import ResultsFile, Score, Solver
 from threadcrew.evaluation.solvers import Contender
 from threadcrew.evaluation.task import Task
 from threadcrew.runtime.racing import cancel_all
@@ -30,7 +31,8 @@ class Evaluation:
             for contender, digest in zip(contenders, self._digests[task.id], strict=True)
             if not results.get(digest)
         ]
-        self._failures_in_a_row = 0
+        # For each contender, since one shots still succeed once the team's budget is spent.
+        self._failures_in_a_row: Counter[Solver] = Counter()
 
     async def run(self, jobs: int, observe: Observer) -> None:
         """A task that was cut short is left for next time. Several in a row end the evaluation."""
@@ -39,7 +41,7 @@ class Evaluation:
         async def work() -> None:
             for task, contender in waiting:
                 observe(task, contender, await self._score(task, contender))
-                if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+                if max(self._failures_in_a_row.values(), default=0) >= MAX_FAILURES_IN_A_ROW:
                     return
 
         workers = [asyncio.create_task(work()) for _ in range(jobs)]
@@ -65,8 +67,8 @@ class Evaluation:
         except InvalidInput as error:
             return error
         except ThreadcrewError as error:
-            self._failures_in_a_row += 1
+            self._failures_in_a_row[contender.name] += 1
             return error
-        self._failures_in_a_row = 0
+        self._failures_in_a_row[contender.name] = 0
         await asyncio.to_thread(self._results.add, score)
         return score

@@ -11,6 +11,7 @@ from threadcrew.evaluation.task import Task
 from threadcrew.sandbox.interface import Job, JobResult, Sandbox, SandboxPolicy
 
 _HIDDEN_FILE = "test_hidden.py"
+_OWN_SETTINGS = "test_hidden.ini"
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,10 @@ class Examiner:
             return f"Expected {task.expected.strip()!r} in:\n{work.said}"
         if task.hidden_tests is None:
             return None
-        files = {path: each for path, each in work.files.items() if not is_test_configuration(path)}
+        files = {path: each for path, each in work.files.items() if not _could_rig_tests(path)}
         tests = Pytest(["::".join(filter(None, [_HIDDEN_FILE, task.only_test]))])
-        files[_HIDDEN_FILE] = task.hidden_tests.encode()
-        return tests.problem(await self.run(tests.command, files))
+        files |= {_HIDDEN_FILE: task.hidden_tests.encode(), _OWN_SETTINGS: b"[pytest]\n"}
+        return tests.problem(await self.run([*tests.command, "-c", _OWN_SETTINGS], files))
 
     async def run(
         self, command: Sequence[str], files: Mapping[str, bytes], *, show_value: bool = False
@@ -42,6 +43,11 @@ class Examiner:
         offline = self.policy.model_copy(update={"hosts": ()})
         job = Job(tuple(command), files, offline, capacity=self.capacity, show_value=show_value)
         return await self.sandbox.run(job)
+
+
+def _could_rig_tests(path: str) -> bool:
+    """A file such as pyproject.toml may be the work itself, and pytest is pointed elsewhere."""
+    return is_test_configuration(path) and not path.endswith((".toml", ".cfg", ".ini"))
 
 
 def holds(text: str, expected: str) -> bool:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Protocol
 
@@ -16,8 +16,8 @@ from threadcrew.errors import InvalidInput, ThreadcrewError
 from threadcrew.evaluation.results import Score, Solver
 from threadcrew.evaluation.scoring import Examiner, Work
 from threadcrew.evaluation.task import Task
-from threadcrew.languages import as_argument
-from threadcrew.models.interface import Model, ModelRequest
+from threadcrew.languages import as_argument, is_test_file
+from threadcrew.models.interface import Model, ModelRequest, PromptTooLong, Usage
 from threadcrew.prompts.history import told
 from threadcrew.replies.code import find_code
 from threadcrew.replies.reasoning import split_reasoning
@@ -54,7 +54,7 @@ class WholeTeam:
         return _digest(task, self.crew.settings.model, team, self.approves_all)
 
     async def score(self, task: Task) -> Score:
-        team = self.team.model_copy(update={"checks": (*self.team.checks, *task.checks)})
+        team = self.team.with_checks(task.checks)
         result = await self.crew.run(
             team, task.text, files=_files_of(task), approve=self._approve, respond=_wave_on
         )
@@ -65,13 +65,13 @@ class WholeTeam:
         given = await self._contents(result, request.files)
         runs = [event for event in result.events if isinstance(event, ev.ExecutionFinished)]
         deleted = [path for run in runs if run.exit_code == 0 for path in run.deleted]
-        files = _without(deleted, given) | result.files
-        work = Work(files, result.output if runs else result.answer)
+        files = _with_main(_without(deleted, given) | result.files, _written(runs), task)
+        work = Work(files, runs[-1].stdout if runs else result.answer)
         problem = first_problem = await self.examiner.problem_with(work, task)
         if result.receipt.attempts > 1 and runs:
             made = await self._contents(result, (*runs[0].code_files, *runs[0].files))
-            first = Work(_without(runs[0].deleted, given | made), runs[0].stdout)
-            first_problem = await self.examiner.problem_with(first, task)
+            files = _with_main(_without(runs[0].deleted, given | made), _written(runs[:1]), task)
+            first_problem = await self.examiner.problem_with(Work(files, runs[0].stdout), task)
         return Score(
             task=task.id,
             solver=self.name,
@@ -132,11 +132,19 @@ class OneShot:
             max_tokens=reply_tokens(self.agent, await self.model.prepare(self.agent.model)),
         )
         began = time.monotonic()
-        completion = await self.model.complete(request, lambda text: None)
+        try:
+            completion = await self.model.complete(request, lambda text: None)
+        except PromptTooLong as error:  # Unlike an outage, it will be no different next time.
+            return self._score(task, "", Usage(), time.monotonic() - began, str(error))
         reply, _ = split_reasoning(completion.text)
-        work = await self._carried_out(reply, _files_of(task))
-        seconds = round(time.monotonic() - began, 3)
+        work = await self._carried_out(reply, task)
+        seconds = time.monotonic() - began
         problem = await self.examiner.problem_with(work, task)
+        return self._score(task, reply, completion.usage, seconds, problem)
+
+    def _score(
+        self, task: Task, reply: str, usage: Usage, seconds: float, problem: str | None
+    ) -> Score:
         return Score(
             task=task.id,
             solver=self.name,
@@ -144,21 +152,19 @@ class OneShot:
             solved=problem is None,
             solved_at_first=problem is None,
             attempts=1,
-            tokens=completion.usage.tokens,
-            usd=completion.usage.usd,
-            seconds=seconds,
+            tokens=usage.tokens,
+            usd=usage.usd,
+            seconds=round(seconds, 3),
             answer=clip(reply, _MAX_KEPT_CHARACTERS),
             problem=problem and clip(problem, _MAX_KEPT_CHARACTERS),
         )
 
-    async def _carried_out(self, reply: str, given: Mapping[str, bytes]) -> Work:
-        languages = self.settings.language_table
+    async def _carried_out(self, reply: str, task: Task) -> Work:
+        given, languages = _files_of(task), self.settings.language_table
         found = find_code(reply, existing=given, languages=languages)
         code = found.files if self.agent.writes_code else ()
-        files = {**given, **{file.path: file.code.encode() for file in code}}
-        # Only the team is told that tests look in main.py, so another name must not count as wrong.
-        if program := next((file for file in code if file.path.endswith(".py")), None):
-            files.setdefault("main.py", program.code.encode())
+        written = {file.path: file.code.encode() for file in code}
+        files = _with_main(given | written, list(written), task)
         for file in code:
             if language := languages.of(file.path):
                 command = (*language.run, as_argument(file.path))
@@ -169,6 +175,19 @@ class OneShot:
 
 def _wave_on(request: ev.InputRequested) -> str | None:
     return ASSENT.get(request.kind)
+
+
+def _written(runs: Sequence[ev.ExecutionFinished]) -> list[str]:
+    """The paths of the code that the team wrote, its latest program first."""
+    return [file.path for run in reversed(runs) for file in run.code_files]
+
+
+def _with_main(files: dict[str, bytes], written: Sequence[str], task: Task) -> dict[str, bytes]:
+    """Only a check tells anyone that tests look in main.py, so another name is not wrong."""
+    programs = [it for it in written if it.endswith(".py") and it in files and not is_test_file(it)]
+    if not programs or "main.py" in (*written, *task.files):
+        return files
+    return files | {"main.py": files[programs[0]]}
 
 
 def _without(deleted: Container[str], files: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """Reads a task file. One's own tasks are YAML, read as forgivingly as a team file."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
@@ -12,7 +13,7 @@ from threadcrew.evaluation.humaneval import read_humaneval
 from threadcrew.evaluation.task import Task
 from threadcrew.replies.python_source import definitions, parse
 from threadcrew.sandbox.paths import check_workspace_path
-from threadcrew.teams.checks import Check
+from threadcrew.teams.checks import Check, CommandCheck, TestsCheck
 from threadcrew.teams.files.document import Contents, read_document
 from threadcrew.teams.files.loading import file_beside, neighbours_of
 from threadcrew.teams.files.nodes import Read, Unreadable, find
@@ -63,7 +64,7 @@ class _TaskReader(TeamReader):
     prose = (*TeamReader.prose, "task", "hidden_tests", "expect")
 
     def __init__(self, path: Path) -> None:
-        super().__init__(neighbours_of(path))
+        super().__init__(neighbours_of(path, "a task"))
         self._path = path
         self._ids: set[str] = set()
 
@@ -75,6 +76,7 @@ class _TaskReader(TeamReader):
         raise self.mistakes_in(self._path)
 
     def _task(self, node: Node, subject: str) -> Task:
+        self._neighbours = neighbours_of(self._path, "a task")  # Each has the whole allowance.
         readers: dict[str, Read[Any]] = {
             "files": self._list_of(lambda at, _: self._fetch(at, "file", self._given)),
             "checks": self._list_of(self._check),
@@ -85,9 +87,12 @@ class _TaskReader(TeamReader):
             self.fail(node, f"the id {entry.id!r} is taken. Give each task its own.")
         self._ids.add(entry.id)
         files, tests = dict(entry.files), entry.hidden_tests
-        if (named := find(node, "hidden_tests")) and str(PurePosixPath(named.value)) in files:
+        in_checks = [text for check in entry.checks for text in _own_files(check)]
+        named = find(node, "hidden_tests")
+        if named and (str(PurePosixPath(named.value)) in files or tests in in_checks):
             self.fail(named, "the team would see these hidden tests. Take them out of files.")
-        return Task(entry.id, entry.task, files, entry.checks, tests, expected=entry.expect)
+        expected = entry.expect if (entry.expect or "").strip() else None
+        return Task(entry.id, entry.task, files, entry.checks, tests, expected=expected)
 
     def _given(self, name: str) -> tuple[str, Path]:
         path = file_beside(self._path, name)
@@ -99,3 +104,7 @@ class _TaskReader(TeamReader):
         if isinstance(node, ScalarNode) and node.value.endswith(".py") and "\n" not in node.value:
             return self._fetch(node, subject, self._neighbours.text)
         return self.text(node, subject)
+
+
+def _own_files(check: Check) -> Iterable[str]:
+    return check.files.values() if isinstance(check, CommandCheck | TestsCheck) else ()

@@ -1,11 +1,20 @@
 """A team's definition. A run records it whole, so it holds data only."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, PositiveFloat, PositiveInt, Tag, model_validator
+from pydantic import (
+    Discriminator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    Tag,
+    ValidationError,
+    model_validator,
+)
 
+from threadcrew.errors import InvalidInput
 from threadcrew.sandbox.interface import SandboxPolicy
 from threadcrew.teams.agents import Agent, Name
 from threadcrew.teams.checks import Check, RubricCheck
@@ -19,6 +28,7 @@ from threadcrew.teams.endings import (
 )
 from threadcrew.teams.people import Approvers, Audience
 from threadcrew.text import suggestion
+from threadcrew.validation import in_plain_words
 from threadcrew.values import Value
 
 MAX_PARTICIPANTS = 50
@@ -180,6 +190,14 @@ class Team(Value):
 
     def member(self, name: str | None) -> "Agent | Team | None":
         return next((member for member in self.members if member.name == name), None)
+
+    def with_checks(self, added: Iterable[Check]) -> "Team":
+        try:
+            return Team.model_validate({**dict(self), "checks": (*self.checks, *added)})
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            subject = f"the team {self.name}" + "'s list of checks" * bool(error["loc"])
+            raise InvalidInput(f"With these checks, {in_plain_words(subject, error)}") from None
 
     def with_subteams(self) -> Iterator["Team"]:
         yield self

@@ -30,14 +30,15 @@ def texts_used_by(path: Path) -> dict[str, str]:
     return file.texts
 
 
-def neighbours_of(path: Path) -> Neighbours:
-    return _TeamFile(path, (), _Allowance())
+def neighbours_of(path: Path, owner: str) -> Neighbours:
+    return _TeamFile(path, (), _Allowance(owner))
 
 
 @dataclass
 class _Allowance:
     """What one team may still pull in, through all of its includes. A run records it all."""
 
+    owner: str = "a team"
     files: int = MAX_REFERENCES
     size: int = MAX_REFERENCED_BYTES
 
@@ -47,8 +48,8 @@ class _Allowance:
             self.size -= path.stat().st_size
         if self.files < 0 or self.size < 0:
             raise SetupError(
-                f"a team may refer to {MAX_REFERENCES} files of {MAX_REFERENCED_BYTES:,} bytes "
-                "in all. Refer to less."
+                f"{self.owner} may refer to {MAX_REFERENCES} files of "
+                f"{MAX_REFERENCED_BYTES:,} bytes in all. Refer to less."
             )
 
 
