@@ -78,6 +78,16 @@ def fails(number):
     return python(f"raise SystemExit({number})")
 
 
+@pytest.mark.parametrize(("second", "is_afresh"), [("I would.", True), ("I will.", False)])
+async def test_a_reply_without_code_is_not_shown_once_it_is_copied(threads, second, is_afresh):
+    checked = team({"type": "CodeGenAgent", "temperature": 0}, checks=[{"command": "true"}])
+    thread = await threads.ask(checked, "Go", "I would.", second, FINE)
+    first, reminded, last = thread.model.requests
+    assert "held no code" in str(reminded.messages)
+    assert (last.messages == first.messages, last.temperature) == (is_afresh, 0.8 * is_afresh)
+    assert thread.outcome == "verified"
+
+
 async def test_an_agent_that_copies_its_failed_code_starts_afresh_from_then_on(threads):
     cold = team({"type": "CodeGenAgent", "temperature": 0})
     thread = await threads.ask(cold, "Go", fails(1), fails(1), fails(2), FINE, "It is 1.")

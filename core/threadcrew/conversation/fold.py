@@ -170,9 +170,10 @@ def _turn_finished(state: State, run: Run, turn: ev.TurnFinished) -> None:
         _hear_inbox(state, how_many=int(run.task in state.inbox))
     elif turn.purpose != "speak":
         return
+    is_an_echo = turn.setback == "no_code" and any(it.reply == turn.reply for it in run.setbacks)
+    run.cannot_repair |= turn.setback == "repeated" or is_an_echo
     run.last_turn = turn
     run.setbacks = (*run.setbacks, turn) if turn.setback else ()
-    run.cannot_repair |= turn.setback == "repeated"
     run.proposal, run.tool_calls, run.question = turn.proposal, turn.tool_calls, turn.question
     if turn.tool_calls:
         state.history += (turn,)

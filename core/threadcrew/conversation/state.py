@@ -126,7 +126,7 @@ class Run:
     first_prompt: tuple[PromptMessage, ...] = ()
     """What the last speaker was asked before its present string of failures."""
     cannot_repair: bool = False
-    """Since then it has handed back failed code unchanged, and has got no further."""
+    """Since then it has handed back a failed reply unchanged, and has got no further."""
     floor: str | None = None
     """The agent that must go on: after a tool's result, an answer, a denial or a setback."""
 
@@ -241,12 +241,14 @@ class State:
         return self.run
 
     def is_retry(self, agent: str) -> bool:
-        """Whether all that has happened since this agent last spoke is that its code failed."""
+        """Whether all that has happened since this agent last spoke is that its reply failed."""
         run = self.active
         turn, code = run.last_turn, run.code
         if not (turn and turn.agent == agent and run.first_prompt) or self.inbox:
             return False
-        if not (code and code.failed):
+        if not code:
+            return turn.setback == "no_code"
+        if not code.failed:
             return False
         return turn.setback == "repeated" or (turn.proposal or ()) == code.proposal
 

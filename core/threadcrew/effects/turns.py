@@ -38,7 +38,7 @@ async def speak(context: Context, step: Speak) -> Effect:
     if run.last_purpose != "summarise" and (overflow := window.overflow()):
         return _summarise(context, agent, overflow, room.prompt)
 
-    # A model that copies its failed code will do so for as long as that code is in its prompt.
+    # A model that copies a failed reply will do so for as long as that reply is in its prompt.
     afresh = run.cannot_repair and context.state.is_retry(agent.name)
     messages = run.first_prompt if afresh else window.messages()
     temperature = _temperature(agent, run, afresh=afresh, small_model=room.small_model)
