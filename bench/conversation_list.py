@@ -16,7 +16,7 @@ import httpx
 from tests.support.redis_server import RedisServer
 from threadcrew import Crew, Person, Settings
 from threadcrew.conversation import events as ev
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew.store.interface import Batch, Conversation
 from threadcrew_web.app import create_app
 

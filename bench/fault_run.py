@@ -16,7 +16,7 @@ from tests.scale.faults.model import clerk
 from tests.scale.faults.run import Plan, fault_run
 from tests.support import docker_engine
 from tests.support.services import SHARED_CACHE_DIR
-from threadcrew.runtime.places import LEASE_SECONDS
+from threadcrew.engine.slots import LEASE_SECONDS
 from threadcrew.sandbox.docker.container import LABEL
 
 SHAPES = {"redis": {"webs": 2, "workers": 3}, "sqlite": {"webs": 1, "workers": 0}}

@@ -5,10 +5,10 @@ from collections.abc import Callable, Coroutine
 from datetime import datetime
 from typing import Any
 
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.destinations import follower_kind
-from threadcrew.runtime.racing import first_of
-from threadcrew.runtime.sweep import Sweep
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.engine.racing import first_of
+from threadcrew.engine.sweep import Sweep
+from threadcrew.inbound.destinations import follower_kind
 from threadcrew.store.records import Record
 from threadcrew.teams.team import Team
 from threadcrew_bots.actions import opens_a_form

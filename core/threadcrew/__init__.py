@@ -4,6 +4,8 @@ Public are `__all__` here and in `threadcrew.testing`, and no other module: docs
 """
 
 from threadcrew.conversation.events import Delta, Event
+from threadcrew.crew.crew import Crew
+from threadcrew.crew.responder import Result
 from threadcrew.errors import (
     AlreadySettled,
     InvalidInput,
@@ -14,8 +16,6 @@ from threadcrew.errors import (
     ThreadcrewError,
     TooLarge,
 )
-from threadcrew.runtime.attending import Result
-from threadcrew.runtime.crew import Crew
 from threadcrew.settings import Settings
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.files import load_team

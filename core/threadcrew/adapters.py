@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from starlette.requests import Request
 from starlette.responses import Response
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.crew.crew import Crew
 
 ENTRY_POINT_GROUP = "threadcrew.adapters"
 

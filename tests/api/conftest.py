@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, Caller, PausingModel, Site, bearer
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew.settings import Settings
 
 TALKER = {"talker": {"participants": ["ConversationAgent"]}}

@@ -13,8 +13,8 @@ from tests.api.asking import SECRET, ask, encoded, failure, settled
 from tests.bots.conftest import chat, office  # noqa: F401
 from tests.web.harness import python
 from threadcrew import Settings
+from threadcrew.crew.crew import internals
 from threadcrew.errors import SetupError
-from threadcrew.runtime.crew import internals
 from threadcrew_web.webhooks.routes import MAX_PAYLOAD_BYTES
 
 ALERTS = {"secret": SECRET, "task": "Explain this alert", "team": "talker"}

@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 from tests.api.asking import SIGN_OFF, ask, failure, settled
 from tests.web.harness import bearer, python
 from threadcrew import Crew, cli
+from threadcrew.access import keys
+from threadcrew.crew.crew import internals
 from threadcrew.errors import InvalidInput, NotFound
-from threadcrew.runtime import keys
-from threadcrew.runtime.crew import internals
 from threadcrew_web import streaming
 from threadcrew_web.api.access import SCOPES_BY_ROUTE
 

@@ -13,8 +13,9 @@ from standardwebhooks import Webhook
 from tests.api.asking import SECRET, ask, until
 from tests.web.harness import PATIENCE_SECONDS, python
 from threadcrew import Crew, Settings
+from threadcrew.automation import outgoing_webhooks
+from threadcrew.engine import sweep
 from threadcrew.errors import SetupError
-from threadcrew.runtime import outgoing_webhooks, sweep
 from threadcrew.settings.webhooks import OutgoingWebhook
 from threadcrew.testing import ScriptedModel
 

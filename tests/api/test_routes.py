@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from tests.api.asking import WAIT, ask, encoded, failure, settled, until
 from tests.web.harness import PAUSE, python
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 
 SUM = python("t = sum(map(int, open('n.txt')))\nprint(t)\nopen('total.txt', 'w').write(str(t))")
 UNASKED = {"quick": {"approval": "never"}}

@@ -3,7 +3,7 @@ from importlib import import_module
 import pytest
 
 from tests.bots.office import Office
-from threadcrew.runtime import sweep
+from threadcrew.engine import sweep
 
 
 @pytest.fixture

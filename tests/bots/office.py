@@ -13,7 +13,7 @@ import yaml
 from tests.support.threads import python
 from threadcrew import Crew, Settings
 from threadcrew.adapters import ServeOptions
-from threadcrew.runtime.racing import cancel_all
+from threadcrew.engine.racing import cancel_all
 from threadcrew.testing import ScriptedModel
 
 PATIENCE_SECONDS = 60

@@ -3,7 +3,7 @@
 import asyncio
 from datetime import timedelta
 
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew_bots.desk import owners
 
 

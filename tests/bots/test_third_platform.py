@@ -4,7 +4,7 @@ import asyncio
 
 from examples import line_chat
 from tests.support.threads import python
-from threadcrew.runtime.racing import cancel_all
+from threadcrew.engine.racing import cancel_all
 from threadcrew.testing import ScriptedModel
 
 

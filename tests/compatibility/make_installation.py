@@ -27,7 +27,7 @@ from tests.support.threads import Thread, for_ever, python
 from threadcrew import Crew, Settings, Team, tool
 from threadcrew.care.exporting import export_archive
 from threadcrew.care.importing import import_archive
-from threadcrew.runtime.crew import YOU, internals
+from threadcrew.crew.crew import YOU, internals
 from threadcrew.settings.schedules import Schedule
 from threadcrew.store.choose import open_store
 from threadcrew.store.records import Record

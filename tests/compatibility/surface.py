@@ -15,12 +15,12 @@ from tests.compatibility.promises import Promise
 from tests.compatibility.schemas import Fields
 from tests.support.commands import command_tree
 from threadcrew import Crew, Settings
+from threadcrew.automation.outgoing_webhooks import Payload
 from threadcrew.evaluation.report import Report
 from threadcrew.evaluation.results import Score
 from threadcrew.evaluation.task_files import _Entry
 from threadcrew.mcp_server import tools
 from threadcrew.monitoring.metrics import REGISTRY
-from threadcrew.runtime.outgoing_webhooks import Payload
 from threadcrew.settings import PLATFORM_VARIABLES
 from threadcrew.teams.files.schema import team_file_schema
 from threadcrew.teams.library import TeamLibrary

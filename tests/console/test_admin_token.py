@@ -5,7 +5,7 @@ import sys
 
 from threadcrew import Crew
 from threadcrew.cli.admin_token import make_if_missing
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 
 
 async def test_the_first_start_on_a_terminal_shows_a_token_that_any_process_accepts(

@@ -10,7 +10,7 @@ from tests.bots.office import Office
 from tests.bots.slack.driver import Driver
 from tests.console.driver import Console
 from tests.web.harness import ADMIN_TOKEN, PAUSE, PausingModel, python
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew.teams.files.folder import BUILT_IN
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

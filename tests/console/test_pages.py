@@ -9,7 +9,7 @@ from tests.console.driver import Console, signed_in
 from tests.web.chat import Chat
 from tests.web.harness import ADMIN_TOKEN, python
 from threadcrew import Person
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew.testing import Completion
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

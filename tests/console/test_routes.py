@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 
 from tests.console.driver import signed_in
 from tests.web.harness import ADMIN_TOKEN, bearer, python
-from threadcrew.runtime import admin_token
-from threadcrew.runtime.crew import internals
+from threadcrew.access import admin_token
+from threadcrew.crew.crew import internals
 from threadcrew.testing import tool_call
 from threadcrew_web import streaming
 from threadcrew_web.console.routes import console_routes

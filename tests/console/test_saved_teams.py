@@ -7,9 +7,9 @@ import pytest
 
 from tests.store.places import new_place, place, shared_redis
 from threadcrew import Crew, Person, Settings
+from threadcrew.crew import saved_teams
+from threadcrew.crew.crew import internals
 from threadcrew.errors import AlreadySettled, InvalidInput, NotFound, SetupError
-from threadcrew.runtime import saved_teams
-from threadcrew.runtime.crew import internals
 from threadcrew.teams.team import MAX_NESTING
 from threadcrew.testing import ScriptedModel
 

@@ -20,9 +20,9 @@ from standardwebhooks import Webhook
 from tests.docs import shell
 from tests.support.pages import ROOT, blocks
 from threadcrew import Settings, load_team
+from threadcrew.automation.outgoing_webhooks import Happening, Payload
 from threadcrew.conversation.events import RunFinished
 from threadcrew.mcp_server.reports import Report
-from threadcrew.runtime.outgoing_webhooks import Happening, Payload
 from threadcrew_web.failures import ErrorAnswer
 
 UNCHECKED = ("text", "caddyfile", "html", "js", "jsx", "nginx")

@@ -10,7 +10,7 @@ from tests.support.pages import blocks
 from tests.support.threads import python
 from tests.web.harness import PausingModel, Site
 from threadcrew import Settings
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 
 CHART = """import csv
 best = max(csv.DictReader(open("sales.csv")), key=lambda row: int(row["units"]))

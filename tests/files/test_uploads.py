@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.postgres import PASSWORD
 from tests.support.threads import Thread, python, team
+from threadcrew.crew.crew import internals
 from threadcrew.errors import TooLarge
-from threadcrew.runtime.crew import internals
 from threadcrew.sandbox.interface import Job
 from threadcrew.testing import ScriptedModel, tool_call
 

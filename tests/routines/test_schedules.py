@@ -8,9 +8,10 @@ import pytest
 
 from tests.support.threads import ADA, BOB, Thread, python
 from threadcrew import Person, Settings, ThreadcrewError
+from threadcrew.access import quotas
+from threadcrew.automation import schedules
+from threadcrew.crew.crew import internals
 from threadcrew.errors import NotAllowed, TooLarge
-from threadcrew.runtime import allowances, schedules
-from threadcrew.runtime.crew import internals
 from threadcrew.settings.schedules import Schedule
 from threadcrew.testing import ScriptedModel
 
@@ -139,7 +140,7 @@ async def test_a_tick_over_the_rate_limit_waits_for_the_next_minute(threads, mon
         ).next_tick
     for minutes in (1, 2):
         end = tick + minutes * HOUR / 60
-        monkeypatch.setattr(allowances, "end_of", lambda *_, end=end: end)
+        monkeypatch.setattr(quotas, "end_of", lambda *_, end=end: end)
         await internals(crew).schedules.fire_due(end - HOUR / 60)
         assert len(await started(crew)) == minutes
     assert [each.kept.last_tick for each in await internals(crew).schedules.all()] == [tick, tick]

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.threads import BOB, python, talkers, team
+from threadcrew.crew.crew import internals
 from threadcrew.errors import InvalidInput
-from threadcrew.runtime.crew import internals
 from threadcrew.testing import ModelError
 
 ABC = talkers("A", "B", "C")

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from tests.support.threads import ADA, Thread, for_ever, python, team
+from threadcrew.engine import worker
 from threadcrew.errors import NotAllowed
-from threadcrew.runtime import worker
 from threadcrew.testing import ScriptedModel
 
 

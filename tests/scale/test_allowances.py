@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.threads import ADA, BOB, python, talkers, team
 from threadcrew import Person
+from threadcrew.access import quotas
+from threadcrew.crew.crew import YOU, internals
 from threadcrew.errors import NotFound, OverLimit
-from threadcrew.runtime import allowances
-from threadcrew.runtime.crew import YOU, internals
-from threadcrew.runtime.intake import conversation_id
+from threadcrew.inbound.intake import conversation_id
 from threadcrew.testing import Completion, ScriptedModel, Usage
 
 ADMIN = Person(id="admin", name="Admin", admin=True)
@@ -18,8 +18,8 @@ ADMIN = Person(id="admin", name="Admin", admin=True)
 
 @pytest.fixture(autouse=True)
 def _periods_outlast_the_test(monkeypatch):
-    monkeypatch.setattr(allowances, "RATE_PERIOD", timedelta(days=100_000))
-    monkeypatch.setattr(allowances, "BUDGET_PERIOD", timedelta(days=100_000))
+    monkeypatch.setattr(quotas, "RATE_PERIOD", timedelta(days=100_000))
+    monkeypatch.setattr(quotas, "BUDGET_PERIOD", timedelta(days=100_000))
 
 
 def limits(scope, **allowance):
@@ -96,7 +96,7 @@ async def test_a_message_that_fails_is_not_charged(threads):
 async def test_a_refused_message_leaves_nothing_and_is_taken_at_the_stated_time(
     threads, monkeypatch
 ):
-    monkeypatch.setattr(allowances, "RATE_PERIOD", timedelta(seconds=1))
+    monkeypatch.setattr(quotas, "RATE_PERIOD", timedelta(seconds=1))
     crew = await front_door(threads, limits("person", messages_per_minute=1))
     with pytest.raises(OverLimit) as raised:  # noqa: PT012
         for key in map(str, range(50)):
@@ -145,6 +145,6 @@ async def test_the_operator_is_warned_once_at_four_fifths(threads, caplog):
 
 def test_a_day_ends_at_midnight_utc():
     evening = datetime(2026, 3, 1, 23, 59, 59, tzinfo=UTC)
-    midnight = allowances.end_of(timedelta(days=1), evening)
+    midnight = quotas.end_of(timedelta(days=1), evening)
     assert midnight == datetime(2026, 3, 2, tzinfo=UTC)
-    assert allowances.end_of(timedelta(days=1), midnight) == datetime(2026, 3, 3, tzinfo=UTC)
+    assert quotas.end_of(timedelta(days=1), midnight) == datetime(2026, 3, 3, tzinfo=UTC)

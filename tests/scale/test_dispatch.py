@@ -10,10 +10,10 @@ from tests.scale.gates import Gate, eventually
 from tests.support.redis_server import RedisServer
 from tests.support.threads import ADA, Thread, python, talkers, team
 from threadcrew import ThreadcrewError, ToolResult, tool
+from threadcrew.crew.crew import internals
+from threadcrew.crew.responder import Attendant
+from threadcrew.engine import dispatch, log, slots
 from threadcrew.errors import NotFound
-from threadcrew.runtime import dispatch, log, places
-from threadcrew.runtime.attending import Attendant
-from threadcrew.runtime.crew import internals
 from threadcrew.store.interface import StoreError
 from threadcrew.testing import ScriptedModel, tool_call
 
@@ -83,7 +83,7 @@ async def test_a_worker_at_a_step_keeps_it_when_the_queue_loses_its_job(on_redis
 
 
 async def test_an_outage_longer_than_a_lease_costs_no_result(on_redis, threads, monkeypatch):
-    monkeypatch.setattr(places, "LEASE_SECONDS", 5)
+    monkeypatch.setattr(slots, "LEASE_SECONDS", 5)
     printing, talking, slow = Gate(ToolResult(text="Done.", files={"a.txt": b"A"})), Gate(), Gate()
 
     @tool(safe=True)
@@ -120,7 +120,7 @@ async def test_an_outage_longer_than_a_lease_costs_no_result(on_redis, threads, 
 
 
 async def test_after_an_outage_new_work_does_not_wait_for_old(on_redis, threads, monkeypatch):
-    monkeypatch.setattr(places, "LEASE_SECONDS", 2)
+    monkeypatch.setattr(slots, "LEASE_SECONDS", 2)
     crew, model = await worker(threads, endless := Gate(), "Hello.")
     await crew.start("coder", "Think", by=ADA)
     await endless.reached.wait()
@@ -159,7 +159,7 @@ async def test_draining_finishes_the_step_and_hands_over_the_next(on_redis, thre
 async def test_a_step_that_outlasts_the_grace_goes_to_another_worker(
     on_redis, threads, monkeypatch
 ):
-    monkeypatch.setattr(places, "LEASE_SECONDS", 3600)  # It is handed over, not left to expire.
+    monkeypatch.setattr(slots, "LEASE_SECONDS", 3600)  # It is handed over, not left to expire.
     leaving, _ = await worker(threads, gate := Gate(), settings={"drain_seconds": 0.1})
     thread = await threads.begin("coder", "Hi", role="no_worker")
     await gate.reached.wait()

@@ -5,7 +5,7 @@ import asyncio
 from tests.scale.gates import Gate
 from tests.support.threads import ADA, Thread, python, team
 from threadcrew import tool
-from threadcrew.runtime import places
+from threadcrew.engine import slots
 from threadcrew.testing import ScriptedModel, tool_call
 
 ONE_RUN = {"settings": {"limits": {"runs": 1}}}
@@ -51,7 +51,7 @@ async def test_a_run_that_waits_for_a_person_holds_no_place(threads):
 
 
 async def test_a_queued_run_can_be_stopped_and_leaves_the_line(threads, monkeypatch):
-    monkeypatch.setattr(places, "LEASE_SECONDS", 3600)
+    monkeypatch.setattr(slots, "LEASE_SECONDS", 3600)
     _, gate = await occupying(threads)
     stopped = await threads.begin("coder", "Hi", **ONE_RUN)
     await stopped.until("queued")
@@ -61,7 +61,7 @@ async def test_a_queued_run_can_be_stopped_and_leaves_the_line(threads, monkeypa
 
 
 async def test_a_place_is_kept_for_longer_than_its_lease(threads, monkeypatch):
-    monkeypatch.setattr(places, "LEASE_SECONDS", 2)
+    monkeypatch.setattr(slots, "LEASE_SECONDS", 2)
     await occupying(threads)
     thread = await threads.begin("coder", "Hi", "Hello.", **ONE_RUN)
     await thread.until("queued")

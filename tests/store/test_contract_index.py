@@ -9,9 +9,9 @@ from tests.store.samples import NOW, conversation
 from threadcrew.care.exporting import export_archive
 from threadcrew.care.importing import import_archive
 from threadcrew.conversation import events as ev
+from threadcrew.crew.catalogue import Catalogue
 from threadcrew.errors import InvalidInput
 from threadcrew.models.interface import Usage
-from threadcrew.runtime.catalogue import Catalogue
 from threadcrew.store.index import term
 from threadcrew.store.interface import Batch
 from threadcrew.store.records import Conflict

@@ -12,7 +12,7 @@ import httpx
 import jwt
 
 from threadcrew.adapters import ServeOptions
-from threadcrew.runtime.crew import Crew
+from threadcrew.crew.crew import Crew
 from threadcrew.settings import Settings
 from threadcrew.testing import Completion, ModelRequest, ScriptedModel
 from threadcrew_web import serve

@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.redis_server import RedisServer
 from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, PAUSE, bearer, python
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 

@@ -12,8 +12,8 @@ import pytest
 
 from tests.web.harness import HELP_PAGES, JWT_SECRET, PAUSE, bearer, python, signed
 from threadcrew import ToolResult
+from threadcrew.access import quotas
 from threadcrew.errors import SetupError
-from threadcrew.runtime import allowances
 from threadcrew.settings import Settings
 from threadcrew.testing import Completion, ModelError, Usage, tool_call
 
@@ -26,7 +26,7 @@ CUSTOM = {"teams": ["custom"]}
 
 @pytest.fixture(autouse=True)
 def _a_minute_outlasts_the_test(monkeypatch):
-    monkeypatch.setattr(allowances, "RATE_PERIOD", timedelta(days=100_000))
+    monkeypatch.setattr(quotas, "RATE_PERIOD", timedelta(days=100_000))
 
 
 async def status_of_starting(visitor, headers=None, **body):

@@ -11,7 +11,7 @@ from tests.support.services import unavailable
 from tests.web.chat import Chat
 from tests.web.harness import PAUSE, python
 from tests.web.tour import TOURS
-from threadcrew.runtime import allowances
+from threadcrew.access import quotas
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -26,7 +26,7 @@ CODERS = {"teams": ["coder"], "run_code": "everyone"}
 async def test_axe_finds_no_violation_in_any_state(tour, launch, host, page, monkeypatch):
     if not AXE.exists():
         unavailable("axe-core is not installed. Run `npm ci` in widget/ui.")
-    monkeypatch.setattr(allowances, "RATE_PERIOD", timedelta(days=365))
+    monkeypatch.setattr(quotas, "RATE_PERIOD", timedelta(days=365))
     await page.set_viewport_size(SCREENS["desktop"])
     violations = {}
 

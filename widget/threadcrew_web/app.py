@@ -6,8 +6,8 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 
 from threadcrew.adapters import ServeOptions
+from threadcrew.crew.crew import Crew
 from threadcrew.errors import NotFound
-from threadcrew.runtime.crew import Crew
 from threadcrew.settings.web import DEMO_SITE
 from threadcrew_web.api.routes import add_api
 from threadcrew_web.assets import DEMO_PAGE, asset_routes, widget_scripts

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 
 from threadcrew.conversation.events import InputRequested
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotAllowed, NotFound
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew_web.access import Access, Caller, Gate, guarded_by
 from threadcrew_web.bodies import (
     Accepted,

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.monitoring import probes
 from threadcrew.monitoring.scrubbing import Scrubber
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew_web.access import Gate, guarded_by
 from threadcrew_web.failures import ErrorAnswer
 

@@ -9,8 +9,8 @@ from types import FrameType
 import uvicorn
 
 from threadcrew.adapters import ServeOptions
+from threadcrew.crew.crew import Crew
 from threadcrew.errors import SetupError
-from threadcrew.runtime.crew import Crew
 from threadcrew_web.app import create_app
 from threadcrew_web.sites.demo import DemoReach
 

@@ -13,8 +13,8 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from threadcrew.conversation.events import Delta, Event
+from threadcrew.engine.racing import first_of
 from threadcrew.errors import OverLimit, ThreadcrewError
-from threadcrew.runtime.racing import first_of
 from threadcrew.teams.people import Person
 
 EVENT_STREAM = "text/event-stream"

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew.teams.people import Person
 from threadcrew_bots.actions import Action
 from threadcrew_bots.desk import editing

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from threadcrew.conversation.events import ApprovalRequested
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotFound
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.destinations import follower_kind
-from threadcrew.runtime.user_proxy import is_admitted
+from threadcrew.inbound.destinations import follower_kind
+from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.store.records import Record, overwrite
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team

@@ -7,9 +7,9 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.engine.sweep import Sweep
 from threadcrew.errors import ThreadcrewError
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.sweep import Sweep
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, overwrite
 from threadcrew_bots import threads

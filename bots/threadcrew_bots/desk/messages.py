@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotAllowed, OverLimit, ThreadcrewError
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.destinations import Destination, follower
+from threadcrew.inbound.destinations import Destination, follower
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import keep
 from threadcrew.teams.people import Person

@@ -4,8 +4,8 @@ import asyncio
 import logging
 from datetime import UTC, datetime, timedelta
 
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import ThreadcrewError
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew_bots.platform import Platform
 
 log = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import InvalidInput
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.user_proxy import is_admitted
+from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.settings.schedules import Schedule
 from threadcrew.teams.people import Person
 from threadcrew_bots.desk.commands import named_team

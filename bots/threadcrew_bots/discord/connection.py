@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import discord
 
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.engine.racing import first_of
 from threadcrew.errors import SetupError
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.racing import first_of
 from threadcrew.store.interface import StoreError
 from threadcrew_bots.bot import Bot
 from threadcrew_bots.discord import client as library

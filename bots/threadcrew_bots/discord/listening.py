@@ -10,8 +10,8 @@ from functools import partial
 import discord
 from discord.utils import snowflake_time, time_snowflake
 
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import ThreadcrewError
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, keep, overwrite
 from threadcrew_bots.bot import Bot

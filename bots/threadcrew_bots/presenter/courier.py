@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from threadcrew.runtime.crew import Crew, internals
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.store.interface import NoFile
 from threadcrew.store.records import Record
 from threadcrew_bots.failures import RateLimited, Refused

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import aclosing, suppress
 
 from threadcrew.conversation.events import Delta, Event, RunFinished
-from threadcrew.runtime.crew import Crew
+from threadcrew.crew.crew import Crew
 
 
 class Feed:

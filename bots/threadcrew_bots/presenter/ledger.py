@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from threadcrew.runtime.destinations import Showing
+from threadcrew.inbound.destinations import Showing
 from threadcrew.values import Value
 from threadcrew_bots.incoming import Origin
 from threadcrew_bots.outgoing import Place, Post

@@ -11,9 +11,9 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.conversation.events import Event, RunFinished
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.engine.racing import first_of
 from threadcrew.errors import ThreadcrewError
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.racing import first_of
 from threadcrew.store.interface import NoConversation
 from threadcrew.store.records import Record
 from threadcrew.teams.people import Person

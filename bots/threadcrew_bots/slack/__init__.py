@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from threadcrew.adapters import ServeOptions
-from threadcrew.runtime.crew import Crew
+from threadcrew.crew.crew import Crew
 from threadcrew.settings import Settings
 from threadcrew.trials import Risky
 from threadcrew_bots.slack import manifest

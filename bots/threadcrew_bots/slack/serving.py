@@ -9,9 +9,9 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from threadcrew.adapters import ServeOptions
+from threadcrew.crew.crew import Crew
+from threadcrew.engine.racing import first_of
 from threadcrew.errors import ThreadcrewError
-from threadcrew.runtime.crew import Crew
-from threadcrew.runtime.racing import first_of
 from threadcrew.settings import Settings
 from threadcrew_bots.bot import Bot
 from threadcrew_bots.failures import Unavailable, pause_after

@@ -10,7 +10,7 @@ from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from threadcrew.runtime.racing import first_of
+from threadcrew.engine.racing import first_of
 from threadcrew_bots.failures import Refused, Unavailable, Unreachable, pause_after
 from threadcrew_bots.slack.api import SDK_LOG, Api, BadToken, sorted_errors
 

@@ -5,8 +5,8 @@ import logging
 import sys
 
 from threadcrew.cli.console import err, out
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import SetupError
-from threadcrew.runtime.crew import Crew, internals
 
 log = logging.getLogger("threadcrew")
 

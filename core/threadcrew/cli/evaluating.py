@@ -10,6 +10,7 @@ from threadcrew.cli.console import TerminalProgress, err, out
 from threadcrew.cli.interrupting import until_interrupted
 from threadcrew.cli.running import named_or_loaded
 from threadcrew.conversation.caps import within
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.display import printable
 from threadcrew.errors import InvalidInput
 from threadcrew.evaluation.evaluation import Evaluation
@@ -20,7 +21,6 @@ from threadcrew.evaluation.solvers import Contender, OneShot, WholeTeam
 from threadcrew.evaluation.task import Task
 from threadcrew.evaluation.task_files import read_tasks
 from threadcrew.models.choose import open_model
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.settings import Settings
 from threadcrew.teams.team import Team

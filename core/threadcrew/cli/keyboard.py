@@ -9,10 +9,10 @@ from pathlib import Path
 
 from threadcrew.cli.console import err, has_terminal, read_line
 from threadcrew.conversation import events as ev
+from threadcrew.crew.crew import YOU, Crew
+from threadcrew.crew.responder import Attendant
 from threadcrew.display import printable
 from threadcrew.errors import InvalidInput
-from threadcrew.runtime.attending import Attendant
-from threadcrew.runtime.crew import YOU, Crew
 
 _HINTS: dict[ev.InputKind, str] = {
     "question": "Your answer: ",

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from threadcrew.access.keys import SCOPES, Key
 from threadcrew.cli.console import err, out
 from threadcrew.cli.recipes import with_crew
-from threadcrew.runtime.crew import internals
-from threadcrew.runtime.keys import SCOPES, Key
+from threadcrew.crew.crew import internals
 
 app = typer.Typer(no_args_is_help=True, help="Make and revoke keys for the HTTP API and MCP.")
 

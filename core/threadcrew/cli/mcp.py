@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.inbound.destinations import checked_channel
 from threadcrew.monitoring.logs import configure_logging
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.destinations import checked_channel
 from threadcrew.settings import Settings
 from threadcrew.teams.people import Person
 

@@ -9,8 +9,8 @@ import typer
 
 from threadcrew.cli import running
 from threadcrew.cli.console import out
+from threadcrew.crew.crew import YOU, Crew, internals
 from threadcrew.display import printable
-from threadcrew.runtime.crew import YOU, Crew, internals
 from threadcrew.settings import Settings
 
 T = TypeVar("T")

@@ -12,10 +12,10 @@ from threadcrew.cli.keyboard import attendant_for
 from threadcrew.cli.local_files import read_files, write_files
 from threadcrew.cli.transcript import Transcript
 from threadcrew.conversation import events as ev
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.responder import Attendant
 from threadcrew.display import printable
 from threadcrew.errors import InvalidInput
-from threadcrew.runtime.attending import Attendant
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew.settings import Settings
 from threadcrew.teams.checks import CommandCheck
 from threadcrew.teams.files import load_team

@@ -9,11 +9,11 @@ from collections.abc import Awaitable
 from threadcrew.adapters import ServeOptions, installed_adapters
 from threadcrew.cli import admin_token
 from threadcrew.cli.console import TerminalProgress, out
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.engine.racing import first_of
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.monitoring.logs import configure_logging
 from threadcrew.progress import Progress
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.racing import first_of
 from threadcrew.settings import Settings
 
 log = logging.getLogger("threadcrew")

@@ -8,9 +8,9 @@ import typer
 from rich.table import Table
 
 from threadcrew.cli.console import out
+from threadcrew.crew.saved_teams import library_of
 from threadcrew.display import printable
 from threadcrew.errors import SetupError
-from threadcrew.runtime.saved_teams import library_of
 from threadcrew.settings import Settings
 from threadcrew.teams.files import load_team
 from threadcrew.teams.files.schema import team_file_schema

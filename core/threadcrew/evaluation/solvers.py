@@ -7,10 +7,13 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Protocol
 
+from threadcrew.access.quotas import Allowances
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.next_step import next_step
 from threadcrew.conversation.steps import Finish
+from threadcrew.crew.crew import YOU, Crew, internals
+from threadcrew.crew.responder import ASSENT, Result
 from threadcrew.effects.asking import reply_tokens
 from threadcrew.errors import InvalidInput, ThreadcrewError
 from threadcrew.evaluation.results import Score, Solver
@@ -21,9 +24,6 @@ from threadcrew.models.interface import Model, ModelRequest, PromptTooLong, Usag
 from threadcrew.prompts.history import told
 from threadcrew.replies.code import find_code
 from threadcrew.replies.reasoning import split_reasoning
-from threadcrew.runtime.allowances import Allowances
-from threadcrew.runtime.attending import ASSENT, Result
-from threadcrew.runtime.crew import YOU, Crew, internals
 from threadcrew.settings import Settings
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.team import Team

@@ -7,8 +7,8 @@ from mcp import types
 from pydantic import Field
 
 from threadcrew.conversation import events as ev
+from threadcrew.crew.status import Standing
 from threadcrew.errors import InvalidInput
-from threadcrew.runtime.standing import Standing
 from threadcrew.teams.people import Person
 from threadcrew.text import clip
 from threadcrew.values import Value

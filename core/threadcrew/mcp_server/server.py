@@ -11,15 +11,15 @@ from mcp.server import Server, ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
+from threadcrew.access.outsiders import for_outsiders
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
+from threadcrew.inbound.destinations import results_to
+from threadcrew.inbound.intake import checked_text
+from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.mcp_server import reports, tools
 from threadcrew.mcp_server.user import User
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.destinations import results_to
-from threadcrew.runtime.intake import checked_text
-from threadcrew.runtime.outsiders import for_outsiders
-from threadcrew.runtime.reception import Incoming
-from threadcrew.runtime.user_proxy import is_admitted
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion

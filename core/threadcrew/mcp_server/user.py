@@ -11,12 +11,12 @@ from mcp import types
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.status import Standing
 from threadcrew.display import printable
 from threadcrew.errors import AlreadySettled, NotAllowed
 from threadcrew.mcp_server.reports import needs_a_person
 from threadcrew.replies.fences import fenced
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.standing import Standing
 from threadcrew.teams.people import Person
 
 

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from tests.support.threads import python
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew.testing import tool_call
 
 CHART = """import matplotlib.pyplot as plt, pandas as pd

@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.threads import for_ever, python
 from threadcrew import tool
-from threadcrew.runtime.crew import YOU, internals
-from threadcrew.runtime.destinations import Destination
-from threadcrew.runtime.reception import Incoming
+from threadcrew.crew.crew import YOU, internals
+from threadcrew.inbound.destinations import Destination
+from threadcrew.inbound.reception import Incoming
 from threadcrew.testing import ScriptedModel, tool_call
 
 PLOT = (

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.support.threads import python
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 
 
 @pytest.mark.every_transport

@@ -6,7 +6,7 @@ import pytest
 
 from tests.bots.office import ENDED, square_it
 from tests.support.threads import for_ever, python
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew.testing import ScriptedModel
 
 

@@ -11,7 +11,7 @@ from tests.support.discord.server import HISTORY, SYNC
 from tests.support.discord.world import Kind
 from threadcrew import Crew
 from threadcrew.adapters import ServeOptions
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew_bots.discord import connection, serve
 
 DONE = "Completed"

@@ -5,9 +5,9 @@ import pytest
 from tests.support.discord.server import DOWNLOAD, EDIT, SEND, START_THREAD
 from tests.support.discord.world import Kind, May
 from tests.support.threads import python
-from threadcrew.runtime.crew import YOU, internals
-from threadcrew.runtime.destinations import Destination
-from threadcrew.runtime.reception import Incoming
+from threadcrew.crew.crew import YOU, internals
+from threadcrew.inbound.destinations import Destination
+from threadcrew.inbound.reception import Incoming
 
 DONE = "Completed"
 WRITES_A_FILE = python("open('out.txt', 'w').write('x'); print(6 * 7)")

@@ -7,7 +7,7 @@ import pytest
 from tests.support.discord.server import DOWNLOAD
 from tests.support.discord.world import Kind
 from tests.support.threads import python
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 
 DONE = "Completed"
 

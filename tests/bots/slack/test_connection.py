@@ -14,7 +14,7 @@ from tests.support.slack import reference
 from tests.support.slack.delivery import NotAcknowledged, signed
 from tests.support.slack.server import BOT_TOKEN, METHODS
 from threadcrew import Settings, ThreadcrewError
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew.store.interface import StoreError
 from threadcrew_bots.slack import transports, trial
 from threadcrew_bots.slack.manifest import manifest

@@ -6,7 +6,7 @@ from tests.bots.owners import assert_a_tick_needs_the_group
 from tests.bots.slack.driver import User
 from tests.support.slack.people import BOT
 from tests.support.threads import python
-from threadcrew.runtime.crew import internals
+from threadcrew.crew.crew import internals
 from threadcrew_bots.slack import people
 
 both_transports = pytest.mark.parametrize("platform", ["slack-socket", "slack-http"])

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.scale.faults.model import model_server
 from tests.support.redis_server import RedisServer
-from threadcrew.runtime import places
+from threadcrew.engine import slots
 
 ADMIN_TOKEN = "the-admin-token-of-the-fault-run"
 TEAM = """
@@ -103,7 +103,7 @@ def bubblewraps():
 
 
 @asynccontextmanager
-async def cluster(folder, model, *, webs, workers, environment, lease=places.LEASE_SECONDS):
+async def cluster(folder, model, *, webs, workers, environment, lease=slots.LEASE_SECONDS):
     """With workers it has a Redis. With none it is one `serve` on SQLite."""
     (folder / "teams").mkdir(parents=True)
     (folder / "teams" / "clerk.yaml").write_text(TEAM)

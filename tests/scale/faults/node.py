@@ -3,10 +3,10 @@
 import os
 
 from threadcrew.cli import main
-from threadcrew.runtime import places
+from threadcrew.engine import slots
 from threadcrew.sandbox.bubblewrap import probe
 
 if __name__ == "__main__":
-    places.LEASE_SECONDS = float(os.environ["LEASE_SECONDS"])
+    slots.LEASE_SECONDS = float(os.environ["LEASE_SECONDS"])
     probe.HELPER_ENVIRONMENT["MARK"] = os.environ["MARK"]
     main()

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
+from threadcrew.access import keys
+from threadcrew.access.keys import Key, Scope
+from threadcrew.access.outsiders import for_outsiders
 from threadcrew.conversation.events import Event
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotAllowed, NotFound, ThreadcrewError
-from threadcrew.runtime import keys
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.destinations import Destination, results_to
-from threadcrew.runtime.keys import Key, Scope
-from threadcrew.runtime.outsiders import for_outsiders
+from threadcrew.inbound.destinations import Destination, results_to
 from threadcrew.store.interface import StoreError
 from threadcrew.teams.people import Person
 from threadcrew_web.access import Caller, bearer_token, source_of

@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request
 
 from threadcrew.conversation.events import File
+from threadcrew.crew.catalogue import MAX_PAGE, Page
+from threadcrew.crew.crew import internals
+from threadcrew.crew.status import Standing
 from threadcrew.errors import NotAllowed
-from threadcrew.runtime.catalogue import MAX_PAGE, Page
-from threadcrew.runtime.crew import internals
-from threadcrew.runtime.reception import Incoming
-from threadcrew.runtime.standing import Standing
+from threadcrew.inbound.reception import Incoming
 from threadcrew.store.index import Status
 from threadcrew.values import Value
 from threadcrew_web.access import guarded_by

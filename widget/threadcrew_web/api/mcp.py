@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from starlette.types import Message, Receive, Scope, Send
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.crew.crew import Crew
 from threadcrew_web.access import MAX_BODY_BYTES_WITH_FILES, guarded_by
 from threadcrew_web.api.access import ApiAccess, Calling, Client
 

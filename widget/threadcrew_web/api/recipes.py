@@ -5,12 +5,12 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import Field
 
+from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.conversation.events import Proposal
-from threadcrew.effects.distilling import SavedRecipe
+from threadcrew.crew.crew import internals
+from threadcrew.crew.status import Standing
 from threadcrew.errors import NotFound
-from threadcrew.runtime.crew import internals
-from threadcrew.runtime.standing import Standing
-from threadcrew.runtime.user_proxy import is_admitted
+from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.values import Value
 from threadcrew_web.access import guarded_by
 from threadcrew_web.api.access import ApiAccess, Calling, Client

@@ -8,7 +8,7 @@ from fastapi import Depends, FastAPI, Response
 from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.crew.crew import Crew
 from threadcrew_web.api import reference
 from threadcrew_web.api.access import SCOPES_BY_ROUTE, ApiAccess
 from threadcrew_web.api.conversations import conversation_routes

@@ -5,9 +5,9 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import Field
 
+from threadcrew.automation.schedules import Listed
+from threadcrew.crew.crew import internals
 from threadcrew.errors import NotAllowed, NotFound
-from threadcrew.runtime.crew import internals
-from threadcrew.runtime.schedules import Listed
 from threadcrew.settings.schedules import Schedule
 from threadcrew.values import Value
 from threadcrew_web.access import guarded_by

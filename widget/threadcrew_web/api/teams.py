@@ -5,9 +5,9 @@ import asyncio
 from fastapi import APIRouter
 from pydantic import Field
 
+from threadcrew.crew.crew import internals
 from threadcrew.errors import NotFound
-from threadcrew.runtime.crew import internals
-from threadcrew.runtime.user_proxy import is_admitted
+from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
 from threadcrew.values import Value

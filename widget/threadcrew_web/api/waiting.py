@@ -6,9 +6,9 @@ from typing import Annotated
 
 from fastapi import Query
 
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.racing import first_of
-from threadcrew.runtime.standing import Standing
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.status import Standing
+from threadcrew.engine.racing import first_of
 
 MAX_WAIT_SECONDS = 600
 

@@ -6,8 +6,8 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.keys import SCOPES
+from threadcrew.access.keys import SCOPES
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.values import Value
 from threadcrew_web.bodies import Accepted, Name
 

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter, Query
 
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
-from threadcrew.runtime.catalogue import Page, Rulings
-from threadcrew.runtime.crew import Crew, internals
+from threadcrew.crew.catalogue import Page, Rulings
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.store.index import Status, Summary
 from threadcrew.text import clip
 from threadcrew.values import Value

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from fastapi import APIRouter, FastAPI
 
-from threadcrew.runtime.crew import Crew
+from threadcrew.crew.crew import Crew
 from threadcrew_web.access import guarded_by
 from threadcrew_web.assets import Asset, asset_routes
 from threadcrew_web.console import keys, overview, routines, teams, traces

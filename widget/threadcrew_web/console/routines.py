@@ -4,10 +4,10 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from threadcrew.effects.distilling import SavedRecipe
+from threadcrew.automation.extraction import SavedRecipe
+from threadcrew.automation.schedules import Listed
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import InvalidInput
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.schedules import Listed
 from threadcrew.settings.schedules import Schedule
 from threadcrew.values import Value
 from threadcrew_web.access import Caller

@@ -11,8 +11,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from threadcrew.conversation import events as ev
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotAllowed, ThreadcrewError
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.records import Record
 from threadcrew.teams.people import Person
 from threadcrew.values import Value

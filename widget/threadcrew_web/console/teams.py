@@ -9,9 +9,9 @@ import yaml
 from fastapi import APIRouter
 from pydantic import Field
 
+from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.saved_teams import Point, Version, latest_versions
 from threadcrew.errors import InvalidInput, NotFound
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.saved_teams import Point, Version, latest_versions
 from threadcrew.teams.files.folder import BUILT_IN
 from threadcrew.teams.files.saved import Mistakes
 from threadcrew.teams.team import Team

@@ -10,8 +10,8 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from threadcrew.conversation import events as ev
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotFound
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.index import Summary
 from threadcrew.values import Value
 from threadcrew_web.console.steps import Block, Step, prompt_blocks, prompts_in, steps_of

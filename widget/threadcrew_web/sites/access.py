@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Request
 
 from threadcrew.conversation.events import Event
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import (
     AlreadySettled,
     InvalidInput,
@@ -17,10 +18,9 @@ from threadcrew.errors import (
     SetupError,
     ThreadcrewError,
 )
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.destinations import Destination, follower
-from threadcrew.runtime.reception import Incoming
-from threadcrew.runtime.user_proxy import admit
+from threadcrew.inbound.destinations import Destination, follower
+from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.user_proxy import admit
 from threadcrew.settings.web import Site, SiteLimits
 from threadcrew.store.interface import NoFile, StoreError
 from threadcrew.store.records import keep

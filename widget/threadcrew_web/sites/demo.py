@@ -6,7 +6,7 @@ from typing import Literal
 
 from fastapi import Request
 
-from threadcrew.runtime.crew import Crew, internals
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.settings.web import DEMO_SITE, Site
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team

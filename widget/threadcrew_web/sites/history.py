@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.conversation.events import Message
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotFound
-from threadcrew.runtime.crew import Crew, internals
 from threadcrew.store.records import Conflict, Record
 from threadcrew.teams.people import Person
 from threadcrew.values import Value

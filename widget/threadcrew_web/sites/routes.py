@@ -7,8 +7,8 @@ from fastapi import APIRouter, FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 
+from threadcrew.crew.crew import internals
 from threadcrew.errors import NotAllowed, ThreadcrewError
-from threadcrew.runtime.crew import internals
 from threadcrew.settings.web import Look
 from threadcrew_web.access import Caller, bearer_token, guarded_by
 from threadcrew_web.bodies import MAX_UPLOAD_BYTES

@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
 
+from threadcrew.access.quotas import BUDGET_PERIOD, end_of, scopes_of
 from threadcrew.errors import OverLimit
-from threadcrew.runtime.allowances import BUDGET_PERIOD, end_of, scopes_of
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.people import Person

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from itsdangerous import BadData, TimestampSigner
 
-from threadcrew.runtime.crew import Crew, internals
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.settings.web import Site, SiteLimits, Visitors
 from threadcrew.teams.people import Person
 from threadcrew_web.access import network_of

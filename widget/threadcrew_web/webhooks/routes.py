@@ -3,12 +3,12 @@
 from fastapi import APIRouter, Request
 from pydantic import Field
 
+from threadcrew.access.outsiders import for_outsiders
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotFound, SetupError, ThreadcrewError
-from threadcrew.runtime.crew import Crew, internals
-from threadcrew.runtime.destinations import results_to
-from threadcrew.runtime.outsiders import for_outsiders
-from threadcrew.runtime.reception import Incoming
-from threadcrew.runtime.user_proxy import admit
+from threadcrew.inbound.destinations import results_to
+from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.user_proxy import admit
 from threadcrew.settings.webhooks import IncomingWebhook
 from threadcrew.store.interface import StoreError
 from threadcrew.teams.people import Person

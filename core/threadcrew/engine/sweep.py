@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from threadcrew.runtime.racing import cancel_all
+from threadcrew.engine.racing import cancel_all
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records
 

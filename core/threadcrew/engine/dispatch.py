@@ -11,16 +11,16 @@ from filelock import FileLock, Timeout
 
 from threadcrew.care.retention import remove_expired
 from threadcrew.effects.context import Services
+from threadcrew.engine.log import Log
+from threadcrew.engine.racing import cancel_all
+from threadcrew.engine.runner import Runner
+from threadcrew.engine.worker import Worker
 from threadcrew.errors import SetupError
-from threadcrew.runtime.log import Log
-from threadcrew.runtime.racing import cancel_all
-from threadcrew.runtime.runner import Runner
-from threadcrew.runtime.worker import Worker
 from threadcrew.settings import Settings
 from threadcrew.store.interface import Conversation, StoreError
 
 if TYPE_CHECKING:
-    from threadcrew.runtime.shared_queue import SharedQueue
+    from threadcrew.engine.shared_queue import SharedQueue
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class Dispatch:
         if self._role == "serve" and not self._settings.redis_url:
             self._lock = _lock_data_folder(self._settings)
         if self._settings.redis_url and self._role != "own":
-            from threadcrew.runtime.shared_queue import SharedQueue  # pydocket is slow to import.
+            from threadcrew.engine.shared_queue import SharedQueue  # pydocket is slow to import.
 
             url, prefix = (
                 self._settings.redis_url.get_secret_value().strip(),

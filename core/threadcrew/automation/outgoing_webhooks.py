@@ -19,9 +19,9 @@ from standardwebhooks import Webhook
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.state import State
+from threadcrew.engine.leader import do_alone
+from threadcrew.engine.sweep import Sweep
 from threadcrew.errors import NotFound
-from threadcrew.runtime.duties import do_alone
-from threadcrew.runtime.sweep import Sweep
 from threadcrew.settings import Settings
 from threadcrew.settings.webhooks import OutgoingWebhook
 from threadcrew.store.interface import Store

@@ -12,8 +12,8 @@ from datetime import timedelta
 import docket
 from redis.exceptions import RedisError
 
-from threadcrew.runtime import places
-from threadcrew.runtime.places import Lease, Pool
+from threadcrew.engine import slots
+from threadcrew.engine.slots import Lease, Pool
 from threadcrew.store.interface import Store, StoreError
 
 log = logging.getLogger(__name__)
@@ -118,7 +118,7 @@ class SharedQueue:
             name=name,
             concurrency=MAX_JOBS,
             message_batch=4,  # Small bites spread a burst over the workers.
-            redelivery_timeout=timedelta(seconds=places.LEASE_SECONDS),
+            redelivery_timeout=timedelta(seconds=slots.LEASE_SECONDS),
             reconnection_delay=_NEVER,
             scheduling_resolution=_NEVER,  # Deadlines are the sweep's business.
             schedule_automatic_tasks=False,
@@ -135,7 +135,7 @@ class SharedQueue:
         while await self._live_consumers() is None:
             await asyncio.sleep(_HEARTBEAT.total_seconds() / 2)
         # Leases ran out meanwhile. Their holders get the time to renew them before we take any.
-        await asyncio.sleep(places.LEASE_SECONDS / 2)
+        await asyncio.sleep(slots.LEASE_SECONDS / 2)
 
     async def _live_consumers(self) -> list[str] | None:
         with suppress(*_REDIS_IS_AWAY):

@@ -7,8 +7,8 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from threadcrew.runtime import places
-from threadcrew.runtime.racing import first_of
+from threadcrew.engine import slots
+from threadcrew.engine.racing import first_of
 from threadcrew.store.interface import Store, StoreError
 
 
@@ -16,7 +16,7 @@ async def do_alone(
     store: Store, duty: str, work: Callable[[], Coroutine[Any, Any, object]]
 ) -> None:
     """The work is cancelled before its lease could run out, and begun again with the next."""
-    pool, holder, seconds = f"duty:{duty}", secrets.token_hex(8), places.LEASE_SECONDS
+    pool, holder, seconds = f"duty:{duty}", secrets.token_hex(8), slots.LEASE_SECONDS
 
     async def take() -> bool | None:
         with suppress(StoreError, TimeoutError):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from threadcrew.access.quotas import Allowances
 from threadcrew.conversation.events import Event, Outcome, Place, Queued, Started, TurnStarted
 from threadcrew.conversation.next_step import next_step
 from threadcrew.conversation.state import State
@@ -14,11 +15,10 @@ from threadcrew.conversation.steps import Action, Wait
 from threadcrew.effects.closing import run_finished, withdrawal
 from threadcrew.effects.context import Context, Effect, Services
 from threadcrew.effects.plan import plan
+from threadcrew.engine.log import Log
+from threadcrew.engine.racing import first_of
+from threadcrew.engine.slots import Places, pools
 from threadcrew.errors import ThreadcrewError
-from threadcrew.runtime.allowances import Allowances
-from threadcrew.runtime.log import Log
-from threadcrew.runtime.places import Places, pools
-from threadcrew.runtime.racing import first_of
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict
 

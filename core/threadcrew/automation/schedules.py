@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from threadcrew.access.quotas import RATE_PERIOD
 from threadcrew.errors import (
     InvalidInput,
     NotAllowed,
@@ -17,11 +18,10 @@ from threadcrew.errors import (
     ThreadcrewError,
     TooLarge,
 )
-from threadcrew.runtime.allowances import RATE_PERIOD
-from threadcrew.runtime.destinations import results_to
-from threadcrew.runtime.intake import checked_text
-from threadcrew.runtime.reception import Incoming
-from threadcrew.runtime.user_proxy import admit
+from threadcrew.inbound.destinations import results_to
+from threadcrew.inbound.intake import checked_text
+from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.user_proxy import admit
 from threadcrew.settings.schedules import Schedule
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record
@@ -29,7 +29,7 @@ from threadcrew.teams.people import Person
 from threadcrew.values import Value
 
 if TYPE_CHECKING:
-    from threadcrew.runtime.internals import Internals
+    from threadcrew.crew.internals import Internals
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from threadcrew.errors import AlreadySettled, NotFound
 from threadcrew.teams.people import Person
 
 if TYPE_CHECKING:
-    from threadcrew.runtime.crew import Crew
+    from threadcrew.crew.crew import Crew
 
 T = TypeVar("T")
 

@@ -5,15 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from threadcrew.access.quotas import Allowances
+from threadcrew.automation import outgoing_webhooks
 from threadcrew.conversation.events import Event, Recipe
 from threadcrew.effects.context import Context, Services
+from threadcrew.engine.log import Log
 from threadcrew.errors import NotAllowed
+from threadcrew.inbound import intake
+from threadcrew.inbound.destinations import Destination, follower
+from threadcrew.inbound.user_proxy import UserProxy, Words, admit
 from threadcrew.previews import needs_parsing
-from threadcrew.runtime import intake, outgoing_webhooks
-from threadcrew.runtime.allowances import Allowances
-from threadcrew.runtime.destinations import Destination, follower
-from threadcrew.runtime.log import Log
-from threadcrew.runtime.user_proxy import UserProxy, Words, admit
 from threadcrew.store.interface import Conversation, Duplicate
 from threadcrew.store.records import keep
 from threadcrew.teams.people import Person

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hmac import compare_digest
 
+from threadcrew.access.quotas import RATE_PERIOD, end_of
 from threadcrew.errors import OverLimit
-from threadcrew.runtime.allowances import RATE_PERIOD, end_of
 from threadcrew.settings import Settings
 from threadcrew.store.records import Record, Records, keep, overwrite
 

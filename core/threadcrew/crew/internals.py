@@ -13,28 +13,29 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from threadcrew.access.admin_token import AdminToken
+from threadcrew.access.keys import Keys
+from threadcrew.automation import outgoing_webhooks
+from threadcrew.automation.recipes import Recipes
+from threadcrew.automation.schedules import Schedules
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
+from threadcrew.crew.catalogue import Catalogue
+from threadcrew.crew.saved_teams import SavedTeams, saved_yaml
+from threadcrew.crew.status import Standing, standing
 from threadcrew.effects.context import Context, Predicate, Services
+from threadcrew.engine.dispatch import Dispatch, Role
+from threadcrew.engine.leader import do_alone
+from threadcrew.engine.log import Log
+from threadcrew.engine.racing import cancel_all
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.importing import import_function
+from threadcrew.inbound import intake
+from threadcrew.inbound.destinations import Destination
+from threadcrew.inbound.reception import Incoming, Reception
+from threadcrew.inbound.user_proxy import UserProxy, admit
 from threadcrew.models.choose import open_model
 from threadcrew.models.interface import Model
 from threadcrew.progress import Progress
-from threadcrew.runtime import intake, outgoing_webhooks
-from threadcrew.runtime.admin_token import AdminToken
-from threadcrew.runtime.catalogue import Catalogue
-from threadcrew.runtime.destinations import Destination
-from threadcrew.runtime.dispatch import Dispatch, Role
-from threadcrew.runtime.duties import do_alone
-from threadcrew.runtime.keys import Keys
-from threadcrew.runtime.log import Log
-from threadcrew.runtime.racing import cancel_all
-from threadcrew.runtime.reception import Incoming, Reception
-from threadcrew.runtime.recipes import Recipes
-from threadcrew.runtime.saved_teams import SavedTeams, saved_yaml
-from threadcrew.runtime.schedules import Schedules
-from threadcrew.runtime.standing import Standing, standing
-from threadcrew.runtime.user_proxy import UserProxy, admit
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import Sandbox
 from threadcrew.settings import Settings

@@ -10,18 +10,18 @@ from collections.abc import (
 from contextlib import aclosing, asynccontextmanager
 from typing import Any, Literal, Self
 
+from threadcrew.access.quotas import LOCAL_ID
 from threadcrew.conversation.events import Delta, Event, File
+from threadcrew.crew.internals import Internals
+from threadcrew.crew.responder import Approve, Attendant, Respond, Result
 from threadcrew.effects.context import Predicate
+from threadcrew.engine.dispatch import Role
 from threadcrew.errors import InvalidInput
+from threadcrew.inbound import intake
+from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.user_proxy import Verdict
 from threadcrew.models.interface import Model
 from threadcrew.progress import Progress
-from threadcrew.runtime import intake
-from threadcrew.runtime.allowances import LOCAL_ID
-from threadcrew.runtime.attending import Approve, Attendant, Respond, Result
-from threadcrew.runtime.dispatch import Role
-from threadcrew.runtime.internals import Internals
-from threadcrew.runtime.reception import Incoming
-from threadcrew.runtime.user_proxy import Verdict
 from threadcrew.sandbox.interface import Sandbox
 from threadcrew.settings import Settings
 from threadcrew.store.interface import NoConversation

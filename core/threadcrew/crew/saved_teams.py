@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 from yaml import ScalarNode
 
+from threadcrew.access import grants
 from threadcrew.effects.context import Services
 from threadcrew.errors import AlreadySettled, InvalidInput, NotFound, TooLarge
-from threadcrew.runtime import grants
-from threadcrew.runtime.intake import checked_text
+from threadcrew.inbound.intake import checked_text
 from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store
 from threadcrew.store.records import Conflict, Record, Records, keep

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from threadcrew.access.quotas import spending
 from threadcrew.conversation.events import Delta, Event, RunStarted
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.state import State
 from threadcrew.errors import NotFound
 from threadcrew.monitoring.logs import conversation_context
 from threadcrew.monitoring.metrics import observe
-from threadcrew.runtime.allowances import spending
 from threadcrew.store.interface import Batch, Duplicate, Store, StoreError
 from threadcrew.store.records import Conflict
 from threadcrew.store.signals import Draft

@@ -5,11 +5,11 @@ import logging
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from threadcrew.engine.log import Log
+from threadcrew.engine.racing import cancel_all
+from threadcrew.engine.runner import Runner, TakenOver
 from threadcrew.errors import NotFound
 from threadcrew.monitoring.logs import conversation_context
-from threadcrew.runtime.log import Log
-from threadcrew.runtime.racing import cancel_all
-from threadcrew.runtime.runner import Runner, TakenOver
 from threadcrew.store.interface import Store, StoreError
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from threadcrew.conversation import events as ev
-from threadcrew.runtime.log import Log
+from threadcrew.engine.log import Log
 from threadcrew.store.interface import NoConversation, Store
 from threadcrew.values import Value
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from threadcrew.automation.extraction import SavedRecipe, distil
 from threadcrew.conversation.events import Recipe, RunFinished
 from threadcrew.conversation.fold import fold
 from threadcrew.effects.context import Context, Services
-from threadcrew.effects.distilling import SavedRecipe, distil
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
-from threadcrew.runtime.destinations import Destination
-from threadcrew.runtime.reception import Incoming
-from threadcrew.runtime.user_proxy import UserProxy, admit
+from threadcrew.inbound.destinations import Destination
+from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.user_proxy import UserProxy, admit
 from threadcrew.store.records import Record, overwrite
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person

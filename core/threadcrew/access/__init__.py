@@ -1,0 +1,1 @@
+"""Callers and what they may use: keys, the admin token, grants and quotas."""

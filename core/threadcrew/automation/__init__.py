@@ -1,0 +1,1 @@
+"""Work that repeats: recipes, schedules and outgoing webhooks."""

@@ -1,0 +1,1 @@
+"""The public `Crew`, and the parts that it puts together in one process."""

@@ -1,0 +1,1 @@
+"""Drives logs forward: the runner, its workers, and how they share the work."""
