@@ -2,8 +2,8 @@
 
 import unicodedata
 
+from threadcrew.agent.replies.fences import fenced, split_fences
 from threadcrew.conversation import events as ev
-from threadcrew.replies.fences import fenced, split_fences
 
 _JOINERS = "\u200c\u200d"  # Emoji and several scripts need them.
 _ACTIVITIES = {

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from threadcrew.agent.prompts.window import BYTES_PER_TOKEN, tokens_in
 from threadcrew.models.interface import (
     Completion,
     ModelError,
@@ -17,7 +18,6 @@ from threadcrew.models.interface import (
     ToolCall,
     Usage,
 )
-from threadcrew.prompts.window import BYTES_PER_TOKEN, tokens_in
 
 __all__ = [
     "Completion",

@@ -25,8 +25,8 @@ from tests.support.redis_server import RedisServer
 from tests.support.services import SHARED_CACHE_DIR
 from tests.support.threads import Thread, for_ever, python
 from threadcrew import Crew, Settings, Team, tool
-from threadcrew.care.exporting import export_archive
-from threadcrew.care.importing import import_archive
+from threadcrew.archive.exporting import export_archive
+from threadcrew.archive.importing import import_archive
 from threadcrew.crew.crew import YOU, internals
 from threadcrew.settings.schedules import Schedule
 from threadcrew.store.choose import open_store

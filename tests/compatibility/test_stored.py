@@ -25,9 +25,9 @@ from tests.compatibility.python_names import EVENTS
 from tests.store.places import new_place, opened, shared_redis
 from tests.support.threads import Thread
 from threadcrew import ThreadcrewError
+from threadcrew.archive.file import ARCHIVE_VERSION
+from threadcrew.archive.importing import import_archive
 from threadcrew.automation.outgoing_webhooks import _Position
-from threadcrew.care.archive_file import ARCHIVE_VERSION
-from threadcrew.care.importing import import_archive
 from threadcrew.conversation.fold import fold
 from threadcrew.crew.crew import internals
 from threadcrew.evaluation.results import RESULTS_VERSION, ResultsFile

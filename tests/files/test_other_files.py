@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadcrew import previews
-from threadcrew.file_names import plain_name, unused_name
+from threadcrew.files import previews
+from threadcrew.files.names import plain_name, unused_name
 from threadcrew.sandbox.interface import Job
 from threadcrew.sandbox.paths import check_workspace_path
 

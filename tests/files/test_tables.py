@@ -3,7 +3,7 @@
 import json
 import re
 
-from threadcrew import previews
+from threadcrew.files import previews
 from threadcrew.sandbox.interface import Job
 
 HEADER = "day,city,zip,units,price"

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from tests.support.threads import python, talkers, team
 from threadcrew import tool
+from threadcrew.agent.prompts.data import as_data
+from threadcrew.agent.prompts.window import alternating, tokens_in
 from threadcrew.conversation.fold import fold
 from threadcrew.models.interface import PromptMessage
-from threadcrew.prompts.data import as_data
-from threadcrew.prompts.window import alternating, tokens_in
 from threadcrew.testing import ModelError, PromptTooLong, tool_call
 from threadcrew.text import clip
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadcrew.replies.code import find_code
-from threadcrew.replies.fences import fenced, split_fences
+from threadcrew.agent.replies.code import find_code
+from threadcrew.agent.replies.fences import fenced, split_fences
 from threadcrew.sandbox.paths import check_workspace_path
 
 F = "```"

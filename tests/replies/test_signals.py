@@ -1,7 +1,7 @@
 import pytest
 
-from threadcrew.replies.reasoning import split_reasoning
-from threadcrew.replies.signals import (
+from threadcrew.agent.replies.reasoning import split_reasoning
+from threadcrew.agent.replies.signals import (
     read_assignments,
     read_speaker,
     read_verdict,

@@ -8,10 +8,10 @@ import pytest
 
 from tests.support.threads import ADA, BOB, Thread, python, team
 from threadcrew import ToolResult
-from threadcrew.care.deletion import delete_person
 from threadcrew.crew.crew import internals
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, OverLimit
 from threadcrew.settings.schedules import Schedule
+from threadcrew.store.deletion import delete_person
 from threadcrew.testing import Completion, ScriptedModel, Usage, tool_call
 
 SUM = "print(sum(map(int, open('numbers.txt'))))"

@@ -3,9 +3,9 @@
 from contextlib import aclosing
 
 from tests.support.threads import python, team
+from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation.events import Delta
 from threadcrew.effects.drafts import MAX_LIVE_OUTPUT_BYTES
-from threadcrew.replies.fences import fenced
 
 PERL = {"perl": {"suffix": ".pl", "run": "perl -w", "labels": "pl", "check_syntax": "perl -c"}}
 

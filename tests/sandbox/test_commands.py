@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.sandbox.site import PAGES, WHEEL
-from threadcrew import trials
+from threadcrew import diagnostics
 from threadcrew.cli import doctor
 from threadcrew.cli.sandbox import app
 from threadcrew.errors import SetupError
@@ -46,7 +46,7 @@ async def test_doctor_runs_other_packages_trials(monkeypatch, capfd):
 
     added = {
         "quiet": lambda settings: says(None),
-        "wary": lambda settings: says(trials.Risky("Too open.")),
+        "wary": lambda settings: says(diagnostics.Risky("Too open.")),
         "broken": fails,
     }
     monkeypatch.setattr(doctor, "installed_trials", lambda: added)

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 
 from tests.store.samples import NOW, conversation
-from threadcrew.care.exporting import export_archive
-from threadcrew.care.importing import import_archive
+from threadcrew.archive.exporting import export_archive
+from threadcrew.archive.importing import import_archive
 from threadcrew.conversation import events as ev
 from threadcrew.crew.catalogue import Catalogue
 from threadcrew.errors import InvalidInput

@@ -7,9 +7,9 @@ from datetime import datetime
 
 from threadcrew.capacity import Capacity
 from threadcrew.errors import InvalidInput, TooLarge
-from threadcrew.file_names import plain_name, unused_name
+from threadcrew.files.names import plain_name, unused_name
+from threadcrew.files.workspace import check_sizes
 from threadcrew.typed_text import as_text
-from threadcrew.workspace import check_sizes
 from threadcrew_bots.failures import RateLimited, Refused, Unreachable
 from threadcrew_bots.incoming import Arrival, Attachment, Remark
 from threadcrew_bots.platform import Platform

@@ -8,9 +8,9 @@ import typer
 
 from threadcrew.adapters import ServeOptions
 from threadcrew.crew.crew import Crew
+from threadcrew.diagnostics import Risky
 from threadcrew.settings import Settings
 from threadcrew.threads import in_daemon_thread
-from threadcrew.trials import Risky
 
 commands = typer.Typer(no_args_is_help=True, help="Set up the Discord bot.")
 

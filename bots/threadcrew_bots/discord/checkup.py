@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager
 
 import discord
 
+from threadcrew.diagnostics import Risky
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
 from threadcrew.settings.discord import EVERY_SERVER
 from threadcrew.store.choose import open_store
-from threadcrew.trials import Risky
 from threadcrew_bots.discord import permissions
 from threadcrew_bots.discord.access import Access
 from threadcrew_bots.discord.client import (

@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from rich.cells import cell_len
 
+from threadcrew.agent.replies.fences import fenced, split_fences
 from threadcrew.display import printable
-from threadcrew.replies.fences import fenced, split_fences
 
 Fits = Callable[[str], bool]
 

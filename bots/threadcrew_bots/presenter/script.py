@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import dropwhile
 from typing import Literal
 
+from threadcrew.agent.replies.fences import split_fences
 from threadcrew.conversation import events as ev
 from threadcrew.display import activity, without_code
-from threadcrew.replies.fences import split_fences
 from threadcrew_bots.outgoing import Post
 from threadcrew_bots.presenter import cards, results
 from threadcrew_bots.presenter.layout import Layout, names

@@ -9,8 +9,8 @@ import typer
 
 from threadcrew.adapters import ServeOptions
 from threadcrew.crew.crew import Crew
+from threadcrew.diagnostics import Risky
 from threadcrew.settings import Settings
-from threadcrew.trials import Risky
 from threadcrew_bots.slack import manifest
 
 commands = typer.Typer(no_args_is_help=True, help="Set up the Slack app.")

@@ -1,8 +1,8 @@
 """Tries the tokens, and compares the app's scopes with the manifest's."""
 
+from threadcrew.diagnostics import Risky
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
-from threadcrew.trials import Risky
 from threadcrew_bots.slack import manifest
 from threadcrew_bots.slack.api import Api, Identity
 from threadcrew_bots.slack.transports import socket_address

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
+from threadcrew.agent.prompts.window import BYTES_PER_TOKEN
 from threadcrew.conversation.events import Event, RunFinished, TurnFinished, TurnStarted
 from threadcrew.conversation.state import State
 from threadcrew.effects.asking import DEFAULT_REPLY_TOKENS
 from threadcrew.errors import OverLimit
 from threadcrew.models.interface import Usage
-from threadcrew.prompts.window import BYTES_PER_TOKEN
 from threadcrew.settings import Allowance, Limits
 from threadcrew.settings.web import Quota
 from threadcrew.store.interface import Store, StoreError

@@ -7,13 +7,13 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from threadcrew.care import deletion
-from threadcrew.care.exporting import export_archive
-from threadcrew.care.importing import import_archive
+from threadcrew.archive.exporting import export_archive
+from threadcrew.archive.importing import import_archive
 from threadcrew.cli.console import err, has_terminal, out, read_line
 from threadcrew.display import printable
 from threadcrew.errors import InvalidInput, NotFound
 from threadcrew.settings import Settings
+from threadcrew.store import deletion
 from threadcrew.store.choose import open_store
 from threadcrew.store.interface import Store
 from threadcrew.text import counted

@@ -9,14 +9,15 @@ from datetime import UTC, datetime
 from rich.text import Text
 
 from threadcrew.access.admin_token import UNGUESSABLE_BYTES
+from threadcrew.agent.prompts.history import told
 from threadcrew.cli.console import TerminalProgress, out
 from threadcrew.crew.saved_teams import library_of
+from threadcrew.diagnostics import Risky, Trial, installed_trials
 from threadcrew.display import printable
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.hosts import Host
 from threadcrew.models.choose import open_model
 from threadcrew.models.interface import ModelRequest
-from threadcrew.prompts.history import told
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, Sandbox, SandboxError
 from threadcrew.sandbox.proving import try_each_limit
@@ -26,7 +27,6 @@ from threadcrew.teams.library import TeamLibrary
 from threadcrew.text import counted
 from threadcrew.tools.databases.engines import engine_for
 from threadcrew.tools.toolbox import Toolbox
-from threadcrew.trials import Risky, Trial, installed_trials
 
 
 async def diagnose(settings: Settings) -> bool:

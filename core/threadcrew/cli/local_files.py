@@ -5,7 +5,7 @@ from pathlib import Path
 
 from threadcrew.capacity import Capacity
 from threadcrew.errors import InvalidInput
-from threadcrew.workspace import check_sizes
+from threadcrew.files.workspace import check_sizes
 
 
 def read_files(paths: Iterable[Path], capacity: Capacity) -> dict[str, bytes]:

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import dotenv
 import typer
 
+from threadcrew.agent.replies.equipment import module_name
 from threadcrew.cli.console import TerminalProgress, out
 from threadcrew.cli.doctor import describe_languages
 from threadcrew.errors import SetupError
-from threadcrew.replies.equipment import module_name
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.settings import Settings
 

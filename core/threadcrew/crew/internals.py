@@ -28,6 +28,7 @@ from threadcrew.engine.leader import do_alone
 from threadcrew.engine.log import Log
 from threadcrew.engine.racing import cancel_all
 from threadcrew.errors import SetupError, ThreadcrewError
+from threadcrew.files.workspace import check_room
 from threadcrew.importing import import_function
 from threadcrew.inbound import intake
 from threadcrew.inbound.destinations import Destination
@@ -48,7 +49,6 @@ from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
 from threadcrew.tools.toolbox import Toolbox
-from threadcrew.workspace import check_room
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from threadcrew.agent.prompts.window import BYTES_PER_TOKEN
+from threadcrew.agent.replies.reasoning import split_reasoning
 from threadcrew.conversation.events import File, Prompt, Purpose, TurnFinished, TurnStarted
 from threadcrew.effects.context import Context
+from threadcrew.files.previews import media_type
 from threadcrew.models.interface import (
     Completion,
     Image,
@@ -19,9 +22,6 @@ from threadcrew.models.interface import (
     PromptTooLong,
     ToolSpec,
 )
-from threadcrew.previews import media_type
-from threadcrew.prompts.window import BYTES_PER_TOKEN
-from threadcrew.replies.reasoning import split_reasoning
 from threadcrew.teams.agents import Agent
 
 DEFAULT_REPLY_TOKENS = 16_384

@@ -4,11 +4,11 @@ import asyncio
 import difflib
 from typing import Literal
 
+from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.state import Attempt, Workspace
 from threadcrew.effects.context import Context
 from threadcrew.languages import is_program_file, language_of
-from threadcrew.replies.fences import fenced
 from threadcrew.teams.people import Person
 from threadcrew.text import clip
 from threadcrew.typed_text import as_text

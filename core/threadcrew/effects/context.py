@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import TypeVar
 
+from threadcrew.agent.replies.equipment import Equipment
 from threadcrew.capacity import Capacity
 from threadcrew.conversation.caps import Caps, within
 from threadcrew.conversation.events import Event, File, Started
@@ -15,7 +16,6 @@ from threadcrew.conversation.state import Run, State
 from threadcrew.hosts import Host, allowed_by_both
 from threadcrew.languages import Languages
 from threadcrew.models.interface import Model
-from threadcrew.replies.equipment import Equipment
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, JobResult, Sandbox, SandboxPolicy
 from threadcrew.settings import Settings
 from threadcrew.store.interface import Store, StoreError

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from threadcrew.agent.replies.reading import keywords_of, spoken_part
 from threadcrew.effects.context import Context
-from threadcrew.replies.reading import keywords_of, spoken_part
 from threadcrew.sandbox.output import readable
 from threadcrew.store.signals import Draft
 from threadcrew.teams.agents import Agent

@@ -11,10 +11,10 @@ from threadcrew.effects import needs, network
 from threadcrew.effects.context import Context, Effect
 from threadcrew.effects.drafts import live_output
 from threadcrew.errors import InvalidInput, SetupError
+from threadcrew.files.workspace import check_room
 from threadcrew.languages import as_argument
 from threadcrew.sandbox.interface import Job, JobResult
 from threadcrew.teams.checks import OutputCheck, SchemaCheck
-from threadcrew.workspace import check_room
 
 
 async def execute(context: Context) -> Effect:

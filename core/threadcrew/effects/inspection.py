@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from threadcrew import previews
 from threadcrew.conversation import events as ev
 from threadcrew.effects.context import Context
+from threadcrew.files import previews
 
 
 async def inspect(context: Context, message: ev.Message) -> Sequence[ev.Event]:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from threadcrew.agent.prompts.data import as_data
+from threadcrew.agent.prompts.history import told
+from threadcrew.agent.replies.signals import read_json
 from threadcrew.conversation.events import CheckFinished, Event
 from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect, Plan
 from threadcrew.models.interface import PromptMessage
-from threadcrew.prompts.data import as_data
-from threadcrew.prompts.history import told
-from threadcrew.replies.signals import read_json
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.checks import Rubric, RubricCheck
 from threadcrew.text import clip

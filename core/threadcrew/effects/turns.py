@@ -3,6 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from threadcrew.agent.prompts.data import as_data
+from threadcrew.agent.prompts.history import Entry, told
+from threadcrew.agent.prompts.roles import cue_for, describe, system_message
+from threadcrew.agent.prompts.window import BYTES_PER_TOKEN, Window
+from threadcrew.agent.replies.fences import fenced, split_fences
+from threadcrew.agent.replies.python_source import is_program
+from threadcrew.agent.replies.reading import Reading, keywords_of, read_reply, spoken_part
+from threadcrew.agent.replies.signals import read_speaker
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.state import Run, State
@@ -11,14 +19,6 @@ from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect
 from threadcrew.effects.drafts import live_reply
 from threadcrew.models.interface import Completion, PromptMessage, PromptTooLong
-from threadcrew.prompts.data import as_data
-from threadcrew.prompts.history import Entry, told
-from threadcrew.prompts.roles import cue_for, describe, system_message
-from threadcrew.prompts.window import BYTES_PER_TOKEN, Window
-from threadcrew.replies.fences import fenced, split_fences
-from threadcrew.replies.python_source import is_program
-from threadcrew.replies.reading import Reading, keywords_of, read_reply, spoken_part
-from threadcrew.replies.signals import read_speaker
 from threadcrew.teams.agents import Agent
 
 _ASIDE_TOKENS = 1024

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal
 
 from filelock import FileLock, Timeout
 
-from threadcrew.care.retention import remove_expired
 from threadcrew.effects.context import Services
 from threadcrew.engine.log import Log
 from threadcrew.engine.racing import cancel_all
@@ -18,6 +17,7 @@ from threadcrew.engine.worker import Worker
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
 from threadcrew.store.interface import Conversation, StoreError
+from threadcrew.store.retention import remove_expired
 
 if TYPE_CHECKING:
     from threadcrew.engine.shared_queue import SharedQueue

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from threadcrew.replies.python_source import parse
+from threadcrew.agent.replies.python_source import parse
 
 MAX_EXAMPLES = 20
 _MAX_EXAMPLE_CHARACTERS = 500

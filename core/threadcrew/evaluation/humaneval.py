@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from threadcrew.agent.replies.fences import fenced
+from threadcrew.agent.replies.python_source import parse
 from threadcrew.errors import SetupError
 from threadcrew.evaluation.examples import examples_as_tests
 from threadcrew.evaluation.task import MAX_TASKS, Task
-from threadcrew.replies.fences import fenced
-from threadcrew.replies.python_source import parse
 from threadcrew.teams.checks import TestsCheck
 from threadcrew.typed_text import SAVE_AS_UTF8, UNDECODED, as_text
 from threadcrew.validation import in_plain_words

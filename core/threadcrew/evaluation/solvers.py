@@ -8,6 +8,9 @@ from dataclasses import asdict, dataclass
 from typing import Protocol
 
 from threadcrew.access.quotas import Allowances
+from threadcrew.agent.prompts.history import told
+from threadcrew.agent.replies.code import find_code
+from threadcrew.agent.replies.reasoning import split_reasoning
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.next_step import next_step
@@ -21,9 +24,6 @@ from threadcrew.evaluation.scoring import Examiner, Work
 from threadcrew.evaluation.task import Task
 from threadcrew.languages import as_argument, is_test_file
 from threadcrew.models.interface import Model, ModelRequest, PromptTooLong, Usage
-from threadcrew.prompts.history import told
-from threadcrew.replies.code import find_code
-from threadcrew.replies.reasoning import split_reasoning
 from threadcrew.settings import Settings
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.team import Team

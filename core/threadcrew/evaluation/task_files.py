@@ -8,10 +8,10 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 from yaml import Node, ScalarNode
 
+from threadcrew.agent.replies.python_source import definitions, parse
 from threadcrew.errors import SetupError
 from threadcrew.evaluation.humaneval import read_humaneval
 from threadcrew.evaluation.task import Task
-from threadcrew.replies.python_source import definitions, parse
 from threadcrew.sandbox.paths import check_workspace_path
 from threadcrew.teams.checks import Check, CommandCheck, TestsCheck
 from threadcrew.teams.files.document import Contents, read_document

@@ -4,15 +4,15 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 
+from threadcrew.agent.replies.code import find_code
+from threadcrew.agent.replies.python_source import definitions
 from threadcrew.conversation.events import File
 from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput, TooLarge
-from threadcrew.file_names import workspace_names
-from threadcrew.previews import as_it_is
-from threadcrew.replies.code import find_code
-from threadcrew.replies.python_source import definitions
+from threadcrew.files.names import workspace_names
+from threadcrew.files.previews import as_it_is
+from threadcrew.files.workspace import check_room
 from threadcrew.teams.people import Person
-from threadcrew.workspace import check_room
 
 MAX_MESSAGE_CHARACTERS = 200_000
 MAX_QUOTED_CHARACTERS = 50_000

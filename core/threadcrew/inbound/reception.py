@@ -11,10 +11,10 @@ from threadcrew.conversation.events import Event, Recipe
 from threadcrew.effects.context import Context, Services
 from threadcrew.engine.log import Log
 from threadcrew.errors import NotAllowed
+from threadcrew.files.previews import needs_parsing
 from threadcrew.inbound import intake
 from threadcrew.inbound.destinations import Destination, follower
 from threadcrew.inbound.user_proxy import UserProxy, Words, admit
-from threadcrew.previews import needs_parsing
 from threadcrew.store.interface import Conversation, Duplicate
 from threadcrew.store.records import keep
 from threadcrew.teams.people import Person

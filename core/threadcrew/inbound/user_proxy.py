@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from threadcrew.agent.replies.signals import addressee
 from threadcrew.conversation import events as ev
 from threadcrew.effects.cards import code_card
 from threadcrew.effects.closing import run_finished, withdrawal
 from threadcrew.effects.context import Context
 from threadcrew.errors import AlreadySettled, InvalidInput, NotAllowed, NotFound, TooLarge
-from threadcrew.replies.signals import addressee
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from mcp import types
 
+from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
 from threadcrew.crew.crew import Crew, internals
@@ -16,7 +17,6 @@ from threadcrew.crew.status import Standing
 from threadcrew.display import printable
 from threadcrew.errors import AlreadySettled, NotAllowed
 from threadcrew.mcp_server.reports import needs_a_person
-from threadcrew.replies.fences import fenced
 from threadcrew.teams.people import Person
 
 

@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from threadcrew.errors import InvalidInput
-from threadcrew.file_names import plain_name
+from threadcrew.files.names import plain_name
 from threadcrew.models.tool_names import wire_name
 from threadcrew.settings import Settings
 from threadcrew.settings.databases import Database

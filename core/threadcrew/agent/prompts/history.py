@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from threadcrew.agent.prompts.data import MAX_DATA_CHARACTERS, as_data, defused
+from threadcrew.agent.replies.fences import fenced
+from threadcrew.agent.replies.reading import ONLY_THESE_PACKAGES
+from threadcrew.agent.replies.signals import read_json
 from threadcrew.conversation import events as ev
 from threadcrew.languages import is_program_file
 from threadcrew.models.interface import Image, PromptMessage, ToolCall
-from threadcrew.prompts.data import MAX_DATA_CHARACTERS, as_data, defused
-from threadcrew.replies.fences import fenced
-from threadcrew.replies.reading import ONLY_THESE_PACKAGES
-from threadcrew.replies.signals import read_json
 from threadcrew.text import clip
 
 _MAX_FILES_LISTED = 20

@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from threadcrew.care.archive_file import writing
-from threadcrew.care.entries import (
+from threadcrew.archive.entries import (
     ConversationEntry,
     CounterEntry,
     Entry,
@@ -14,6 +13,7 @@ from threadcrew.care.entries import (
     FileEntry,
     RecordEntry,
 )
+from threadcrew.archive.file import writing
 from threadcrew.errors import NotFound
 from threadcrew.store.interface import Inventory, Store, StoreError
 

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from threadcrew.agent.replies.fences import split_fences
 from threadcrew.conversation.events import Assignment
-from threadcrew.replies.fences import split_fences
 
 _KEYWORDS_TRIED = 5
 _MENTIONS_THE_WORD = re.compile(

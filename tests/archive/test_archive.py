@@ -6,12 +6,12 @@ import stat
 
 import pytest
 
-from tests.care.installation import everything, fill, speak
+from tests.archive.installation import everything, fill, speak
 from tests.store.samples import conversation, files_limited_to
 from tests.support.threads import ADA, python, team
 from threadcrew import Crew
-from threadcrew.care.exporting import Exported, export_archive
-from threadcrew.care.importing import Imported, import_archive
+from threadcrew.archive.exporting import Exported, export_archive
+from threadcrew.archive.importing import Imported, import_archive
 from threadcrew.errors import InvalidInput, SetupError
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Record

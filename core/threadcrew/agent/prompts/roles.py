@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from threadcrew.agent.prompts.data import as_data
+from threadcrew.agent.replies.equipment import Equipment
 from threadcrew.conversation.state import Run, State
-from threadcrew.prompts.data import as_data
-from threadcrew.replies.equipment import Equipment
 from threadcrew.teams.agents import Agent, AgentType
 from threadcrew.teams.checks import Rubric, RubricCheck
 from threadcrew.teams.endings import Keyword, conditions

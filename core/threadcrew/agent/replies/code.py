@@ -4,6 +4,8 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
+from threadcrew.agent.replies import python_source
+from threadcrew.agent.replies.fences import Block, split_fences
 from threadcrew.conversation.events import CodeFile
 from threadcrew.errors import InvalidInput
 from threadcrew.languages import (
@@ -15,8 +17,6 @@ from threadcrew.languages import (
     Language,
     Languages,
 )
-from threadcrew.replies import python_source
-from threadcrew.replies.fences import Block, split_fences
 from threadcrew.sandbox.paths import check_workspace_path
 
 MAX_FILES_IN_A_REPLY = 50

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
-from threadcrew.care.archive_file import ArchiveFile
+from threadcrew.archive.file import ArchiveFile
 from threadcrew.conversation.events import Event
 from threadcrew.errors import InvalidInput
 from threadcrew.store.interface import Counter, Inventory

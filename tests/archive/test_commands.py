@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.care.installation import fill, speak
+from tests.archive.installation import fill, speak
 from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store
 

@@ -4,9 +4,9 @@ from datetime import timedelta
 import pytest
 
 from tests.store.samples import NOW, batch, conversation
-from threadcrew.care import retention
-from threadcrew.care.retention import remove_expired
 from threadcrew.settings import Settings
+from threadcrew.store import retention
+from threadcrew.store.retention import remove_expired
 
 LONG_AGO = NOW - timedelta(days=400)
 

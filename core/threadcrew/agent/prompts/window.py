@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from threadcrew.agent.prompts.data import as_data
+from threadcrew.agent.prompts.history import Entry, View, told
 from threadcrew.conversation.events import Event
 from threadcrew.conversation.state import State
 from threadcrew.models.interface import PromptMessage
-from threadcrew.prompts.data import as_data
-from threadcrew.prompts.history import Entry, View, told
 from threadcrew.text import clip
 
 # Code runs at about 3 bytes a token and English at 4, so this errs towards fitting.

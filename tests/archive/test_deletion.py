@@ -1,10 +1,10 @@
 import pytest
 
-from tests.care.installation import TOMORROW, everything, fill, speak
+from tests.archive.installation import TOMORROW, everything, fill, speak
 from tests.store.samples import batch, conversation
 from tests.support.threads import ADA, talkers, team
-from threadcrew.care.deletion import Deleted, delete_conversation, delete_person, footprint
 from threadcrew.errors import NotFound
+from threadcrew.store.deletion import Deleted, delete_conversation, delete_person, footprint
 
 
 async def test_deleting_a_conversation_leaves_the_others_as_they_were(place, opened):

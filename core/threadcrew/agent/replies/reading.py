@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from threadcrew.agent.replies import python_source, signals
+from threadcrew.agent.replies.code import Code, find_code
+from threadcrew.agent.replies.equipment import Equipment, module_name
+from threadcrew.agent.replies.fences import fenced, split_fences
+from threadcrew.agent.replies.reasoning import split_reasoning
 from threadcrew.conversation.events import Assignment, CodeFile, Notice, Proposal, Setback
 from threadcrew.conversation.state import Run, State
 from threadcrew.languages import DELIVERED_ONLY, PYTHON, as_argument, is_test_file, language_of
 from threadcrew.models.interface import Completion, ToolCall
-from threadcrew.replies import python_source, signals
-from threadcrew.replies.code import Code, find_code
-from threadcrew.replies.equipment import Equipment, module_name
-from threadcrew.replies.fences import fenced, split_fences
-from threadcrew.replies.reasoning import split_reasoning
 from threadcrew.sandbox.guest.protocol import MORE_REQUIREMENTS, REQUIREMENTS
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES
 from threadcrew.schemas import misfit

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from threadcrew.care.archive_file import reading
-from threadcrew.care.entries import (
+from threadcrew.archive.entries import (
     ArchivedConversation,
     CounterEntry,
     RecordEntry,
     contents,
     verify,
 )
+from threadcrew.archive.file import reading
 from threadcrew.conversation.events import RunStarted
 from threadcrew.errors import NotFound
 from threadcrew.store.interface import Batch, Counter, Store

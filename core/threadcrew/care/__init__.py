@@ -1,1 +1,0 @@
-"""Looking after what is stored: retention, deletion, export and import."""
