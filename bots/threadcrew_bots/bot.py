@@ -12,12 +12,12 @@ from threadcrew.inbound.destinations import follower_kind
 from threadcrew.store.records import Record
 from threadcrew.teams.team import Team
 from threadcrew_bots.actions import opens_a_form
-from threadcrew_bots.desk.clicks import handle_click
-from threadcrew_bots.desk.commands import teams_open_to
-from threadcrew_bots.desk.inbox import Inbox
-from threadcrew_bots.desk.messages import Desk
-from threadcrew_bots.desk.owners import keep_groups_fresh
-from threadcrew_bots.desk.places import default_team
+from threadcrew_bots.handlers.clicks import handle_click
+from threadcrew_bots.handlers.commands import teams_open_to
+from threadcrew_bots.handlers.inbox import Inbox
+from threadcrew_bots.handlers.messages import Desk
+from threadcrew_bots.handlers.owners import keep_groups_fresh
+from threadcrew_bots.handlers.places import default_team
 from threadcrew_bots.incoming import Arrival, Click, Origin
 from threadcrew_bots.outgoing import Form, Place
 from threadcrew_bots.platform import Platform

@@ -4,7 +4,7 @@ import asyncio
 from datetime import timedelta
 
 from threadcrew.crew.crew import internals
-from threadcrew_bots.desk import owners
+from threadcrew_bots.handlers import owners
 
 
 async def assert_a_tick_needs_the_group(office, take_ada_out, monkeypatch, **settings):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from threadcrew.conversation.events import CodeFile, Proposal
 from threadcrew.errors import TooLarge
-from threadcrew_bots.desk import editing
+from threadcrew_bots.handlers import editing
 from threadcrew_bots.presenter.markdown import PARSER, split
 
 PIECES = [

@@ -34,7 +34,7 @@ from threadcrew.evaluation.results import RESULTS_VERSION, ResultsFile
 from threadcrew.store.interface import FORMAT_VERSION
 from threadcrew.testing import ScriptedModel
 from threadcrew_bots import Click
-from threadcrew_bots.desk.asides import Asides
+from threadcrew_bots.handlers.asides import Asides
 from threadcrew_web.console.sessions import _Stored
 
 __all__ = ["new_place", "opened", "shared_redis"]

@@ -30,7 +30,7 @@ async def serve(crew: Crew, options: ServeOptions) -> None:
 async def trial(settings: Settings) -> str | Risky | None:
     if settings.discord_token is None:
         return None
-    from threadcrew_bots.discord.checkup import check_up
+    from threadcrew_bots.discord.doctor import check_up
 
     return await check_up(settings)
 
@@ -47,7 +47,7 @@ def invite(
     ] = None,
 ) -> None:
     """Print the link that adds the bot to a server, with the fewest permissions."""
-    from threadcrew_bots.discord.checkup import find_application_id
+    from threadcrew_bots.discord.doctor import find_application_id
     from threadcrew_bots.discord.permissions import invite_link
 
     typer.echo(invite_link(application_id or asyncio.run(find_application_id(Settings()))))

@@ -8,7 +8,7 @@ from fastapi import APIRouter, FastAPI
 from threadcrew.crew.crew import Crew
 from threadcrew_web.access import guarded_by
 from threadcrew_web.assets import Asset, asset_routes
-from threadcrew_web.console import keys, overview, routines, teams, traces
+from threadcrew_web.console import automation, keys, overview, teams, traces
 from threadcrew_web.console.sessions import COOKIE_PATH, ConsoleAccess, session_routes
 from threadcrew_web.conversations import conversation_routes
 
@@ -32,7 +32,7 @@ def add_console(app: FastAPI, crew: Crew, closing: asyncio.Event) -> None:
 def console_routes(crew: Crew, closing: asyncio.Event) -> list[APIRouter]:
     access = ConsoleAccess(crew)
     guarded = APIRouter(route_class=guarded_by(access))
-    for part in (overview, traces, teams, routines, keys):
+    for part in (overview, traces, teams, automation, keys):
         part.add_routes(guarded, crew)
     conversations = conversation_routes(crew, access, closing, is_revocable=True)
     return [*session_routes(access), guarded, conversations]

@@ -10,10 +10,12 @@ from threadcrew.inbound.destinations import Destination, follower
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import keep
 from threadcrew.teams.people import Person
-from threadcrew_bots.desk.asides import Asides, is_a_pleasantry
-from threadcrew_bots.desk.commands import Commands, named_team, word_in
-from threadcrew_bots.desk.gathering import Gathered
-from threadcrew_bots.desk.places import (
+from threadcrew_bots.failures import Refused, Unavailable, Unreachable
+from threadcrew_bots.handlers.asides import Asides, is_a_pleasantry
+from threadcrew_bots.handlers.attachments import Gathered
+from threadcrew_bots.handlers.automation import Routines, recipe_to_run
+from threadcrew_bots.handlers.commands import Commands, named_team, word_in
+from threadcrew_bots.handlers.places import (
     channel_id,
     channel_of,
     chats_in_place,
@@ -21,8 +23,6 @@ from threadcrew_bots.desk.places import (
     home_of,
     is_quiet,
 )
-from threadcrew_bots.desk.routines import Routines, recipe_to_run
-from threadcrew_bots.failures import Refused, Unavailable, Unreachable
 from threadcrew_bots.incoming import Arrival
 from threadcrew_bots.outgoing import Place
 from threadcrew_bots.platform import Platform

@@ -11,7 +11,7 @@ from threadcrew.errors import InvalidInput
 from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.settings.schedules import Schedule
 from threadcrew.teams.people import Person
-from threadcrew_bots.desk.commands import named_team
+from threadcrew_bots.handlers.commands import named_team
 from threadcrew_bots.presenter.markdown import code_span, literal, one_line
 
 _QUOTES = "\"'`\u201c\u201d\u2018\u2019"

@@ -7,7 +7,7 @@ from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
 from threadcrew.teams.people import Person
 from threadcrew_bots.actions import Action
-from threadcrew_bots.desk import editing
+from threadcrew_bots.handlers import editing
 from threadcrew_bots.incoming import Click
 from threadcrew_bots.outgoing import Form, FormField
 from threadcrew_bots.platform import Platform
