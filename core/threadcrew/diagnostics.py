@@ -16,9 +16,9 @@ class Risky:
     finding: str
 
 
-Trial = Callable[[Settings], Awaitable[str | Risky | None]]
+Diagnostic = Callable[[Settings], Awaitable[str | Risky | None]]
 """Returns what it found, or None if its part is not configured. ThreadcrewError is a failure."""
 
 
-def installed_trials() -> dict[str, Trial]:
+def installed_diagnostics() -> dict[str, Diagnostic]:
     return {entry.name: entry.load() for entry in entry_points(group=ENTRY_POINT_GROUP)}

@@ -49,7 +49,7 @@ async def test_doctor_runs_other_packages_trials(monkeypatch, capfd):
         "wary": lambda settings: says(diagnostics.Risky("Too open.")),
         "broken": fails,
     }
-    monkeypatch.setattr(doctor, "installed_trials", lambda: added)
+    monkeypatch.setattr(doctor, "installed_diagnostics", lambda: added)
     Path("teams").mkdir()  # noqa: ASYNC240
     team = "participants: [CodeGenAgent]\nsandbox: {hosts: [shop.example]}"
     Path("teams/scraper.yaml").write_text(team)  # noqa: ASYNC240

@@ -11,7 +11,7 @@ from tests.support.redis_server import RedisServer
 from tests.support.threads import ADA, Thread, python, talkers, team
 from threadcrew import ThreadcrewError, ToolResult, tool
 from threadcrew.crew.crew import internals
-from threadcrew.crew.responder import Attendant
+from threadcrew.crew.responder import Responder
 from threadcrew.engine import dispatch, log, slots
 from threadcrew.errors import NotFound
 from threadcrew.store.interface import StoreError
@@ -180,7 +180,7 @@ async def test_deleting_cancels_the_work_of_another_process(either_store, thread
 
 async def test_whoever_waits_for_a_deleted_run_is_told(threads):
     thread = await threads.begin("coder", "Hi", Gate())
-    events = Attendant(thread.crew, thread.id, ADA).events()
+    events = Responder(thread.crew, thread.id, ADA).events()
     await anext(events)
     await thread.crew.delete(thread.id)
     with pytest.raises(NotFound, match="deleted before its run ended"):

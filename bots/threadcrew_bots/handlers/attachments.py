@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from threadcrew.capacity import Capacity
 from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.files.names import plain_name, unused_name
 from threadcrew.files.workspace import check_sizes
+from threadcrew.settings.capacity import Capacity
 from threadcrew.typed_text import as_text
 from threadcrew_bots.failures import RateLimited, Refused, Unreachable
 from threadcrew_bots.incoming import Arrival, Attachment, Remark

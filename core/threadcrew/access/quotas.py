@@ -108,7 +108,7 @@ def end_of(period: timedelta, now: datetime) -> datetime:
     return now + period - (now - datetime.fromtimestamp(0, UTC)) % period
 
 
-class Allowances:
+class Quotas:
     def __init__(self, store: Store, limits: Limits) -> None:
         self._store = store
         self._limits = limits

@@ -43,7 +43,7 @@ class SavedRecipe(Value):
         ]
 
 
-async def distil(context: Context, events: Sequence[ev.Event], by: Person) -> SavedRecipe:
+async def extract_recipe(context: Context, events: Sequence[ev.Event], by: Person) -> SavedRecipe:
     """`context` and `events` stop just before the run's end."""
     run, state = context.run, context.state
     program = run.program

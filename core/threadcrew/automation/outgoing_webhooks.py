@@ -19,7 +19,7 @@ from standardwebhooks import Webhook
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.state import State
-from threadcrew.engine.leader import do_alone
+from threadcrew.engine.leader import as_leader
 from threadcrew.engine.sweep import Sweep
 from threadcrew.errors import NotFound
 from threadcrew.settings import Settings
@@ -95,7 +95,7 @@ async def _serve(store: Store, name: str, webhook: OutgoingWebhook) -> None:
         return
     async with client:
         sender = _Sender(store, name, webhook, client, asyncio.Semaphore(REQUESTS_AT_ONCE))
-        await do_alone(store, _kind(name), Sweep(store.records, _kind(name), sender.catch_up).run)
+        await as_leader(store, _kind(name), Sweep(store.records, _kind(name), sender.catch_up).run)
 
 
 @dataclass(frozen=True)

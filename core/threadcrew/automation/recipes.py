@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from threadcrew.automation.extraction import SavedRecipe, distil
+from threadcrew.automation.extraction import SavedRecipe, extract_recipe
 from threadcrew.conversation.events import Recipe, RunFinished
 from threadcrew.conversation.fold import fold
 from threadcrew.effects.context import Context, Services
@@ -61,7 +61,7 @@ class Recipes:
         team = await self._with_todays_people(context.run.team)
         if refusal := team.approvers.refusal(by, context.run.requester):
             raise NotAllowed(refusal)
-        return await distil(context, events, by)
+        return await extract_recipe(context, events, by)
 
     async def save(
         self, conversation: str, name: str, *, by: Person, run: int | None = None

@@ -12,7 +12,7 @@ from threadcrew.access.admin_token import UNGUESSABLE_BYTES
 from threadcrew.agent.prompts.history import told
 from threadcrew.cli.console import TerminalProgress, out
 from threadcrew.crew.saved_teams import library_of
-from threadcrew.diagnostics import Risky, Trial, installed_trials
+from threadcrew.diagnostics import Diagnostic, Risky, installed_diagnostics
 from threadcrew.display import printable
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.hosts import Host
@@ -30,7 +30,7 @@ from threadcrew.tools.toolbox import Toolbox
 
 
 async def diagnose(settings: Settings) -> bool:
-    trials: dict[str, Trial] = {
+    trials: dict[str, Diagnostic] = {
         "Data": _try_store,
         "Teams": _try_teams,
         "Sandbox": _try_limits,
@@ -41,7 +41,7 @@ async def diagnose(settings: Settings) -> bool:
         "HTTP API": _describe_api,
     }
     healthy = True
-    for name, trial in [*trials.items(), *installed_trials().items()]:
+    for name, trial in [*trials.items(), *installed_diagnostics().items()]:
         try:
             mark, finding = ("✓", "green"), await trial(settings)
         except ThreadcrewError as error:

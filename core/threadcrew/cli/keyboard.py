@@ -10,7 +10,7 @@ from pathlib import Path
 from threadcrew.cli.console import err, has_terminal, read_line
 from threadcrew.conversation import events as ev
 from threadcrew.crew.crew import YOU, Crew
-from threadcrew.crew.responder import Attendant
+from threadcrew.crew.responder import Responder
 from threadcrew.display import printable
 from threadcrew.errors import InvalidInput
 
@@ -21,13 +21,13 @@ _HINTS: dict[ev.InputKind, str] = {
 }
 
 
-def attendant_for(crew: Crew, conversation: str, *, yes: bool) -> Attendant:
+def attendant_for(crew: Crew, conversation: str, *, yes: bool) -> Responder:
     if yes or not has_terminal():
-        return Attendant(crew, conversation, YOU, approve=yes)
+        return Responder(crew, conversation, YOU, approve=yes)
     return KeyboardAttendant(crew, conversation, YOU, respond=_ask)
 
 
-class KeyboardAttendant(Attendant):
+class KeyboardAttendant(Responder):
     async def decide(self, card: ev.ApprovalRequested) -> None:
         options = ["[a]pprove", *["[e]dit"] * bool(card.proposal), "[d]eny"]
         options += ["approve the [r]est of the run"] * card.offers_rest_of_run

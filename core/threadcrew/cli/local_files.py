@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from threadcrew.capacity import Capacity
 from threadcrew.errors import InvalidInput
 from threadcrew.files.workspace import check_sizes
+from threadcrew.settings.capacity import Capacity
 
 
 def read_files(paths: Iterable[Path], capacity: Capacity) -> dict[str, bytes]:

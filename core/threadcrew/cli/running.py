@@ -13,7 +13,7 @@ from threadcrew.cli.local_files import read_files, write_files
 from threadcrew.cli.transcript import Transcript
 from threadcrew.conversation import events as ev
 from threadcrew.crew.crew import Crew, internals
-from threadcrew.crew.responder import Attendant
+from threadcrew.crew.responder import Responder
 from threadcrew.display import printable
 from threadcrew.errors import InvalidInput
 from threadcrew.settings import Settings
@@ -133,7 +133,7 @@ async def _catch_up(crew: Crew, id: str) -> None:
         await _attend(attendant_for(crew, id, yes=False), after=done)
 
 
-async def _attend(attendant: Attendant, *, after: int, as_json: bool = False) -> ev.RunFinished:
+async def _attend(attendant: Responder, *, after: int, as_json: bool = False) -> ev.RunFinished:
     """Shows a run until it ends. Ctrl-C and SIGTERM stop the run rather than the program."""
     transcript, seen = Transcript(err if as_json else out), after
 

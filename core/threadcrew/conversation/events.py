@@ -15,7 +15,7 @@ from threadcrew.values import INTERNAL, Value
 Outcome = Literal["verified", "completed", "failed", "stopped"]
 Decision = Literal["approve", "deny", "expired", "cancelled", "superseded"]
 InputKind = Literal["question", "sign_off", "feedback", "speaker", "interrupted"]
-Place = Literal["run", "sandbox"]
+Resource = Literal["run", "sandbox"]
 Purpose = Literal["speak", "explain", "select", "summarise", "judge", "replay"]
 Setback = Literal[
     "empty", "truncated", "repeated", "no_code", "no_packages", "malformed", "too_long"
@@ -141,7 +141,7 @@ class Queued(_Event):
     """Every place is taken. The wait ends with the next event that is not a person's message."""
 
     type: Literal["queued"] = "queued"
-    waiting_for: Place
+    waiting_for: Resource
 
 
 class TurnStarted(_Event):

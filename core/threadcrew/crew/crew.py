@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 from threadcrew.access.quotas import LOCAL_ID
 from threadcrew.conversation.events import Delta, Event, File
 from threadcrew.crew.internals import Internals
-from threadcrew.crew.responder import Approve, Attendant, Respond, Result
+from threadcrew.crew.responder import Approve, Respond, Responder, Result
 from threadcrew.effects.context import Predicate
 from threadcrew.engine.dispatch import Role
 from threadcrew.errors import InvalidInput
@@ -83,7 +83,7 @@ class Crew:
         """Runs a task to its end. Code and tools run only as `approve` or the team allows."""
         id = await self.start(team, task, files=files)
         async with self._stopping_if_abandoned(id):
-            return await Attendant(self, id, YOU, approve, respond).result()
+            return await Responder(self, id, YOU, approve, respond).result()
 
     async def stream(
         self,
@@ -96,7 +96,7 @@ class Crew:
     ) -> AsyncGenerator[Event | Delta]:
         """Like `run`, but yields the events and the replies as they are written."""
         id = await self.start(team, task, files=files)
-        events = Attendant(self, id, YOU, approve, respond).events()
+        events = Responder(self, id, YOU, approve, respond).events()
         async with self._stopping_if_abandoned(id), aclosing(events):
             async for event in events:
                 yield event

@@ -21,10 +21,10 @@ from threadcrew.automation.schedules import Schedules
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
 from threadcrew.crew.catalogue import Catalogue
 from threadcrew.crew.saved_teams import SavedTeams, saved_yaml
-from threadcrew.crew.status import Standing, standing
+from threadcrew.crew.status import RunStatus, standing
 from threadcrew.effects.context import Context, Predicate, Services
 from threadcrew.engine.dispatch import Dispatch, Role
-from threadcrew.engine.leader import do_alone
+from threadcrew.engine.leader import as_leader
 from threadcrew.engine.log import Log
 from threadcrew.engine.racing import cancel_all
 from threadcrew.errors import SetupError, ThreadcrewError
@@ -153,7 +153,7 @@ class Internals:
 
     async def alone(self, duty: str, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
         """Does the work while no other process does that duty. Returns once the work does."""
-        await do_alone(self.store, duty, work)
+        await as_leader(self.store, duty, work)
 
     async def begin(self, message: Incoming, post_to: Destination | None = None) -> str:
         """Begins a conversation. With `post_to`, that platform's bot shows it."""
@@ -175,7 +175,7 @@ class Internals:
         task = run.task.text if run.task else ""
         return CurrentRun(state.runs, run.team.name, task, run.awaiting, run.answer)
 
-    async def standing(self, conversation: str, *, wait: float = 0, after: int = 0) -> Standing:
+    async def standing(self, conversation: str, *, wait: float = 0, after: int = 0) -> RunStatus:
         """How its latest run stands, once that is over or needs a person, or `wait` is up.
 
         A card whose `seq` is not beyond `after` is known to the caller, and ends no wait.

@@ -41,7 +41,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Attendant:
+class Responder:
     """Answers for a person, by `approve` and `respond`. What neither answers stops the run."""
 
     crew: "Crew"

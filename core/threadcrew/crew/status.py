@@ -14,7 +14,7 @@ from threadcrew.values import Value
 _PAGE = 50
 
 
-class Standing(Value):
+class RunStatus(Value):
     id: str
     team: str
     status: Literal["working", "waiting"] | ev.Outcome
@@ -26,7 +26,7 @@ class Standing(Value):
     output: str = Field(default="", description="Then too: from the last program that printed.")
 
 
-async def standing(log: Log, store: Store, id: str, wait: float, after: int) -> Standing:
+async def standing(log: Log, store: Store, id: str, wait: float, after: int) -> RunStatus:
     now = await _now(log, store, id)
     if not wait or now.result or (now.awaiting and now.awaiting.seq > after):
         return now
@@ -41,12 +41,12 @@ async def standing(log: Log, store: Store, id: str, wait: float, after: int) -> 
     return await _now(log, store, id)
 
 
-async def _now(log: Log, store: Store, id: str) -> Standing:
+async def _now(log: Log, store: Store, id: str) -> RunStatus:
     await store.conversation(id)
     state = await log.state(id)
     if run := state.run:
         status: Literal["working", "waiting"] = "waiting" if run.awaiting else "working"
-        return Standing(
+        return RunStatus(
             id=id, team=run.team.name, status=status, seq=state.seq, awaiting=run.awaiting
         )
     end, output = None, ""
@@ -58,7 +58,7 @@ async def _now(log: Log, store: Store, id: str) -> Standing:
                 case ev.ExecutionFinished():
                     output = output or event.stdout
                 case ev.RunStarted(team=team) if end:
-                    return Standing(
+                    return RunStatus(
                         id=id,
                         team=team.name,
                         status=end.outcome,

@@ -9,7 +9,6 @@ from functools import partial
 from typing import TypeVar
 
 from threadcrew.agent.replies.equipment import Equipment
-from threadcrew.capacity import Capacity
 from threadcrew.conversation.caps import Caps, within
 from threadcrew.conversation.events import Event, File, Started
 from threadcrew.conversation.state import Run, State
@@ -18,6 +17,7 @@ from threadcrew.languages import Languages
 from threadcrew.models.interface import Model
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, JobResult, Sandbox, SandboxPolicy
 from threadcrew.settings import Settings
+from threadcrew.settings.capacity import Capacity
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.tools.toolbox import Toolbox
 

@@ -12,7 +12,7 @@ from threadcrew.engine.racing import first_of
 from threadcrew.store.interface import Store, StoreError
 
 
-async def do_alone(
+async def as_leader(
     store: Store, duty: str, work: Callable[[], Coroutine[Any, Any, object]]
 ) -> None:
     """The work is cancelled before its lease could run out, and begun again with the next."""

@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from threadcrew.access.quotas import Allowances
-from threadcrew.conversation.events import Event, Outcome, Place, Queued, Started, TurnStarted
+from threadcrew.access.quotas import Quotas
+from threadcrew.conversation.events import Event, Outcome, Queued, Resource, Started, TurnStarted
 from threadcrew.conversation.next_step import next_step
 from threadcrew.conversation.state import State
 from threadcrew.conversation.steps import Action, Wait
@@ -17,7 +17,7 @@ from threadcrew.effects.context import Context, Effect, Services
 from threadcrew.effects.plan import plan
 from threadcrew.engine.log import Log
 from threadcrew.engine.racing import first_of
-from threadcrew.engine.slots import Places, pools
+from threadcrew.engine.slots import HeldSlots, pools
 from threadcrew.errors import ThreadcrewError
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict
@@ -38,14 +38,14 @@ class Runner:
     def __init__(self, log: Log, services: Services) -> None:
         self._log = log
         self._services = replace(services, store_patience=STORE_PATIENCE_SECONDS)
-        self._allowances = Allowances(services.store, services.settings.limits)
+        self._quotas = Quotas(services.store, services.settings.limits)
         self._pools = pools(services.store, services.settings.limits)
         self.draining = asyncio.Event()
         """Once set, steps in flight are finished and no other is begun."""
 
     async def advance(self, id: str) -> None:
         """Takes steps until the conversation waits. Raises TakenOver if another worker has it."""
-        places = Places(self._pools, id)
+        places = HeldSlots(self._pools, id)
         state = await self._log.state(id)
         interrupted = _open_step(state)
         try:
@@ -71,7 +71,7 @@ class Runner:
     async def fail(self, id: str, reason: str) -> None:
         await self._end(id, "failed", reason, lambda state: state.run is not None)
 
-    async def _queue(self, context: Context, places: Places, place: Place) -> None:
+    async def _queue(self, context: Context, places: HeldSlots, place: Resource) -> None:
         """Waits before the step starts, so that the time does not count as work."""
         id = context.conversation
         await self._log.append(id, context.state, [Queued(waiting_for=place)])
@@ -99,7 +99,7 @@ class Runner:
     async def _over_budget(self, context: Context, effect: Effect) -> str | None:
         if not isinstance(effect.started, TurnStarted) or effect.started.purpose == "replay":
             return None
-        return await self._allowances.spent_budget(context.run.requester)
+        return await self._quotas.spent_budget(context.run.requester)
 
     async def _perform(self, context: Context, effect: Effect, is_open: StillWanted) -> None:
         id, seconds = context.conversation, context.caps.seconds_left

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from threadcrew.conversation import steps
-from threadcrew.conversation.events import Place
+from threadcrew.conversation.events import Resource
 from threadcrew.settings import Limits
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.teams.checks import CommandCheck, LintCheck, TestsCheck
@@ -93,21 +93,21 @@ def _until_renewal() -> float:
     return period - asyncio.get_running_loop().time() % period
 
 
-def pools(store: Store, limits: Limits) -> dict[Place, Pool]:
+def pools(store: Store, limits: Limits) -> dict[Resource, Pool]:
     return {
         "run": Pool(store, "runs", limits.runs),
         "sandbox": Pool(store, "sandboxes", limits.sandboxes),
     }
 
 
-class Places:
+class HeldSlots:
     """What one conversation holds while it works. A worker that takes over inherits them."""
 
-    def __init__(self, pools: dict[Place, Pool], conversation: str) -> None:
+    def __init__(self, pools: dict[Resource, Pool], conversation: str) -> None:
         self._pools, self._conversation = pools, conversation
-        self._leases: dict[Place, Lease] = {}
+        self._leases: dict[Resource, Lease] = {}
 
-    async def lacking_for(self, step: steps.Action) -> Place | None:
+    async def lacking_for(self, step: steps.Action) -> Resource | None:
         """Takes the places that the step needs and gives up others. Names one that is not free."""
         needed = _needed_for(step)
         await self.release(but=needed)
@@ -117,7 +117,7 @@ class Places:
                 return place
         return None
 
-    async def wait_for(self, place: Place) -> None:
+    async def wait_for(self, place: Resource) -> None:
         await self._leases[place].granted.wait()
 
     async def hand_over(self) -> None:
@@ -125,12 +125,12 @@ class Places:
         leases, self._leases = self._leases.values(), {}
         await asyncio.gather(*(lease.release(free=False) for lease in leases))
 
-    async def release(self, but: tuple[Place, ...] = ()) -> None:
+    async def release(self, but: tuple[Resource, ...] = ()) -> None:
         unneeded = [place for place in self._leases if place not in but]
         await asyncio.gather(*(self._leases.pop(place).release() for place in unneeded))
 
 
-def _needed_for(step: steps.Action) -> tuple[Place, ...]:
+def _needed_for(step: steps.Action) -> tuple[Resource, ...]:
     match step:
         case steps.Finish():
             return ()

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from threadcrew.capacity import Capacity
 from threadcrew.conversation.originals import is_test_configuration
 from threadcrew.effects.verdicts import Pytest
 from threadcrew.evaluation.task import Task
 from threadcrew.sandbox.interface import Job, JobResult, Sandbox, SandboxPolicy
+from threadcrew.settings.capacity import Capacity
 
 _HIDDEN_FILE = "test_hidden.py"
 _OWN_SETTINGS = "test_hidden.ini"

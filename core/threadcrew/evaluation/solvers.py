@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Protocol
 
-from threadcrew.access.quotas import Allowances
+from threadcrew.access.quotas import Quotas
 from threadcrew.agent.prompts.history import told
 from threadcrew.agent.replies.code import find_code
 from threadcrew.agent.replies.reasoning import split_reasoning
@@ -92,7 +92,7 @@ class WholeTeam:
         """By a model or a sandbox that broke, or the day's budget, and not by the team's rules."""
         settings = self.crew.settings
         if result.outcome == "stopped":
-            allowances = Allowances(internals(self.crew).store, settings.limits)
+            allowances = Quotas(internals(self.crew).store, settings.limits)
             return result.reason == await allowances.spent_budget(YOU)
         return result.outcome == "failed" and not isinstance(
             next_step(fold(result.events[:-1]), settings.ceilings), Finish

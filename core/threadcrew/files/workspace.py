@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from threadcrew.capacity import Capacity
 from threadcrew.conversation.events import File
 from threadcrew.errors import TooLarge
 from threadcrew.sandbox.interface import MAX_WORKSPACE_FILES
 from threadcrew.sandbox.paths import check_no_file_is_a_folder
+from threadcrew.settings.capacity import Capacity
 
 
 def check_room(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from threadcrew.access.quotas import Allowances
+from threadcrew.access.quotas import Quotas
 from threadcrew.automation import outgoing_webhooks
 from threadcrew.conversation.events import Event, Recipe
 from threadcrew.effects.context import Context, Services
@@ -56,7 +56,7 @@ class Reception:
         store = self.services.store
         contents = intake.message_files(message.text, message.files)
         if message.key is None or not await self.log.has_key(id, message.key):
-            allowances = Allowances(store, self.services.settings.limits)
+            allowances = Quotas(store, self.services.settings.limits)
             with suppress(Duplicate):
                 async with allowances.message_from(message.by, needs_model=not message.recipe):
                     if new:

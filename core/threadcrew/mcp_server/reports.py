@@ -7,7 +7,7 @@ from mcp import types
 from pydantic import Field
 
 from threadcrew.conversation import events as ev
-from threadcrew.crew.status import Standing
+from threadcrew.crew.status import RunStatus
 from threadcrew.errors import InvalidInput
 from threadcrew.teams.people import Person
 from threadcrew.text import clip
@@ -34,7 +34,7 @@ class Report(Value):
     files: tuple[str, ...] = Field(default=(), description="Those made, for read_file.")
 
 
-def report(standing: Standing, caller: Person) -> types.CallToolResult:
+def report(standing: RunStatus, caller: Person) -> types.CallToolResult:
     """The text repeats the structure, as many clients show their model only the text."""
     end, awaiting = standing.result, standing.awaiting
     is_a_question = isinstance(awaiting, ev.InputRequested) and not needs_a_person(awaiting)
@@ -74,7 +74,7 @@ def needs_a_person(card: ev.ApprovalRequested | ev.InputRequested) -> bool:
     return isinstance(card, ev.ApprovalRequested) or card.kind in ("sign_off", "interrupted")
 
 
-def _note(standing: Standing, caller: Person) -> str:
+def _note(standing: RunStatus, caller: Person) -> str:
     if end := standing.result:
         return f"{end.reason} {_ENDINGS[end.outcome]}"
     match standing.awaiting:

@@ -41,7 +41,7 @@ def mcp_server(
 ) -> Server[Any]:
     """`teams` are the only ones on offer. With `ask_user`, the client's user may approve."""
     person = caller.model_copy(update={"name": f"{caller.name}'s user", "unattended": False})
-    desk = _Desk(
+    handlers = _Handlers(
         crew,
         caller.model_copy(update={"unattended": True}),
         {name.casefold() for name in teams},
@@ -51,13 +51,13 @@ def mcp_server(
         "threadcrew",
         version=version("threadcrew"),
         instructions=_INSTRUCTIONS,
-        on_list_tools=desk.list_tools,
-        on_call_tool=desk.call_tool,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
     )
 
 
 @dataclass(frozen=True)
-class _Desk:
+class _Handlers:
     crew: Crew
     caller: Person
     only: set[str]

@@ -13,7 +13,7 @@ from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
 from threadcrew.crew.crew import Crew, internals
-from threadcrew.crew.status import Standing
+from threadcrew.crew.status import RunStatus
 from threadcrew.display import printable
 from threadcrew.errors import AlreadySettled, NotAllowed
 from threadcrew.mcp_server.reports import needs_a_person
@@ -32,7 +32,7 @@ class User:
     crew: Crew
     person: Person
 
-    async def form_for(self, standing: Standing) -> Form | None:
+    async def form_for(self, standing: RunStatus) -> Form | None:
         """None unless something waits that the team's rules let this person decide."""
         card = standing.awaiting
         if card is None or not needs_a_person(card):

@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from threadcrew.capacity import Capacity
 from threadcrew.errors import InvalidInput
 from threadcrew.sandbox.interface import MAX_WORKSPACE_FILES
 from threadcrew.sandbox.paths import check_no_file_is_a_folder, check_workspace_path
+from threadcrew.settings.capacity import Capacity
 from threadcrew.values import Value
 
 Reason = Literal["not_regular", "too_large", "no_room", "bad_name"]

@@ -6,9 +6,9 @@ from typing import Literal, Protocol
 
 from pydantic import Field
 
-from threadcrew.capacity import Capacity
 from threadcrew.errors import ThreadcrewError
 from threadcrew.hosts import HostEntry
+from threadcrew.settings.capacity import Capacity
 from threadcrew.values import Value
 
 INSTALLED_PACKAGES = ("numpy", "pandas", "matplotlib", "openpyxl", "pypdf", "pytest")

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, NonNegativeInt
 
-from threadcrew.capacity import Capacity
 from threadcrew.hosts import Host
 from threadcrew.languages import BUILT_IN, Language, Languages
+from threadcrew.settings.capacity import Capacity
 from threadcrew.settings.types import Amount, Names
 from threadcrew.values import Value
 

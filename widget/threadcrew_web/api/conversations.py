@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query, Request
 from threadcrew.conversation.events import File
 from threadcrew.crew.catalogue import MAX_PAGE, Page
 from threadcrew.crew.crew import internals
-from threadcrew.crew.status import Standing
+from threadcrew.crew.status import RunStatus
 from threadcrew.errors import NotAllowed
 from threadcrew.inbound.reception import Incoming
 from threadcrew.store.index import Status
@@ -39,7 +39,7 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
     @routes.post("")
     async def start_conversation(
         body: NewConversation, client: Calling, retry: Retry, wait: Wait = 0
-    ) -> Standing:
+    ) -> RunStatus:
         """Give a task to a team."""
         only = client.key.teams if client.key else ()
         team = body.team or (only[0] if len(only) == 1 else crew.settings.default_team)
@@ -86,14 +86,14 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         after: Annotated[
             int, Query(ge=0, le=MAX_SEQ, description="Wait on past a card with a `seq` up to this.")
         ] = 0,
-    ) -> Standing:
+    ) -> RunStatus:
         """How its latest run stands: at work, waiting for a person, or over with its result."""
         return await waiter.standing(conversation, wait, after)
 
     @routes.post("/{id}/messages")
     async def send_message(
         conversation: Visible, body: NewMessage, client: Calling, retry: Retry, wait: Wait = 0
-    ) -> Standing:
+    ) -> RunStatus:
         """Start a new run, or join the one under way."""
         if (
             client.key

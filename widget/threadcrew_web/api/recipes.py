@@ -8,7 +8,7 @@ from pydantic import Field
 from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.conversation.events import Proposal
 from threadcrew.crew.crew import internals
-from threadcrew.crew.status import Standing
+from threadcrew.crew.status import RunStatus
 from threadcrew.errors import NotFound
 from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.values import Value
@@ -81,7 +81,7 @@ def recipe_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
     @routes.post("/{name}/runs")
     async def run_recipe(
         name: str, client: Calling, retry: Retry, body: Upload | None = None, wait: Wait = 0
-    ) -> Standing:
+    ) -> RunStatus:
         """Run it in a new conversation, with no model call unless it fails."""
         await found(name, client)
         body = body or Upload()

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Query
 
 from threadcrew.crew.crew import Crew, internals
-from threadcrew.crew.status import Standing
+from threadcrew.crew.status import RunStatus
 from threadcrew.engine.racing import first_of
 
 MAX_WAIT_SECONDS = 600
@@ -27,7 +27,7 @@ class Waiter:
     crew: Crew
     closing: asyncio.Event
 
-    async def standing(self, id: str, wait: float, after: int = 0) -> Standing:
+    async def standing(self, id: str, wait: float, after: int = 0) -> RunStatus:
         """A server that is stopping answers with what it has."""
         waited = await first_of(
             internals(self.crew).standing(id, wait=wait, after=after), self.closing.wait()

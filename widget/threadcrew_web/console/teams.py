@@ -72,7 +72,7 @@ class Restore(Value):
     base: int
 
 
-class Trial(NewMessage):
+class Diagnostic(NewMessage):
     yaml: str
 
 
@@ -104,7 +104,7 @@ def add_routes(routes: APIRouter, crew: Crew) -> None:
             return Verdict(mistakes=[Mistake(line=n, text=text) for n, text in mistakes.by_line])
 
     @routes.post("/team/trials")
-    async def try_team(body: Trial, caller: Caller) -> Created:
+    async def try_team(body: Diagnostic, caller: Caller) -> Created:
         with _as_bad_input():
             team = await saved.check(body.yaml)
         return Created(id=await crew.start(team, body.text, by=caller, files=body.contents()))
