@@ -6,18 +6,17 @@ The sandbox here returns drawn results, as the real one could: its own suite cov
 import asyncio
 import random
 import tempfile
+from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.threads import ADA, Thread, bash, python, talkers, team
 from threadcrew import Crew, Settings, tool
-from threadcrew.conversation.events import EVENT
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.next_step import next_step
-from threadcrew.conversation.state import State
+from threadcrew.engine import runner
 from threadcrew.sandbox.interface import JobResult
-from threadcrew.settings import Ceilings
 from threadcrew.testing import Completion, ModelError, PromptTooLong, ScriptedModel, tool_call
 
 CODER = {"name": "Coder", "type": "CodeGenAgent", "tools": ["pay"]}
@@ -59,6 +58,7 @@ REPLIES = [
         bash("pg_dump x"),
         bash("pip install x"),
         "```json a.json\n1\n```",
+        "```javascript\nconsole.log(1)\n```",  # The sandbox has no program for it.
     ),
     python("print(7)") + "\nTERMINATE",
     Completion(text="```python\nprint(", truncated=True),
@@ -68,7 +68,7 @@ REPLIES = [
 
 class DrawnSandbox:
     def __init__(self, dice):
-        self.dice, self.programs = dice, []
+        self.dice, self.ran = dice, []
 
     async def prepare(self):
         return "drawn"
@@ -81,7 +81,7 @@ class DrawnSandbox:
 
     async def run(self, job):
         if job.command[:2] in (("python", "main.py"), ("bash", "main.sh")):
-            self.programs.append(job.files[job.command[1]].decode())
+            self.ran.append(job.files[job.command[1]].decode())
         stderr = self.dice.choice(["", "ModuleNotFoundError: No module named 'x'"])
         return JobResult(self.dice.choice([0, 0, 1]), "TERMINATE\nAPPROVED", stderr)
 
@@ -109,7 +109,7 @@ async def play(team, noise, dice):
             await thread.pause()
             while thread.events[-1].type != "run_finished":
                 await act(thread, dice)
-    return thread, sandbox.programs, paid
+    return thread, sandbox.ran, paid
 
 
 async def act(thread, dice):
@@ -126,7 +126,8 @@ async def act(thread, dice):
 @settings(max_examples=250)
 @given(TEAMS, st.lists(st.text(max_size=40), max_size=3), st.integers().map(random.Random))
 def test_a_run_ends_within_its_caps_runs_only_what_was_approved_and_refolds(team, noise, dice):
-    thread, programs, paid = asyncio.run(play(team, noise, dice))
+    with patch.object(runner, "next_step", wraps=next_step) as decisions:
+        thread, programs, paid = asyncio.run(play(team, noise, dice))
 
     assert "internal error" not in thread.end.reason
     assert thread.end.receipt.turns <= team.max_rounds
@@ -152,10 +153,8 @@ def test_a_run_ends_within_its_caps_runs_only_what_was_approved_and_refolds(team
     assert len(paid) == sum(card.tool_call is not None for card in started)
     assert set(programs) <= {f.code for c in started if c.proposal for f in c.proposal.files}
 
-    stored = [EVENT.validate_json(event.model_dump_json()) for event in thread.events]
-    live = State()
-    for event in thread.events:
-        live = fold([event], live)
-        refolded = fold(stored[: event.seq])
-        assert refolded == live
-        assert next_step(refolded, Ceilings()) == next_step(live, Ceilings())
+    # The runner's states grew in memory. A process that takes over has only what the store kept.
+    held = [call.args[0] for call in decisions.call_args_list]
+    assert held
+    for state in held:
+        assert fold(thread.events[: state.seq]) == state
