@@ -1,3 +1,5 @@
+import ast
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -148,3 +150,31 @@ def test_an_example_beside_a_named_file_replaces_nothing():
     assert [file.path for file in find_code(reply, existing={"main.py"}).files] == ["util.py"]
     cron = f"{fenced('echo hi', 'bash backup.sh')}\n{fenced('0 2 * * * backup.sh', 'bash')}"
     assert list(files(cron)) == ["backup.sh"]
+
+
+@pytest.mark.parametrize(
+    ("before", "repeated", "after", "paths"),
+    [
+        ("", "~", "`", []),
+        (f"{F}py\nprint(1)\n{F}\n{F}sh\npython", " ", f"< in\n{F}", ["main.sh"]),
+        ('print(f"', "{a}", '")', []),
+    ],
+    ids=["tildes", "spaces in a command", "an f-string"],
+)
+def test_a_long_run_is_read_in_linear_time(before, repeated, after, paths):
+    """In quadratic time, each of these would take far longer than a test may."""
+    assert list(files(before + repeated * 1_000_000 + after)) == paths
+
+
+def test_each_of_many_blocks_is_parsed_once(monkeypatch):
+    parts = [f"def step_{n}():\n    pass\n" for n in range(20)]
+    parsed, parse = [], ast.parse
+    with monkeypatch.context() as patch:
+        patch.setattr(ast, "parse", lambda code: parsed.append(code) or parse(code))
+        found = files("\n".join(fenced(part, "python") for part in parts))
+    assert (found, parsed) == ({"main.py": "\n".join(parts)}, parts)
+
+
+def test_a_program_too_long_to_guess_at_is_found_in_a_labelled_fence():
+    program = "print(1)\n" * 10_000
+    assert files(fenced(program, "python")) == {"main.py": program}

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Mapping
 
 from threadcrew.agent.replies.code import find_code
-from threadcrew.agent.replies.python_source import definitions
+from threadcrew.agent.replies.python_source import is_more_than_an_example
 from threadcrew.conversation.events import File
 from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput, TooLarge
@@ -37,11 +37,10 @@ def message_files(text: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
         raise InvalidInput("The message is empty. Write what you would like done.")
     if files:
         return dict(zip(workspace_names(files), files.values(), strict=True))
-    # A one-line example of a call is not a program to work on.
     return {
         file.path: file.code.encode()
         for file in find_code(text).files
-        if (definitions(file.code) or file.code.count("\n") > 2) and "Traceback (" not in file.code
+        if is_more_than_an_example(file.code) and "Traceback (" not in file.code
     }
 
 

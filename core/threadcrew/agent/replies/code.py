@@ -26,7 +26,9 @@ _NAME_IN_INFO = re.compile(rf"(^|[\s:=\"']){_PATH}([\s\"'}}]|$)")
 _NAME_IN_COMMENT = re.compile(
     rf"(#!.*\n)?(#|//|--|<!--) *(?P<said>file(name)?: *)?{_PATH} *(-->)?\n", re.IGNORECASE
 )
-_NAME_AS_HEADING = re.compile(rf"[#*`\s\d.]*?(file(name)?: *)?[*`]*{_PATH}[*`:\s]*", re.IGNORECASE)
+_NAME_AS_HEADING = re.compile(
+    rf"[#*`\s\d.]{{0,20}}?(file(name)?: *)?[*`]*+{_PATH}[*`:\s]*", re.IGNORECASE
+)
 _INSTALL = re.compile(
     r"^[ \t]*[!%$]? ?(sudo )?(python3? -m |uv )?(pip3?|conda) install (?P<packages>.*)\n?",
     re.MULTILINE,
@@ -127,7 +129,7 @@ def _name(block: Block, languages: Languages, *, hints: bool) -> str | None:
     if comment and comment["said"]:
         candidates.append(comment)
     # Weaker hints count only for code, as "result.json:" usually introduces made-up output.
-    for hint in (comment, _NAME_AS_HEADING.fullmatch(block.introduction[:200])):
+    for hint in (comment, _NAME_AS_HEADING.fullmatch(block.introduction.lstrip()[:200])):
         if hints and hint and language and languages.of(hint["path"]) == language:
             candidates.append(hint)
     for candidate in filter(None, candidates):
@@ -156,7 +158,7 @@ def _is_usage(shell: str) -> bool:
     """Whether the shell code only says how to start a program."""
     commands = [line.strip() for line in shell.split("\n") if not re.match(r"\s*(#|$)", line)]
     starts = re.compile(
-        r"(\$ )?((python3?|pytest|bash|sh|node) +(?!-[ce])[^<]*|pytest|(chmod |cd |\./).*)"
+        r"(\$ )?((python3?|pytest|bash|sh|node) ++(?!-[ce])[^<]*|pytest|(chmod |cd |\./).*)"
     )
     return all(starts.fullmatch(command) for command in commands)
 

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
+# The fence is possessive: to give tildes back to `info` one by one takes quadratic time.
 _OPENING = re.compile(
-    r"(?P<lead>[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?)(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)"
+    r"(?P<lead>[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+)?)(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`]*)"
 )
 # "Here it is: ```python". Only with a label, as a sentence may also just mention a fence.
 _OPENING_AFTER_WORDS = re.compile(r"(?P<words>[^`]*[:.][ \t]*)(?P<fence>`{3,})(?P<info>\w+[ \t]*)")
