@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from threadcrew.crew.crew import Crew, internals
+from threadcrew.engine.leader import as_leader
 from threadcrew.engine.racing import first_of
 from threadcrew.engine.sweep import Sweep
-from threadcrew.inbound.destinations import follower_kind
+from threadcrew.inbound.followers import channel_kind
 from threadcrew.store.records import Record
 from threadcrew.teams.team import Team
 from threadcrew_bots.actions import opens_a_form
@@ -36,7 +37,7 @@ class Bot:
         self._pacer = Pacer()
         self._desk = Desk(crew, platform)
         self._inbox = Inbox(crew, platform, self._handle)
-        self._showing = Sweep(internals(crew).records, follower_kind(platform.name), self._show)
+        self._showing = Sweep(internals(crew).records, channel_kind(platform.name), self._show)
 
     async def receive(self, arrival: Arrival) -> None:
         """Stores it, if it is for us. Acknowledge it only once this has returned."""
@@ -79,7 +80,7 @@ class Bot:
         async def work() -> None:
             await first_of(self._sweep(), beside() if beside else asyncio.Event().wait())
 
-        await internals(self._crew).alone(self._platform.name, work)
+        await as_leader(internals(self._crew).store, self._platform.name, work)
 
     async def _sweep(self) -> None:
         async with asyncio.TaskGroup() as sweeps:

@@ -27,10 +27,10 @@ from tests.support.threads import Thread
 from threadcrew import ThreadcrewError
 from threadcrew.archive.file import ARCHIVE_VERSION
 from threadcrew.archive.importing import import_archive
-from threadcrew.automation.outgoing_webhooks import _Position
 from threadcrew.conversation.fold import fold
 from threadcrew.crew.crew import internals
 from threadcrew.evaluation.results import RESULTS_VERSION, ResultsFile
+from threadcrew.inbound.followers import WebhookFollower
 from threadcrew.store.interface import FORMAT_VERSION
 from threadcrew.testing import ScriptedModel
 from threadcrew_bots import Click
@@ -158,7 +158,7 @@ async def _the_records_mean_what_they_did(crew, known):
     assert [each.number for each in await parts.saved_teams.versions("greeter")] == [2, 1]
     assert parts.teams.get("greeter").max_rounds == 3
     assert "other" in (await Asides(parts.records, "chat").find(known["waiting"])).people
-    for kind, format in (("webhook.ops", _Position), ("console-session", _Stored)):
+    for kind, format in (("webhook.ops", WebhookFollower), ("console-session", _Stored)):
         [record] = await parts.records.of_kind(kind)
         assert lost(json.loads(record.value), format.model_validate_json(record.value)) == []
 

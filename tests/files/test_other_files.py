@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadcrew.files import previews
-from threadcrew.files.names import plain_name, unused_name
 from threadcrew.sandbox.interface import Job
+from threadcrew.sandbox.names import plain_name, unused_name
 from threadcrew.sandbox.paths import check_workspace_path
 
 MAKE = """

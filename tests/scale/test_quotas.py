@@ -102,7 +102,7 @@ async def test_a_refused_message_leaves_nothing_and_is_taken_at_the_stated_time(
         for key in map(str, range(50)):
             await crew.start("coder", "Hi", by=ADA, key=key)
     with pytest.raises(NotFound):
-        await internals(crew).conversation(conversation_id(ADA, key))
+        await internals(crew).store.conversation(conversation_id(ADA, key))
     await asyncio.sleep((raised.value.retry_at - datetime.now(UTC)).total_seconds() + 0.01)
     assert await crew.start("coder", "Hi", by=ADA, key=key)
 

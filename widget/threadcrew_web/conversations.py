@@ -45,7 +45,7 @@ def conversation_routes(
     async def visible(id: str, caller: Caller) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
         with suppress(NotFound):
-            if (await internals(crew).conversation(id)).owner == caller.id or caller.admin:
+            if (await internals(crew).store.conversation(id)).owner == caller.id or caller.admin:
                 return id
         raise NotFound(NO_SUCH_CONVERSATION)
 
@@ -131,7 +131,7 @@ def add_shared_routes(
         conversation: Visible, request_id: str, body: InputAnswer, caller: Caller
     ) -> Accepted:
         """Answer an `input_requested`. A sign-off is an approval, and needs the right to one."""
-        request = await internals(crew).waiting(conversation, request_id, by=caller)
+        request = await internals(crew).reception.waiting(conversation, request_id, by=caller)
         if isinstance(request, InputRequested) and request.kind == "interrupted":
             access.check_may_approve(caller)  # To retry is to approve it again.
         await crew.answer(conversation, request_id, body.choice, by=caller, text=body.text)

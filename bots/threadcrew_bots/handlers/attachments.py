@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from threadcrew.errors import InvalidInput, TooLarge
-from threadcrew.files.names import plain_name, unused_name
 from threadcrew.files.workspace import check_sizes
+from threadcrew.sandbox.names import plain_name, unused_name
 from threadcrew.settings.capacity import Capacity
 from threadcrew.typed_text import as_text
 from threadcrew_bots.failures import RateLimited, Refused, Unreachable

@@ -33,7 +33,7 @@ async def handle_click(crew: Crew, platform: Platform, click: Click) -> Form | s
             )
             return None
         is_denial = action.verb == "revise"
-        waiting = await internals(crew).waiting(
+        waiting = await internals(crew).reception.waiting(
             action.conversation, action.target, by=person, deny=is_denial
         )
         if isinstance(waiting, InputRequested):
@@ -48,7 +48,7 @@ async def handle_click(crew: Crew, platform: Platform, click: Click) -> Form | s
 
 
 async def _stop(crew: Crew, action: Action, person: Person) -> str | None:
-    run = await internals(crew).current_run(action.conversation)
+    run = await internals(crew).runs.current(action.conversation)
     is_this_run = run is not None and str(run.number) == action.target
     if is_this_run and await crew.stop(action.conversation, by=person):
         return None

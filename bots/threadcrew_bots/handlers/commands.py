@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from threadcrew.conversation.events import ApprovalRequested
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotFound
-from threadcrew.inbound.destinations import follower_kind
+from threadcrew.inbound.followers import channel_kind
 from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.store.records import Record, overwrite
 from threadcrew.teams.people import Person
@@ -98,8 +98,8 @@ class Commands:
         return json.loads(record.value) if record else []
 
     async def _status_of(self, id: str) -> str | None:
-        run = await internals(self.crew).current_run(id)
-        follower = await internals(self.crew).records.get(follower_kind(self.platform.name), id)
+        run = await internals(self.crew).runs.current(id)
+        follower = await internals(self.crew).records.get(channel_kind(self.platform.name), id)
         if not (run and follower):
             return None
         state = "at work"

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotAllowed, OverLimit, ThreadcrewError
-from threadcrew.inbound.destinations import Destination, follower
+from threadcrew.inbound.followers import Destination
+from threadcrew.inbound.reception import InboundMessage
 from threadcrew.store.interface import StoreError
-from threadcrew.store.records import keep
 from threadcrew.teams.people import Person
 from threadcrew_bots.failures import Refused, Unavailable, Unreachable
 from threadcrew_bots.handlers.asides import Asides, is_a_pleasantry
@@ -94,7 +94,7 @@ class _Visit:
             return None
         silence = datetime.now(UTC) - tie.heard_at
         is_stale = self._in_place and silence > timedelta(seconds=self._channel.afresh_after)
-        if is_stale and not await internals(self._crew).current_run(tie.conversation):
+        if is_stale and not await internals(self._crew).runs.current(tie.conversation):
             return None
         return tie.conversation
 
@@ -105,7 +105,9 @@ class _Visit:
             if conversation:
                 await self._asides.add(conversation, arrival, aside)
             return True
-        if self._word() or (conversation and await internals(self._crew).current_run(conversation)):
+        if self._word() or (
+            conversation and await internals(self._crew).runs.current(conversation)
+        ):
             return False
         if arrival.addressed:
             return conversation is not None and is_a_pleasantry(arrival)
@@ -148,7 +150,7 @@ class _Visit:
     async def _hand_over(self, person: Person, conversation: str | None) -> str:
         crew, arrival = self._crew, self._arrival
         team, text = arrival.team, arrival.text
-        if not (team or (conversation and await internals(crew).current_run(conversation))):
+        if not (team or (conversation and await internals(crew).runs.current(conversation))):
             team, text = await named_team(crew, text)
         brought = await self._gather(text, conversation)
         text, files, quoted, key = brought.text, brought.files, brought.quoted, self._key()
@@ -161,10 +163,8 @@ class _Visit:
             await self._asides.end(conversation)
         else:
             team = team or self._default_team
-            conversation = await crew.start(
-                team, text, by=person, files=files, key=key, quoted=quoted
-            )
-            await self._have_it_shown(conversation)
+            message = InboundMessage(person, text, files, key, team, quoted, post_to=self._ledger())
+            conversation = await internals(crew).reception.begin(message)
         if self._home:
             await self._threads.tie(self._home, conversation)
         return conversation
@@ -175,9 +175,12 @@ class _Visit:
         for attachment in self._arrival.attachments:
             await brought.fetch(self._platform, attachment)
         id = await internals(self._crew).recipes.start(
-            name, by=person, files=brought.files, key=self._key()
+            name,
+            by=person,
+            files=brought.files,
+            key=self._key(),
+            post_to=self._ledger(is_folded=True),
         )
-        await self._have_it_shown(id, is_folded=True)
         if self._home and not conversation:
             await self._threads.tie(self._home, id)
         return id
@@ -192,19 +195,15 @@ class _Visit:
             await brought.read_thread(self._platform, arrival, aside.since if aside else None)
         return brought
 
-    async def _have_it_shown(self, conversation: str, *, is_folded: bool = False) -> None:
+    def _ledger(self, *, is_folded: bool = False) -> Ledger:
+        """Has a new conversation shown where it was asked for."""
         arrival, origin = self._arrival, self._arrival.origin
         quiet = is_folded or is_quiet(self._crew.settings, self._platform, origin)
         destination = Destination(
             channel=channel_id(self._platform, origin), shows="results" if quiet else "everything"
         )
         place: Place | None = origin.place if self._in_place or origin.place.thread else None
-        ledger = Ledger(destination=destination, place=place, root=arrival.root, asker=origin)
-        record = follower(conversation, destination)
-        await keep(
-            internals(self._crew).records,
-            record.model_copy(update={"value": ledger.model_dump_json()}),
-        )
+        return Ledger(destination=destination, place=place, root=arrival.root, asker=origin)
 
     def _key(self) -> str:
         arrival, name = self._arrival, self._platform.name

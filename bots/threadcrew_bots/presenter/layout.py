@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from rich.filesize import decimal
 
 from threadcrew.conversation.events import File
-from threadcrew.files.names import unused_name
+from threadcrew.sandbox.names import unused_name
 from threadcrew_bots.actions import Action
 from threadcrew_bots.outgoing import (
     MAX_AUTHOR_CHARACTERS,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from threadcrew.inbound.destinations import Showing
+from threadcrew.inbound.followers import ChannelFollower
 from threadcrew.values import Value
 from threadcrew_bots.incoming import Origin
 from threadcrew_bots.outgoing import Place, Post
@@ -31,7 +31,7 @@ class Intent(Value):
     at: datetime
 
 
-class Ledger(Showing):
+class Ledger(ChannelFollower):
     place: Place | None = None
     """Where posts go, once there is such a place."""
     root: str | None = None

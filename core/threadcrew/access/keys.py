@@ -11,7 +11,7 @@ from hmac import compare_digest
 from typing import Literal
 
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
-from threadcrew.inbound.destinations import checked_channel
+from threadcrew.settings.types import checked_channel
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person

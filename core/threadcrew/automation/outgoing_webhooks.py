@@ -18,14 +18,14 @@ from pydantic import Field
 from standardwebhooks import Webhook
 
 from threadcrew.conversation import events as ev
-from threadcrew.conversation.state import State
 from threadcrew.engine.leader import as_leader
 from threadcrew.engine.sweep import Sweep
 from threadcrew.errors import NotFound
+from threadcrew.inbound.followers import WebhookFollower, webhook_kind
 from threadcrew.settings import Settings
 from threadcrew.settings.webhooks import OutgoingWebhook
 from threadcrew.store.interface import Store
-from threadcrew.store.records import Record, Records, keep
+from threadcrew.store.records import Record
 from threadcrew.values import Value
 
 log = logging.getLogger(__name__)
@@ -51,30 +51,11 @@ class Payload(Value):
     data: Happening
 
 
-class _Position(Value):
-    """What a follower knows at its cursor. This is the stored format."""
-
-    team: str = ""
-    requester: str = ""
-    failures: int = 0
-    """Of the event after the cursor."""
-
-
 @dataclass(frozen=True)
 class _Failure:
     why: str
     is_final: bool = False
     retry_after: float = 0
-
-
-async def subscribe(records: Records, settings: Settings, id: str, state: State) -> None:
-    """Each address hears what follows that state, if it does not follow the conversation yet."""
-    run = state.run
-    position = _Position(team=run.team.name, requester=run.requester.id) if run else _Position()
-    for name in settings.outgoing_webhooks:
-        value = position.model_dump_json()
-        follower = Record(kind=_kind(name), name=id, value=value, conversation=id, cursor=state.seq)
-        await keep(records, follower)
 
 
 async def deliver(store: Store, settings: Settings) -> None:
@@ -95,7 +76,8 @@ async def _serve(store: Store, name: str, webhook: OutgoingWebhook) -> None:
         return
     async with client:
         sender = _Sender(store, name, webhook, client, asyncio.Semaphore(REQUESTS_AT_ONCE))
-        await as_leader(store, _kind(name), Sweep(store.records, _kind(name), sender.catch_up).run)
+        kind = webhook_kind(name)
+        await as_leader(store, kind, Sweep(store.records, kind, sender.catch_up).run)
 
 
 @dataclass(frozen=True)
@@ -113,11 +95,11 @@ class _Sender:
 
     async def _send_next(self, follower: Record) -> None:
         """At most one event, so that the cursor is stored after each."""
-        position, cursor = _Position.model_validate_json(follower.value), follower.cursor or 0
+        position, cursor = WebhookFollower.model_validate_json(follower.value), follower.cursor or 0
         events, due_at = await self.store.read(follower.name, cursor, _PAGE + 1), None
         for number, event in enumerate(events[:_PAGE], start=1):
             if isinstance(event, ev.RunStarted):
-                position = _Position(team=event.team.name, requester=event.requester.id)
+                position = WebhookFollower(team=event.team.name, requester=event.requester.id)
             if self._is_wanted(event, position.team, events[number:]):
                 due_at = await self._attempt(follower.name, position, event)
                 failures = position.failures + 1 if due_at else 0
@@ -138,7 +120,9 @@ class _Sender:
             case _:
                 return True
 
-    async def _attempt(self, id: str, position: _Position, event: ev.Event) -> datetime | None:
+    async def _attempt(
+        self, id: str, position: WebhookFollower, event: ev.Event
+    ) -> datetime | None:
         """When to try again, or None if the event is done with."""
         data = Happening(
             conversation=id, team=position.team, requester=position.requester, event=event
@@ -198,7 +182,3 @@ def _message_id(data: Happening) -> str:
     """The same at every attempt. The time tells a log from a deleted one with the same id."""
     named = f"{data.conversation}:{data.event.seq}:{data.event.at.timestamp()}"
     return f"msg_{hashlib.sha256(named.encode()).hexdigest()[:32]}"
-
-
-def _kind(name: str) -> str:
-    return f"webhook.{name}"

@@ -1,7 +1,7 @@
 """Finished runs that are kept under a name, to be run again with no model."""
 
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,8 +11,8 @@ from threadcrew.conversation.events import Recipe, RunFinished
 from threadcrew.conversation.fold import fold
 from threadcrew.effects.context import Context, Services
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
-from threadcrew.inbound.destinations import Destination
-from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.followers import ChannelFollower
+from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.inbound.user_proxy import UserProxy, admit
 from threadcrew.store.records import Record, overwrite
 from threadcrew.teams.library import TeamLibrary
@@ -23,14 +23,12 @@ KIND = "recipe"
 MAX_RECIPES = 2000
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
-Begin = Callable[[Incoming, Destination | None], Awaitable[str]]
-
 
 @dataclass(frozen=True)
 class Recipes:
     _services: Services
     _teams: TeamLibrary
-    _begin: Begin
+    _reception: Reception
 
     async def all(self) -> list[SavedRecipe]:
         records = await self._services.store.records.of_kind(KIND)
@@ -103,7 +101,7 @@ class Recipes:
         by: Person,
         files: Mapping[str, bytes] | None = None,
         key: str | None = None,
-        post_to: Destination | None = None,
+        post_to: ChannelFollower | None = None,
     ) -> str:
         """Runs it in a new conversation, whose id it returns. Only a repair calls a model."""
         saved = await self.get(name)
@@ -112,8 +110,8 @@ class Recipes:
         inputs = _matched(saved.recipe, saved.given, files or {}) | kept
         text = f"Run the recipe {saved.recipe.name}: {saved.task}"
         team = await self._with_todays_people(saved.team)
-        message = Incoming(by, text, inputs, key, team, recipe=saved.recipe)
-        return await self._begin(message, post_to)
+        message = InboundMessage(by, text, inputs, key, team, recipe=saved.recipe, post_to=post_to)
+        return await self._reception.begin(message)
 
     async def _with_todays_people(self, then: Team) -> Team:
         """Who approves is for the team to say as it is now, if it still exists.

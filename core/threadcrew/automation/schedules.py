@@ -6,10 +6,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from threadcrew.access.keys import Keys
 from threadcrew.access.quotas import RATE_PERIOD
+from threadcrew.automation.recipes import Recipes
 from threadcrew.errors import (
     InvalidInput,
     NotAllowed,
@@ -18,18 +19,16 @@ from threadcrew.errors import (
     ThreadcrewError,
     TooLarge,
 )
-from threadcrew.inbound.destinations import results_to
+from threadcrew.inbound.followers import results_to
 from threadcrew.inbound.intake import checked_text
-from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.inbound.user_proxy import admit
+from threadcrew.settings import Settings
 from threadcrew.settings.schedules import Schedule
 from threadcrew.store.interface import StoreError
-from threadcrew.store.records import Conflict, Record
+from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
-
-if TYPE_CHECKING:
-    from threadcrew.crew.internals import Internals
 
 log = logging.getLogger(__name__)
 
@@ -72,10 +71,14 @@ class Listed:
 
 @dataclass(frozen=True)
 class Schedules:
-    _internals: "Internals"
+    _settings: Settings
+    _records: Records
+    _reception: Reception
+    _recipes: Recipes
+    _keys: Keys
 
     async def all(self) -> list[Listed]:
-        return [_listed(record) for record in await self._internals.records.of_kind(KIND)]
+        return [_listed(record) for record in await self._records.of_kind(KIND)]
 
     async def add(self, schedule: Schedule, *, by: Person, key: str | None = None) -> Listed:
         """Its runs are that person's own. The same `key` gives the same schedule."""
@@ -100,7 +103,7 @@ class Schedules:
         is_a_reader = by.channel is not None and by.channel == kept.schedule.post_to
         if not (by.admin or by.id == kept.owner.id or is_a_reader):
             raise NotAllowed(f"Only {kept.owner.name}, or someone in its channel, can remove it.")
-        await self._internals.records.delete(KIND, name)
+        await self._records.delete(KIND, name)
 
     async def pause(self, name: str, *, paused: bool = True) -> None:
         """Ticks that fall in a pause are never made up."""
@@ -114,11 +117,11 @@ class Schedules:
 
     async def adopt_settings(self) -> None:
         """One that is unchanged keeps its next tick, even if that was missed."""
-        wanted = self._internals.settings.schedules
-        stored = {record.name: record for record in await self._internals.records.of_kind(KIND)}
+        wanted = self._settings.schedules
+        stored = {record.name: record for record in await self._records.of_kind(KIND)}
         for name, record in stored.items():
             if name not in wanted and _listed(record).kept.owner is None:
-                await self._internals.records.delete(KIND, name)
+                await self._records.delete(KIND, name)
         for name, schedule in wanted.items():
             record = stored.get(name) or Record(kind=KIND, name=name)
             kept = _listed(record).kept if record.version else None
@@ -132,7 +135,7 @@ class Schedules:
 
         A worker cannot ask at the tick itself, as only a bot reaches the platform.
         """
-        for record in await self._internals.records.due(KIND, before, MAX_SCHEDULES):
+        for record in await self._records.due(KIND, before, MAX_SCHEDULES):
             kept = _listed(record).kept
             if not (kept.owner and kept.owner.id.startswith(f"{platform}:")):
                 continue
@@ -145,12 +148,12 @@ class Schedules:
                 owner = kept.owner.model_copy(update={"groups": groups})
                 value = kept.model_copy(update={"owner": owner}).model_dump_json()
                 with suppress(Conflict):
-                    await self._internals.records.put(record.model_copy(update={"value": value}))
+                    await self._records.put(record.model_copy(update={"value": value}))
 
     async def fire_due(self, now: datetime | None = None) -> None:
         """Any number of workers may do this at once."""
         now = now or _now()
-        for record in await self._internals.records.due(KIND, now, _BATCH):
+        for record in await self._records.due(KIND, now, _BATCH):
             assert record.due_at
             kept = _listed(record).kept
             tick = _latest_tick(kept.schedule, record.due_at, now)
@@ -187,32 +190,29 @@ class Schedules:
             unattended=True,
         )
         to = results_to(schedule.post_to)
-        team = schedule.team or self._internals.settings.default_team
+        team = schedule.team or self._settings.default_team
         if schedule.recipe:
-            team = (await self._internals.recipes.get(schedule.recipe)).team.name
-        await self._internals.keys.must_still_allow(by, "schedule", team)
+            team = (await self._recipes.get(schedule.recipe)).team.name
+        await self._keys.must_still_allow(by, "schedule", team)
         if schedule.recipe:
-            return await self._internals.recipes.start(schedule.recipe, by=by, key=key, post_to=to)
-        return await self._internals.begin(Incoming(by, schedule.task or "", {}, key, team), to)
+            return await self._recipes.start(schedule.recipe, by=by, key=key, post_to=to)
+        message = InboundMessage(by, schedule.task or "", {}, key, team, post_to=to)
+        return await self._reception.begin(message)
 
     async def _check_it_can_start(self, schedule: Schedule, by: Person) -> None:
         if schedule.recipe is None:
             checked_text(schedule.task or "", "The task")
-            await self._internals.teams.refresh()
-            admit(
-                self._internals.teams.get(schedule.team or self._internals.settings.default_team),
-                by,
-            )
+            admit(await self._reception.find_team(schedule.team), by)
             return
-        saved = await self._internals.recipes.get(schedule.recipe)
-        await self._internals.recipes.admit(saved, by)
+        saved = await self._recipes.get(schedule.recipe)
+        await self._recipes.admit(saved, by)
         if saved.given:
             raise InvalidInput(
                 f"That recipe needs {saved.given[0]} each time, so no clock can run it."
             )
 
     async def _record(self, name: str) -> Record:
-        if record := await self._internals.records.get(KIND, name):
+        if record := await self._records.get(KIND, name):
             return record
         raise NotFound(f"There is no schedule {name!r}.")
 
@@ -220,7 +220,7 @@ class Schedules:
         due_at = None if kept.is_paused else kept.schedule.tick_after(after)
         changes = {"value": kept.model_dump_json(), "due_at": due_at}
         owner = {"person": kept.owner and kept.owner.id}
-        await self._internals.records.put(record.model_copy(update=changes | owner))
+        await self._records.put(record.model_copy(update=changes | owner))
 
 
 def _latest_tick(schedule: Schedule, due_at: datetime, now: datetime) -> datetime | None:

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from threadcrew.crew.crew import Crew, internals
-from threadcrew.inbound.destinations import checked_channel
 from threadcrew.monitoring.logs import configure_logging
 from threadcrew.settings import Settings
+from threadcrew.settings.types import checked_channel
 from threadcrew.teams.people import Person
 
 

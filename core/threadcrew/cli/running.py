@@ -119,7 +119,7 @@ async def chat(settings: Settings, team: str | None, resume: str | None) -> None
 
 async def _catch_up(crew: Crew, id: str) -> None:
     """Shows the conversation so far, and takes up a run that was left unfinished."""
-    if (await internals(crew).conversation(id)).swept:
+    if (await internals(crew).store.conversation(id)).swept:
         raise InvalidInput("That conversation belongs to the server. Go on where it began.")
     events = await crew.events(id)
     done = max((event.seq for event in events if isinstance(event, ev.RunFinished)), default=0)

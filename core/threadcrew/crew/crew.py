@@ -18,7 +18,7 @@ from threadcrew.effects.context import Predicate
 from threadcrew.engine.dispatch import Role
 from threadcrew.errors import InvalidInput
 from threadcrew.inbound import intake
-from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.reception import InboundMessage
 from threadcrew.inbound.user_proxy import Verdict
 from threadcrew.models.interface import Model
 from threadcrew.progress import Progress
@@ -115,7 +115,8 @@ class Crew:
 
         Agents read `quoted` as data.
         """
-        return await self._internals.begin(Incoming(by, text, files or {}, key, team, quoted))
+        message = InboundMessage(by, text, files or {}, key, team, quoted)
+        return await self._internals.reception.begin(message)
 
     async def say(
         self,
@@ -129,7 +130,7 @@ class Crew:
         quoted: str = "",
     ) -> None:
         """Joins the current run, or starts one with `team`, by default the conversation's last."""
-        message = Incoming(by, text, files or {}, key, team, quoted)
+        message = InboundMessage(by, text, files or {}, key, team, quoted)
         await self._internals.reception.receive(conversation, message)
 
     async def decide(

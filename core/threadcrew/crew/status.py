@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import aclosing, suppress
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -26,19 +27,47 @@ class RunStatus(Value):
     output: str = Field(default="", description="Then too: from the last program that printed.")
 
 
-async def standing(log: Log, store: Store, id: str, wait: float, after: int) -> RunStatus:
-    now = await _now(log, store, id)
-    if not wait or now.result or (now.awaiting and now.awaiting.seq > after):
-        return now
-    with suppress(TimeoutError):
-        async with asyncio.timeout(wait), aclosing(log.follow(id, now.seq)) as events:
-            async for event in events:
-                is_a_halt = isinstance(
-                    event, ev.ApprovalRequested | ev.InputRequested | ev.RunFinished
-                )
-                if is_a_halt and (now := await _now(log, store, id)).status != "working":
-                    return now
-    return await _now(log, store, id)
+@dataclass(frozen=True)
+class CurrentRun:
+    number: int
+    team: str
+    task: str
+    awaiting: ev.ApprovalRequested | ev.InputRequested | None
+    answer: str
+    """What the team has to show so far, which is never a critic's verdict."""
+
+
+@dataclass(frozen=True)
+class Runs:
+    _log: Log
+    _store: Store
+
+    async def current(self, id: str) -> CurrentRun | None:
+        """The run that is not over, be it at work or waiting for a person."""
+        state = await self._log.state(id)
+        if (run := state.run) is None:
+            return None
+        task = run.task.text if run.task else ""
+        return CurrentRun(state.runs, run.team.name, task, run.awaiting, run.answer)
+
+    async def status(self, id: str, *, wait: float = 0, after: int = 0) -> RunStatus:
+        """Of the latest run, once that is over or needs a person, or `wait` is up.
+
+        A card whose `seq` is not beyond `after` is known to the caller, and ends no wait.
+        """
+        log, store = self._log, self._store
+        now = await _now(log, store, id)
+        if not wait or now.result or (now.awaiting and now.awaiting.seq > after):
+            return now
+        with suppress(TimeoutError):
+            async with asyncio.timeout(wait), aclosing(log.follow(id, now.seq)) as events:
+                async for event in events:
+                    is_a_halt = isinstance(
+                        event, ev.ApprovalRequested | ev.InputRequested | ev.RunFinished
+                    )
+                    if is_a_halt and (now := await _now(log, store, id)).status != "working":
+                        return now
+        return await _now(log, store, id)
 
 
 async def _now(log: Log, store: Store, id: str) -> RunStatus:

@@ -42,6 +42,7 @@ class Dispatch:
         self._queue: SharedQueue | None = None
         self._chores: list[asyncio.Task[None]] = []
         self._lock: FileLock | None = None
+        self.is_server = role != "own"
         self.is_draining = False
 
     async def open(self, keep_time: Chore) -> None:

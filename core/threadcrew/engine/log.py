@@ -68,19 +68,14 @@ class Log:
             observe(stamped)
         return self._remember(id, after, _Bookmark(after.seq, now))
 
-    async def update(
-        self,
-        id: str,
-        decide: Callable[[State], Awaitable[Sequence[Event]]],
-        key: str | None = None,
-    ) -> bool:
+    async def update(self, id: str, decide: Callable[[State], Awaitable[Sequence[Event]]]) -> bool:
         """Appends what `decide` makes of the latest state, asking it again after a conflict."""
         while True:
             state = await self.state(id)
             if not (events := await decide(state)):
                 return False
             try:
-                await self.append(id, state, events, key)
+                await self.append(id, state, events)
             except Conflict:
                 continue
             return True

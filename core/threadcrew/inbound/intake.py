@@ -9,9 +9,9 @@ from threadcrew.agent.replies.python_source import is_more_than_an_example
 from threadcrew.conversation.events import File
 from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput, TooLarge
-from threadcrew.files.names import workspace_names
 from threadcrew.files.previews import as_it_is
 from threadcrew.files.workspace import check_room
+from threadcrew.sandbox.names import workspace_names
 from threadcrew.teams.people import Person
 
 MAX_MESSAGE_CHARACTERS = 200_000

@@ -2,30 +2,32 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from threadcrew.access.quotas import Quotas
-from threadcrew.automation import outgoing_webhooks
-from threadcrew.conversation.events import Event, Recipe
+from threadcrew.conversation.events import ApprovalRequested, Event, InputRequested, Recipe
+from threadcrew.conversation.state import State
 from threadcrew.effects.context import Context, Services
+from threadcrew.engine.dispatch import Dispatch
 from threadcrew.engine.log import Log
-from threadcrew.errors import NotAllowed
+from threadcrew.errors import NotAllowed, SetupError
 from threadcrew.files.previews import needs_parsing
+from threadcrew.files.workspace import check_room
 from threadcrew.inbound import intake
-from threadcrew.inbound.destinations import Destination, follower
+from threadcrew.inbound.followers import ChannelFollower, add_followers
 from threadcrew.inbound.user_proxy import UserProxy, Words, admit
 from threadcrew.store.interface import Conversation, Duplicate
-from threadcrew.store.records import keep
+from threadcrew.store.records import Conflict
+from threadcrew.teams import endings
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
-from threadcrew.text import clip
+from threadcrew.text import clip, suggestion
 
 
 @dataclass(frozen=True)
-class Incoming:
-    """A person's message."""
-
+class InboundMessage:
     by: Person
     text: str
     files: Mapping[str, bytes]
@@ -34,81 +36,109 @@ class Incoming:
     """Who takes it if it starts a run. None stands for the conversation's last team."""
     quoted: str = ""
     recipe: Recipe | None = None
+    post_to: ChannelFollower | None = None
+    """A channel whose bot is to show the conversation."""
 
 
 @dataclass(frozen=True)
 class Reception:
-    log: Log
-    services: Services
-    find_team: Callable[[str | Team | None], Awaitable[Team]]
-    wake: Callable[[Conversation], None]
-    is_server: bool
+    _log: Log
+    _services: Services
+    _teams: TeamLibrary
+    _dispatch: Dispatch
+
+    async def begin(self, message: InboundMessage) -> str:
+        """Makes a conversation for the message, unless it would be refused, and returns its id."""
+        team, by = await self.find_team(message.team), message.by
+        admit(team, by)
+        contents = intake.message_files(message.text, message.files)
+        check_room({}, contents, self._services.settings.workspace)
+        id = intake.conversation_id(by, message.key)
+        now, swept = datetime.now(UTC), self._dispatch.is_server
+        new = Conversation(id=id, team=team.name, owner=by.id, created_at=now, swept=swept)
+        await self.receive(id, replace(message, team=message.team or team.name), new)
+        return id
 
     async def receive(
-        self,
-        id: str,
-        message: Incoming,
-        *,
-        new: Conversation | None = None,
-        post_to: Destination | None = None,
+        self, id: str, message: InboundMessage, new: Conversation | None = None
     ) -> None:
         """Raises OverLimit. A second delivery is neither charged nor refused."""
-        store = self.services.store
+        store, settings = self._services.store, self._services.settings
         contents = intake.message_files(message.text, message.files)
-        if message.key is None or not await self.log.has_key(id, message.key):
-            allowances = Quotas(store, self.services.settings.limits)
-            with suppress(Duplicate):
-                async with allowances.message_from(message.by, needs_model=not message.recipe):
-                    if new:
-                        await store.create(new)
-                    if post_to:
-                        await keep(store.records, follower(id, post_to))
-                    if (settings := self.services.settings).outgoing_webhooks:
-                        state = await self.log.state(id)
-                        await outgoing_webhooks.subscribe(store.records, settings, id, state)
-                    speak = partial(self._speak, message, contents)
-                    await self.act(id, message.by, speak, message.key)
-                return
-        self.wake(await store.conversation(id))
+        if message.key is not None and await self._log.has_key(id, message.key):
+            return self._dispatch.wake(await store.conversation(id))
+        quotas, webhooks = Quotas(store, settings.limits), settings.outgoing_webhooks
+        with suppress(Duplicate):
+            async with quotas.message_from(message.by, needs_model=not message.recipe):
+                if new:
+                    await store.create(new)
+                conversation = await store.conversation(id)
+                while True:
+                    state = await self._log.state(id)
+                    events = await self._events(message, contents, conversation, state)
+                    await add_followers(store.records, id, state, message.post_to, webhooks)
+                    with suppress(Conflict):  # The log has moved on, so decide again.
+                        await self._log.append(id, state, events, message.key)
+                        break
+        return self._dispatch.wake(conversation)
 
     async def act(
-        self,
-        id: str,
-        by: Person,
-        act: Callable[[UserProxy], Awaitable[Sequence[Event]]],
-        key: str | None = None,
+        self, id: str, by: Person, act: Callable[[UserProxy], Awaitable[Sequence[Event]]]
     ) -> bool:
-        """Stores what the person does, with no limit. False if it came to nothing."""
-        record = await self.services.store.conversation(id)
-        acted = await self.log.update(
-            id, lambda state: act(UserProxy(Context(id, state, self.services), by)), key
+        """Stores a decision, an answer or a stop, with no limit. False if it came to nothing."""
+        conversation = await self._services.store.conversation(id)
+        acted = await self._log.update(
+            id, lambda state: act(UserProxy(Context(id, state, self._services), by))
         )
-        self.wake(record)
+        self._dispatch.wake(conversation)
         return acted
 
-    async def _speak(
-        self, message: Incoming, contents: Mapping[str, bytes], proxy: UserProxy
+    async def waiting(
+        self, id: str, card: str, *, by: Person, deny: bool = False
+    ) -> ApprovalRequested | InputRequested:
+        """That approval or request, unless deciding or answering it would be refused."""
+        context = Context(id, await self._log.state(id), self._services)
+        return UserProxy(context, by).waiting(card, deny=deny)
+
+    async def find_team(self, team: str | Team | None) -> Team:
+        """Raises SetupError for one that this process could not run."""
+        if not isinstance(team, Team):
+            await self._teams.refresh()
+            team = self._teams.get(team or self._services.settings.default_team)
+        known = self._services.predicates
+        for each in team.with_subteams():
+            for ending in endings.conditions(each.until):
+                if isinstance(ending, endings.Predicate) and ending.predicate not in known:
+                    raise SetupError(
+                        f"The predicate {ending.predicate!r} is not registered. Pass it to "
+                        f"Crew(predicates=...). {suggestion(ending.predicate, known)}"
+                    )
+        return team
+
+    async def _events(
+        self,
+        message: InboundMessage,
+        contents: Mapping[str, bytes],
+        conversation: Conversation,
+        state: State,
     ) -> Sequence[Event]:
-        state = proxy.context.state
-        wanted = message.team or state.next_team or self.services.settings.default_team
+        """The message joins the run that is under way, or else starts one."""
+        wanted = message.team or state.next_team or self._services.settings.default_team
         next_team = None if state.run else await self.find_team(wanted)
-        if next_team and self.is_server:
-            await self._must_be_swept(proxy.context.conversation)
+        if next_team and self._dispatch.is_server and not conversation.swept:
+            raise NotAllowed(  # No worker would take the run up.
+                "This conversation belongs to the terminal or program that began it. "
+                f"Go on with `threadcrew chat --resume {conversation.id}`, or start a new one."
+            )
         admit(next_team or state.active.team, message.by)
+        context = Context(conversation.id, state, self._services)
         # Pasted code is in the message already, so it needs no preview.
-        uploads = await intake.keep_uploads(proxy.context, contents, previews=bool(message.files))
+        uploads = await intake.keep_uploads(context, contents, previews=bool(message.files))
         quoted = clip(message.quoted, intake.MAX_QUOTED_CHARACTERS)
         quoted = intake.checked_text(quoted, "The quote")
         unparsed = tuple(f.path for f in uploads if needs_parsing(f.path, contents[f.path]))
         words = Words(message.text, uploads, quoted, message.key, unparsed)
+        proxy = UserProxy(context, message.by)
         if next_team is None:
             return proxy.say(words)
         return proxy.begin(next_team, words, by_name=isinstance(wanted, str), recipe=message.recipe)
-
-    async def _must_be_swept(self, id: str) -> None:
-        """No worker would take up a run that a server began in a program's own conversation."""
-        if not (await self.services.store.conversation(id)).swept:
-            raise NotAllowed(
-                "This conversation belongs to the terminal or program that began it. "
-                f"Go on with `threadcrew chat --resume {id}`, or start a new one."
-            )

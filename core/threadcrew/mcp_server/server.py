@@ -14,9 +14,9 @@ from pydantic import ValidationError
 from threadcrew.access.outsiders import for_outsiders
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
-from threadcrew.inbound.destinations import results_to
+from threadcrew.inbound.followers import results_to
 from threadcrew.inbound.intake import checked_text
-from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.reception import InboundMessage
 from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.mcp_server import reports, tools
 from threadcrew.mcp_server.user import User
@@ -105,8 +105,9 @@ class _Handlers:
         files = {it.name: checked_text(it.text, "A file").encode() for it in ask.files or ()}
         if len(files) < len(ask.files or ()):
             raise InvalidInput("Two files have the same name. Give each its own.")
-        message = Incoming(self.caller, ask.task, files, None, teams[tool].name)
-        return await internals(self.crew).begin(message, results_to(self.caller.channel))
+        to = results_to(self.caller.channel)
+        message = InboundMessage(self.caller, ask.task, files, None, teams[tool].name, post_to=to)
+        return await internals(self.crew).reception.begin(message)
 
     async def _read(self, wanted: tools.ReadFile) -> types.CallToolResult:
         id = await self._own(wanted.conversation)
@@ -119,13 +120,13 @@ class _Handlers:
     async def _outcome(self, call: Call, id: str, *, past_a_card: bool = False) -> Answer:
         """`past_a_card` waits for a decision too, or a model would ask as fast as it can."""
         user = self.user if _can_show_a_form(call) else None
-        standing = await internals(self.crew).standing(id)
+        standing = await internals(self.crew).runs.status(id)
         card = standing.awaiting
         is_for_others = (
             card and reports.needs_a_person(card) and not (user and await user.form_for(standing))
         )
         after = standing.seq if past_a_card and is_for_others else 0
-        standing = await internals(self.crew).standing(id, wait=WAIT_SECONDS, after=after)
+        standing = await internals(self.crew).runs.status(id, wait=WAIT_SECONDS, after=after)
         while user and (form := await user.form_for(standing)):
             if call.protocol_version in MODERN_PROTOCOL_VERSIONS:
                 requests = {form.card: types.ElicitRequest(params=form.params)}
@@ -138,7 +139,7 @@ class _Handlers:
             if answer.action == "cancel":
                 break
             await user.settle(id, form.card, answer)
-            standing = await internals(self.crew).standing(id, wait=WAIT_SECONDS)
+            standing = await internals(self.crew).runs.status(id, wait=WAIT_SECONDS)
         return reports.report(standing, self.caller)
 
     async def _take_answers(
@@ -150,12 +151,12 @@ class _Handlers:
             if isinstance(answer, types.ElicitResult) and answer.action != "cancel":
                 await user.settle(id, card, answer)
                 return await self._outcome(call, id)
-        return reports.report(await internals(self.crew).standing(id), self.caller)
+        return reports.report(await internals(self.crew).runs.status(id), self.caller)
 
     async def _own(self, id: str) -> str:
         with suppress(NotFound):
-            is_own = (await internals(self.crew).conversation(id)).owner == self.caller.id
-            if is_own and self._offers((await internals(self.crew).standing(id)).team):
+            is_own = (await internals(self.crew).store.conversation(id)).owner == self.caller.id
+            if is_own and self._offers((await internals(self.crew).runs.status(id)).team):
                 return id
         raise NotFound("You have no such conversation. Pass the one that an ask_ tool gave you.")
 

@@ -43,7 +43,7 @@ class User:
             id, text, choices = card.request_id, card.text, list(card.choices)
             text = "\n\n".join(filter(None, [await self._last_words(standing.id, card), text]))
         try:
-            await internals(self.crew).waiting(standing.id, id, by=self.person)
+            await internals(self.crew).reception.waiting(standing.id, id, by=self.person)
         except (NotAllowed, AlreadySettled):
             return None
         fields = {
@@ -63,7 +63,7 @@ class User:
         decision, comment = str(given.get("decision", "")), str(given.get("comment") or "")
         crew, by = self.crew, self.person
         with suppress(AlreadySettled):
-            waiting = await internals(crew).waiting(conversation, card, by=by)
+            waiting = await internals(crew).reception.waiting(conversation, card, by=by)
             if isinstance(waiting, ev.InputRequested):
                 if answer.action == "accept":
                     await crew.answer(conversation, card, decision, by=by, text=comment)

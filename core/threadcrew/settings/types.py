@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from threadcrew.errors import InvalidInput
 from threadcrew.typed_text import tidy
 
 
@@ -32,3 +33,12 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 Folder = Annotated[Path, AfterValidator(_expand_home)]
 ChannelId = Annotated[str, AfterValidator(_is_a_channel)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+def checked_channel(channel: str | None) -> str | None:
+    try:
+        return None if channel is None else _is_a_channel(channel)
+    except ValueError:
+        raise InvalidInput(
+            "Write a channel as its platform and its ID, such as slack:C024BE91L."
+        ) from None

@@ -7,8 +7,8 @@ import pytest
 from tests.support.threads import for_ever, python
 from threadcrew import tool
 from threadcrew.crew.crew import YOU, internals
-from threadcrew.inbound.destinations import Destination
-from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.followers import ChannelFollower, Destination
+from threadcrew.inbound.reception import InboundMessage
 from threadcrew.testing import ScriptedModel, tool_call
 
 PLOT = (
@@ -188,10 +188,12 @@ async def test_a_tool_call_is_shown_and_approved(office):
 async def test_a_conversation_from_elsewhere_posts_only_what_staff_must_decide(office, chat):
     office.add_team("public", approvers={"not_requester": True})
     await office.open("Hello there.", python("print(6 * 7)"), "It is 42.")
-    to_staff = Destination(channel=chat.channel, shows="approvals")
-    id = await internals(office.crew).begin(Incoming(YOU, "Hello", {}, None, "public"), to_staff)
+    to_staff = ChannelFollower(destination=Destination(channel=chat.channel, shows="approvals"))
+    id = await internals(office.crew).reception.begin(
+        InboundMessage(YOU, "Hello", {}, None, "public", post_to=to_staff)
+    )
     await office.until(lambda: office.model.requests)
-    while await internals(office.crew).current_run(id):
+    while await internals(office.crew).runs.current(id):
         await asyncio.sleep(0.02)
     await office.crew.say(id, "Multiply")
 

@@ -6,8 +6,8 @@ from tests.support.discord.server import DOWNLOAD, EDIT, SEND, START_THREAD
 from tests.support.discord.world import Kind, May
 from tests.support.threads import python
 from threadcrew.crew.crew import YOU, internals
-from threadcrew.inbound.destinations import Destination
-from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.followers import ChannelFollower, Destination
+from threadcrew.inbound.reception import InboundMessage
 
 DONE = "Completed"
 WRITES_A_FILE = python("open('out.txt', 'w').write('x'); print(6 * 7)")
@@ -190,7 +190,9 @@ async def test_a_forum_is_no_destination(server, office, caplog):
     forum = server.add_channel("reports", Kind.FORUM)
     await office.open("One.", "Two.")
     for channel in (forum.id, "general"):
-        to = Destination(channel=f"discord:{channel}")
-        await internals(office.crew).begin(Incoming(YOU, "report", {}, None, None), to)
+        to = ChannelFollower(destination=Destination(channel=f"discord:{channel}"))
+        await internals(office.crew).reception.begin(
+            InboundMessage(YOU, "report", {}, None, None, post_to=to)
+        )
     await server.until(lambda: "A forum takes no plain messages" in caplog.text)
     await server.until(lambda: "'general' is not a Discord channel's ID" in caplog.text)

@@ -102,7 +102,7 @@ async def test_the_message_command_asks_what_to_do_with_a_message(server, office
     assert answer.channel.id == alert.id
     assert all(each in office.prompt() for each in ("Explain this", "disk: 100% used", "0 free"))
     assert (
-        await internals(office.crew).conversation(await conversation_in(office))
+        await internals(office.crew).store.conversation(await conversation_in(office))
     ).team == "analyst"
 
 

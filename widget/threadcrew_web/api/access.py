@@ -12,7 +12,7 @@ from threadcrew.access.outsiders import for_outsiders
 from threadcrew.conversation.events import Event
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotAllowed, NotFound, ThreadcrewError
-from threadcrew.inbound.destinations import Destination, results_to
+from threadcrew.inbound.followers import ChannelFollower, results_to
 from threadcrew.store.interface import StoreError
 from threadcrew.teams.people import Person
 from threadcrew_web.access import Caller, bearer_token, source_of
@@ -61,7 +61,7 @@ class Client:
         return self.person.model_copy(update={"unattended": True}) if self.key else self.person
 
     @property
-    def post_to(self) -> Destination | None:
+    def post_to(self) -> ChannelFollower | None:
         return results_to(self.person.channel)
 
     def has(self, scope: Scope) -> bool:
@@ -99,7 +99,7 @@ class ApiAccess:
     async def visible(self, id: str, client: Client, *, to_act: bool = False) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
         try:
-            is_own = (await internals(self.crew).conversation(id)).owner == client.person.id
+            is_own = (await internals(self.crew).store.conversation(id)).owner == client.person.id
         except NotFound:
             raise NotFound(NO_SUCH_CONVERSATION) from None
         if not (is_own or client.has("read")):
@@ -107,7 +107,7 @@ class ApiAccess:
         if to_act and not (is_own or client.has("approve")):
             raise NotAllowed("This key can read others' conversations, but not act in them.")
         if client.key and client.key.teams:
-            client.must_cover((await internals(self.crew).standing(id)).team)
+            client.must_cover((await internals(self.crew).runs.status(id)).team)
         return id
 
     def show(self, event: Event, to: Person) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from threadcrew.crew.catalogue import MAX_PAGE, Page
 from threadcrew.crew.crew import internals
 from threadcrew.crew.status import RunStatus
 from threadcrew.errors import NotAllowed
-from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.reception import InboundMessage
 from threadcrew.store.index import Status
 from threadcrew.values import Value
 from threadcrew_web.access import guarded_by
@@ -45,8 +45,9 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         team = body.team or (only[0] if len(only) == 1 else crew.settings.default_team)
         client.must_cover(team)
         async with retry.once(internals(crew).records, body) as key:
-            message = Incoming(client.asker, body.text, body.contents(), key, team)
-            id = await internals(crew).begin(message, client.post_to)
+            files, to = body.contents(), client.post_to
+            message = InboundMessage(client.asker, body.text, files, key, team, post_to=to)
+            id = await internals(crew).reception.begin(message)
         return await waiter.standing(id, wait)
 
     @routes.get("")
@@ -97,7 +98,7 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         """Start a new run, or join the one under way."""
         if (
             client.key
-            and (await internals(crew).conversation(conversation)).owner != client.person.id
+            and (await internals(crew).store.conversation(conversation)).owner != client.person.id
         ):
             raise NotAllowed("A key can write only in its own conversations. Start one.")
         async with retry.once(internals(crew).records, body) as key:

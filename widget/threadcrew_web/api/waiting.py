@@ -30,6 +30,6 @@ class Waiter:
     async def standing(self, id: str, wait: float, after: int = 0) -> RunStatus:
         """A server that is stopping answers with what it has."""
         waited = await first_of(
-            internals(self.crew).standing(id, wait=wait, after=after), self.closing.wait()
+            internals(self.crew).runs.status(id, wait=wait, after=after), self.closing.wait()
         )
-        return waited or await internals(self.crew).standing(id)
+        return waited or await internals(self.crew).runs.status(id)

@@ -84,7 +84,7 @@ def add_routes(routes: APIRouter, crew: Crew) -> None:
 
 async def _waiting_in(crew: Crew, conversation: Summary) -> Waiting | None:
     """None if it has been settled or deleted since it was listed."""
-    run = await internals(crew).current_run(conversation.id)
+    run = await internals(crew).runs.current(conversation.id)
     if not (run and (request := run.awaiting)):
         return None
     is_sign_off = isinstance(request, InputRequested) and request.kind == "sign_off"

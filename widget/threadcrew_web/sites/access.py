@@ -18,12 +18,11 @@ from threadcrew.errors import (
     SetupError,
     ThreadcrewError,
 )
-from threadcrew.inbound.destinations import Destination, follower
-from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.followers import ChannelFollower, Destination
+from threadcrew.inbound.reception import InboundMessage
 from threadcrew.inbound.user_proxy import admit
 from threadcrew.settings.web import Site, SiteLimits
 from threadcrew.store.interface import NoFile, StoreError
-from threadcrew.store.records import keep
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.tools import knowledge
@@ -51,13 +50,15 @@ class Refused(NotAllowed):
 class SiteAccess:
     def __init__(self, crew: Crew, name: str, site: Site, limits: SiteLimits | None) -> None:
         self.crew, self.name, self.site = crew, name, site
-        self.identities = Identities(crew, name, site, limits)
+        self.identities = Identities(internals(crew).records, name, site, limits)
         patterns = (re.escape(each).replace(r"\*", r"[a-z0-9.-]+") for each in site.origins)
         self.origins = "|".join(patterns) or "(?!)"
         """A regular expression."""
         self._searches = set(map(knowledge.tool_name, crew.settings.knowledge))
-        channel = site.staff_channel
-        self._staff = Destination(channel=channel, shows="approvals") if channel else None
+        self._staff: ChannelFollower | None = None
+        if site.staff_channel:
+            destination = Destination(channel=site.staff_channel, shows="approvals")
+            self._staff = ChannelFollower(destination=destination)
 
     def check_setup(self) -> None:
         """Raises SetupError now for what every visitor would run into."""
@@ -147,26 +148,28 @@ class SiteAccess:
         team, files = self._chosen(body.team, by), self._files(body, by)
         quoted = await self._looked_up(team, body.text)
         async with uploading(internals(self.crew).records, by, sum(map(len, files.values()))):
-            message = Incoming(by, body.text, files, body.key, team, quoted)
-            id = await internals(self.crew).begin(message, self._staff)
+            message = InboundMessage(
+                by, body.text, files, body.key, team, quoted, post_to=self._staff
+            )
+            id = await internals(self.crew).reception.begin(message)
         await history.remember(self.crew, by, id)
         return id
 
     async def say(self, conversation: str, body: NewMessage, by: Person) -> None:
         await internals(self.crew).teams.refresh()
-        team = self._chosen((await internals(self.crew).conversation(conversation)).team, by)
+        team = self._chosen((await internals(self.crew).store.conversation(conversation)).team, by)
         files, quoted = self._files(body, by), await self._looked_up(team, body.text)
-        if self._staff:  # The site may have had no staff when this conversation began.
-            await keep(internals(self.crew).records, follower(conversation, self._staff))
         async with uploading(internals(self.crew).records, by, sum(map(len, files.values()))):
-            await self.crew.say(
-                conversation, body.text, by=by, files=files, key=body.key, team=team, quoted=quoted
+            # The site may have had no staff when this conversation began.
+            message = InboundMessage(
+                by, body.text, files, body.key, team, quoted, post_to=self._staff
             )
+            await internals(self.crew).reception.receive(conversation, message)
         await history.remember(self.crew, by, conversation)
 
     def _team(self, name: str) -> Team:
         team = knowing_only(internals(self.crew).teams.get(name), self.name)
-        return under_staff(team, self._staff.channel) if self._staff else team
+        return under_staff(team, self.site.staff_channel) if self.site.staff_channel else team
 
     def _is_open_to(self, team: Team, visitor: Person) -> bool:
         try:

@@ -47,7 +47,7 @@ async def past_conversations(crew: Crew, visitor: Person) -> list[Past]:
     listed = []
     for id in json.loads((await _record(crew, visitor)).value):
         with suppress(NotFound):
-            team = (await internals(crew).conversation(id)).team
+            team = (await internals(crew).store.conversation(id)).team
             match await crew.events(id, after=1, limit=1):
                 case [Message(text=text, files=files, at=at)]:
                     title = " ".join(text.split()) or ", ".join(file.path for file in files)

@@ -8,8 +8,8 @@ from datetime import timedelta
 
 from itsdangerous import BadData, TimestampSigner
 
-from threadcrew.crew.crew import Crew, internals
 from threadcrew.settings.web import Site, SiteLimits, Visitors
+from threadcrew.store.records import Record, Records, keep
 from threadcrew.teams.people import Person
 from threadcrew_web.access import network_of
 from threadcrew_web.failures import Unauthenticated
@@ -54,8 +54,8 @@ def is_jwt(token: str) -> bool:
 class Identities:
     """One site's. Its tokens mean nothing to another site or another installation."""
 
-    def __init__(self, crew: Crew, name: str, site: Site, limits: SiteLimits | None) -> None:
-        self._crew = crew
+    def __init__(self, records: Records, name: str, site: Site, limits: SiteLimits | None) -> None:
+        self._records = records
         self._name = name
         self._site = site
         self._limits = limits
@@ -121,5 +121,8 @@ class Identities:
         return TimestampSigner(await self._key(), salt=self._name, digest_method=hashlib.sha256)
 
     async def _key(self) -> str:
-        self._secret = self._secret or await internals(self._crew).secret("visitor-tokens")
+        """Random, and the same for every process of this installation."""
+        if self._secret is None:
+            fresh = Record(kind="secret", name="visitor-tokens", value=secrets.token_urlsafe(32))
+            self._secret = (await keep(self._records, fresh)).value
         return self._secret

@@ -6,8 +6,8 @@ from pydantic import Field
 from threadcrew.access.outsiders import for_outsiders
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotFound, SetupError, ThreadcrewError
-from threadcrew.inbound.destinations import results_to
-from threadcrew.inbound.reception import Incoming
+from threadcrew.inbound.followers import results_to
+from threadcrew.inbound.reception import InboundMessage
 from threadcrew.inbound.user_proxy import admit
 from threadcrew.settings.webhooks import IncomingWebhook
 from threadcrew.store.interface import StoreError
@@ -67,8 +67,8 @@ async def _start(crew: Crew, name: str, webhook: IncomingWebhook, delivery: Deli
     kind = delivery.type[:200].encode(errors="replace").decode()
     files = {file: payload} if team.runs_code and payload else {}
     quoted = f"Event: {kind}\n{text}" if kind else text
-    message = Incoming(by, webhook.task or "", files, key, team.name, quoted)
-    return await internals(crew).begin(message, post_to)
+    message = InboundMessage(by, webhook.task or "", files, key, team.name, quoted, post_to=post_to)
+    return await internals(crew).reception.begin(message)
 
 
 def _sender(name: str, webhook: IncomingWebhook) -> Person:

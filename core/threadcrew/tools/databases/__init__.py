@@ -11,8 +11,8 @@ from typing import Annotated
 from pydantic import Field
 
 from threadcrew.errors import InvalidInput
-from threadcrew.files.names import plain_name
 from threadcrew.models.tool_names import wire_name
+from threadcrew.sandbox.names import plain_name
 from threadcrew.settings import Settings
 from threadcrew.settings.databases import Database
 from threadcrew.threads import in_daemon_thread
