@@ -1,6 +1,7 @@
 """Message rates and daily budgets. Each Crew here stands for a process of its own."""
 
 import asyncio
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,7 +10,8 @@ from tests.support.threads import ADA, BOB, python, talkers, team
 from threadcrew import Person
 from threadcrew.access import quotas
 from threadcrew.crew.crew import YOU, internals
-from threadcrew.errors import NotFound, OverLimit
+from threadcrew.errors import NotAllowed, NotFound, OverLimit
+from threadcrew.inbound import intake
 from threadcrew.inbound.intake import conversation_id
 from threadcrew.testing import Completion, ScriptedModel, Usage
 
@@ -48,6 +50,29 @@ async def test_a_burst_through_two_processes_gets_exactly_the_limit(either_store
     assert (len(refused), sum(each.first for each in refused)) == (7, 1)
     assert "Your limit of 5 messages a minute" in str(refused[0])
     assert await doors[0].start("coder", "Hi", by=BOB)
+
+
+async def test_a_message_is_parsed_once_off_the_loop_and_only_if_its_sender_may_send(
+    threads, monkeypatch
+):
+    parsed, find_code = [], intake.find_code
+
+    def watched(text):
+        parsed.append((text, threading.current_thread() is threading.main_thread()))
+        return find_code(text)
+
+    monkeypatch.setattr(intake, "find_code", watched)
+    crew = await front_door(threads, limits("person", messages_per_minute=2))
+    closed = team(allowed={"people": [ADA.id]})
+    id = await crew.start(closed, "First", by=ADA)
+    await crew.say(id, "Second", by=ADA)
+    await refusal(crew.say(id, "Too many", by=ADA))
+    await refusal(crew.start(closed, "Too many", by=ADA))
+    with pytest.raises(NotAllowed):
+        await crew.say(id, "Not admitted", by=BOB)
+    with pytest.raises(NotAllowed):
+        await crew.start(closed, "Not admitted", by=BOB)
+    assert parsed == [("First", False), ("Second", False)]
 
 
 @pytest.mark.parametrize("where", ["channel", "site"])

@@ -31,10 +31,13 @@ def checked_text(text: str, what: str) -> str:
     return text
 
 
-def message_files(text: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """Checks a message, and returns the files that it brings: those sent, or else pasted code."""
+def check_message(text: str, files: Mapping[str, bytes]) -> None:
     if not checked_text(text, "The message").strip() and not files:
         raise InvalidInput("The message is empty. Write what you would like done.")
+
+
+def message_files(text: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The files that were sent, or else pasted code. The longest message can take a second."""
     if files:
         return dict(zip(workspace_names(files), files.values(), strict=True))
     return {

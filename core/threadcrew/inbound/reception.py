@@ -1,9 +1,11 @@
 """Where what people do comes in: it is counted against their limits, stored, and worked on."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cache, partial
 
 from threadcrew.access.quotas import Quotas
 from threadcrew.conversation.events import ApprovalRequested, Event, InputRequested, Recipe
@@ -51,8 +53,6 @@ class Reception:
         """Makes a conversation for the message, unless it would be refused, and returns its id."""
         team, by = await self.find_team(message.team), message.by
         admit(team, by)
-        contents = intake.message_files(message.text, message.files)
-        check_room({}, contents, self._services.settings.workspace)
         id = intake.conversation_id(by, message.key)
         now, swept = datetime.now(UTC), self._dispatch.is_server
         new = Conversation(id=id, team=team.name, owner=by.id, created_at=now, swept=swept)
@@ -64,18 +64,21 @@ class Reception:
     ) -> None:
         """Raises OverLimit. A second delivery is neither charged nor refused."""
         store, settings = self._services.store, self._services.settings
-        contents = intake.message_files(message.text, message.files)
+        intake.check_message(message.text, message.files)
         if message.key is not None and await self._log.has_key(id, message.key):
             return self._dispatch.wake(await store.conversation(id))
         quotas, webhooks = Quotas(store, settings.limits), settings.outgoing_webhooks
+        # Put off until the sender is within their limits and admitted, and then done once.
+        read_files = cache(partial(intake.message_files, message.text, message.files))
         with suppress(Duplicate):
             async with quotas.message_from(message.by, needs_model=not message.recipe):
                 if new:
+                    check_room({}, await asyncio.to_thread(read_files), settings.workspace)
                     await store.create(new)
                 conversation = await store.conversation(id)
                 while True:
                     state = await self._log.state(id)
-                    events = await self._events(message, contents, conversation, state)
+                    events = await self._events(message, read_files, conversation, state)
                     await add_followers(store.records, id, state, message.post_to, webhooks)
                     with suppress(Conflict):  # The log has moved on, so decide again.
                         await self._log.append(id, state, events, message.key)
@@ -118,7 +121,7 @@ class Reception:
     async def _events(
         self,
         message: InboundMessage,
-        contents: Mapping[str, bytes],
+        read_files: Callable[[], Mapping[str, bytes]],
         conversation: Conversation,
         state: State,
     ) -> Sequence[Event]:
@@ -132,6 +135,7 @@ class Reception:
             )
         admit(next_team or state.active.team, message.by)
         context = Context(conversation.id, state, self._services)
+        contents = await asyncio.to_thread(read_files)
         # Pasted code is in the message already, so it needs no preview.
         uploads = await intake.keep_uploads(context, contents, previews=bool(message.files))
         quoted = clip(message.quoted, intake.MAX_QUOTED_CHARACTERS)
