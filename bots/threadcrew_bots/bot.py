@@ -10,13 +10,13 @@ from threadcrew.engine.leader import as_leader
 from threadcrew.engine.racing import first_of
 from threadcrew.engine.sweep import Sweep
 from threadcrew.inbound.followers import channel_kind
+from threadcrew.inbound.user_proxy import teams_open_to
 from threadcrew.store.records import Record
 from threadcrew.teams.team import Team
 from threadcrew_bots.actions import opens_a_form
-from threadcrew_bots.handlers.clicks import handle_click
-from threadcrew_bots.handlers.commands import teams_open_to
+from threadcrew_bots.handlers.clicks import ClickHandler
 from threadcrew_bots.handlers.inbox import Inbox
-from threadcrew_bots.handlers.messages import Desk
+from threadcrew_bots.handlers.messages import MessageHandler
 from threadcrew_bots.handlers.owners import keep_groups_fresh
 from threadcrew_bots.handlers.places import default_team
 from threadcrew_bots.incoming import Arrival, Click, Origin
@@ -33,11 +33,22 @@ class Bot:
     opens_a_form = staticmethod(opens_a_form)
 
     def __init__(self, crew: Crew, platform: Platform) -> None:
-        self._crew, self._platform = crew, platform
-        self._pacer = Pacer()
-        self._desk = Desk(crew, platform)
-        self._inbox = Inbox(crew, platform, self._handle)
-        self._showing = Sweep(internals(crew).records, channel_kind(platform.name), self._show)
+        parts = internals(crew)
+        self._crew, self._platform, self._pacer = crew, platform, Pacer()
+        self._store, self._teams, self._schedules = parts.store, parts.teams, parts.schedules
+        self._messages = MessageHandler(
+            crew,
+            platform,
+            parts.records,
+            parts.teams,
+            parts.reception,
+            parts.runs,
+            parts.recipes,
+            parts.schedules,
+        )
+        self._clicks = ClickHandler(crew, platform, parts.reception, parts.runs, parts.recipes)
+        self._inbox = Inbox(crew.settings, parts.records, platform, self._handle)
+        self._showing = Sweep(parts.records, channel_kind(platform.name), self._show)
 
     async def receive(self, arrival: Arrival) -> None:
         """Stores it, if it is for us. Acknowledge it only once this has returned."""
@@ -55,19 +66,19 @@ class Bot:
 
         Whatever was written there in the last three days can safely be received again.
         """
-        ties = await Threads(internals(self._crew).records, self._platform.name).all()
+        ties = await Threads(self._store.records, self._platform.name).all()
         ties.sort(key=lambda tie: tie.heard_at, reverse=True)
         return {tie.place: tie.heard_at for tie in ties}
 
     async def teams(self, origin: Origin) -> list[Team]:
         """Those open to that person there, the default first. Raises NotAllowed."""
-        teams = await teams_open_to(self._crew, await self._platform.person(origin))
+        teams = await teams_open_to(self._teams, await self._platform.person(origin))
         default = default_team(self._crew.settings, self._platform, origin).casefold()
         return sorted(teams, key=lambda team: team.name.casefold() != default)
 
     async def click(self, click: Click) -> Form | str | None:
         """A form to open, a refusal in plain text for that person alone, or None for done."""
-        answer = await handle_click(self._crew, self._platform, click)
+        answer = await self._clicks.handle(click)
         self._showing.nudge()
         return answer
 
@@ -80,17 +91,18 @@ class Bot:
         async def work() -> None:
             await first_of(self._sweep(), beside() if beside else asyncio.Event().wait())
 
-        await as_leader(internals(self._crew).store, self._platform.name, work)
+        await as_leader(self._store, self._platform.name, work)
 
     async def _sweep(self) -> None:
         async with asyncio.TaskGroup() as sweeps:
             sweeps.create_task(self._inbox.sweep.run())
             sweeps.create_task(self._showing.run())
-            sweeps.create_task(keep_groups_fresh(self._crew, self._platform))
+            sweeps.create_task(keep_groups_fresh(self._schedules, self._platform))
 
     async def _handle(self, arrival: Arrival) -> None:
-        await self._desk.handle(arrival)
+        await self._messages.handle(arrival)
         self._showing.nudge()
 
     async def _show(self, follower: Record) -> None:
-        await Presenter(self._crew, self._platform, self._pacer, follower).catch_up()
+        records = self._store.records
+        await Presenter(self._crew, records, self._platform, self._pacer, follower).catch_up()

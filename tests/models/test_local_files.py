@@ -15,8 +15,8 @@ import pytest
 
 from tests.models.asking import RecordedProgress
 from threadcrew.models.interface import ModelError
-from threadcrew.models.local.cache import find_gguf
 from threadcrew.models.local.demo import FIRST_CHOICE, SECOND_CHOICE, choose_demo_model
+from threadcrew.models.local.find import find_gguf
 
 MODEL = b"GGUF" + random.Random(0).randbytes(300_000)
 WEIGHTS = np.arange(32 * 32, dtype="<f4").reshape(32, 32) // 32  # Each row holds its number.
@@ -120,7 +120,7 @@ def test_a_file_that_changed_on_the_hub_is_not_joined_to_the_old_half(hub, find)
 def test_a_second_process_waits_and_takes_over_from_a_killed_one(hub, find, tmp_path, progress):
     hub.stop_at, hub.hangs = 200_000, True
     program = (
-        "import sys, pathlib; from threadcrew.models.local.cache import Progress, find_gguf;"
+        "import sys, pathlib; from threadcrew.models.local.find import Progress, find_gguf;"
         "find_gguf('local/acme/tiny', pathlib.Path(sys.argv[1]), Progress())"
     )
     first = subprocess.Popen([sys.executable, "-c", program, tmp_path / "cache"])

@@ -17,7 +17,7 @@ from tests.support.providers import OpenAIServer
 from tests.support.services import SHARED_CACHE_DIR, unavailable
 from tests.support.threads import team
 from threadcrew.models.interface import ModelError, PromptTooLong
-from threadcrew.models.local.cache import find_gguf
+from threadcrew.models.local.find import find_gguf
 from threadcrew.models.local.server import LocalServer
 from threadcrew.progress import Progress
 

@@ -180,7 +180,8 @@ async def test_deleting_cancels_the_work_of_another_process(either_store, thread
 
 async def test_whoever_waits_for_a_deleted_run_is_told(threads):
     thread = await threads.begin("coder", "Hi", Gate())
-    events = Responder(thread.crew, thread.id, ADA).events()
+    parts = internals(thread.crew)
+    events = Responder(parts.reception, parts.log, parts.store, thread.id, ADA).events()
     await anext(events)
     await thread.crew.delete(thread.id)
     with pytest.raises(NotFound, match="deleted before its run ended"):

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 
 from threadcrew.adapters import ServeOptions
-from threadcrew.crew.crew import Crew
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotFound
 from threadcrew.settings.web import DEMO_SITE
 from threadcrew_web.api.routes import add_api
@@ -40,7 +40,7 @@ def create_app(
     options: ServeOptions | None = None,
 ) -> FastAPI:
     """The web application of a started crew. Setting `closing` ends every event stream."""
-    closing = closing or asyncio.Event()
+    closing, parts = closing or asyncio.Event(), internals(crew)
     app = FastAPI(
         title="Threadcrew",
         version=version("threadcrew"),
@@ -52,15 +52,16 @@ def create_app(
     answer_failures_as_json(app)
     app.add_middleware(RequestMetrics)
 
-    app.include_router(health_routes(crew, options.states if options else {}))
+    app.include_router(health_routes(crew.settings, parts.ready, options.states if options else {}))
     add_api(app, crew, closing)
-    app.include_router(webhook_routes(crew))
+    app.include_router(webhook_routes(crew.settings, parts.teams, parts.reception, parts.recipes))
     app.include_router(platform_routes(options.receivers if options else {}))
     app.router.routes += asset_routes(widget_scripts())
     add_console(app, crew, closing)
 
+    for_sites = (crew, parts.store, parts.teams, parts.reception)
     for name, site in crew.settings.sites.items():
-        access = SiteAccess(crew, name, site, site.limits)
+        access = SiteAccess(*for_sites, name, site, site.limits)
         access.check_setup()
         app.mount(f"/widget/{name}", site_app(access, closing))
     if demo == "off":
@@ -71,7 +72,7 @@ def create_app(
             raise NotFound(DEMO_IS_OFF)
 
     else:
-        access = DemoAccess(crew, demo)
+        access = DemoAccess(*for_sites, demo)
         app.router.routes += asset_routes(DEMO_PAGE, admit=access.admit)
         app.mount(f"/widget/{DEMO_SITE}", site_app(access, closing))
 

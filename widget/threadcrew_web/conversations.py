@@ -10,8 +10,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 
 from threadcrew.conversation.events import InputRequested
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
 from threadcrew.errors import NotAllowed, NotFound
+from threadcrew.inbound.reception import Reception
+from threadcrew.store.interface import Store
 from threadcrew_web.access import Access, Caller, Gate, guarded_by
 from threadcrew_web.bodies import (
     Accepted,
@@ -34,18 +36,19 @@ MAX_SEQ = 2**53
 
 def conversation_routes(
     crew: Crew,
+    store: Store,
+    reception: Reception,
     access: Access,
     closing: asyncio.Event,
-    prefix: str = "",
     *,
     is_revocable: bool = False,
 ) -> APIRouter:
-    routes = APIRouter(prefix=f"{prefix}/conversations", route_class=guarded_by(access))
+    routes = APIRouter(prefix="/conversations", route_class=guarded_by(access))
 
     async def visible(id: str, caller: Caller) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
         with suppress(NotFound):
-            if (await internals(crew).store.conversation(id)).owner == caller.id or caller.admin:
+            if (await store.conversation(id)).owner == caller.id or caller.admin:
                 return id
         raise NotFound(NO_SUCH_CONVERSATION)
 
@@ -60,13 +63,14 @@ def conversation_routes(
         await access.say(conversation, body, caller)
         return Accepted()
 
-    add_shared_routes(routes, crew, access, closing, visible, is_revocable=is_revocable)
+    add_shared_routes(routes, crew, reception, access, closing, visible, is_revocable=is_revocable)
     return routes
 
 
 def add_shared_routes(
     routes: APIRouter,
     crew: Crew,
+    reception: Reception,
     access: Gate,
     closing: asyncio.Event,
     visible: Callable[..., Awaitable[str]],
@@ -131,7 +135,7 @@ def add_shared_routes(
         conversation: Visible, request_id: str, body: InputAnswer, caller: Caller
     ) -> Accepted:
         """Answer an `input_requested`. A sign-off is an approval, and needs the right to one."""
-        request = await internals(crew).reception.waiting(conversation, request_id, by=caller)
+        request = await reception.waiting(conversation, request_id, by=caller)
         if isinstance(request, InputRequested) and request.kind == "interrupted":
             access.check_may_approve(caller)  # To retry is to approve it again.
         await crew.answer(conversation, request_id, body.choice, by=caller, text=body.text)

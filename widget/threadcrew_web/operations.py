@@ -1,20 +1,24 @@
 """The routes for a load balancer and for Prometheus."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
-from threadcrew.crew.crew import Crew, internals
 from threadcrew.monitoring import probes
 from threadcrew.monitoring.scrubbing import Scrubber
+from threadcrew.settings import Settings
 from threadcrew_web.access import Gate, guarded_by
 from threadcrew_web.failures import ErrorAnswer
 
 
-def health_routes(crew: Crew, states: Mapping[str, Callable[[], str]]) -> APIRouter:
+def health_routes(
+    settings: Settings,
+    ready: Callable[[], Awaitable[None]],
+    states: Mapping[str, Callable[[], str]],
+) -> APIRouter:
     routes = APIRouter()
-    scrub = Scrubber(crew.settings)
+    scrub = Scrubber(settings)
 
     @routes.get("/healthz")
     async def health() -> Response:
@@ -24,7 +28,7 @@ def health_routes(crew: Crew, states: Mapping[str, Callable[[], str]]) -> APIRou
     @routes.get("/readyz", responses={503: {"model": ErrorAnswer}})
     async def readiness() -> Response:
         """Whether it can take requests now and, if not, why."""
-        return await probes.readiness(internals(crew).ready, scrub)
+        return await probes.readiness(ready, scrub)
 
     return routes
 

@@ -34,7 +34,7 @@ _FINAL_CLOSES = {
 
 class Connection:
     def __init__(self, crew: Crew) -> None:
-        self._crew, self._settings = crew, crew.settings
+        self._settings, self._records = crew.settings, internals(crew).records
         self._platform = DiscordPlatform(crew.settings)
         self.bot = Bot(crew, self._platform)
         self.state = "standing by"
@@ -58,7 +58,7 @@ class Connection:
         async def setup_hook() -> None:
             nonlocal access
             assert client.application is not None
-            access = Access(self._settings, internals(self._crew).records, client.application.id)
+            access = Access(self._settings, self._records, client.application.id)
             if client.application.interactions_endpoint_url:
                 log.error("%s", library.ENDPOINT_IS_SET)
             await interactions.sync()
@@ -93,7 +93,7 @@ class Connection:
             if self.state.startswith("connected"):
                 self.state = "reconnecting"
 
-        return Listener(self._crew, self.bot, self._platform, client)
+        return Listener(self._settings, self._records, self.bot, self._platform, client)
 
     async def _hold(self) -> None:
         self.state = "connecting"

@@ -10,10 +10,10 @@ from functools import partial
 import discord
 from discord.utils import snowflake_time, time_snowflake
 
-from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import ThreadcrewError
+from threadcrew.settings import Settings
 from threadcrew.store.interface import StoreError
-from threadcrew.store.records import Conflict, Record, keep, overwrite
+from threadcrew.store.records import Conflict, Record, Records, keep, overwrite
 from threadcrew_bots.bot import Bot
 from threadcrew_bots.discord import reading
 from threadcrew_bots.discord.client import servers_arrived
@@ -48,10 +48,15 @@ class Listener:
     """The mark is the id of a message up to which all have been heard. Ids grow with time."""
 
     def __init__(
-        self, crew: Crew, bot: Bot, platform: DiscordPlatform, client: discord.Client
+        self,
+        settings: Settings,
+        records: Records,
+        bot: Bot,
+        platform: DiscordPlatform,
+        client: discord.Client,
     ) -> None:
-        self._crew, self._bot, self._platform = crew, bot, platform
-        self._threads = Threads(internals(crew).records, platform.name)
+        self._settings, self._records, self._bot, self._platform = settings, records, bot, platform
+        self._threads = Threads(self._records, platform.name)
         self._work = asyncio.Queue[Callable[[], Awaitable[None]]]()
         self._first_mark = time_snowflake(datetime.now(UTC))  # For the first start of all.
         self._mark = self._stored_mark = 0
@@ -115,7 +120,7 @@ class Listener:
         return arrival
 
     def _is_a_crew_channel(self, origin: Origin) -> bool:
-        return self._crew.settings.channel(f"discord:{origin.place.channel}").crew_channel
+        return self._settings.channel(f"discord:{origin.place.channel}").crew_channel
 
     async def _seems_for_us(self, arrival: Arrival) -> bool:
         place = arrival.origin.place
@@ -131,16 +136,14 @@ class Listener:
         where = server if server and not access.works_in(int(server)) else id_of(origin.place)
         name, until = f"{where}/{within.total_seconds():g}", datetime.now(UTC) + within
         with suppress(Conflict):
-            await internals(self._crew).records.put(
-                Record(kind="discord.told", name=name, expires_at=until)
-            )
+            await self._records.put(Record(kind="discord.told", name=name, expires_at=until))
             with suppress(ThreadcrewError):
                 await self._platform.whisper(origin, text)
 
     async def _catch_up(self) -> None:
         await servers_arrived(self._client)
         session, now = await self._platform.session(), datetime.now(UTC)
-        kept = await keep(internals(self._crew).records, self._record(self._first_mark))
+        kept = await keep(self._records, self._record(self._first_mark))
         self._stored_mark = int(kept.value)
         after = max(self._mark, self._stored_mark, time_snowflake(now - MAX_ABSENCE))
         self._caught_up_to.clear()
@@ -184,7 +187,7 @@ class Listener:
                 self._caught_up_to[id] = message.id
 
     async def _store_mark(self) -> None:
-        await overwrite(internals(self._crew).records, self._record(self._mark))
+        await overwrite(self._records, self._record(self._mark))
         self._stored_mark = self._mark
 
     def _record(self, mark: int) -> Record:

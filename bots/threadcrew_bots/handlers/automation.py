@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.automation.recipes import Recipes
+from threadcrew.automation.schedules import Schedules
 from threadcrew.errors import InvalidInput
 from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.settings.schedules import Schedule
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew_bots.handlers.commands import named_team
 from threadcrew_bots.presenter.markdown import code_span, literal, one_line
@@ -29,21 +31,19 @@ _SCHEDULE = re.compile(
 _WITH_A_NAME = re.compile(r"(?P<verb>run|forget|unschedule)\s+`?(?P<name>[\w.-]+)`?", re.IGNORECASE)
 
 
-async def recipe_to_run(crew: Crew, text: str) -> str | None:
+async def recipe_to_run(recipes: Recipes, text: str) -> str | None:
     """`run NAME`. Where no recipe has that name, the words are a task like any other."""
     found = _WITH_A_NAME.fullmatch(text.strip())
-    if (
-        found
-        and found["verb"].lower() == "run"
-        and await internals(crew).recipes.find(found["name"])
-    ):
+    if found and found["verb"].lower() == "run" and await recipes.find(found["name"]):
         return found["name"]
     return None
 
 
 @dataclass(frozen=True)
-class Routines:
-    crew: Crew
+class AutomationCommands:
+    recipes: Recipes
+    schedules: Schedules
+    teams: TeamLibrary
     person: Person
     command: str
     default_team: str
@@ -59,14 +59,10 @@ class Routines:
             return await self._schedule(found, key)
         found = _WITH_A_NAME.fullmatch(text)
         if found and found["verb"].lower() == "unschedule":
-            await internals(self.crew).schedules.remove(found["name"], by=self.person)
+            await self.schedules.remove(found["name"], by=self.person)
             return f"The schedule {code_span(found['name'])} is removed."
-        if (
-            found
-            and found["verb"].lower() == "forget"
-            and await internals(self.crew).recipes.find(found["name"])
-        ):
-            await internals(self.crew).recipes.delete(found["name"], by=self.person)
+        if found and found["verb"].lower() == "forget" and await self.recipes.find(found["name"]):
+            await self.recipes.delete(found["name"], by=self.person)
             return f"The recipe {code_span(found['name'])} is deleted."
         return None
 
@@ -75,7 +71,7 @@ class Routines:
         lines = [
             f"- {code_span(saved.recipe.name)}, saved by {literal(saved.recipe.saved_by)}. "
             f"Inputs: {literal('; '.join(saved.inputs) or 'none')}."
-            for saved in await internals(self.crew).recipes.all()
+            for saved in await self.recipes.all()
             if is_admitted(saved.team, self.person)
         ]
         return "\n".join(lines) or "There are no recipes. Use Save as recipe under a finished run."
@@ -83,7 +79,7 @@ class Routines:
     async def _schedules(self) -> str:
         lines = [
             f"- {code_span(each.name)} {literal(one_line(each.in_words, 500))}"
-            for each in await internals(self.crew).schedules.all()
+            for each in await self.schedules.all()
             if each.kept.schedule.post_to == self.person.channel
         ]
         example = f"`{self.command} schedule 0 9 * * MON Europe/Berlin TASK`"
@@ -96,7 +92,7 @@ class Routines:
         if (named := _WITH_A_NAME.fullmatch(what)) and named["verb"].lower() == "run":
             to_do = {"recipe": named["name"]}
         else:
-            team, task = await named_team(self.crew, what)
+            team, task = await named_team(self.teams, what)
             to_do = {"team": team or self.default_team, "task": task}
         when = {"cron": found["cron"], "timezone": found["zone"] or "UTC"}
         try:
@@ -105,7 +101,7 @@ class Routines:
             remedy = invalid.errors()[0]["msg"].removeprefix("Value error, ")
             raise InvalidInput(f"That is not a schedule: {remedy}") from None
         name = hashlib.sha256(key.encode()).hexdigest()[:8]
-        added = await internals(self.crew).schedules.add(schedule, by=self.person, key=name)
+        added = await self.schedules.add(schedule, by=self.person, key=name)
         return (
             f"Scheduled: {literal(added.in_words)}\n\nTo end it: `{self.command} unschedule {name}`"
         )

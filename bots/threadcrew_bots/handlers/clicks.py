@@ -1,10 +1,14 @@
 """What a click or a filled-in form does. Who may do it is the core's decision."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
+from threadcrew.automation.recipes import Recipes
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
+from threadcrew.crew.status import Runs
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
+from threadcrew.inbound.reception import Reception
 from threadcrew.teams.people import Person
 from threadcrew_bots.actions import Action
 from threadcrew_bots.handlers import editing
@@ -16,103 +20,100 @@ from threadcrew_bots.presenter.markdown import literal, one_line
 _WORDS = "words"
 
 
-async def handle_click(crew: Crew, platform: Platform, click: Click) -> Form | str | None:
-    try:
-        action, person = Action.read(click.value), await platform.person(click.origin)
-        if action.verb == "stop":
-            return await _stop(crew, action, person)
-        if action.verb == "save":
-            return await _save(crew, platform, action, person, click)
-        if action.verb in ("approve", "rest", "deny"):
-            await crew.decide(
-                action.conversation,
-                action.target,
-                "deny" if action.verb == "deny" else "approve",
-                by=person,
-                rest_of_run=action.verb == "rest",
+@dataclass(frozen=True)
+class ClickHandler:
+    crew: Crew
+    platform: Platform
+    reception: Reception
+    runs: Runs
+    recipes: Recipes
+
+    async def handle(self, click: Click) -> Form | str | None:
+        try:
+            action, person = Action.read(click.value), await self.platform.person(click.origin)
+            if action.verb == "stop":
+                return await self._stop(action, person)
+            if action.verb == "save":
+                return await self._save(action, person, click)
+            if action.verb in ("approve", "rest", "deny"):
+                await self.crew.decide(
+                    action.conversation,
+                    action.target,
+                    "deny" if action.verb == "deny" else "approve",
+                    by=person,
+                    rest_of_run=action.verb == "rest",
+                )
+                return None
+            is_denial = action.verb == "revise"
+            waiting = await self.reception.waiting(
+                action.conversation, action.target, by=person, deny=is_denial
             )
+            if isinstance(waiting, InputRequested):
+                return await self._answer(waiting, action, person, click)
+            if is_denial:
+                return await self._ask_for_changes(action, person, click)
+            return await self._edit(waiting, action, person, click)
+        except NotFound:
+            return "This conversation has been deleted. Ask again to start a new one."
+        except ThreadcrewError as error:
+            return str(error)
+
+    async def _stop(self, action: Action, person: Person) -> str | None:
+        run = await self.runs.current(action.conversation)
+        is_this_run = run is not None and str(run.number) == action.target
+        if is_this_run and await self.crew.stop(action.conversation, by=person):
             return None
-        is_denial = action.verb == "revise"
-        waiting = await internals(crew).reception.waiting(
-            action.conversation, action.target, by=person, deny=is_denial
-        )
-        if isinstance(waiting, InputRequested):
-            return await _answer(crew, waiting, action, person, click)
-        if is_denial:
-            return await _ask_for_changes(crew, action, person, click)
-        return await _edit(crew, platform, waiting, action, person, click)
-    except NotFound:
-        return "This conversation has been deleted. Ask again to start a new one."
-    except ThreadcrewError as error:
-        return str(error)
+        return "That run is already over."
 
-
-async def _stop(crew: Crew, action: Action, person: Person) -> str | None:
-    run = await internals(crew).runs.current(action.conversation)
-    is_this_run = run is not None and str(run.number) == action.target
-    if is_this_run and await crew.stop(action.conversation, by=person):
+    async def _save(self, action: Action, person: Person, click: Click) -> Form | None:
+        run = int(action.target)
+        if click.fields is None:
+            await self.recipes.draft(action.conversation, by=person, run=run)
+            return _one_box(click, "Save as a recipe", "Its name. It will run without asking.")
+        name = click.fields.get(_WORDS, "")
+        saved = await self.recipes.save(action.conversation, name, by=person, run=run)
+        name, command = saved.recipe.name, self.platform.command
+        inputs = literal("; ".join(saved.inputs) or "none")
+        with suppress(ThreadcrewError):  # It is saved, whether or not that can be said.
+            await self.platform.whisper(
+                click.origin,
+                f"Saved `{name}`. Inputs: {inputs}. Run it with "
+                f"`{command} run {name}`, or by the clock with "
+                f"`{command} schedule 0 9 * * MON run {name}`.",
+            )
         return None
-    return "That run is already over."
 
+    async def _answer(
+        self, asked: InputRequested, action: Action, person: Person, click: Click
+    ) -> Form | None:
+        if action.verb == "write" and click.fields is None:
+            if asked.kind == "question":
+                return _one_box(click, "Answer the team", one_line(asked.text, 45))
+            return _one_box(click, "Ask for changes", "What should change?")
+        choice = dict(enumerate(asked.choices)).get(action.choice)
+        text = (click.fields or {}).get(_WORDS)
+        await self.crew.answer(action.conversation, action.target, choice, by=person, text=text)
+        return None
 
-async def _save(
-    crew: Crew, platform: Platform, action: Action, person: Person, click: Click
-) -> Form | None:
-    run = int(action.target)
-    if click.fields is None:
-        await internals(crew).recipes.draft(action.conversation, by=person, run=run)
-        return _one_box(click, "Save as a recipe", "Its name. It will run without asking.")
-    name = click.fields.get(_WORDS, "")
-    saved = await internals(crew).recipes.save(action.conversation, name, by=person, run=run)
-    name, command = saved.recipe.name, platform.command
-    with suppress(ThreadcrewError):  # It is saved, whether or not that can be said.
-        await platform.whisper(
-            click.origin,
-            f"Saved `{name}`. Inputs: {literal('; '.join(saved.inputs) or 'none')}. Run it with "
-            f"`{command} run {name}`, or by the clock with "
-            f"`{command} schedule 0 9 * * MON run {name}`.",
-        )
-    return None
+    async def _ask_for_changes(self, action: Action, person: Person, click: Click) -> Form | None:
+        if click.fields is None:
+            return _one_box(click, "Ask for changes", "What should change?")
+        if not (reason := click.fields.get(_WORDS, "").strip()):
+            raise InvalidInput("Write what should change. To end the run instead, use Deny.")
+        await self.crew.decide(action.conversation, action.target, "deny", by=person, reason=reason)
+        return None
 
-
-async def _answer(
-    crew: Crew, asked: InputRequested, action: Action, person: Person, click: Click
-) -> Form | None:
-    if action.verb == "write" and click.fields is None:
-        if asked.kind == "question":
-            return _one_box(click, "Answer the team", one_line(asked.text, 45))
-        return _one_box(click, "Ask for changes", "What should change?")
-    choice = dict(enumerate(asked.choices)).get(action.choice)
-    text = (click.fields or {}).get(_WORDS)
-    await crew.answer(action.conversation, action.target, choice, by=person, text=text)
-    return None
-
-
-async def _ask_for_changes(crew: Crew, action: Action, person: Person, click: Click) -> Form | None:
-    if click.fields is None:
-        return _one_box(click, "Ask for changes", "What should change?")
-    if not (reason := click.fields.get(_WORDS, "").strip()):
-        raise InvalidInput("Write what should change. To end the run instead, use Deny.")
-    await crew.decide(action.conversation, action.target, "deny", by=person, reason=reason)
-    return None
-
-
-async def _edit(
-    crew: Crew,
-    platform: Platform,
-    card: ApprovalRequested,
-    action: Action,
-    person: Person,
-    click: Click,
-) -> Form | None:
-    if card.proposal is None:
-        raise InvalidInput("A tool call cannot be edited. Use Ask for changes.")
-    if click.fields is None:
-        fields = editing.fields(platform, card.proposal)
-        return Form(value=click.value, title="Edit the code", submit="Run this", fields=fields)
-    code = editing.edited(platform, card.proposal, click.fields)
-    await crew.decide(action.conversation, action.target, "approve", by=person, code=code)
-    return None
+    async def _edit(
+        self, card: ApprovalRequested, action: Action, person: Person, click: Click
+    ) -> Form | None:
+        if card.proposal is None:
+            raise InvalidInput("A tool call cannot be edited. Use Ask for changes.")
+        if click.fields is None:
+            fields = editing.fields(self.platform, card.proposal)
+            return Form(value=click.value, title="Edit the code", submit="Run this", fields=fields)
+        code = editing.edited(self.platform, card.proposal, click.fields)
+        await self.crew.decide(action.conversation, action.target, "approve", by=person, code=code)
+        return None
 
 
 def _one_box(click: Click, title: str, label: str) -> Form:

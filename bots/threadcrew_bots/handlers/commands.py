@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from threadcrew.conversation.events import ApprovalRequested
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.status import Runs
 from threadcrew.errors import NotFound
 from threadcrew.inbound.followers import channel_kind
-from threadcrew.inbound.user_proxy import is_admitted
-from threadcrew.store.records import Record, overwrite
+from threadcrew.inbound.user_proxy import teams_open_to
+from threadcrew.store.records import Record, Records, overwrite
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
-from threadcrew.teams.team import Team
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.ledger import Ledger
 from threadcrew_bots.presenter.markdown import code_span, literal, one_line
@@ -40,25 +40,21 @@ def word_in(text: str) -> str | None:
     return word if word in WORDS else None
 
 
-async def named_team(crew: Crew, text: str) -> tuple[str | None, str]:
+async def named_team(teams: TeamLibrary, text: str) -> tuple[str | None, str]:
     """`TEAM: TASK` as its two parts. Other words before a colon are just part of the task."""
     if named := _NAMED.match(text):
-        await internals(crew).teams.refresh()
+        await teams.refresh()
         with suppress(NotFound):
-            await asyncio.to_thread(internals(crew).teams.get, named[1])
+            await asyncio.to_thread(teams.get, named[1])
             return named[1], text[named.end() :]
     return None, text
 
 
-async def teams_open_to(crew: Crew, person: Person) -> list[Team]:
-    await internals(crew).teams.refresh()
-    listing = await asyncio.to_thread(internals(crew).teams.listing)
-    return [team for team in listing.teams if is_admitted(team, person)]
-
-
 @dataclass(frozen=True)
 class Commands:
-    crew: Crew
+    records: Records
+    library: TeamLibrary
+    runs: Runs
     platform: Platform
     person: Person
     default_team: str
@@ -70,7 +66,7 @@ class Commands:
         lines = [
             f"- {code_span(team.name)}{' (the default here)' * (team.name == self.default_team)} "
             f"{literal(one_line(team.description or '', 150))}"
-            for team in await teams_open_to(self.crew, self.person)
+            for team in await teams_open_to(self.library, self.person)
         ]
         return "\n".join(lines) or "No team is open to you here. Ask Threadcrew's operator."
 
@@ -87,19 +83,19 @@ class Commands:
         record = Record(
             kind=self._kind, name=self.person.id, value=json.dumps(ids), conversation=conversation
         )
-        await overwrite(internals(self.crew).records, record)
+        await overwrite(self.records, record)
 
     @property
     def _kind(self) -> str:
         return f"{self.platform.name}.recent"
 
     async def _recent(self) -> list[str]:
-        record = await internals(self.crew).records.get(self._kind, self.person.id)
+        record = await self.records.get(self._kind, self.person.id)
         return json.loads(record.value) if record else []
 
     async def _status_of(self, id: str) -> str | None:
-        run = await internals(self.crew).runs.current(id)
-        follower = await internals(self.crew).records.get(channel_kind(self.platform.name), id)
+        run = await self.runs.current(id)
+        follower = await self.records.get(channel_kind(self.platform.name), id)
         if not (run and follower):
             return None
         state = "at work"

@@ -7,11 +7,11 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from threadcrew.crew.crew import Crew, internals
 from threadcrew.engine.sweep import Sweep
 from threadcrew.errors import ThreadcrewError
+from threadcrew.settings import Settings
 from threadcrew.store.interface import StoreError
-from threadcrew.store.records import Conflict, Record, overwrite
+from threadcrew.store.records import Conflict, Record, Records, overwrite
 from threadcrew_bots import threads
 from threadcrew_bots.failures import MAX_TRIES, Unavailable, pause_after
 from threadcrew_bots.handlers.places import chats_in_place, home_of
@@ -27,10 +27,14 @@ HELD = timedelta(hours=1)
 
 class Inbox:
     def __init__(
-        self, crew: Crew, platform: Platform, handle: Callable[[Arrival], Awaitable[None]]
+        self,
+        settings: Settings,
+        records: Records,
+        platform: Platform,
+        handle: Callable[[Arrival], Awaitable[None]],
     ) -> None:
-        self._crew, self._platform, self._handle = crew, platform, handle
-        self._records = internals(crew).records
+        self._settings, self._platform, self._handle = settings, platform, handle
+        self._records = records
         self._threads = threads.Threads(self._records, platform.name)
         self.sweep = Sweep(self._records, self._kind("inbox"), self._deal_with, self._lane_of)
 
@@ -63,7 +67,7 @@ class Inbox:
     async def _is_for_us(self, arrival: Arrival) -> bool:
         """The bot hears everything in its channels, and most of that must never be stored."""
         place = arrival.origin.place
-        if arrival.addressed or chats_in_place(self._crew.settings, self._platform, arrival):
+        if arrival.addressed or chats_in_place(self._settings, self._platform, arrival):
             return True
         return place.thread is not None and bool(
             await self._records.get(self._kind("expected"), threads.name(place))
@@ -101,7 +105,7 @@ class Inbox:
         return self._lane(Arrival.model_validate_json(letter.value))
 
     def _lane(self, arrival: Arrival) -> str:
-        home = home_of(self._crew.settings, self._platform, arrival)
+        home = home_of(self._settings, self._platform, arrival)
         return threads.name(home) if home else arrival.id
 
     def _kind(self, what: str) -> str:

@@ -4,16 +4,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.automation.recipes import Recipes
+from threadcrew.automation.schedules import Schedules
+from threadcrew.crew.crew import Crew
+from threadcrew.crew.status import Runs
 from threadcrew.errors import NotAllowed, OverLimit, ThreadcrewError
 from threadcrew.inbound.followers import Destination
-from threadcrew.inbound.reception import InboundMessage
+from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.store.interface import StoreError
+from threadcrew.store.records import Records
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew_bots.failures import Refused, Unavailable, Unreachable
 from threadcrew_bots.handlers.asides import Asides, is_a_pleasantry
 from threadcrew_bots.handlers.attachments import Gathered
-from threadcrew_bots.handlers.automation import Routines, recipe_to_run
+from threadcrew_bots.handlers.automation import AutomationCommands, recipe_to_run
 from threadcrew_bots.handlers.commands import Commands, named_team, word_in
 from threadcrew_bots.handlers.places import (
     channel_id,
@@ -34,14 +39,20 @@ MAX_WHISPERS = 4
 
 
 @dataclass(frozen=True)
-class Desk:
+class MessageHandler:
     crew: Crew
     platform: Platform
+    records: Records
+    teams: TeamLibrary
+    reception: Reception
+    runs: Runs
+    recipes: Recipes
+    schedules: Schedules
 
     async def handle(self, arrival: Arrival) -> None:
         """Safe to repeat. It raises only what is worth another try."""
         try:
-            answer = await _Visit(self.crew, self.platform, arrival).answer()
+            answer = await _Handling(self, arrival).answer()
         except (Unavailable, StoreError):
             raise
         except OverLimit as limit:
@@ -53,11 +64,12 @@ class Desk:
                 await self.platform.whisper(arrival.origin, part)
 
 
-class _Visit:
-    def __init__(self, crew: Crew, platform: Platform, arrival: Arrival) -> None:
-        self._crew, self._platform, self._arrival = crew, platform, arrival
-        self._threads = Threads(internals(crew).records, platform.name)
-        self._asides = Asides(internals(crew).records, platform.name)
+class _Handling:
+    def __init__(self, handler: MessageHandler, arrival: Arrival) -> None:
+        crew, platform = handler.crew, handler.platform
+        self._handler, self._crew, self._platform, self._arrival = handler, crew, platform, arrival
+        self._threads = Threads(handler.records, platform.name)
+        self._asides = Asides(handler.records, platform.name)
         self._channel = channel_of(crew.settings, platform, arrival.origin)
         self._in_place = chats_in_place(crew.settings, platform, arrival)
         self._home = home_of(crew.settings, platform, arrival)
@@ -65,7 +77,7 @@ class _Visit:
 
     async def answer(self) -> str | None:
         """What to tell the sender in private, if anything."""
-        arrival, conversation = self._arrival, await self._conversation()
+        handler, arrival, conversation = self._handler, self._arrival, await self._conversation()
         if not (arrival.addressed or conversation or self._in_place):
             return None
         try:
@@ -76,14 +88,23 @@ class _Visit:
             return None
         if await self._is_not_for_the_team(conversation):
             return None
-        commands = Commands(self._crew, self._platform, person, self._default_team)
+        commands = Commands(
+            handler.records, handler.teams, handler.runs, self._platform, person, self._default_team
+        )
         if word := self._word():
             return await self._obey(word, commands, conversation)
         if arrival.addressed and not arrival.team:
-            routines = Routines(self._crew, person, self._platform.command, self._default_team)
-            if answer := await routines.answer(arrival.text, self._key()):
+            automation = AutomationCommands(
+                handler.recipes,
+                handler.schedules,
+                handler.teams,
+                person,
+                self._platform.command,
+                self._default_team,
+            )
+            if answer := await automation.answer(arrival.text, self._key()):
                 return answer
-            if recipe := await recipe_to_run(self._crew, arrival.text):
+            if recipe := await recipe_to_run(handler.recipes, arrival.text):
                 await commands.note_recent(await self._run_recipe(recipe, person, conversation))
                 return None
         await commands.note_recent(await self._hand_over(person, conversation))
@@ -94,7 +115,7 @@ class _Visit:
             return None
         silence = datetime.now(UTC) - tie.heard_at
         is_stale = self._in_place and silence > timedelta(seconds=self._channel.afresh_after)
-        if is_stale and not await internals(self._crew).runs.current(tie.conversation):
+        if is_stale and not await self._handler.runs.current(tie.conversation):
             return None
         return tie.conversation
 
@@ -105,9 +126,7 @@ class _Visit:
             if conversation:
                 await self._asides.add(conversation, arrival, aside)
             return True
-        if self._word() or (
-            conversation and await internals(self._crew).runs.current(conversation)
-        ):
+        if self._word() or (conversation and await self._handler.runs.current(conversation)):
             return False
         if arrival.addressed:
             return conversation is not None and is_a_pleasantry(arrival)
@@ -150,8 +169,8 @@ class _Visit:
     async def _hand_over(self, person: Person, conversation: str | None) -> str:
         crew, arrival = self._crew, self._arrival
         team, text = arrival.team, arrival.text
-        if not (team or (conversation and await internals(crew).runs.current(conversation))):
-            team, text = await named_team(crew, text)
+        if not (team or (conversation and await self._handler.runs.current(conversation))):
+            team, text = await named_team(self._handler.teams, text)
         brought = await self._gather(text, conversation)
         text, files, quoted, key = brought.text, brought.files, brought.quoted, self._key()
         if not (text.strip() or files) and quoted and not arrival.addressed:
@@ -164,7 +183,7 @@ class _Visit:
         else:
             team = team or self._default_team
             message = InboundMessage(person, text, files, key, team, quoted, post_to=self._ledger())
-            conversation = await internals(crew).reception.begin(message)
+            conversation = await self._handler.reception.begin(message)
         if self._home:
             await self._threads.tie(self._home, conversation)
         return conversation
@@ -174,7 +193,7 @@ class _Visit:
         brought = Gathered("", "", self._crew.settings.workspace)
         for attachment in self._arrival.attachments:
             await brought.fetch(self._platform, attachment)
-        id = await internals(self._crew).recipes.start(
+        id = await self._handler.recipes.start(
             name,
             by=person,
             files=brought.files,

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from datetime import UTC, datetime, timedelta
 
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.automation.schedules import Schedules
 from threadcrew.errors import ThreadcrewError
 from threadcrew_bots.platform import Platform
 
@@ -14,13 +14,11 @@ POLL_SECONDS = 60.0
 LOOK_AHEAD = timedelta(minutes=5)
 
 
-async def keep_groups_fresh(crew: Crew, platform: Platform) -> None:
+async def keep_groups_fresh(schedules: Schedules, platform: Platform) -> None:
     while True:
         soon = datetime.now(UTC) + LOOK_AHEAD
         try:
-            await internals(crew).schedules.refresh_groups(
-                platform.name, platform.groups, before=soon
-            )
+            await schedules.refresh_groups(platform.name, platform.groups, before=soon)
         except ThreadcrewError as error:
             log.warning("The groups of a schedule's owner could not be looked up. %s", error)
         except Exception:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
 from threadcrew.store.interface import NoFile
-from threadcrew.store.records import Record
+from threadcrew.store.records import Record, Records
 from threadcrew_bots.failures import RateLimited, Refused
 from threadcrew_bots.outgoing import Place, Post
 from threadcrew_bots.platform import Platform
@@ -23,8 +23,8 @@ MAX_UPLOAD_TRIES = 4
 class Courier:
     """Every write names the record's version, so a process that was replaced stops at its next."""
 
-    def __init__(self, crew: Crew, platform: Platform, follower: Record) -> None:
-        self._crew, self._platform, self._record = crew, platform, follower
+    def __init__(self, crew: Crew, records: Records, platform: Platform, follower: Record) -> None:
+        self._crew, self._records, self._platform, self._record = crew, records, platform, follower
         self.conversation = follower.name
         self.ledger = Ledger.model_validate_json(follower.value)
 
@@ -102,7 +102,7 @@ class Courier:
     async def _save(self, changes: dict[str, Any], **marks: Any) -> None:
         ledger = self.ledger.model_copy(update=changes)
         record = self._record.model_copy(update={"value": ledger.model_dump_json(), **marks})
-        self._record = await internals(self._crew).records.put(record)
+        self._record = await self._records.put(record)
         self.ledger = ledger
 
     def _tag(self, post: Post) -> str:

@@ -11,11 +11,11 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.conversation.events import Event, RunFinished
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
 from threadcrew.engine.racing import first_of
 from threadcrew.errors import ThreadcrewError
 from threadcrew.store.interface import NoConversation
-from threadcrew.store.records import Record
+from threadcrew.store.records import Record, Records
 from threadcrew.teams.people import Person
 from threadcrew_bots.failures import RateLimited, Unavailable, Unreachable, pause_after
 from threadcrew_bots.outgoing import Place, Post
@@ -38,9 +38,12 @@ _THE_BOT = Person(id="threadcrew", name="Threadcrew", admin=True)
 
 
 class Presenter:
-    def __init__(self, crew: Crew, platform: Platform, pacer: Pacer, follower: Record) -> None:
+    def __init__(
+        self, crew: Crew, records: Records, platform: Platform, pacer: Pacer, follower: Record
+    ) -> None:
         self._crew, self._platform, self._pacer = crew, platform, pacer
-        self._courier = Courier(crew, platform, follower)
+        self._courier = Courier(crew, records, platform, follower)
+        self._threads = Threads(records, platform.name)
         self._id = follower.name
         self._channel = self._courier.ledger.destination.channel.partition(":")[2]
 
@@ -98,7 +101,7 @@ class Presenter:
         else:
             raise Unreachable(ledger.posted[ROOT].refusal)
         if place.thread and ledger.destination.shows != "approvals":
-            await Threads(internals(self._crew).records, self._platform.name).tie(place, self._id)
+            await self._threads.tie(place, self._id)
         await self._courier.note(place=place)
 
     async def _make_in_turn(self, change: Change, run: Sequence[Event], feed: Feed) -> None:

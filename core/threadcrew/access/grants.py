@@ -7,7 +7,7 @@ from typing import NamedTuple
 from threadcrew.effects.context import Services
 from threadcrew.errors import ThreadcrewError
 from threadcrew.hosts import Host
-from threadcrew.models.local.cache import PREFIX as LOCAL_PREFIX
+from threadcrew.models.local.find import PREFIX as LOCAL_PREFIX
 from threadcrew.settings import Settings
 from threadcrew.teams import endings
 from threadcrew.teams.agents import Agent

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import sys
 
+from threadcrew.access.admin_token import AdminToken
 from threadcrew.cli.console import err, out
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import SetupError
@@ -11,9 +12,8 @@ from threadcrew.errors import SetupError
 log = logging.getLogger("threadcrew")
 
 
-async def make_if_missing(crew: Crew) -> None:
+async def make_if_missing(admin: AdminToken) -> None:
     """Output that is no terminal is some service's log, which must not hold a secret."""
-    admin = internals(crew).admin_token
     if await admin.digest():
         return
     if not sys.stdout.isatty():

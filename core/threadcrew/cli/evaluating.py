@@ -6,6 +6,7 @@ from pathlib import Path
 from rich import progress as bars
 from rich.table import Column, Table
 
+from threadcrew.access.quotas import Quotas
 from threadcrew.cli.console import TerminalProgress, err, out
 from threadcrew.cli.interrupting import until_interrupted
 from threadcrew.cli.running import named_or_loaded
@@ -45,11 +46,12 @@ async def evaluate(
         raise InvalidInput(f"{file} has {counted(len(all_tasks), 'task')}. Lower --skip.")
     model, sandbox = open_model(settings, progress), open_sandbox(settings, progress)
     async with Crew(settings, model=model, _sandbox=sandbox, _progress=progress) as crew:
-        named = named_or_loaded(team)
-        loaded = internals(crew).teams.get(named) if isinstance(named, str) else named
+        parts, named = internals(crew), named_or_loaded(team)
+        loaded = parts.teams.get(named) if isinstance(named, str) else named
         _check_suits(loaded, tasks)
         examiner = Examiner(sandbox, within(settings.ceilings, loaded.sandbox), settings.workspace)
-        contenders: list[Contender] = [WholeTeam(crew, loaded, examiner, approves_all=yes)]
+        quotas = Quotas(parts.store, settings.limits)
+        contenders: list[Contender] = [WholeTeam(crew, quotas, loaded, examiner, approves_all=yes)]
         if one_shot:
             agents = [agent for each in loaded.with_subteams() for agent in each.agents]
             author = max(agents, key=lambda agent: agent.writes_code)
@@ -57,7 +59,7 @@ async def evaluate(
         kept = ResultsFile(results or Path(f"{file.name.partition('.')[0]}.results.jsonl"))
         evaluation = Evaluation(tasks, contenders, kept)
         if evaluation.to_do:
-            await internals(crew).prepare(loaded)
+            await parts.prepare(loaded)
             await until_interrupted(_run_with_a_bar(evaluation, len(tasks) * len(contenders), jobs))
     report = evaluation.report()
     if as_json:

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from threadcrew.cli.console import err, has_terminal, read_line
 from threadcrew.conversation import events as ev
-from threadcrew.crew.crew import YOU, Crew
+from threadcrew.crew.crew import YOU, Crew, internals
 from threadcrew.crew.responder import Responder
 from threadcrew.display import printable
 from threadcrew.errors import InvalidInput
+from threadcrew.inbound.user_proxy import Verdict
 
 _HINTS: dict[ev.InputKind, str] = {
     "question": "Your answer: ",
@@ -22,9 +23,11 @@ _HINTS: dict[ev.InputKind, str] = {
 
 
 def attendant_for(crew: Crew, conversation: str, *, yes: bool) -> Responder:
+    parts = internals(crew)
+    at = (parts.reception, parts.log, parts.store, conversation, YOU)
     if yes or not has_terminal():
-        return Responder(crew, conversation, YOU, approve=yes)
-    return KeyboardAttendant(crew, conversation, YOU, respond=_ask)
+        return Responder(*at, approve=yes)
+    return KeyboardAttendant(*at, respond=_ask)
 
 
 class KeyboardAttendant(Responder):
@@ -33,32 +36,26 @@ class KeyboardAttendant(Responder):
         options += ["approve the [r]est of the run"] * card.offers_rest_of_run
         while (typed := await read_line(f"{', '.join(options)}? ")) is not None:
             try:
-                if await self._settle(card, typed.casefold()):
-                    return
+                if verdict := await _verdict(card, typed.casefold()):
+                    return await self.settle(card, verdict)
             except InvalidInput as error:
                 err.print(printable(str(error)), style="red")
-        await self.give_up("the input ended")
+        return await self.give_up("the input ended")
 
-    async def _settle(self, card: ev.ApprovalRequested, typed: str) -> bool:
-        decide, ids = self.crew.decide, (self.conversation, card.approval_id)
-        if typed in ("a", "approve", "y", "yes"):
-            await decide(*ids, "approve")
-        elif typed in ("r", "rest") and card.offers_rest_of_run:
-            await decide(*ids, "approve", rest_of_run=True)
-        elif typed in ("d", "deny", "n", "no"):
-            reason = await read_line("What should change? (Enter alone ends the run) ")
-            await decide(*ids, "deny", reason=reason)
-        elif typed in ("e", "edit") and card.proposal:
-            code = await asyncio.to_thread(_edit, card.proposal.files[0])
-            if (await read_line("Run the edited code? [y/n] ") or "").casefold() not in (
-                "y",
-                "yes",
-            ):
-                return False
-            await decide(*ids, "approve", code=code)
-        else:
-            return False
-        return True
+
+async def _verdict(card: ev.ApprovalRequested, typed: str) -> Verdict | None:
+    if typed in ("a", "approve", "y", "yes"):
+        return Verdict("approve")
+    if typed in ("r", "rest") and card.offers_rest_of_run:
+        return Verdict("approve", rest_of_run=True)
+    if typed in ("d", "deny", "n", "no"):
+        reason = await read_line("What should change? (Enter alone ends the run) ")
+        return Verdict("deny", reason=reason)
+    if typed in ("e", "edit") and card.proposal:
+        code = await asyncio.to_thread(_edit, card.proposal.files[0])
+        if (await read_line("Run the edited code? [y/n] ") or "").casefold() in ("y", "yes"):
+            return Verdict("approve", code)
+    return None
 
 
 def _edit(file: ev.CodeFile) -> str:

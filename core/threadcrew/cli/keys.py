@@ -7,8 +7,7 @@ import typer
 
 from threadcrew.access.keys import SCOPES, Key
 from threadcrew.cli.console import err, out
-from threadcrew.cli.recipes import with_crew
-from threadcrew.crew.crew import internals
+from threadcrew.cli.recipes import with_parts
 
 app = typer.Typer(no_args_is_help=True, help="Make and revoke keys for the HTTP API and MCP.")
 
@@ -30,8 +29,8 @@ def create(
 ) -> None:
     """Make a key. Its token alone goes to standard output, and is never shown again."""
     expires_at = datetime.now(UTC) + timedelta(days=days) if days else None
-    key, token = with_crew(
-        lambda crew: internals(crew).keys.create(
+    key, token = with_parts(
+        lambda parts: parts.keys.create(
             name, scopes=scope or ["ask"], teams=team or (), post_to=post_to, expires_at=expires_at
         )
     )
@@ -42,7 +41,7 @@ def create(
 @app.command("list")
 def list_keys() -> None:
     """List the keys, each with its ID and its last use."""
-    keys = with_crew(lambda crew: internals(crew).keys.all())
+    keys = with_parts(lambda parts: parts.keys.all())
     for key in keys:
         used = f"last used {key.last_used_at:%Y-%m-%d}" if key.last_used_at else "never used"
         out.print(f"{_in_words(key)}; {used}", soft_wrap=True)
@@ -53,7 +52,7 @@ def list_keys() -> None:
 @app.command()
 def revoke(id: Annotated[str, typer.Argument(help="As `keys list` shows it.")]) -> None:
     """Revoke a key. A running server refuses it at once."""
-    key = with_crew(lambda crew: internals(crew).keys.revoke(id))
+    key = with_parts(lambda parts: parts.keys.revoke(id))
     out.print(f"Revoked {key.id} ({key.name}).")
 
 

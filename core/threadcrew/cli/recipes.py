@@ -10,6 +10,7 @@ import typer
 from threadcrew.cli import running
 from threadcrew.cli.console import out
 from threadcrew.crew.crew import YOU, Crew, internals
+from threadcrew.crew.internals import Internals
 from threadcrew.display import printable
 from threadcrew.settings import Settings
 
@@ -25,7 +26,7 @@ _OPERATOR = YOU.model_copy(update={"admin": True})
 @recipes.command("list")
 def list_recipes() -> None:
     """List the recipes, each with its inputs."""
-    for saved in with_crew(lambda crew: internals(crew).recipes.all()):
+    for saved in with_parts(lambda parts: parts.recipes.all()):
         recipe, inputs = saved.recipe, "; ".join(saved.inputs) or "none"
         _say(f"{recipe.name}: {saved.task[:80]!r}, saved by {recipe.saved_by}. Inputs: {inputs}")
 
@@ -33,7 +34,7 @@ def list_recipes() -> None:
 @recipes.command()
 def save(conversation: str, name: str) -> None:
     """Save a conversation's last run. This approves its code for good."""
-    saved = with_crew(lambda crew: internals(crew).recipes.save(conversation, name, by=_OPERATOR))
+    saved = with_parts(lambda parts: parts.recipes.save(conversation, name, by=_OPERATOR))
     _say(f"Saved {saved.recipe.name}. Inputs: {'; '.join(saved.inputs) or 'none'}")
 
 
@@ -54,28 +55,28 @@ def run(
 @recipes.command()
 def delete(name: str) -> None:
     """Delete a recipe."""
-    with_crew(lambda crew: internals(crew).recipes.delete(name, by=_OPERATOR))
+    with_parts(lambda parts: parts.recipes.delete(name, by=_OPERATOR))
     _say(f"Deleted {name}.")
 
 
 @schedules.command("list")
 def list_schedules() -> None:
     """List the schedules that a worker has taken up, each with its next tick."""
-    for each in with_crew(lambda crew: internals(crew).schedules.all()):
+    for each in with_parts(lambda parts: parts.schedules.all()):
         _say(f"{each.name}: {each.in_words}")
 
 
 @schedules.command("delete")
 def delete_schedule(name: str) -> None:
     """Delete a schedule that is not from the settings."""
-    with_crew(lambda crew: internals(crew).schedules.remove(name, by=_OPERATOR))
+    with_parts(lambda parts: parts.schedules.remove(name, by=_OPERATOR))
     _say(f"Deleted {name}.")
 
 
-def with_crew(work: Callable[[Crew], Awaitable[T]]) -> T:
+def with_parts(work: Callable[[Internals], Awaitable[T]]) -> T:
     async def opened() -> T:
         async with Crew() as crew:
-            return await work(crew)
+            return await work(internals(crew))
 
     return asyncio.run(opened())
 

@@ -19,6 +19,7 @@ from threadcrew.errors import InvalidInput
 from threadcrew.settings import Settings
 from threadcrew.teams.checks import CommandCheck
 from threadcrew.teams.files import load_team
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 
@@ -39,7 +40,7 @@ async def run(
     """True if the run ended `verified` or `completed`."""
     contents = read_files(files, settings.workspace)
     async with Crew(settings, _progress=TerminalProgress()) as crew:
-        chosen = _with_checks(crew, named_or_loaded(team), checks)
+        chosen = _with_checks(internals(crew).teams, named_or_loaded(team), checks)
         if folder:
             write_files(folder, {})  # A folder that cannot be made should fail before the work.
         await internals(crew).prepare(chosen)
@@ -59,9 +60,8 @@ async def run_recipe(
     async with Crew(settings, _progress=TerminalProgress()) as crew:
         if folder:
             write_files(folder, {})
-        id = await internals(crew).recipes.start(
-            name, by=by, files=read_files(files, settings.workspace)
-        )
+        contents = read_files(files, settings.workspace)
+        id = await internals(crew).recipes.start(name, by=by, files=contents)
         return await _see_through(crew, id, folder, yes=False, as_json=as_json)
 
 
@@ -156,7 +156,7 @@ async def _attend(attendant: Responder, *, after: int, as_json: bool = False) ->
             return finished
     finally:
         transcript.pause()
-    await attendant.crew.stop(attendant.conversation)
+    await attendant.give_up()
     return await show()
 
 
@@ -165,10 +165,10 @@ def named_or_loaded(team: str) -> str | Team:
     return load_team(team) if is_a_path or Path(team).is_file() else team
 
 
-def _with_checks(crew: Crew, team: str | Team, commands: Sequence[str]) -> str | Team:
+def _with_checks(teams: TeamLibrary, team: str | Team, commands: Sequence[str]) -> str | Team:
     if not commands:
         return team
-    base = internals(crew).teams.get(team) if isinstance(team, str) else team
+    base = teams.get(team) if isinstance(team, str) else team
     if not all(command.strip() for command in commands):
         raise InvalidInput("--check needs a shell command, such as --check 'pytest -q'.")
     if not base.runs_code:

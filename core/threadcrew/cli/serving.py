@@ -10,6 +10,7 @@ from threadcrew.adapters import ServeOptions, installed_adapters
 from threadcrew.cli import admin_token
 from threadcrew.cli.console import TerminalProgress, out
 from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.internals import Internals
 from threadcrew.engine.racing import first_of
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.monitoring.logs import configure_logging
@@ -37,11 +38,12 @@ async def serve(
     options = ServeOptions(host, port, demo, _log_address if for_machines else _announce)
     progress = Progress() if for_machines else TerminalProgress()
     async with Crew(settings, _progress=progress, role="serve" if worker else "no_worker") as crew:
+        parts = internals(crew)
         if prepare_first:
-            await internals(crew).prepare()
-        await admin_token.make_if_missing(crew)
+            await parts.prepare()
+        await admin_token.make_if_missing(parts.admin_token)
         adapters = [each(crew, options) for each in installed_adapters().values()]
-        await _until_signalled(crew, *adapters, *([_warm_up(crew)] if worker else []))
+        await _until_signalled(parts, *adapters, *([_warm_up(parts)] if worker else []))
 
 
 async def work(settings: Settings) -> None:
@@ -49,11 +51,13 @@ async def work(settings: Settings) -> None:
 
     _require_redis(settings, "`threadcrew worker`", "run `threadcrew serve`, which has a worker")
     configure_logging(settings)
-    async with Crew(settings, role="serve") as crew, listen(settings, internals(crew).ready):
-        await _until_signalled(crew, _warm_up(crew))
+    async with Crew(settings, role="serve") as crew:
+        parts = internals(crew)
+        async with listen(settings, parts.ready):
+            await _until_signalled(parts, _warm_up(parts))
 
 
-async def _until_signalled(crew: Crew, *duties: Awaitable[None]) -> None:
+async def _until_signalled(parts: Internals, *duties: Awaitable[None]) -> None:
     """SIGTERM drains first. Ctrl-C or a second signal stops at once, and so does a duty's error."""
     loop, signals = asyncio.get_running_loop(), asyncio.Queue[signal.Signals]()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -67,9 +71,9 @@ async def _until_signalled(crew: Crew, *duties: Awaitable[None]) -> None:
 
     try:
         if await first_of(signals.get(), until_one_fails()) == signal.SIGTERM:
-            grace = crew.settings.drain_seconds
+            grace = parts.settings.drain_seconds
             log.info("Finishing the steps in flight, for %g s at most.", grace)
-            await first_of(internals(crew).drain(), signals.get())
+            await first_of(parts.drain(), signals.get())
     finally:
         for task in tasks:
             task.cancel()  # Only once, as an adapter may take a while to close its connections.
@@ -92,10 +96,10 @@ def _log_address(address: str) -> None:
     log.info("Threadcrew is at %s", address)
 
 
-async def _warm_up(crew: Crew) -> None:
+async def _warm_up(parts: Internals) -> None:
     """Spares the first person the wait, and tells the operator now what a run would hit."""
     try:
-        await internals(crew).prepare()
+        await parts.prepare()
     except ThreadcrewError as error:
         log.warning("%s", error)
     else:

@@ -1,12 +1,6 @@
 """The one way in and out. Every name on a Crew that has no underscore is public for good."""
 
-from collections.abc import (
-    AsyncGenerator,
-    AsyncIterator,
-    Callable,
-    Iterable,
-    Mapping,
-)
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from typing import Any, Literal, Self
 
@@ -16,8 +10,6 @@ from threadcrew.crew.internals import Internals
 from threadcrew.crew.responder import Approve, Respond, Responder, Result
 from threadcrew.effects.context import Predicate
 from threadcrew.engine.dispatch import Role
-from threadcrew.errors import InvalidInput
-from threadcrew.inbound import intake
 from threadcrew.inbound.reception import InboundMessage
 from threadcrew.inbound.user_proxy import Verdict
 from threadcrew.models.interface import Model
@@ -83,7 +75,7 @@ class Crew:
         """Runs a task to its end. Code and tools run only as `approve` or the team allows."""
         id = await self.start(team, task, files=files)
         async with self._stopping_if_abandoned(id):
-            return await Responder(self, id, YOU, approve, respond).result()
+            return await self._responder(id, approve, respond).result()
 
     async def stream(
         self,
@@ -96,7 +88,7 @@ class Crew:
     ) -> AsyncGenerator[Event | Delta]:
         """Like `run`, but yields the events and the replies as they are written."""
         id = await self.start(team, task, files=files)
-        events = Responder(self, id, YOU, approve, respond).events()
+        events = self._responder(id, approve, respond).events()
         async with self._stopping_if_abandoned(id), aclosing(events):
             async for event in events:
                 yield event
@@ -149,18 +141,8 @@ class Crew:
         To edit other files, give `code` by path. A denial with a reason goes back to the agent;
         one without ends the run.
         """
-        if decision not in ("approve", "deny"):
-            raise InvalidInput(f"A decision is 'approve' or 'deny', not {decision!r}.")
-        edits = dict[str | None, str](
-            [(None, code)] if isinstance(code, str) else (code or {}).items()
-        )
-        for text in edits.values():
-            intake.checked_text(text, "The code")
-        reason = intake.checked_text(reason or "", "The reason").strip() or None
-        verdict = Verdict(decision, edits or None, reason, rest_of_run)
-        await self._internals.reception.act(
-            conversation, by, lambda proxy: proxy.decide(approval_id, verdict)
-        )
+        verdict = Verdict(decision, code, reason, rest_of_run)
+        await self._internals.reception.decide(conversation, approval_id, verdict, by)
 
     async def answer(
         self,
@@ -172,16 +154,11 @@ class Crew:
         text: str | None = None,
     ) -> None:
         """Settles an `input_requested` with one of its choices, some text, or both."""
-        text = intake.checked_text(text or "", "The message").strip()
-        await self._internals.reception.act(
-            conversation, by, lambda proxy: proxy.answer(request_id, choice, text)
-        )
+        await self._internals.reception.answer(conversation, request_id, choice, text, by)
 
     async def stop(self, conversation: str, *, by: Person = YOU, reason: str = "") -> bool:
         """Ends the run and cancels whatever it is doing. False if there was no run."""
-        return await self._internals.reception.act(
-            conversation, by, lambda proxy: proxy.stop(reason)
-        )
+        return await self._internals.reception.stop(conversation, reason, by)
 
     async def save_recipe(self, conversation: str, name: str, *, by: Person = YOU) -> None:
         """Keeps its last run under a name, which approves that run's code for good."""
@@ -229,6 +206,10 @@ class Crew:
         if not await self._internals.store.delete(conversation):
             raise NoConversation(conversation)
         self._internals.log.forget(conversation)
+
+    def _responder(self, id: str, approve: Approve, respond: Respond | None) -> Responder:
+        parts = self._internals
+        return Responder(parts.reception, parts.log, parts.store, id, YOU, approve, respond)
 
     @asynccontextmanager
     async def _stopping_if_abandoned(self, id: str) -> AsyncIterator[None]:

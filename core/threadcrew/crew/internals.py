@@ -1,10 +1,7 @@
 """The parts behind a Crew, for Threadcrew's own adapters and commands. None of it is public."""
 
 import asyncio
-from collections.abc import (
-    Callable,
-    Iterable,
-)
+from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack
 from functools import partial
 from typing import Any

@@ -4,14 +4,15 @@ import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from threadcrew.conversation import events as ev
+from threadcrew.engine.log import Log
 from threadcrew.errors import AlreadySettled, NotFound
+from threadcrew.inbound.reception import Reception
+from threadcrew.inbound.user_proxy import Verdict
+from threadcrew.store.interface import Store
 from threadcrew.teams.people import Person
-
-if TYPE_CHECKING:
-    from threadcrew.crew.crew import Crew
 
 T = TypeVar("T")
 
@@ -44,14 +45,16 @@ class Result:
 class Responder:
     """Answers for a person, by `approve` and `respond`. What neither answers stops the run."""
 
-    crew: "Crew"
+    reception: Reception
+    log: Log
+    store: Store
     conversation: str
     person: Person
     approve: Approve = False
     respond: Respond | None = None
 
     async def events(self, after: int = 0) -> AsyncGenerator[ev.Event | ev.Delta]:
-        async with aclosing(self.crew.follow(self.conversation, after)) as events:
+        async with aclosing(self.log.follow(self.conversation, after)) as events:
             async for event in events:
                 yield event
                 if isinstance(event, ev.RunFinished):
@@ -75,7 +78,7 @@ class Responder:
             reason=end.reason,
             answer=end.answer,
             output=next(filter(None, reversed(printed)), ""),
-            files={file.path: await self.crew.file(id, file.sha256) for file in end.files},
+            files={file.path: await self.store.get_file(id, file.sha256) for file in end.files},
             diff=end.diff,
             receipt=end.receipt,
             events=tuple(events),
@@ -84,14 +87,14 @@ class Responder:
     async def decide(self, card: ev.ApprovalRequested) -> None:
         if self.approve is False:
             return await self.give_up("nobody was there to approve")
-        verdict = await _resolved(self.approve(card)) if callable(self.approve) else True
-        return await self.crew.decide(
-            self.conversation,
-            card.approval_id,
-            "approve" if verdict is True else "deny",
-            by=self.person,
-            reason=verdict if isinstance(verdict, str) else None,
+        said = await _resolved(self.approve(card)) if callable(self.approve) else True
+        reason = said if isinstance(said, str) else None
+        return await self.settle(
+            card, Verdict("approve" if said is True else "deny", reason=reason)
         )
+
+    async def settle(self, card: ev.ApprovalRequested, verdict: Verdict) -> None:
+        await self.reception.decide(self.conversation, card.approval_id, verdict, self.person)
 
     async def answer(self, request: ev.InputRequested) -> None:
         if self.respond:
@@ -104,14 +107,14 @@ class Responder:
         if reply in request.choices or request.kind in ("speaker", "interrupted"):
             choice, text = reply, ""
         id = self.conversation
-        return await self.crew.answer(id, request.request_id, choice, by=self.person, text=text)
+        return await self.reception.answer(id, request.request_id, choice, text, self.person)
 
-    async def give_up(self, because: str) -> None:
-        await self.crew.stop(self.conversation, by=self.person, reason=because)
+    async def give_up(self, because: str = "") -> None:
+        await self.reception.stop(self.conversation, because, self.person)
 
     async def _still_waits(self, card: Card) -> bool:
         """A policy, or someone who sees the conversation elsewhere, may have settled it."""
-        later = await self.crew.events(self.conversation, after=card.seq)
+        later = await self.store.read(self.conversation, card.seq)
         return all(isinstance(event, ev.Message) for event in later)
 
 

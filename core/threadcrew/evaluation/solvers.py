@@ -15,7 +15,7 @@ from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.next_step import next_step
 from threadcrew.conversation.steps import Finish
-from threadcrew.crew.crew import YOU, Crew, internals
+from threadcrew.crew.crew import YOU, Crew
 from threadcrew.crew.responder import ASSENT, Result
 from threadcrew.effects.asking import reply_tokens
 from threadcrew.errors import InvalidInput, ThreadcrewError
@@ -44,6 +44,7 @@ class Contender(Protocol):
 @dataclass
 class WholeTeam:
     crew: Crew
+    quotas: Quotas
     team: Team
     examiner: Examiner
     approves_all: bool
@@ -90,12 +91,10 @@ class WholeTeam:
 
     async def _was_cut_short(self, result: Result) -> bool:
         """By a model or a sandbox that broke, or the day's budget, and not by the team's rules."""
-        settings = self.crew.settings
         if result.outcome == "stopped":
-            allowances = Quotas(internals(self.crew).store, settings.limits)
-            return result.reason == await allowances.spent_budget(YOU)
+            return result.reason == await self.quotas.spent_budget(YOU)
         return result.outcome == "failed" and not isinstance(
-            next_step(fold(result.events[:-1]), settings.ceilings), Finish
+            next_step(fold(result.events[:-1]), self.crew.settings.ceilings), Finish
         )
 
     def _approve(self, card: ev.ApprovalRequested) -> bool:

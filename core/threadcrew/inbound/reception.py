@@ -13,12 +13,12 @@ from threadcrew.conversation.state import State
 from threadcrew.effects.context import Context, Services
 from threadcrew.engine.dispatch import Dispatch
 from threadcrew.engine.log import Log
-from threadcrew.errors import NotAllowed, SetupError
+from threadcrew.errors import InvalidInput, NotAllowed, SetupError
 from threadcrew.files.previews import needs_parsing
 from threadcrew.files.workspace import check_room
 from threadcrew.inbound import intake
 from threadcrew.inbound.followers import ChannelFollower, add_followers
-from threadcrew.inbound.user_proxy import UserProxy, Words, admit
+from threadcrew.inbound.user_proxy import UserProxy, Verdict, Words, admit
 from threadcrew.store.interface import Conversation, Duplicate
 from threadcrew.store.records import Conflict
 from threadcrew.teams import endings
@@ -85,16 +85,23 @@ class Reception:
                         break
         return self._dispatch.wake(conversation)
 
-    async def act(
-        self, id: str, by: Person, act: Callable[[UserProxy], Awaitable[Sequence[Event]]]
-    ) -> bool:
-        """Stores a decision, an answer or a stop, with no limit. False if it came to nothing."""
-        conversation = await self._services.store.conversation(id)
-        acted = await self._log.update(
-            id, lambda state: act(UserProxy(Context(id, state, self._services), by))
-        )
-        self._dispatch.wake(conversation)
-        return acted
+    async def decide(self, id: str, approval_id: str, verdict: Verdict, by: Person) -> None:
+        if verdict.decision not in ("approve", "deny"):
+            raise InvalidInput(f"A decision is 'approve' or 'deny', not {verdict.decision!r}.")
+        for code in verdict.edits.values():
+            intake.checked_text(code, "The code")
+        reason = intake.checked_text(verdict.reason or "", "The reason").strip()
+        verdict = replace(verdict, reason=reason or None)
+        await self._act(id, by, lambda proxy: proxy.decide(approval_id, verdict))
+
+    async def answer(
+        self, id: str, request_id: str, choice: str | None, text: str | None, by: Person
+    ) -> None:
+        text = intake.checked_text(text or "", "The message").strip()
+        await self._act(id, by, lambda proxy: proxy.answer(request_id, choice, text))
+
+    async def stop(self, id: str, reason: str, by: Person) -> bool:
+        return await self._act(id, by, lambda proxy: proxy.stop(reason))
 
     async def waiting(
         self, id: str, card: str, *, by: Person, deny: bool = False
@@ -117,6 +124,17 @@ class Reception:
                         f"Crew(predicates=...). {suggestion(ending.predicate, known)}"
                     )
         return team
+
+    async def _act(
+        self, id: str, by: Person, act: Callable[[UserProxy], Awaitable[Sequence[Event]]]
+    ) -> bool:
+        """Stores a decision, an answer or a stop, with no limit. False if it came to nothing."""
+        conversation = await self._services.store.conversation(id)
+        acted = await self._log.update(
+            id, lambda state: act(UserProxy(Context(id, state, self._services), by))
+        )
+        self._dispatch.wake(conversation)
+        return acted
 
     async def _events(
         self,

@@ -1,5 +1,6 @@
 """The UserProxy: turns what a person does into events, if they are entitled to do it."""
 
+import asyncio
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from threadcrew.effects.cards import code_card
 from threadcrew.effects.closing import run_finished, withdrawal
 from threadcrew.effects.context import Context
 from threadcrew.errors import AlreadySettled, InvalidInput, NotAllowed, NotFound, TooLarge
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
@@ -31,10 +33,15 @@ _SETTLED = {
 @dataclass(frozen=True)
 class Verdict:
     decision: Literal["approve", "deny"]
-    code: Mapping[str | None, str] | None = None
-    """Edited files by path, where None stands for the first."""
+    code: str | Mapping[str, str] | None = None
     reason: str | None = None
     rest_of_run: bool = False
+
+    @property
+    def edits(self) -> Mapping[str | None, str]:
+        """Edited files by path, where None stands for the first."""
+        code = self.code
+        return dict([(None, code)] if isinstance(code, str) else (code or {}).items())
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,12 @@ class Words:
 
 def is_admitted(team: Team, person: Person) -> bool:
     return _closed_part(team, person) is None
+
+
+async def teams_open_to(library: TeamLibrary, person: Person) -> list[Team]:
+    await library.refresh()
+    listing = await asyncio.to_thread(library.listing)
+    return [team for team in listing.teams if is_admitted(team, person)]
 
 
 def admit(team: Team, person: Person) -> None:
@@ -99,7 +112,7 @@ class UserProxy:
         if verdict.rest_of_run and not card.offers_rest_of_run:
             raise InvalidInput("This card cannot approve the rest of the run. Approve it alone.")
         events: list[ev.Event] = []
-        if verdict.code is not None and (edited := self._edited(card, verdict.code)):
+        if verdict.edits and (edited := self._edited(card, verdict.edits)):
             events += [self._settled(card, "superseded"), edited]
             card = edited
         return [*events, self._settled(card, "approve", rest_of_run=verdict.rest_of_run)]
@@ -147,7 +160,7 @@ class UserProxy:
 
     async def _deny(self, card: ev.ApprovalRequested, verdict: Verdict) -> list[ev.Event]:
         self._must_be_involved()
-        if verdict.code is not None:
+        if verdict.edits:
             raise InvalidInput("Edited code goes with `approve`. To deny, leave the code out.")
         denied = self._settled(card, "deny", reason=verdict.reason)
         if not verdict.reason:

@@ -13,13 +13,16 @@ from pydantic import ValidationError
 
 from threadcrew.access.outsiders import for_outsiders
 from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.status import Runs
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
 from threadcrew.inbound.followers import results_to
 from threadcrew.inbound.intake import checked_text
-from threadcrew.inbound.reception import InboundMessage
-from threadcrew.inbound.user_proxy import is_admitted
+from threadcrew.inbound.reception import InboundMessage, Reception
+from threadcrew.inbound.user_proxy import teams_open_to
 from threadcrew.mcp_server import reports, tools
 from threadcrew.mcp_server.user import User
+from threadcrew.store.interface import Store
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
@@ -41,11 +44,16 @@ def mcp_server(
 ) -> Server[Any]:
     """`teams` are the only ones on offer. With `ask_user`, the client's user may approve."""
     person = caller.model_copy(update={"name": f"{caller.name}'s user", "unattended": False})
+    parts = internals(crew)
     handlers = _Handlers(
         crew,
+        parts.store,
+        parts.teams,
+        parts.reception,
+        parts.runs,
         caller.model_copy(update={"unattended": True}),
         {name.casefold() for name in teams},
-        User(crew, person) if ask_user else None,
+        User(crew, parts.reception, person) if ask_user else None,
     )
     return Server(
         "threadcrew",
@@ -59,6 +67,10 @@ def mcp_server(
 @dataclass(frozen=True)
 class _Handlers:
     crew: Crew
+    store: Store
+    library: TeamLibrary
+    reception: Reception
+    runs: Runs
     caller: Person
     only: set[str]
     user: User | None
@@ -107,7 +119,7 @@ class _Handlers:
             raise InvalidInput("Two files have the same name. Give each its own.")
         to = results_to(self.caller.channel)
         message = InboundMessage(self.caller, ask.task, files, None, teams[tool].name, post_to=to)
-        return await internals(self.crew).reception.begin(message)
+        return await self.reception.begin(message)
 
     async def _read(self, wanted: tools.ReadFile) -> types.CallToolResult:
         id = await self._own(wanted.conversation)
@@ -120,13 +132,13 @@ class _Handlers:
     async def _outcome(self, call: Call, id: str, *, past_a_card: bool = False) -> Answer:
         """`past_a_card` waits for a decision too, or a model would ask as fast as it can."""
         user = self.user if _can_show_a_form(call) else None
-        standing = await internals(self.crew).runs.status(id)
+        standing = await self.runs.status(id)
         card = standing.awaiting
         is_for_others = (
             card and reports.needs_a_person(card) and not (user and await user.form_for(standing))
         )
         after = standing.seq if past_a_card and is_for_others else 0
-        standing = await internals(self.crew).runs.status(id, wait=WAIT_SECONDS, after=after)
+        standing = await self.runs.status(id, wait=WAIT_SECONDS, after=after)
         while user and (form := await user.form_for(standing)):
             if call.protocol_version in MODERN_PROTOCOL_VERSIONS:
                 requests = {form.card: types.ElicitRequest(params=form.params)}
@@ -139,7 +151,7 @@ class _Handlers:
             if answer.action == "cancel":
                 break
             await user.settle(id, form.card, answer)
-            standing = await internals(self.crew).runs.status(id, wait=WAIT_SECONDS)
+            standing = await self.runs.status(id, wait=WAIT_SECONDS)
         return reports.report(standing, self.caller)
 
     async def _take_answers(
@@ -151,21 +163,18 @@ class _Handlers:
             if isinstance(answer, types.ElicitResult) and answer.action != "cancel":
                 await user.settle(id, card, answer)
                 return await self._outcome(call, id)
-        return reports.report(await internals(self.crew).runs.status(id), self.caller)
+        return reports.report(await self.runs.status(id), self.caller)
 
     async def _own(self, id: str) -> str:
         with suppress(NotFound):
-            is_own = (await internals(self.crew).store.conversation(id)).owner == self.caller.id
-            if is_own and self._offers((await internals(self.crew).runs.status(id)).team):
+            is_own = (await self.store.conversation(id)).owner == self.caller.id
+            if is_own and self._offers((await self.runs.status(id)).team):
                 return id
         raise NotFound("You have no such conversation. Pass the one that an ask_ tool gave you.")
 
     async def _teams(self) -> dict[str, Team]:
-        await internals(self.crew).teams.refresh()
-        teams = internals(self.crew).teams.listing().teams
-        return tools.teams_by_tool(
-            team for team in teams if self._offers(team.name) and is_admitted(team, self.caller)
-        )
+        teams = await teams_open_to(self.library, self.caller)
+        return tools.teams_by_tool(team for team in teams if self._offers(team.name))
 
     def _offers(self, team: str) -> bool:
         return not self.only or team.casefold() in self.only

@@ -12,10 +12,11 @@ from mcp import types
 from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
 from threadcrew.crew.status import RunStatus
 from threadcrew.display import printable
 from threadcrew.errors import AlreadySettled, NotAllowed
+from threadcrew.inbound.reception import Reception
 from threadcrew.mcp_server.reports import needs_a_person
 from threadcrew.teams.people import Person
 
@@ -30,6 +31,7 @@ class Form:
 @dataclass(frozen=True)
 class User:
     crew: Crew
+    reception: Reception
     person: Person
 
     async def form_for(self, standing: RunStatus) -> Form | None:
@@ -43,7 +45,7 @@ class User:
             id, text, choices = card.request_id, card.text, list(card.choices)
             text = "\n\n".join(filter(None, [await self._last_words(standing.id, card), text]))
         try:
-            await internals(self.crew).reception.waiting(standing.id, id, by=self.person)
+            await self.reception.waiting(standing.id, id, by=self.person)
         except (NotAllowed, AlreadySettled):
             return None
         fields = {
@@ -63,7 +65,7 @@ class User:
         decision, comment = str(given.get("decision", "")), str(given.get("comment") or "")
         crew, by = self.crew, self.person
         with suppress(AlreadySettled):
-            waiting = await internals(crew).reception.waiting(conversation, card, by=by)
+            waiting = await self.reception.waiting(conversation, card, by=by)
             if isinstance(waiting, ev.InputRequested):
                 if answer.action == "accept":
                     await crew.answer(conversation, card, decision, by=by, text=comment)

@@ -9,7 +9,7 @@ from threadcrew.models.compatible import COMPATIBLE
 from threadcrew.models.endpoint import KEY_SETTING, PLACEHOLDER_KEY
 from threadcrew.models.interface import ModelError
 from threadcrew.models.litellm_import import load_litellm
-from threadcrew.models.local.cache import PREFIX as LOCAL_PREFIX
+from threadcrew.models.local.find import PREFIX as LOCAL_PREFIX
 from threadcrew.settings import Settings
 
 BASE_SETTING = "THREADCREW_MODEL_API_BASE"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from threadcrew.models.hosted import HostedModel
 from threadcrew.models.interface import Completion, Model, ModelError, ModelRequest
-from threadcrew.models.local.cache import PREFIX as LOCAL_PREFIX
+from threadcrew.models.local.find import PREFIX as LOCAL_PREFIX
 from threadcrew.models.local.model import LocalModel
 from threadcrew.progress import Progress
 from threadcrew.settings import Settings

@@ -7,13 +7,15 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 
 from threadcrew.access import keys
-from threadcrew.access.keys import Key, Scope
+from threadcrew.access.admin_token import AdminToken
+from threadcrew.access.keys import Key, Keys, Scope
 from threadcrew.access.outsiders import for_outsiders
 from threadcrew.conversation.events import Event
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
+from threadcrew.crew.status import Runs
 from threadcrew.errors import NotAllowed, NotFound, ThreadcrewError
 from threadcrew.inbound.followers import ChannelFollower, results_to
-from threadcrew.store.interface import StoreError
+from threadcrew.store.interface import Store, StoreError
 from threadcrew.teams.people import Person
 from threadcrew_web.access import Caller, bearer_token, source_of
 from threadcrew_web.admin import ADMIN
@@ -78,15 +80,17 @@ class Client:
 @dataclass(frozen=True)
 class ApiAccess:
     crew: Crew
+    store: Store
+    runs: Runs
+    keys: Keys
+    admin_token: AdminToken
 
     async def identify(self, request: Request) -> Person:
         token = bearer_token(request)
-        request.state.key = key = await internals(self.crew).keys.verify(token)
+        request.state.key = key = await self.keys.verify(token)
         if key is None:
             # Headers are decoded as Latin-1, so this recovers the bytes that were sent.
-            if await internals(self.crew).admin_token.accepts(
-                token.encode("latin-1"), source_of(request)
-            ):
+            if await self.admin_token.accepts(token.encode("latin-1"), source_of(request)):
                 return ADMIN
             raise Unauthenticated(await self._why_not(token))
         needed = SCOPES_BY_ROUTE.get(request.scope["route"].name)
@@ -99,7 +103,7 @@ class ApiAccess:
     async def visible(self, id: str, client: Client, *, to_act: bool = False) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
         try:
-            is_own = (await internals(self.crew).store.conversation(id)).owner == client.person.id
+            is_own = (await self.store.conversation(id)).owner == client.person.id
         except NotFound:
             raise NotFound(NO_SUCH_CONVERSATION) from None
         if not (is_own or client.has("read")):
@@ -107,7 +111,7 @@ class ApiAccess:
         if to_act and not (is_own or client.has("approve")):
             raise NotAllowed("This key can read others' conversations, but not act in them.")
         if client.key and client.key.teams:
-            client.must_cover((await internals(self.crew).runs.status(id)).team)
+            client.must_cover((await self.runs.status(id)).team)
         return id
 
     def show(self, event: Event, to: Person) -> dict[str, Any]:
@@ -129,7 +133,7 @@ class ApiAccess:
     async def _why_not(self, token: str) -> str:
         if token.startswith(keys.PREFIX):
             return "That key is wrong, revoked or expired. See `threadcrew keys list`."
-        if await internals(self.crew).admin_token.digest():
+        if await self.admin_token.digest():
             return (
                 "The token is missing or wrong. Send an API key, or the admin token, as "
                 "`Authorization: Bearer TOKEN`."

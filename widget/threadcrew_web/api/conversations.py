@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request
 
 from threadcrew.conversation.events import File
-from threadcrew.crew.catalogue import MAX_PAGE, Page
-from threadcrew.crew.crew import internals
+from threadcrew.crew.catalogue import MAX_PAGE, Catalogue, Page
 from threadcrew.crew.status import RunStatus
 from threadcrew.errors import NotAllowed
-from threadcrew.inbound.reception import InboundMessage
+from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.store.index import Status
+from threadcrew.store.interface import Store
 from threadcrew.values import Value
 from threadcrew_web.access import guarded_by
 from threadcrew_web.api.access import ApiAccess, Calling
@@ -25,7 +25,9 @@ class Files(Value):
     files: list[File]
 
 
-def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
+def conversation_routes(
+    access: ApiAccess, waiter: Waiter, store: Store, reception: Reception, catalogue: Catalogue
+) -> APIRouter:
     crew = access.crew
     routes = APIRouter(
         prefix="/v1/conversations", tags=["Conversations"], route_class=guarded_by(access)
@@ -44,10 +46,10 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         only = client.key.teams if client.key else ()
         team = body.team or (only[0] if len(only) == 1 else crew.settings.default_team)
         client.must_cover(team)
-        async with retry.once(internals(crew).records, body) as key:
+        async with retry.once(store.records, body) as key:
             files, to = body.contents(), client.post_to
             message = InboundMessage(client.asker, body.text, files, key, team, post_to=to)
-            id = await internals(crew).reception.begin(message)
+            id = await reception.begin(message)
         return await waiter.standing(id, wait)
 
     @routes.get("")
@@ -67,7 +69,7 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
             if owner not in (None, client.person.id):
                 raise NotAllowed("Listing others' conversations needs a key with the scope read.")
             owner = client.person.id
-        page = await internals(crew).catalogue.conversations(
+        page = await catalogue.conversations(
             owner=owner,
             team=team,
             status=status,
@@ -96,12 +98,9 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         conversation: Visible, body: NewMessage, client: Calling, retry: Retry, wait: Wait = 0
     ) -> RunStatus:
         """Start a new run, or join the one under way."""
-        if (
-            client.key
-            and (await internals(crew).store.conversation(conversation)).owner != client.person.id
-        ):
+        if client.key and (await store.conversation(conversation)).owner != client.person.id:
             raise NotAllowed("A key can write only in its own conversations. Start one.")
-        async with retry.once(internals(crew).records, body) as key:
+        async with retry.once(store.records, body) as key:
             await crew.say(conversation, body.text, by=client.asker, files=body.contents(), key=key)
         return await waiter.standing(conversation, wait)
 
@@ -110,5 +109,5 @@ def conversation_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         """The workspace as it is now: what was sent, and what was made."""
         return Files(files=await crew.files(conversation))
 
-    add_shared_routes(routes, crew, access, waiter.closing, visible, is_revocable=True)
+    add_shared_routes(routes, crew, reception, access, waiter.closing, visible, is_revocable=True)
     return routes

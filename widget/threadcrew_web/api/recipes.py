@@ -5,12 +5,13 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import Field
 
+from threadcrew.automation import recipes as automation
 from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.conversation.events import Proposal
-from threadcrew.crew.crew import internals
 from threadcrew.crew.status import RunStatus
 from threadcrew.errors import NotFound
 from threadcrew.inbound.user_proxy import is_admitted
+from threadcrew.store.records import Records
 from threadcrew.values import Value
 from threadcrew_web.access import guarded_by
 from threadcrew_web.api.access import ApiAccess, Calling, Client
@@ -43,27 +44,27 @@ class Recipes(Value):
     recipes: list[RecipeFacts]
 
 
-def recipe_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
-    crew = access.crew
+def recipe_routes(
+    access: ApiAccess, waiter: Waiter, records: Records, recipes: automation.Recipes
+) -> APIRouter:
     routes = APIRouter(prefix="/v1/recipes", tags=["Recipes"], route_class=guarded_by(access))
 
     async def found(name: str, client: Client) -> SavedRecipe:
-        if (saved := await internals(crew).recipes.find(name)) and _is_open(saved, client):
+        if (saved := await recipes.find(name)) and _is_open(saved, client):
             return saved
         raise NotFound("No recipe of that name is open to you. List the recipes to see theirs.")
 
     @routes.get("")
     async def list_recipes(client: Calling) -> Recipes:
         """Those that the caller can run, by name."""
-        recipes = await internals(crew).recipes.all()
-        return Recipes(recipes=[_facts(saved) for saved in recipes if _is_open(saved, client)])
+        return Recipes(recipes=[_facts(it) for it in await recipes.all() if _is_open(it, client)])
 
     @routes.post("")
     async def save_recipe(body: NewRecipe, client: Calling) -> RecipeFacts:
         """Keep a finished run under a name. This approves its code for good."""
         id, by = await access.visible(body.conversation, client, to_act=True), client.person
-        client.must_cover((await internals(crew).recipes.draft(id, by=by, run=body.run)).team.name)
-        return _facts(await internals(crew).recipes.save(id, body.name, by=by, run=body.run))
+        client.must_cover((await recipes.draft(id, by=by, run=body.run)).team.name)
+        return _facts(await recipes.save(id, body.name, by=by, run=body.run))
 
     @routes.get("/{name}")
     async def get_recipe(name: str, client: Calling) -> RecipeWithCode:
@@ -75,7 +76,7 @@ def recipe_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
     async def delete_recipe(name: str, client: Calling) -> Accepted:
         """Only its saver or the operator can."""
         await found(name, client)
-        await internals(crew).recipes.delete(name, by=client.person)
+        await recipes.delete(name, by=client.person)
         return Accepted()
 
     @routes.post("/{name}/runs")
@@ -85,8 +86,8 @@ def recipe_routes(access: ApiAccess, waiter: Waiter) -> APIRouter:
         """Run it in a new conversation, with no model call unless it fails."""
         await found(name, client)
         body = body or Upload()
-        async with retry.once(internals(crew).records, body) as key:
-            id = await internals(crew).recipes.start(
+        async with retry.once(records, body) as key:
+            id = await recipes.start(
                 name, by=client.asker, files=body.contents(), key=key, post_to=client.post_to
             )
         return await waiter.standing(id, wait)

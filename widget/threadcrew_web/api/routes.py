@@ -8,7 +8,7 @@ from fastapi import Depends, FastAPI, Response
 from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
-from threadcrew.crew.crew import Crew
+from threadcrew.crew.crew import Crew, internals
 from threadcrew_web.api import reference
 from threadcrew_web.api.access import SCOPES_BY_ROUTE, ApiAccess
 from threadcrew_web.api.conversations import conversation_routes
@@ -22,13 +22,15 @@ from threadcrew_web.operations import metrics_routes
 
 
 def add_api(app: FastAPI, crew: Crew, closing: asyncio.Event) -> None:
-    access, waiter = ApiAccess(crew), Waiter(crew, closing)
+    parts = internals(crew)
+    access = ApiAccess(crew, parts.store, parts.runs, parts.keys, parts.admin_token)
+    waiter = Waiter(parts.runs, closing)
     bearer = HTTPBearer(auto_error=False, description="An API key, or the admin token.")
     for routes in (
-        conversation_routes(access, waiter),
-        team_routes(access),
-        recipe_routes(access, waiter),
-        schedule_routes(access),
+        conversation_routes(access, waiter, parts.store, parts.reception, parts.catalogue),
+        team_routes(access, parts.teams),
+        recipe_routes(access, waiter, parts.records, parts.recipes),
+        schedule_routes(access, parts.records, parts.schedules, parts.recipes),
         mcp_routes(access),
         metrics_routes(access),
     ):

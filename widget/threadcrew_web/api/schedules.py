@@ -5,10 +5,12 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import Field
 
+from threadcrew.automation import schedules as automation
+from threadcrew.automation.recipes import Recipes
 from threadcrew.automation.schedules import Listed
-from threadcrew.crew.crew import internals
 from threadcrew.errors import NotAllowed, NotFound
 from threadcrew.settings.schedules import Schedule
+from threadcrew.store.records import Records
 from threadcrew.values import Value
 from threadcrew_web.access import guarded_by
 from threadcrew_web.api.access import ApiAccess, Calling, Client
@@ -37,12 +39,13 @@ class ScheduleChange(Value):
     paused: bool
 
 
-def schedule_routes(access: ApiAccess) -> APIRouter:
-    crew = access.crew
+def schedule_routes(
+    access: ApiAccess, records: Records, schedules: automation.Schedules, recipes: Recipes
+) -> APIRouter:
     routes = APIRouter(prefix="/v1/schedules", tags=["Schedules"], route_class=guarded_by(access))
 
     async def own(client: Client) -> dict[str, ScheduleFacts]:
-        every = map(_facts, await internals(crew).schedules.all())
+        every = map(_facts, await schedules.all())
         return {it.name: it for it in every if client.key is None or it.owner == client.person.id}
 
     async def found(name: str, client: Client) -> ScheduleFacts:
@@ -61,15 +64,15 @@ def schedule_routes(access: ApiAccess) -> APIRouter:
         if client.key and body.post_to not in (None, client.key.post_to):
             raise NotAllowed("A key posts only to the channel that it was made with.")
         if body.recipe:
-            client.must_cover((await internals(crew).recipes.get(body.recipe)).team.name)
+            client.must_cover((await recipes.get(body.recipe)).team.name)
         else:
-            client.must_cover(body.team or crew.settings.default_team)
+            client.must_cover(body.team or access.crew.settings.default_team)
         channel = body.post_to or client.person.channel
         by = client.person.model_copy(update={"unattended": True, "channel": channel})
-        async with retry.once(internals(crew).records, body) as key:
+        async with retry.once(records, body) as key:
             schedule = body.model_copy(update={"post_to": channel})
             name = key and key[:_NAME_CHARACTERS]
-            return _facts(await internals(crew).schedules.add(schedule, by=by, key=name))
+            return _facts(await schedules.add(schedule, by=by, key=name))
 
     @routes.get("/{name}")
     async def get_schedule(name: str, client: Calling) -> ScheduleFacts:
@@ -80,14 +83,14 @@ def schedule_routes(access: ApiAccess) -> APIRouter:
     async def change_schedule(name: str, body: ScheduleChange, client: Calling) -> ScheduleFacts:
         """Pause it, or let it go on. Ticks that fall in a pause are never made up."""
         await found(name, client)
-        await internals(crew).schedules.pause(name, paused=body.paused)
+        await schedules.pause(name, paused=body.paused)
         return await found(name, client)
 
     @routes.delete("/{name}")
     async def remove_schedule(name: str, client: Calling) -> Accepted:
         """One from the settings is removed there."""
         await found(name, client)
-        await internals(crew).schedules.remove(name, by=client.person)
+        await schedules.remove(name, by=client.person)
         return Accepted()
 
     return routes

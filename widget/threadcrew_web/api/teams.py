@@ -1,13 +1,11 @@
 """The teams that a caller can give a task to."""
 
-import asyncio
-
 from fastapi import APIRouter
 from pydantic import Field
 
-from threadcrew.crew.crew import internals
 from threadcrew.errors import NotFound
-from threadcrew.inbound.user_proxy import is_admitted
+from threadcrew.inbound.user_proxy import teams_open_to
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
 from threadcrew.values import Value
@@ -30,13 +28,11 @@ class Teams(Value):
     teams: list[TeamFacts]
 
 
-def team_routes(access: ApiAccess) -> APIRouter:
+def team_routes(access: ApiAccess, library: TeamLibrary) -> APIRouter:
     routes = APIRouter(prefix="/v1/teams", tags=["Teams"], route_class=guarded_by(access))
 
     async def open_to(client: Client) -> list[Team]:
-        await internals(access.crew).teams.refresh()
-        teams = (await asyncio.to_thread(internals(access.crew).teams.listing)).teams
-        return [it for it in teams if client.covers(it.name) and is_admitted(it, client.person)]
+        return [it for it in await teams_open_to(library, client.person) if client.covers(it.name)]
 
     @routes.get("")
     async def list_teams(client: Calling) -> Teams:

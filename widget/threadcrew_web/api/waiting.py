@@ -6,8 +6,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from threadcrew.crew.crew import Crew, internals
-from threadcrew.crew.status import RunStatus
+from threadcrew.crew.status import Runs, RunStatus
 from threadcrew.engine.racing import first_of
 
 MAX_WAIT_SECONDS = 600
@@ -24,12 +23,10 @@ Wait = Annotated[
 
 @dataclass(frozen=True)
 class Waiter:
-    crew: Crew
+    runs: Runs
     closing: asyncio.Event
 
     async def standing(self, id: str, wait: float, after: int = 0) -> RunStatus:
         """A server that is stopping answers with what it has."""
-        waited = await first_of(
-            internals(self.crew).runs.status(id, wait=wait, after=after), self.closing.wait()
-        )
-        return waited or await internals(self.crew).runs.status(id)
+        waited = await first_of(self.runs.status(id, wait=wait, after=after), self.closing.wait())
+        return waited or await self.runs.status(id)

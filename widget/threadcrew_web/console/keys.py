@@ -6,8 +6,7 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from threadcrew.access.keys import SCOPES
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.access.keys import SCOPES, Keys
 from threadcrew.values import Value
 from threadcrew_web.bodies import Accepted, Name
 
@@ -21,24 +20,21 @@ class NewKey(Value):
     days: int | None = Field(default=None, ge=1, le=MAX_DAYS)
 
 
-def add_routes(routes: APIRouter, crew: Crew) -> None:
+def add_routes(routes: APIRouter, keys: Keys) -> None:
     @routes.get("/keys")
     async def list_keys() -> dict[str, Any]:
-        keys = [
-            key.model_dump(mode="json") | {"state": key.state}
-            for key in await internals(crew).keys.all()
-        ]
-        return {"keys": keys, "scopes": dict(SCOPES)}
+        shown = [key.model_dump(mode="json") | {"state": key.state} for key in await keys.all()]
+        return {"keys": shown, "scopes": dict(SCOPES)}
 
     @routes.post("/keys")
     async def create_key(body: NewKey) -> dict[str, str]:
         until = datetime.now(UTC) + timedelta(days=body.days) if body.days else None
-        _, token = await internals(crew).keys.create(
+        _, token = await keys.create(
             body.name, scopes=body.scopes, teams=body.teams, expires_at=until
         )
         return {"token": token}
 
     @routes.delete("/keys/{id}")
     async def revoke_key(id: str) -> Accepted:
-        await internals(crew).keys.revoke(id)
+        await keys.revoke(id)
         return Accepted()

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter, Query
 
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
-from threadcrew.crew.catalogue import Page, Rulings
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.catalogue import Catalogue, Page, Rulings
+from threadcrew.crew.status import Runs
 from threadcrew.store.index import Status, Summary
 from threadcrew.text import clip
 from threadcrew.values import Value
@@ -58,33 +58,31 @@ class Usage(Value):
     tallies: list[Tally]
 
 
-def add_routes(routes: APIRouter, crew: Crew) -> None:
+def add_routes(routes: APIRouter, catalogue: Catalogue, runs: Runs) -> None:
     @routes.get("/search")
     async def search(conditions: Annotated[Search, Query()]) -> Page:
-        return await internals(crew).catalogue.conversations(**dict(conditions))
+        return await catalogue.conversations(**dict(conditions))
 
     @routes.get("/inbox")
     async def read_inbox(cursor: str | None = None) -> Inbox:
-        page = await internals(crew).catalogue.conversations(
-            status="waiting", cursor=cursor, limit=INBOX_PAGE
-        )
-        found = [await _waiting_in(crew, conversation) for conversation in page.conversations]
+        page = await catalogue.conversations(status="waiting", cursor=cursor, limit=INBOX_PAGE)
+        found = [await _waiting_in(runs, conversation) for conversation in page.conversations]
         return Inbox(waiting=list(filter(None, found)), next=page.next)
 
     @routes.get("/rulings")
     async def list_rulings(person: str | None = None, cursor: str | None = None) -> Rulings:
-        return await internals(crew).catalogue.rulings(person=person, cursor=cursor)
+        return await catalogue.rulings(person=person, cursor=cursor)
 
     @routes.get("/usage")
     async def read_usage(
         days: Annotated[int, Query(ge=1, le=MAX_DAYS)] = 30, zone: str = "UTC"
     ) -> Usage:
-        return await _usage(crew, days, _zone(zone))
+        return await _usage(catalogue, days, _zone(zone))
 
 
-async def _waiting_in(crew: Crew, conversation: Summary) -> Waiting | None:
+async def _waiting_in(runs: Runs, conversation: Summary) -> Waiting | None:
     """None if it has been settled or deleted since it was listed."""
-    run = await internals(crew).runs.current(conversation.id)
+    run = await runs.current(conversation.id)
     if not (run and (request := run.awaiting)):
         return None
     is_sign_off = isinstance(request, InputRequested) and request.kind == "sign_off"
@@ -92,13 +90,11 @@ async def _waiting_in(crew: Crew, conversation: Summary) -> Waiting | None:
     return Waiting(conversation=conversation, task=task, answer=answer, request=request)
 
 
-async def _usage(crew: Crew, length: int, zone: tzinfo) -> Usage:
+async def _usage(catalogue: Catalogue, length: int, zone: tzinfo) -> Usage:
     today = datetime.now(zone).date()
     days = [today - timedelta(days=back) for back in reversed(range(length))]
     sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
-    async for run in internals(crew).catalogue.finished_runs(
-        datetime.combine(days[0], time(), zone)
-    ):
+    async for run in catalogue.finished_runs(datetime.combine(days[0], time(), zone)):
         spent = {"runs": 1, "tokens": run.tokens, "usd": run.usd or 0, "seconds": run.seconds}
         sums[run.at.astimezone(zone).date(), run.team, run.outcome].update(spent)
     tallies = [

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from fastapi import APIRouter, FastAPI
 
-from threadcrew.crew.crew import Crew
+from threadcrew.crew.crew import Crew, internals
 from threadcrew_web.access import guarded_by
 from threadcrew_web.assets import Asset, asset_routes
 from threadcrew_web.console import automation, keys, overview, teams, traces
@@ -30,11 +30,17 @@ def add_console(app: FastAPI, crew: Crew, closing: asyncio.Event) -> None:
 
 
 def console_routes(crew: Crew, closing: asyncio.Event) -> list[APIRouter]:
-    access = ConsoleAccess(crew)
+    parts = internals(crew)
+    access = ConsoleAccess(crew, parts.records, parts.admin_token)
     guarded = APIRouter(route_class=guarded_by(access))
-    for part in (overview, traces, teams, automation, keys):
-        part.add_routes(guarded, crew)
-    conversations = conversation_routes(crew, access, closing, is_revocable=True)
+    overview.add_routes(guarded, parts.catalogue, parts.runs)
+    traces.add_routes(guarded, crew, parts.store)
+    teams.add_routes(guarded, crew, parts.records, parts.teams, parts.saved_teams)
+    automation.add_routes(guarded, parts.recipes, parts.schedules)
+    keys.add_routes(guarded, parts.keys)
+    conversations = conversation_routes(
+        crew, parts.store, parts.reception, access, closing, is_revocable=True
+    )
     return [*session_routes(access), guarded, conversations]
 
 

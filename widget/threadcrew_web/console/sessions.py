@@ -10,10 +10,11 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
+from threadcrew.access.admin_token import AdminToken
 from threadcrew.conversation import events as ev
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
 from threadcrew.errors import NotAllowed, ThreadcrewError
-from threadcrew.store.records import Record
+from threadcrew.store.records import Record, Records
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
 from threadcrew_web.access import Caller, guarded_by, source_of
@@ -46,14 +47,12 @@ class _Stored(Value):
 @dataclass(frozen=True)
 class ConsoleAccess:
     crew: Crew
+    records: Records
+    admin_token: AdminToken
 
     async def identify(self, request: Request) -> Person:
         secret = _secret_in(request)
-        record = (
-            await internals(self.crew).records.get(KIND, _derived(secret, "name"))
-            if secret
-            else None
-        )
+        record = await self.records.get(KIND, _derived(secret, "name")) if secret else None
         stored = _Stored.model_validate_json(record.value) if record else None
         if not stored or stored.seal != await self._seal(secret):
             raise Unauthenticated("You are not signed in. Sign in with the admin token.")
@@ -64,12 +63,13 @@ class ConsoleAccess:
 
     async def open(self, sign_in: SignIn, source: str) -> tuple[str, Session]:
         """Returns the cookie's value too."""
-        admin = internals(self.crew).admin_token
-        if await admin.digest() is None:
+        if await self.admin_token.digest() is None:
             raise Unauthenticated(
                 "The server has no admin token. Run `threadcrew admin-token` on it to make one."
             )
-        if not await admin.accepts(sign_in.token.strip().encode(errors="replace"), source):
+        if not await self.admin_token.accepts(
+            sign_in.token.strip().encode(errors="replace"), source
+        ):
             raise Unauthenticated("That is not the admin token. Copy it again, whole.")
         secret, given = secrets.token_urlsafe(32), sign_in.name.strip()
         # Nothing vouches for the name, so it must not pass for that of someone in a chat.
@@ -77,7 +77,7 @@ class ConsoleAccess:
         value = _Stored(name=name, seal=await self._seal(secret)).model_dump_json()
         until = datetime.now(UTC) + LIFETIME
         record = Record(kind=KIND, name=_derived(secret, "name"), value=value, expires_at=until)
-        await internals(self.crew).records.put(record)
+        await self.records.put(record)
         return secret, Session(name=name, csrf=_csrf(secret))
 
     def show(self, event: ev.Event, to: Person) -> dict[str, Any]:
@@ -109,7 +109,7 @@ class ConsoleAccess:
         await self.crew.say(conversation, body.text, by=by, files=body.contents(), key=body.key)
 
     async def _seal(self, secret: str) -> str:
-        digest = await internals(self.crew).admin_token.digest()
+        digest = await self.admin_token.digest()
         return _derived(secret, f"seal:{digest}")
 
 
@@ -123,7 +123,9 @@ class _Doorstep(ConsoleAccess):
 
 
 def session_routes(access: ConsoleAccess) -> list[APIRouter]:
-    outside = APIRouter(route_class=guarded_by(_Doorstep(access.crew)))
+    outside = APIRouter(
+        route_class=guarded_by(_Doorstep(access.crew, access.records, access.admin_token))
+    )
     inside = APIRouter(route_class=guarded_by(access))
 
     @outside.post("/session")
@@ -148,7 +150,7 @@ def session_routes(access: ConsoleAccess) -> list[APIRouter]:
 
     @inside.delete("/session")
     async def sign_out(request: Request, response: Response) -> None:
-        await internals(access.crew).records.delete(KIND, _derived(_secret_in(request), "name"))
+        await access.records.delete(KIND, _derived(_secret_in(request), "name"))
         response.delete_cookie(_cookie_name(request), path=COOKIE_PATH)
 
     return [outside, inside]

@@ -9,11 +9,13 @@ import yaml
 from fastapi import APIRouter
 from pydantic import Field
 
-from threadcrew.crew.crew import Crew, internals
-from threadcrew.crew.saved_teams import Point, Version, latest_versions
+from threadcrew.crew.crew import Crew
+from threadcrew.crew.saved_teams import Point, SavedTeams, Version, latest_versions
 from threadcrew.errors import InvalidInput, NotFound
+from threadcrew.store.records import Records
 from threadcrew.teams.files.folder import BUILT_IN
 from threadcrew.teams.files.saved import Mistakes
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.team import Team
 from threadcrew.typed_text import read_exact_text
 from threadcrew.values import Value
@@ -76,20 +78,18 @@ class Diagnostic(NewMessage):
     yaml: str
 
 
-def add_routes(routes: APIRouter, crew: Crew) -> None:
-    saved = internals(crew).saved_teams
-
+def add_routes(
+    routes: APIRouter, crew: Crew, records: Records, library: TeamLibrary, saved: SavedTeams
+) -> None:
     @routes.get("/teams")
     async def list_teams() -> TeamList:
-        await internals(crew).teams.refresh()
-        return await asyncio.to_thread(
-            _team_list, crew, await latest_versions(internals(crew).records)
-        )
+        await library.refresh()
+        return await asyncio.to_thread(_team_list, library, await latest_versions(records))
 
     @routes.get("/team")
     async def read_team(name: Name) -> Stored:
         versions = await saved.versions(name)
-        return await asyncio.to_thread(_stored, crew, name, versions)
+        return await asyncio.to_thread(_stored, library, name, versions)
 
     @routes.get("/team/suggestions")
     async def suggest() -> dict[str, list[str]]:
@@ -136,15 +136,15 @@ def _as_bad_input() -> Iterator[None]:
         raise InvalidInput(str(mistakes)) from None
 
 
-def _team_list(crew: Crew, latest: list[Version]) -> TeamList:
-    listing = internals(crew).teams.listing()
+def _team_list(library: TeamLibrary, latest: list[Version]) -> TeamList:
+    listing = library.listing()
     in_use = {version.name.casefold(): version for version in latest if version.yaml}
     tiles = [
         Tile(
             name=team.name,
             description=team.description,
             members=[member.name for member in team.members],
-            origin=_origin(crew, team.name, in_use.pop(team.name.casefold(), None)),
+            origin=_origin(library, team.name, in_use.pop(team.name.casefold(), None)),
         )
         for team in listing.teams
     ]
@@ -152,12 +152,12 @@ def _team_list(crew: Crew, latest: list[Version]) -> TeamList:
     return TeamList(teams=tiles, broken=broken, problems=list(listing.problems))
 
 
-def _stored(crew: Crew, name: str, versions: list[Version]) -> Stored:
+def _stored(library: TeamLibrary, name: str, versions: list[Version]) -> Stored:
     if versions and (latest := versions[0]).yaml:
-        origin = _origin(crew, name, latest)
+        origin = _origin(library, name, latest)
         return Stored(name=latest.name, yaml=latest.yaml, origin=origin, versions=versions)
     try:
-        text, origin = read_exact_text(internals(crew).teams.file(name)), _origin(crew, name, None)
+        text, origin = read_exact_text(library.file(name)), _origin(library, name, None)
     except NotFound:
         if not versions:
             raise
@@ -165,10 +165,10 @@ def _stored(crew: Crew, name: str, versions: list[Version]) -> Stored:
     return Stored(name=name, yaml=text, origin=origin, versions=versions)
 
 
-def _origin(crew: Crew, name: str, version: Version | None) -> str:
+def _origin(library: TeamLibrary, name: str, version: Version | None) -> str:
     if version:
         return f"Version {version.number}"
-    return "Built in" if internals(crew).teams.file(name).parent == BUILT_IN else "Team file"
+    return "Built in" if library.file(name).parent == BUILT_IN else "Team file"
 
 
 def _plain(team: Team) -> str:

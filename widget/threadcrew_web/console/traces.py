@@ -10,9 +10,10 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from threadcrew.conversation import events as ev
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
 from threadcrew.errors import NotFound
 from threadcrew.store.index import Summary
+from threadcrew.store.interface import Store
 from threadcrew.values import Value
 from threadcrew_web.console.steps import Block, Step, prompt_blocks, prompts_in, steps_of
 
@@ -85,10 +86,10 @@ class _Log:
                 yield _fenced(block)
 
 
-def add_routes(routes: APIRouter, crew: Crew) -> None:
+def add_routes(routes: APIRouter, crew: Crew, store: Store) -> None:
     async def read(id: str, run: Run) -> _Log:
         events = await crew.events(id)
-        for conversation in await internals(crew).catalogue.store.summaries([id]):
+        for conversation in await store.summaries([id]):
             number = events[-1].run if run == "latest" and events else run
             if isinstance(number, int) and any(event.run == number for event in events):
                 return _Log(conversation, events, number)

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import Request
 
 from threadcrew.conversation.events import Event
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
 from threadcrew.errors import (
     AlreadySettled,
     InvalidInput,
@@ -19,10 +19,11 @@ from threadcrew.errors import (
     ThreadcrewError,
 )
 from threadcrew.inbound.followers import ChannelFollower, Destination
-from threadcrew.inbound.reception import InboundMessage
-from threadcrew.inbound.user_proxy import admit
+from threadcrew.inbound.reception import InboundMessage, Reception
+from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.settings.web import Site, SiteLimits
-from threadcrew.store.interface import NoFile, StoreError
+from threadcrew.store.interface import NoFile, Store, StoreError
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.tools import knowledge
@@ -48,9 +49,19 @@ class Refused(NotAllowed):
 
 
 class SiteAccess:
-    def __init__(self, crew: Crew, name: str, site: Site, limits: SiteLimits | None) -> None:
-        self.crew, self.name, self.site = crew, name, site
-        self.identities = Identities(internals(crew).records, name, site, limits)
+    def __init__(
+        self,
+        crew: Crew,
+        store: Store,
+        teams: TeamLibrary,
+        reception: Reception,
+        name: str,
+        site: Site,
+        limits: SiteLimits | None,
+    ) -> None:
+        self.crew, self.store, self.teams, self.reception = crew, store, teams, reception
+        self.name, self.site = name, site
+        self.identities = Identities(self.store.records, name, site, limits)
         patterns = (re.escape(each).replace(r"\*", r"[a-z0-9.-]+") for each in site.origins)
         self.origins = "|".join(patterns) or "(?!)"
         """A regular expression."""
@@ -144,39 +155,35 @@ class SiteAccess:
                 return ThreadcrewError(UNAVAILABLE)
 
     async def start(self, body: NewConversation, by: Person) -> str:
-        await internals(self.crew).teams.refresh()
+        await self.teams.refresh()
         team, files = self._chosen(body.team, by), self._files(body, by)
         quoted = await self._looked_up(team, body.text)
-        async with uploading(internals(self.crew).records, by, sum(map(len, files.values()))):
+        async with uploading(self.store.records, by, sum(map(len, files.values()))):
             message = InboundMessage(
                 by, body.text, files, body.key, team, quoted, post_to=self._staff
             )
-            id = await internals(self.crew).reception.begin(message)
-        await history.remember(self.crew, by, id)
+            id = await self.reception.begin(message)
+        await history.remember(self.store.records, by, id)
         return id
 
     async def say(self, conversation: str, body: NewMessage, by: Person) -> None:
-        await internals(self.crew).teams.refresh()
-        team = self._chosen((await internals(self.crew).store.conversation(conversation)).team, by)
+        await self.teams.refresh()
+        team = self._chosen((await self.store.conversation(conversation)).team, by)
         files, quoted = self._files(body, by), await self._looked_up(team, body.text)
-        async with uploading(internals(self.crew).records, by, sum(map(len, files.values()))):
+        async with uploading(self.store.records, by, sum(map(len, files.values()))):
             # The site may have had no staff when this conversation began.
             message = InboundMessage(
                 by, body.text, files, body.key, team, quoted, post_to=self._staff
             )
-            await internals(self.crew).reception.receive(conversation, message)
-        await history.remember(self.crew, by, conversation)
+            await self.reception.receive(conversation, message)
+        await history.remember(self.store.records, by, conversation)
 
     def _team(self, name: str) -> Team:
-        team = knowing_only(internals(self.crew).teams.get(name), self.name)
+        team = knowing_only(self.teams.get(name), self.name)
         return under_staff(team, self.site.staff_channel) if self.site.staff_channel else team
 
     def _is_open_to(self, team: Team, visitor: Person) -> bool:
-        try:
-            admit(team, visitor)
-        except NotAllowed:
-            return False
-        return self.rights(visitor).run_code or not team.runs_code
+        return is_admitted(team, visitor) and (self.rights(visitor).run_code or not team.runs_code)
 
     def _chosen(self, name: str | None, visitor: Person) -> Team:
         for team in self.teams_for(visitor):

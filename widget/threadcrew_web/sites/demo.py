@@ -6,8 +6,11 @@ from typing import Literal
 
 from fastapi import Request
 
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import Crew
+from threadcrew.inbound.reception import Reception
 from threadcrew.settings.web import DEMO_SITE, Site
+from threadcrew.store.interface import Store
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew_web.sites.access import Refused, SiteAccess
@@ -43,7 +46,9 @@ _SUGGESTIONS = (
 class DemoAccess(SiteAccess):
     """Its visitor is the operator or a colleague, who may do all that a visitor can."""
 
-    def __init__(self, crew: Crew, reach: DemoReach) -> None:
+    def __init__(
+        self, crew: Crew, store: Store, teams: TeamLibrary, reception: Reception, reach: DemoReach
+    ) -> None:
         site = Site(
             heading="Threadcrew",
             greeting=_GREETING,
@@ -53,7 +58,7 @@ class DemoAccess(SiteAccess):
             uploads="everyone",
             show_cost="everyone",
         )
-        super().__init__(crew, DEMO_SITE, site, limits=None)
+        super().__init__(crew, store, teams, reception, DEMO_SITE, site, limits=None)
         self._shared = reach == "shared"
         listed = crew.settings.demo_hosts if self._shared else ()
         names = "|".join([*_LOOPBACK_NAMES, *(re.escape(name.strip()) for name in listed)])
@@ -74,7 +79,7 @@ class DemoAccess(SiteAccess):
         return replace(super().rights(visitor), see_errors=True)
 
     def _team(self, name: str) -> Team:
-        return internals(self.crew).teams.get(name)
+        return self.teams.get(name)
 
 
 def _came_through_proxy(request: Request) -> bool:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.conversation.events import Message
-from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotFound
-from threadcrew.store.records import Conflict, Record
+from threadcrew.store.interface import Store
+from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
 from threadcrew_web.sites.visitors import TOKEN_LIFETIME, is_signed_in
@@ -31,24 +31,24 @@ def pseudonym(id: str) -> str:
     return hashlib.sha256(id.encode()).hexdigest()[:32]
 
 
-async def remember(crew: Crew, visitor: Person, conversation: str) -> None:
+async def remember(records: Records, visitor: Person, conversation: str) -> None:
     """Puts it first in the visitor's list."""
     lifetime = USER_LIFETIME if is_signed_in(visitor) else TOKEN_LIFETIME
     while True:
-        record = await _record(crew, visitor)
+        record = await _record(records, visitor)
         ids = list(dict.fromkeys([conversation, *json.loads(record.value)]))[:MAX_LISTED]
         changes = {"value": json.dumps(ids), "expires_at": datetime.now(UTC) + lifetime}
         with suppress(Conflict):
-            await internals(crew).records.put(record.model_copy(update=changes))
+            await records.put(record.model_copy(update=changes))
             return
 
 
-async def past_conversations(crew: Crew, visitor: Person) -> list[Past]:
+async def past_conversations(store: Store, visitor: Person) -> list[Past]:
     listed = []
-    for id in json.loads((await _record(crew, visitor)).value):
+    for id in json.loads((await _record(store.records, visitor)).value):
         with suppress(NotFound):
-            team = (await internals(crew).store.conversation(id)).team
-            match await crew.events(id, after=1, limit=1):
+            team = (await store.conversation(id)).team
+            match await store.read(id, after=1, limit=1):
                 case [Message(text=text, files=files, at=at)]:
                     title = " ".join(text.split()) or ", ".join(file.path for file in files)
                     listed.append(Past(id=id, title=title[:MAX_TITLE_CHARACTERS], team=team, at=at))
@@ -57,7 +57,7 @@ async def past_conversations(crew: Crew, visitor: Person) -> list[Past]:
     return listed
 
 
-async def _record(crew: Crew, visitor: Person) -> Record:
+async def _record(records: Records, visitor: Person) -> Record:
     name = pseudonym(visitor.id)
-    stored = await internals(crew).records.get(_KIND, name)
+    stored = await records.get(_KIND, name)
     return stored or Record(kind=_KIND, name=name, value="[]")

@@ -7,7 +7,6 @@ from fastapi import APIRouter, FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 
-from threadcrew.crew.crew import internals
 from threadcrew.errors import NotAllowed, ThreadcrewError
 from threadcrew.settings.web import Look
 from threadcrew_web.access import Caller, bearer_token, guarded_by
@@ -52,10 +51,12 @@ def site_app(access: SiteAccess, closing: asyncio.Event) -> FastAPI:
 
     @guarded.get("/conversations")
     async def list_conversations(caller: Caller) -> dict[str, list[history.Past]]:
-        return {"conversations": await history.past_conversations(access.crew, caller)}
+        return {"conversations": await history.past_conversations(access.store, caller)}
 
     app.include_router(guarded)
-    app.include_router(conversation_routes(access.crew, access, closing))
+    app.include_router(
+        conversation_routes(access.crew, access.store, access.reception, access, closing)
+    )
     return app
 
 
@@ -64,7 +65,7 @@ async def _session(access: SiteAccess, request: Request) -> dict[str, Any]:
     token = bearer_token(request)
     token = token if is_jwt(token) else await access.identities.renew(token)
     visitor = await access.identities.visitor(token, access.address(request))
-    await internals(access.crew).teams.refresh()
+    await access.teams.refresh()
     try:
         teams = access.teams_for(visitor)
     except ThreadcrewError as error:

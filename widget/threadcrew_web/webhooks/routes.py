@@ -4,13 +4,15 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 
 from threadcrew.access.outsiders import for_outsiders
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.automation.recipes import Recipes
 from threadcrew.errors import NotFound, SetupError, ThreadcrewError
 from threadcrew.inbound.followers import results_to
-from threadcrew.inbound.reception import InboundMessage
+from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.inbound.user_proxy import admit
+from threadcrew.settings import Settings
 from threadcrew.settings.webhooks import IncomingWebhook
 from threadcrew.store.interface import StoreError
+from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
 from threadcrew_web.access import body_within
@@ -25,11 +27,31 @@ class Received(Value):
     id: str | None = Field(description="Its conversation, or null if its type starts nothing.")
 
 
-def webhook_routes(crew: Crew) -> APIRouter:
-    webhooks = crew.settings.incoming_webhooks
+def webhook_routes(
+    settings: Settings, teams: TeamLibrary, reception: Reception, recipes: Recipes
+) -> APIRouter:
+    webhooks = settings.incoming_webhooks
     for name, webhook in webhooks.items():
-        _check_setup(crew, name, webhook)
+        _check_setup(settings, teams, name, webhook)
     routes = APIRouter(tags=["Webhooks"], responses=FAILURES)
+
+    async def start(name: str, webhook: IncomingWebhook, delivery: Delivery) -> str:
+        by, key, post_to = _sender(name, webhook), delivery.key, results_to(webhook.post_to)
+        text = delivery.text(webhook.fields)
+        payload = text.encode() if webhook.fields else delivery.body
+        if webhook.recipe:
+            given = (await recipes.get(webhook.recipe)).given
+            files = dict.fromkeys(given[:1], payload)
+            return await recipes.start(webhook.recipe, by=by, files=files, key=key, post_to=post_to)
+        team = await reception.find_team(webhook.team)
+        file = "payload.txt" if delivery.data is None else "payload.json"
+        kind = delivery.type[:200].encode(errors="replace").decode()
+        files = {file: payload} if team.runs_code and payload else {}
+        quoted = f"Event: {kind}\n{text}" if kind else text
+        message = InboundMessage(
+            by, webhook.task or "", files, key, team.name, quoted, post_to=post_to
+        )
+        return await reception.begin(message)
 
     @routes.post("/webhooks/{name}")
     async def receive_webhook(name: str, request: Request) -> Received:
@@ -42,7 +64,7 @@ def webhook_routes(crew: Crew) -> APIRouter:
         if is_a_ping or not delivery.is_among(webhook.events):
             return Received(id=None)
         try:
-            return Received(id=await _start(crew, name, webhook, delivery))
+            return Received(id=await start(name, webhook, delivery))
         except StoreError:
             raise
         except ThreadcrewError as error:
@@ -51,37 +73,19 @@ def webhook_routes(crew: Crew) -> APIRouter:
     return routes
 
 
-async def _start(crew: Crew, name: str, webhook: IncomingWebhook, delivery: Delivery) -> str:
-    by, key, post_to = _sender(name, webhook), delivery.key, results_to(webhook.post_to)
-    text = delivery.text(webhook.fields)
-    payload = text.encode() if webhook.fields else delivery.body
-    if webhook.recipe:
-        given = (await internals(crew).recipes.get(webhook.recipe)).given
-        files = dict.fromkeys(given[:1], payload)
-        return await internals(crew).recipes.start(
-            webhook.recipe, by=by, files=files, key=key, post_to=post_to
-        )
-    await internals(crew).teams.refresh()
-    team = internals(crew).teams.get(webhook.team or crew.settings.default_team)
-    file = "payload.txt" if delivery.data is None else "payload.json"
-    kind = delivery.type[:200].encode(errors="replace").decode()
-    files = {file: payload} if team.runs_code and payload else {}
-    quoted = f"Event: {kind}\n{text}" if kind else text
-    message = InboundMessage(by, webhook.task or "", files, key, team.name, quoted, post_to=post_to)
-    return await internals(crew).reception.begin(message)
-
-
 def _sender(name: str, webhook: IncomingWebhook) -> Person:
     return Person(
         id=f"webhook:{name}", name=f"Webhook {name}", channel=webhook.post_to, unattended=True
     )
 
 
-def _check_setup(crew: Crew, name: str, webhook: IncomingWebhook) -> None:
+def _check_setup(
+    settings: Settings, teams: TeamLibrary, name: str, webhook: IncomingWebhook
+) -> None:
     """A recipe is not looked for, as it may be saved once the server runs."""
     try:
         if not webhook.recipe:
-            team = internals(crew).teams.get(webhook.team or crew.settings.default_team)
+            team = teams.get(webhook.team or settings.default_team)
             admit(team, _sender(name, webhook))
     except ThreadcrewError as error:
         raise SetupError(f"incoming_webhooks.{name}: {error}") from None

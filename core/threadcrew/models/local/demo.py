@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from threadcrew.models.local.cache import PREFIX, HubModel, find_gguf
+from threadcrew.models.local.cache import HubModel
 from threadcrew.models.local.extra import require_local_extra
+from threadcrew.models.local.find import PREFIX, find_gguf
 from threadcrew.progress import Progress
 from threadcrew.settings import Settings
 

@@ -9,7 +9,7 @@ from threadcrew.models.client import complete_with_retries
 from threadcrew.models.direct import open_direct
 from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, Endpoint
 from threadcrew.models.interface import Completion, ModelRequest
-from threadcrew.models.local.cache import find_gguf
+from threadcrew.models.local.find import find_gguf
 from threadcrew.models.local.server import LocalServer
 from threadcrew.progress import Progress
 from threadcrew.settings import Settings
