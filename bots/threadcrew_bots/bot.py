@@ -14,11 +14,11 @@ from threadcrew.inbound.user_proxy import teams_open_to
 from threadcrew.store.records import Record
 from threadcrew.teams.team import Team
 from threadcrew_bots.actions import opens_a_form
+from threadcrew_bots.handlers.channels import default_team
 from threadcrew_bots.handlers.clicks import ClickHandler
 from threadcrew_bots.handlers.inbox import Inbox
 from threadcrew_bots.handlers.messages import MessageHandler
 from threadcrew_bots.handlers.owners import keep_groups_fresh
-from threadcrew_bots.handlers.places import default_team
 from threadcrew_bots.incoming import Arrival, Click, Origin
 from threadcrew_bots.outgoing import Form, Place
 from threadcrew_bots.platform import Platform

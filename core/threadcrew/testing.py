@@ -29,8 +29,8 @@ __all__ = [
     "tool_call",
 ]
 
-Reply = str | Completion | ModelError
-ScriptedReply = Reply | Callable[[ModelRequest], Reply | Awaitable[Reply]]
+_Fixed = str | Completion | ModelError
+ScriptedReply = _Fixed | Callable[[ModelRequest], _Fixed | Awaitable[_Fixed]]
 
 _call_numbers = itertools.count(1)
 

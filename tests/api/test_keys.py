@@ -119,8 +119,8 @@ async def test_a_key_with_both_scopes_approves_its_own_unless_the_team_forbids_i
 async def test_a_sign_off_is_an_approval_too(launch):
     server = await launch("A draft.", teams={"drafts": SIGN_OFF})
     asker = await server.key()
-    standing, path = await ask(asker, team="drafts")
-    route, accept = f"{path}/inputs/{standing['awaiting']['request_id']}", {"choice": "accept"}
+    status, path = await ask(asker, team="drafts")
+    route, accept = f"{path}/inputs/{status['awaiting']['request_id']}", {"choice": "accept"}
 
     assert failure(await asker.post(route, json=accept)) == REFUSED
     await (await server.key("ci", "approve")).post(route, json=accept)
@@ -139,7 +139,7 @@ async def test_a_team_can_name_a_key_as_its_approver(launch):
 
 async def test_others_conversations_are_hidden_or_only_readable(launch):
     server = await launch("Hello.")
-    standing, path = await ask(await server.key("ci"))
+    status, path = await ask(await server.key("ci"))
     other, reader = await server.key("other"), await server.key("audit", "ask", "read")
 
     for route in (path, f"{path}/events", f"{path}/files"):
@@ -147,7 +147,7 @@ async def test_others_conversations_are_hidden_or_only_readable(launch):
         assert (await reader.get(route)).status_code == 200
     assert (await other.get("/conversations")).json()["conversations"] == []
     assert failure(await other.get("/conversations?owner=key:ci")) == REFUSED
-    assert (await reader.get("/conversations")).json()["conversations"][0]["id"] == standing["id"]
+    assert (await reader.get("/conversations")).json()["conversations"][0]["id"] == status["id"]
     for caller in (reader, await server.key("gate", "ask", "read", "approve")):
         assert failure(await caller.post(f"{path}/messages", json={"text": "Hi"})) == REFUSED
     assert failure(await reader.post(f"{path}/stop")) == REFUSED

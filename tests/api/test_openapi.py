@@ -28,12 +28,12 @@ CHECKS = [
 async def test_schemathesis_finds_no_server_error_and_no_answer_off_the_schema(launch):
     webhooks = {"coder": {"secret": SECRET, "task": "Look"}}
     server = await launch(python("print(1)"), "Done.", incoming_webhooks=webhooks)
-    standing, path = await ask(server.admin)
+    status, path = await ask(server.admin)
     await server.admin.approve(path)
     await server.admin.until(path, "run_finished")
-    await server.admin.post("/recipes", json={"name": "coder", "conversation": standing["id"]})
+    await server.admin.post("/recipes", json={"name": "coder", "conversation": status["id"]})
     # Random names would only ever meet 404, so each case is sent with real ones as well.
-    real = {"id": standing["id"], "name": "coder"}
+    real = {"id": status["id"], "name": "coder"}
     statuses = {}
 
     def try_out(operation, mode):

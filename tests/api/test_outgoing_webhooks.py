@@ -59,17 +59,17 @@ async def receiver(monkeypatch):
 
 async def test_a_card_and_a_result_are_reported_and_signed(launch, receiver):
     server = await launch(python("print(1)"), "Voilà 🙂", **receiver.settings())
-    standing, path = await ask(await server.key())
+    status, path = await ask(await server.key())
     await receiver.has(1)
     await server.admin.approve(path)
 
     assert await receiver.has(2) == ["approval_requested", "run_finished"]
     card, end = (payload["data"] for payload in receiver.taken)
     assert card == {
-        "conversation": standing["id"],
+        "conversation": status["id"],
         "team": "coder",
         "requester": "key:ci",
-        "event": standing["awaiting"],
+        "event": status["awaiting"],
     }
     assert end["event"]["answer"] == "Voilà 🙂"
 

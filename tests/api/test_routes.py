@@ -14,10 +14,10 @@ UNASKED = {"quick": {"approval": "never"}}
 
 async def test_one_request_takes_a_file_in_and_gives_the_result(launch):
     key = await (await launch(SUM, "It is 3.", teams=UNASKED)).key()
-    standing, path = await ask(key, team="quick", files=encoded(n_txt="1\n2\n"))
+    status, path = await ask(key, team="quick", files=encoded(n_txt="1\n2\n"))
 
-    assert (standing["status"], standing["output"]) == ("completed", "3\n")
-    assert standing["result"]["answer"] == "It is 3."
+    assert (status["status"], status["output"]) == ("completed", "3\n")
+    assert status["result"]["answer"] == "It is 3."
     files = {it["path"]: it["sha256"] for it in (await key.get(f"{path}/files")).json()["files"]}
     assert files.keys() == {"main.py", "n.txt", "total.txt"}
     assert (await key.get(f"{path}/files/{files['total.txt']}")).text == "3"
@@ -38,8 +38,8 @@ async def test_a_wait_ends_when_its_time_is_up_and_the_run_goes_on(launch):
 async def test_a_caller_can_wait_past_a_card_that_someone_else_decides(launch):
     server = await launch(python("print(1)"))
     key = await server.key()
-    standing, path = await ask(key)
-    waiting = asyncio.create_task(key.get(path, params=WAIT | {"after": standing["seq"]}))
+    status, path = await ask(key)
+    waiting = asyncio.create_task(key.get(path, params=WAIT | {"after": status["seq"]}))
     await server.admin.events(path)
     assert not waiting.done()
 
@@ -94,8 +94,8 @@ async def test_the_list_comes_in_pages_that_a_new_conversation_does_not_shift(la
 async def test_a_recipe_is_saved_by_an_approver_and_run_by_anyone_with_no_model(launch):
     server = await launch(SUM, "It is 3.", teams=UNASKED)
     asker, approver = await server.key("ci"), await server.key("ci", "approve")
-    standing, _ = await ask(asker, team="quick", files=encoded(n_txt="1\n2\n"))
-    saving = {"name": "total", "conversation": standing["id"]}
+    status, _ = await ask(asker, team="quick", files=encoded(n_txt="1\n2\n"))
+    saving = {"name": "total", "conversation": status["id"]}
 
     assert failure(await asker.post("/recipes", json=saving)) == (403, "not_allowed")
     stranger = await server.key("other", "ask", "approve")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.sandbox.watching import containers, until
 from threadcrew.sandbox.docker import backend, container
-from threadcrew.sandbox.docker.image import packages_recipe, runner_recipe
+from threadcrew.sandbox.docker.image import packages_spec, runner_spec
 from threadcrew.sandbox.interface import Job, SandboxError, SandboxPolicy
 
 
@@ -41,7 +41,7 @@ def derive_image(client, docker_engine):
 
     yield derive
     for image in made:
-        for each in [*client.images.list(runner_recipe(image.id).tag), image]:
+        for each in [*client.images.list(runner_spec(image.id).tag), image]:
             client.images.remove(each.tags[0], force=True)
 
 
@@ -51,7 +51,7 @@ async def test_a_built_image_is_not_built_again(opened, docker_settings, progres
 
 
 def test_another_base_gives_another_tag():
-    assert packages_recipe("a").tag == packages_recipe("a").tag != packages_recipe("b").tag
+    assert packages_spec("a").tag == packages_spec("a").tag != packages_spec("b").tag
 
 
 async def test_a_ready_image_gets_the_runner_once(docker_settings, derive_image, progress, opened):
@@ -71,7 +71,7 @@ async def test_a_pruned_image_is_built_again(
     sandbox = opened(settings, progress, sandbox_spares=0)
     await sandbox.run(Job(("true",)))
     await until(lambda: not client.api.containers(all=True, filters={"ancestor": image.id}))
-    client.images.remove(runner_recipe(image.id).tag)
+    client.images.remove(runner_spec(image.id).tag)
     with pytest.raises(SandboxError, match="No such image"):
         await sandbox.run(Job(("true",)))
     assert (await sandbox.run(Job(("true",)))).exit_code == 0

@@ -13,7 +13,7 @@ ONE_SANDBOX = {"settings": {"limits": {"sandboxes": 1}}}
 
 
 async def occupying(threads):
-    """A run that holds the only place until its gate is opened."""
+    """A run that holds the only slot until its gate is opened."""
     gate = Gate()
     thread = await threads.begin("coder", "First", gate, **ONE_RUN)
     await gate.reached.wait()
@@ -44,7 +44,7 @@ async def test_time_in_the_queue_is_not_work(threads):
     assert (thread.outcome, len(thread.all("queued"))) == ("completed", 1)
 
 
-async def test_a_run_that_waits_for_a_person_holds_no_place(threads):
+async def test_a_run_that_waits_for_a_person_holds_no_slot(threads):
     waiting = await threads.ask("coder", "Print", python("print(1)"), **ONE_RUN)
     other = await threads.ask("coder", "Hi", "Hello.", **ONE_RUN)
     assert (waiting.events[-1].type, other.outcome) == ("approval_requested", "completed")
@@ -102,7 +102,7 @@ async def test_queueing_does_not_hide_that_a_tool_was_interrupted(threads):
     assert (await thread.pause()).request.kind == "interrupted" and calls.empty()
 
 
-async def test_a_worker_that_was_taken_over_does_not_free_its_successors_place(threads):
+async def test_a_worker_that_was_taken_over_does_not_free_its_successors_slot(threads):
     thread, stale = await occupying(threads)
     successor = await threads.crew(ScriptedModel(fresh := Gate()), **ONE_RUN)
     await successor.resume(thread.id)

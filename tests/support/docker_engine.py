@@ -25,7 +25,7 @@ from filelock import FileLock
 
 from tests.support.services import SHARED_CACHE_DIR, unavailable
 from threadcrew.progress import Progress
-from threadcrew.sandbox.docker.image import ImageBuilder, packages_recipe
+from threadcrew.sandbox.docker.image import ImageBuilder, packages_spec
 from threadcrew.settings import Settings
 
 # Read on import, before any test points the variable at a socket that does not exist.
@@ -131,7 +131,7 @@ def _private_engine(engine: DockerEngine, folder: Path) -> Iterator[None]:
 
 
 def _restore_or_build_images(engine: DockerEngine) -> None:
-    packages = packages_recipe(engine.base_image).tag
+    packages = packages_spec(engine.base_image).tag
     saved = IMAGES / f"{packages.replace(':', '-')}.tar"
     with FileLock(IMAGES / "lock"), engine.client() as client:
         if not saved.exists():

@@ -13,9 +13,9 @@ from threadcrew.errors import NotAllowed, NotFound, ThreadcrewError
 from threadcrew.settings import Settings
 from threadcrew_bots.bot import Bot
 from threadcrew_bots.discord import components, markup, reading
+from threadcrew_bots.discord.ephemeral import EphemeralReply
 from threadcrew_bots.discord.errors import translated
 from threadcrew_bots.discord.platform import DiscordPlatform
-from threadcrew_bots.discord.replies import Reply
 from threadcrew_bots.failures import RateLimited, Refused
 from threadcrew_bots.incoming import Arrival, Click, Origin
 from threadcrew_bots.outgoing import Form
@@ -109,14 +109,14 @@ class Interactions:
             log.warning("An interaction from Discord went unanswered. %s", error)
 
     async def _command(
-        self, reply: Reply, task: str, team: str | None, file: discord.Attachment | None
+        self, reply: EphemeralReply, task: str, team: str | None, file: discord.Attachment | None
     ) -> None:
         await reply.defer(thinking=True)
         request = await self._request(reply.interaction)
         files = (reading.attachment(file),) if file else ()
         await self._hand_in(reply, request, text=task, team=team, attachments=files)
 
-    async def _ask_about(self, reply: Reply, message: discord.Message) -> None:
+    async def _ask_about(self, reply: EphemeralReply, message: discord.Message) -> None:
         request, about = await self._request(reply.interaction), reading.remark(message)
         teams = await self._bot.teams(request.origin)
         brought = {"quoted": reading.quotation(about), "attachments": about.attachments}
@@ -124,7 +124,7 @@ class Interactions:
         names = [team.name for team in teams]
         await reply.open(components.request_modal(_REQUEST + request.id, names))
 
-    async def _submit_request(self, reply: Reply, id: str, fields: dict[str, str]) -> None:
+    async def _submit_request(self, reply: EphemeralReply, id: str, fields: dict[str, str]) -> None:
         await reply.defer(thinking=True)
         if not (request := await self._bot.held(id)):
             raise NotFound("This form has been open for too long. Please ask again.")
@@ -137,7 +137,7 @@ class Interactions:
             team=fields.get(components.TEAM) or None,
         )
 
-    async def _click(self, reply: Reply) -> None:
+    async def _click(self, reply: EphemeralReply) -> None:
         data: Any = reply.interaction.data
         value, fields = data["custom_id"], None
         if reply.interaction.type is discord.InteractionType.modal_submit:
@@ -178,7 +178,7 @@ class Interactions:
             in_place=reading.has_no_threads(interaction.channel),
         )
 
-    async def _hand_in(self, reply: Reply, request: Arrival, **filled_in: Any) -> None:
+    async def _hand_in(self, reply: EphemeralReply, request: Arrival, **filled_in: Any) -> None:
         await self._bot.receive(request.model_copy(update=filled_in))
         await reply.say("Got it.", is_a_stopgap=True)
 
@@ -189,7 +189,7 @@ class Interactions:
         )
 
 
-async def _refuse(reply: Reply, why: str) -> None:
+async def _refuse(reply: EphemeralReply, why: str) -> None:
     """A form closes whatever becomes of it, so what it held is given back."""
     typed = "\n".join(components.filled_in(reply.interaction.data).values()).strip()
     files = [discord.File(io.BytesIO(typed.encode()), "what-you-typed.txt")] if typed else []

@@ -14,9 +14,9 @@ from threadcrew.errors import TooLarge
 from threadcrew.settings import Settings
 from threadcrew.teams.people import Person
 from threadcrew_bots.discord import components, markup, reading
+from threadcrew_bots.discord.ephemeral import EphemeralReplies
 from threadcrew_bots.discord.errors import HAS_A_THREAD, THREAD_IS_ARCHIVED, translated
 from threadcrew_bots.discord.permissions import lacking
-from threadcrew_bots.discord.replies import Replies
 from threadcrew_bots.discord.session import Session, id_of
 from threadcrew_bots.failures import Refused, Unreachable
 from threadcrew_bots.incoming import Attachment, Origin, Remark
@@ -42,7 +42,7 @@ class DiscordPlatform(Platform):
 
     def __init__(self, settings: Settings) -> None:
         self.command = settings.discord_command
-        self.replies = Replies()
+        self.replies = EphemeralReplies()
         self._current: Session | None = None
         self._is_ready = asyncio.Event()
         self._askers: dict[str, str] = {}

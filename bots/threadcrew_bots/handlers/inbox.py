@@ -14,7 +14,7 @@ from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records, overwrite
 from threadcrew_bots import threads
 from threadcrew_bots.failures import MAX_TRIES, Unavailable, pause_after
-from threadcrew_bots.handlers.places import chats_in_place, home_of
+from threadcrew_bots.handlers.channels import chats_in_place, home_of
 from threadcrew_bots.incoming import Arrival
 from threadcrew_bots.platform import Platform
 

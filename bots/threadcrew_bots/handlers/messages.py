@@ -19,8 +19,7 @@ from threadcrew_bots.failures import Refused, Unavailable, Unreachable
 from threadcrew_bots.handlers.asides import Asides, is_a_pleasantry
 from threadcrew_bots.handlers.attachments import Gathered
 from threadcrew_bots.handlers.automation import AutomationCommands, recipe_to_run
-from threadcrew_bots.handlers.commands import Commands, named_team, word_in
-from threadcrew_bots.handlers.places import (
+from threadcrew_bots.handlers.channels import (
     channel_id,
     channel_of,
     chats_in_place,
@@ -28,6 +27,7 @@ from threadcrew_bots.handlers.places import (
     home_of,
     is_quiet,
 )
+from threadcrew_bots.handlers.commands import Commands, named_team, word_in
 from threadcrew_bots.incoming import Arrival
 from threadcrew_bots.outgoing import Place
 from threadcrew_bots.platform import Platform

@@ -16,8 +16,8 @@ from threadcrew.conversation.state import State
 from threadcrew.effects.asking import DEFAULT_REPLY_TOKENS
 from threadcrew.errors import OverLimit
 from threadcrew.models.interface import Usage
-from threadcrew.settings import Allowance, Limits
-from threadcrew.settings.web import Quota
+from threadcrew.settings import Limits, PersonQuota
+from threadcrew.settings.web import VisitorQuota
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.teams.people import Person
 
@@ -35,14 +35,14 @@ Unit = Literal["tokens", "usd"]
 
 @dataclass(frozen=True)
 class Scope:
-    """Those who share an allowance."""
+    """Those who share a quota."""
 
     kind: Literal["person", "address", "channel", "overall"]
     id: str
     whose: str
     setting: str
     """Where its limits are set."""
-    quota: Quota | None = None
+    quota: VisitorQuota | None = None
     """A site's own, where the installation's limits for that kind do not apply."""
 
     def counter(self, what: str, period_end: datetime) -> str:
@@ -124,7 +124,7 @@ class Quotas:
                 counter = scope.counter("messages", until)
                 sent = await self._store.count(counter, 1, expires_at=until)
                 refunds.push_async_callback(self._refund, counter, until)
-                if sent > (limit := self._allowance(scope).messages_per_minute):
+                if sent > (limit := self._quota(scope).messages_per_minute):
                     refusal = (
                         f"{scope.whose} limit of {limit:,} messages a minute is reached. "
                         f"Send it again after {until:%H:%M} UTC."
@@ -142,8 +142,8 @@ class Quotas:
         return next(filter(None, spent), None)
 
     async def _spent(self, scope: Scope, unit: Unit, until: datetime) -> str | None:
-        allowance, counter = self._allowance(scope), scope.counter(unit, until)
-        limit = allowance.tokens_per_day if unit == "tokens" else allowance.usd_per_day
+        quota, counter = self._quota(scope), scope.counter(unit, until)
+        limit = quota.tokens_per_day if unit == "tokens" else quota.usd_per_day
         budget = f"{limit:,} tokens" if unit == "tokens" else f"${limit:g}"
         used = await self._store.counter(counter)
         if used >= WARNING_SHARE * limit and await self._is_first(f"warned:{counter}", until):
@@ -171,6 +171,6 @@ class Quotas:
         with suppress(StoreError):
             await self._store.count(counter, -1, expires_at=until)
 
-    def _allowance(self, scope: Scope) -> Allowance | Quota:
-        allowance: Allowance | Quota = scope.quota or getattr(self._limits, scope.kind)
-        return allowance
+    def _quota(self, scope: Scope) -> PersonQuota | VisitorQuota:
+        quota: PersonQuota | VisitorQuota = scope.quota or getattr(self._limits, scope.kind)
+        return quota

@@ -40,7 +40,7 @@ _BATCH = 100
 GroupsOf = Callable[[str], Awaitable[Sequence[str]]]
 
 
-class Kept(Value):
+class ScheduleState(Value):
     """A schedule with its history. This is the stored format."""
 
     schedule: Schedule
@@ -54,9 +54,9 @@ class Kept(Value):
 
 
 @dataclass(frozen=True)
-class Listed:
+class ScheduleEntry:
     name: str
-    kept: Kept
+    kept: ScheduleState
     next_tick: datetime | None
 
     @property
@@ -77,10 +77,10 @@ class Schedules:
     _recipes: Recipes
     _keys: Keys
 
-    async def all(self) -> list[Listed]:
-        return [_listed(record) for record in await self._records.of_kind(KIND)]
+    async def all(self) -> list[ScheduleEntry]:
+        return [_entry(record) for record in await self._records.of_kind(KIND)]
 
-    async def add(self, schedule: Schedule, *, by: Person, key: str | None = None) -> Listed:
+    async def add(self, schedule: Schedule, *, by: Person, key: str | None = None) -> ScheduleEntry:
         """Its runs are that person's own. The same `key` gives the same schedule."""
         await self._check_it_can_start(schedule, by)
         name = key or secrets.token_hex(3)
@@ -92,11 +92,13 @@ class Schedules:
                 "Remove one first."
             )
         with suppress(Conflict):
-            await self._put(Record(kind=KIND, name=name), Kept(schedule=schedule, owner=by), _now())
-        return _listed(await self._record(name))
+            await self._put(
+                Record(kind=KIND, name=name), ScheduleState(schedule=schedule, owner=by), _now()
+            )
+        return _entry(await self._record(name))
 
     async def remove(self, name: str, *, by: Person) -> None:
-        kept = _listed(await self._record(name)).kept
+        kept = _entry(await self._record(name)).kept
         if kept.owner is None:
             raise InvalidInput(f"The schedule {name} is in the settings. Remove it there.")
         # Whoever has to read it may end it, or it would outlast its owner's account.
@@ -109,7 +111,7 @@ class Schedules:
         """Ticks that fall in a pause are never made up."""
         while True:
             record = await self._record(name)
-            kept = _listed(record).kept
+            kept = _entry(record).kept
             with suppress(Conflict):
                 if kept.is_paused != paused:
                     await self._put(record, kept.model_copy(update={"is_paused": paused}), _now())
@@ -120,13 +122,13 @@ class Schedules:
         wanted = self._settings.schedules
         stored = {record.name: record for record in await self._records.of_kind(KIND)}
         for name, record in stored.items():
-            if name not in wanted and _listed(record).kept.owner is None:
+            if name not in wanted and _entry(record).kept.owner is None:
                 await self._records.delete(KIND, name)
         for name, schedule in wanted.items():
             record = stored.get(name) or Record(kind=KIND, name=name)
-            kept = _listed(record).kept if record.version else None
+            kept = _entry(record).kept if record.version else None
             if kept is None or kept.schedule != schedule:
-                fresh = Kept(schedule=schedule, is_paused=bool(kept and kept.is_paused))
+                fresh = ScheduleState(schedule=schedule, is_paused=bool(kept and kept.is_paused))
                 with suppress(Conflict):  # Another worker is doing the same.
                     await self._put(record, fresh, _now())
 
@@ -136,7 +138,7 @@ class Schedules:
         A worker cannot ask at the tick itself, as only a bot reaches the platform.
         """
         for record in await self._records.due(KIND, before, MAX_SCHEDULES):
-            kept = _listed(record).kept
+            kept = _entry(record).kept
             if not (kept.owner and kept.owner.id.startswith(f"{platform}:")):
                 continue
             try:
@@ -155,15 +157,15 @@ class Schedules:
         now = now or _now()
         for record in await self._records.due(KIND, now, _BATCH):
             assert record.due_at
-            kept = _listed(record).kept
+            kept = _entry(record).kept
             tick = _latest_tick(kept.schedule, record.due_at, now)
             if fired := await self._fire(record.name, kept, tick, now):
                 with suppress(Conflict):
                     await self._put(record, fired, now)
 
     async def _fire(
-        self, name: str, kept: Kept, tick: datetime | None, now: datetime
-    ) -> Kept | None:
+        self, name: str, kept: ScheduleState, tick: datetime | None, now: datetime
+    ) -> ScheduleState | None:
         """None if the tick stays due, since a limit that stops it lifts within the minute."""
         try:
             if tick is None:
@@ -181,7 +183,7 @@ class Schedules:
         fired = {"last_tick": tick, "last_conversation": conversation, "problem": None}
         return kept.model_copy(update=fired)
 
-    async def _start(self, name: str, kept: Kept, key: str) -> str:
+    async def _start(self, name: str, kept: ScheduleState, key: str) -> str:
         schedule = kept.schedule
         by = kept.owner or Person(
             id=f"schedule:{name}",
@@ -216,7 +218,7 @@ class Schedules:
             return record
         raise NotFound(f"There is no schedule {name!r}.")
 
-    async def _put(self, record: Record, kept: Kept, after: datetime) -> None:
+    async def _put(self, record: Record, kept: ScheduleState, after: datetime) -> None:
         due_at = None if kept.is_paused else kept.schedule.tick_after(after)
         changes = {"value": kept.model_dump_json(), "due_at": due_at}
         owner = {"person": kept.owner and kept.owner.id}
@@ -232,8 +234,10 @@ def _latest_tick(schedule: Schedule, due_at: datetime, now: datetime) -> datetim
     return latest
 
 
-def _listed(record: Record) -> Listed:
-    return Listed(record.name, Kept.model_validate_json(record.value), record.due_at)
+def _entry(record: Record) -> ScheduleEntry:
+    return ScheduleEntry(
+        record.name, ScheduleState.model_validate_json(record.value), record.due_at
+    )
 
 
 def _now() -> datetime:

@@ -30,7 +30,7 @@ from threadcrew.tools.toolbox import Toolbox
 
 
 async def diagnose(settings: Settings) -> bool:
-    trials: dict[str, Diagnostic] = {
+    diagnostics: dict[str, Diagnostic] = {
         "Data": _try_store,
         "Teams": _try_teams,
         "Sandbox": _try_limits,
@@ -41,9 +41,9 @@ async def diagnose(settings: Settings) -> bool:
         "HTTP API": _describe_api,
     }
     healthy = True
-    for name, trial in [*trials.items(), *installed_diagnostics().items()]:
+    for name, diagnostic in [*diagnostics.items(), *installed_diagnostics().items()]:
         try:
-            mark, finding = ("✓", "green"), await trial(settings)
+            mark, finding = ("✓", "green"), await diagnostic(settings)
         except ThreadcrewError as error:
             mark, finding, healthy = ("✗", "red"), str(error), False
         if finding is None:

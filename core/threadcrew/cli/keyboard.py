@@ -22,15 +22,15 @@ _HINTS: dict[ev.InputKind, str] = {
 }
 
 
-def attendant_for(crew: Crew, conversation: str, *, yes: bool) -> Responder:
+def responder_for(crew: Crew, conversation: str, *, yes: bool) -> Responder:
     parts = internals(crew)
     at = (parts.reception, parts.log, parts.store, conversation, YOU)
     if yes or not has_terminal():
         return Responder(*at, approve=yes)
-    return KeyboardAttendant(*at, respond=_ask)
+    return KeyboardResponder(*at, respond=_ask)
 
 
-class KeyboardAttendant(Responder):
+class KeyboardResponder(Responder):
     async def decide(self, card: ev.ApprovalRequested) -> None:
         options = ["[a]pprove", *["[e]dit"] * bool(card.proposal), "[d]eny"]
         options += ["approve the [r]est of the run"] * card.offers_rest_of_run

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from threadcrew.cli.console import TerminalProgress, err, out, read_line
 from threadcrew.cli.interrupting import until_interrupted
-from threadcrew.cli.keyboard import attendant_for
+from threadcrew.cli.keyboard import responder_for
 from threadcrew.cli.local_files import read_files, write_files
 from threadcrew.cli.transcript import Transcript
 from threadcrew.conversation import events as ev
@@ -68,7 +68,7 @@ async def run_recipe(
 async def _see_through(
     crew: Crew, id: str, folder: Path | None, *, yes: bool, as_json: bool
 ) -> bool:
-    end = await _attend(attendant_for(crew, id, yes=yes), after=0, as_json=as_json)
+    end = await _follow(responder_for(crew, id, yes=yes), after=0, as_json=as_json)
     if folder:
         await _save(crew, id, end.files, folder)
     elif end.files:
@@ -110,7 +110,7 @@ async def chat(settings: Settings, team: str | None, resume: str | None) -> None
                     else:
                         id = await crew.start(chosen, line, files=attached)
                     attached = {}
-                    await _attend(attendant_for(crew, id, yes=False), after=seen)
+                    await _follow(responder_for(crew, id, yes=False), after=seen)
             except InvalidInput as error:
                 err.print(printable(str(error)), style="red")
         if id:
@@ -130,16 +130,16 @@ async def _catch_up(crew: Crew, id: str) -> None:
         transcript.show(event)
     if len(events) > done:
         await crew.resume(id)
-        await _attend(attendant_for(crew, id, yes=False), after=done)
+        await _follow(responder_for(crew, id, yes=False), after=done)
 
 
-async def _attend(attendant: Responder, *, after: int, as_json: bool = False) -> ev.RunFinished:
+async def _follow(responder: Responder, *, after: int, as_json: bool = False) -> ev.RunFinished:
     """Shows a run until it ends. Ctrl-C and SIGTERM stop the run rather than the program."""
     transcript, seen = Transcript(err if as_json else out), after
 
     async def show() -> ev.RunFinished:
         nonlocal seen
-        async with aclosing(attendant.events(seen)) as events:
+        async with aclosing(responder.events(seen)) as events:
             async for event in events:
                 if not as_json or isinstance(event, ev.ApprovalRequested | ev.InputRequested):
                     transcript.show(event)
@@ -156,7 +156,7 @@ async def _attend(attendant: Responder, *, after: int, as_json: bool = False) ->
             return finished
     finally:
         transcript.pause()
-    await attendant.give_up()
+    await responder.give_up()
     return await show()
 
 

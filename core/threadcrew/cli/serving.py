@@ -57,12 +57,12 @@ async def work(settings: Settings) -> None:
             await _until_signalled(parts, _warm_up(parts))
 
 
-async def _until_signalled(parts: Internals, *duties: Awaitable[None]) -> None:
-    """SIGTERM drains first. Ctrl-C or a second signal stops at once, and so does a duty's error."""
+async def _until_signalled(parts: Internals, *services: Awaitable[None]) -> None:
+    """SIGTERM drains first. Ctrl-C or a second signal stops at once, as does a service's error."""
     loop, signals = asyncio.get_running_loop(), asyncio.Queue[signal.Signals]()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, signals.put_nowait, number)
-    tasks = [asyncio.ensure_future(duty) for duty in duties]
+    tasks = [asyncio.ensure_future(service) for service in services]
 
     async def until_one_fails() -> None:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)

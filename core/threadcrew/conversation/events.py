@@ -138,7 +138,7 @@ class Notice(_Event):
 
 
 class Queued(_Event):
-    """Every place is taken. The wait ends with the next event that is not a person's message."""
+    """Every slot is taken. The wait ends with the next event that is not a person's message."""
 
     type: Literal["queued"] = "queued"
     waiting_for: Resource

@@ -1,4 +1,4 @@
-"""How a conversation's latest run stands, for a program that asks instead of following."""
+"""The status of a conversation's latest run, for a program that asks instead of following."""
 
 import asyncio
 from contextlib import aclosing, suppress

@@ -13,10 +13,10 @@ from threadcrew.store.interface import Store, StoreError
 
 
 async def as_leader(
-    store: Store, duty: str, work: Callable[[], Coroutine[Any, Any, object]]
+    store: Store, name: str, work: Callable[[], Coroutine[Any, Any, object]]
 ) -> None:
     """The work is cancelled before its lease could run out, and begun again with the next."""
-    pool, holder, seconds = f"duty:{duty}", secrets.token_hex(8), slots.LEASE_SECONDS
+    pool, holder, seconds = f"duty:{name}", secrets.token_hex(8), slots.LEASE_SECONDS
 
     async def take() -> bool | None:
         with suppress(StoreError, TimeoutError):

@@ -45,13 +45,13 @@ class Runner:
 
     async def advance(self, id: str) -> None:
         """Takes steps until the conversation waits. Raises TakenOver if another worker has it."""
-        places = HeldSlots(self._pools, id)
+        slots = HeldSlots(self._pools, id)
         state = await self._log.state(id)
         interrupted = _open_step(state)
         try:
             while not self.draining.is_set():
                 if _open_step(state) not in (None, interrupted):
-                    await places.hand_over()
+                    await slots.hand_over()
                     raise TakenOver
                 context = Context(id, state, self._services)
                 step = next_step(state, self._services.settings.ceilings)
@@ -60,22 +60,22 @@ class Runner:
                         if not (step.until and step.until <= datetime.now(UTC)):
                             return
                         await self._expire(context)
-                    elif place := await places.lacking_for(step):
-                        await self._queue(context, places, place)
+                    elif resource := await slots.lacking_for(step):
+                        await self._queue(context, slots, resource)
                     else:
                         await self._take(context, step)
                 state = await self._log.state(id)
         finally:
-            await places.release()
+            await slots.release()
 
     async def fail(self, id: str, reason: str) -> None:
         await self._end(id, "failed", reason, lambda state: state.run is not None)
 
-    async def _queue(self, context: Context, places: HeldSlots, place: Resource) -> None:
+    async def _queue(self, context: Context, slots: HeldSlots, resource: Resource) -> None:
         """Waits before the step starts, so that the time does not count as work."""
         id = context.conversation
-        await self._log.append(id, context.state, [Queued(waiting_for=place)])
-        turn = first_of(places.wait_for(place), self.draining.wait())
+        await self._log.append(id, context.state, [Queued(waiting_for=resource)])
+        turn = first_of(slots.wait_for(resource), self.draining.wait())
         await self._while(id, _same_run_as(context.state), turn)
 
     async def _take(self, context: Context, step: Action) -> None:

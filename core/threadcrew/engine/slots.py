@@ -108,26 +108,28 @@ class HeldSlots:
         self._leases: dict[Resource, Lease] = {}
 
     async def lacking_for(self, step: steps.Action) -> Resource | None:
-        """Takes the places that the step needs and gives up others. Names one that is not free."""
+        """Takes the slots that the step needs and gives up others. Names one that is not free."""
         needed = _needed_for(step)
         await self.release(but=needed)
-        for place in needed:
-            lease = self._leases.setdefault(place, Lease(self._pools[place], self._conversation))
+        for resource in needed:
+            lease = self._leases.setdefault(
+                resource, Lease(self._pools[resource], self._conversation)
+            )
             if not await lease.ask():
-                return place
+                return resource
         return None
 
-    async def wait_for(self, place: Resource) -> None:
-        await self._leases[place].granted.wait()
+    async def wait_for(self, resource: Resource) -> None:
+        await self._leases[resource].granted.wait()
 
     async def hand_over(self) -> None:
-        """Stops renewing, but frees nothing: the worker that took over holds the same places."""
+        """Stops renewing, but frees nothing: the worker that took over holds the same slots."""
         leases, self._leases = self._leases.values(), {}
         await asyncio.gather(*(lease.release(free=False) for lease in leases))
 
     async def release(self, but: tuple[Resource, ...] = ()) -> None:
-        unneeded = [place for place in self._leases if place not in but]
-        await asyncio.gather(*(self._leases.pop(place).release() for place in unneeded))
+        unneeded = [resource for resource in self._leases if resource not in but]
+        await asyncio.gather(*(self._leases.pop(resource).release() for resource in unneeded))
 
 
 def _needed_for(step: steps.Action) -> tuple[Resource, ...]:

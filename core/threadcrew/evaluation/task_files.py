@@ -76,7 +76,7 @@ class _TaskReader(TeamReader):
         raise self.mistakes_in(self._path)
 
     def _task(self, node: Node, subject: str) -> Task:
-        self._neighbours = neighbours_of(self._path, "a task")  # Each has the whole allowance.
+        self._neighbours = neighbours_of(self._path, "a task")  # Each has the whole limit.
         readers: dict[str, Read[Any]] = {
             "files": self._list_of(lambda at, _: self._fetch(at, "file", self._given)),
             "checks": self._list_of(self._check),

@@ -34,17 +34,17 @@ class Report(Value):
     files: tuple[str, ...] = Field(default=(), description="Those made, for read_file.")
 
 
-def report(standing: RunStatus, caller: Person) -> types.CallToolResult:
+def report(status: RunStatus, caller: Person) -> types.CallToolResult:
     """The text repeats the structure, as many clients show their model only the text."""
-    end, awaiting = standing.result, standing.awaiting
+    end, awaiting = status.result, status.awaiting
     is_a_question = isinstance(awaiting, ev.InputRequested) and not needs_a_person(awaiting)
     told = Report(
-        conversation=standing.id,
-        status=standing.status,
-        note=_note(standing, caller),
+        conversation=status.id,
+        status=status.status,
+        note=_note(status, caller),
         question=awaiting.text if isinstance(awaiting, ev.InputRequested) and is_a_question else "",
         answer=clip(end.answer, MAX_TEXT_CHARACTERS) if end else "",
-        output=clip(standing.output, MAX_TEXT_CHARACTERS),
+        output=clip(status.output, MAX_TEXT_CHARACTERS),
         files=tuple(file.path for file in end.files) if end else (),
     )
     text = types.TextContent(text=told.model_dump_json(exclude_defaults=True))
@@ -74,10 +74,10 @@ def needs_a_person(card: ev.ApprovalRequested | ev.InputRequested) -> bool:
     return isinstance(card, ev.ApprovalRequested) or card.kind in ("sign_off", "interrupted")
 
 
-def _note(standing: RunStatus, caller: Person) -> str:
-    if end := standing.result:
+def _note(status: RunStatus, caller: Person) -> str:
+    if end := status.result:
         return f"{end.reason} {_ENDINGS[end.outcome]}"
-    match standing.awaiting:
+    match status.awaiting:
         case None:
             return "The team is at work. Call get_result to wait for it. Do not ask it again."
         case ev.InputRequested(kind="speaker", choices=names):

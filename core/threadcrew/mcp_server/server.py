@@ -97,9 +97,9 @@ class _Handlers:
                 await self.crew.resume(id)  # A client may start a process for each call.
                 return await self._outcome(call, id, past_a_card=True)
             case "reply":
-                reply = tools.Reply(**arguments)
-                id = await self._own(reply.conversation)
-                await self.crew.say(id, reply.text, by=self.caller)
+                follow_up = tools.FollowUp(**arguments)
+                id = await self._own(follow_up.conversation)
+                await self.crew.say(id, follow_up.text, by=self.caller)
             case "stop":
                 id = await self._own(tools.About(**arguments).conversation)
                 await self.crew.stop(id, by=self.caller)
@@ -132,14 +132,14 @@ class _Handlers:
     async def _outcome(self, call: Call, id: str, *, past_a_card: bool = False) -> Answer:
         """`past_a_card` waits for a decision too, or a model would ask as fast as it can."""
         user = self.user if _can_show_a_form(call) else None
-        standing = await self.runs.status(id)
-        card = standing.awaiting
+        status = await self.runs.status(id)
+        card = status.awaiting
         is_for_others = (
-            card and reports.needs_a_person(card) and not (user and await user.form_for(standing))
+            card and reports.needs_a_person(card) and not (user and await user.form_for(status))
         )
-        after = standing.seq if past_a_card and is_for_others else 0
-        standing = await self.runs.status(id, wait=WAIT_SECONDS, after=after)
-        while user and (form := await user.form_for(standing)):
+        after = status.seq if past_a_card and is_for_others else 0
+        status = await self.runs.status(id, wait=WAIT_SECONDS, after=after)
+        while user and (form := await user.form_for(status)):
             if call.protocol_version in MODERN_PROTOCOL_VERSIONS:
                 requests = {form.card: types.ElicitRequest(params=form.params)}
                 return types.InputRequiredResult(input_requests=requests, request_state=id)
@@ -151,8 +151,8 @@ class _Handlers:
             if answer.action == "cancel":
                 break
             await user.settle(id, form.card, answer)
-            standing = await self.runs.status(id, wait=WAIT_SECONDS)
-        return reports.report(standing, self.caller)
+            status = await self.runs.status(id, wait=WAIT_SECONDS)
+        return reports.report(status, self.caller)
 
     async def _take_answers(
         self, call: Call, user: User, params: types.CallToolRequestParams

@@ -31,7 +31,7 @@ class About(Value):
     conversation: str = Field(pattern=r"^[0-9a-f]{24}$", description="As a result gave it.")
 
 
-class Reply(About):
+class FollowUp(About):
     text: str
 
 
@@ -51,7 +51,7 @@ def listing(teams: dict[str, Team]) -> list[types.Tool]:
     return [
         *asks,
         _tool("get_result", "Wait for a task that is not over yet.", About, reads_only=True),
-        _tool("reply", "Answer a team's question, or follow up. It approves nothing.", Reply),
+        _tool("reply", "Answer a team's question, or follow up. It approves nothing.", FollowUp),
         _tool("stop", "Call off a task.", About),
         types.Tool(
             name="read_file",

@@ -34,18 +34,18 @@ class User:
     reception: Reception
     person: Person
 
-    async def form_for(self, standing: RunStatus) -> Form | None:
+    async def form_for(self, status: RunStatus) -> Form | None:
         """None unless something waits that the team's rules let this person decide."""
-        card = standing.awaiting
+        card = status.awaiting
         if card is None or not needs_a_person(card):
             return None
         if isinstance(card, ev.ApprovalRequested):
             id, text, choices = card.approval_id, _card_text(card), ["deny", "approve"]
         else:
             id, text, choices = card.request_id, card.text, list(card.choices)
-            text = "\n\n".join(filter(None, [await self._last_words(standing.id, card), text]))
+            text = "\n\n".join(filter(None, [await self._last_words(status.id, card), text]))
         try:
-            await self.reception.waiting(standing.id, id, by=self.person)
+            await self.reception.waiting(status.id, id, by=self.person)
         except (NotAllowed, AlreadySettled):
             return None
         fields = {

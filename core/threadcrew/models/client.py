@@ -9,7 +9,7 @@ from contextlib import aclosing
 from threadcrew.models.endpoint import Endpoint
 from threadcrew.models.failures import Failure, diagnose, filtered, silent
 from threadcrew.models.interface import Completion, ModelError, ModelRequest
-from threadcrew.models.reply import Reply
+from threadcrew.models.reply import CompletionBuilder
 from threadcrew.models.transport import WireError
 from threadcrew.models.wire import optional_parameters, request_body
 from threadcrew.text import counted
@@ -32,7 +32,7 @@ async def complete_with_retries(
     while True:
         endpoint = await find_endpoint()
         optional = optional_parameters(endpoint, request)
-        reply = Reply(endpoint, request)
+        reply = CompletionBuilder(endpoint, request)
         failure = await _attempt(endpoint, request, reply, on_text)
         if failure is None:
             return reply.completion()
@@ -63,7 +63,10 @@ def _wait_after(failure: Failure, failures: int, retries: int) -> float:
 
 
 async def _attempt(
-    endpoint: Endpoint, request: ModelRequest, reply: Reply, on_text: Callable[[str], None]
+    endpoint: Endpoint,
+    request: ModelRequest,
+    reply: CompletionBuilder,
+    on_text: Callable[[str], None],
 ) -> Failure | None:
     """A failure is returned, not raised, so that no error of ours chains one that holds a key."""
     clock, patience = asyncio.get_running_loop().time, endpoint.first_token_timeout

@@ -20,7 +20,7 @@ class _Call:
     arguments: str = ""
 
 
-class Reply:
+class CompletionBuilder:
     def __init__(self, endpoint: Endpoint, request: ModelRequest) -> None:
         self._endpoint = endpoint
         self._request = request

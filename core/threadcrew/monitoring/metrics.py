@@ -33,7 +33,7 @@ def _durations(name: str, meaning: str) -> Histogram:
 _runs_started = _counter("runs_started", "Runs begun.")
 _runs_finished = _counter("runs_finished", "Runs ended.", outcome=get_args(ev.Outcome))
 _run_seconds = _durations("run_seconds", "A run's work, without its waits for people.")
-_queued = _counter("queued", "Waits for a free place.", waiting_for=get_args(ev.Resource))
+_queued = _counter("queued", "Waits for a free slot.", waiting_for=get_args(ev.Resource))
 _turns = _counter("turns", "Model calls that ended.", purpose=get_args(ev.Purpose))
 _tokens = _counter("tokens", "Tokens used.", kind=("prompt", "completion"))
 _cost = _counter("cost_usd", "Dollars spent on models whose price is known.")

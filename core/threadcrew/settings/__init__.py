@@ -47,7 +47,7 @@ class Ceilings(Value):
     always_ask: bool = False
 
 
-class Allowance(Value):
+class PersonQuota(Value):
     """What a person, or a group of people between them, may use. These are a person's defaults."""
 
     messages_per_minute: PositiveInt = 120
@@ -55,13 +55,13 @@ class Allowance(Value):
     usd_per_day: Amount = 50
 
 
-class ChannelAllowance(Allowance):
+class ChannelQuota(PersonQuota):
     messages_per_minute: PositiveInt = 1200
     tokens_per_day: PositiveInt = 50_000_000
     usd_per_day: Amount = 200
 
 
-class OverallAllowance(Allowance):
+class OverallQuota(PersonQuota):
     messages_per_minute: PositiveInt = 6000
     tokens_per_day: PositiveInt = 200_000_000
     usd_per_day: Amount = 500
@@ -72,10 +72,10 @@ class Limits(Value):
 
     runs: PositiveInt = 200
     sandboxes: PositiveInt = 16
-    person: Allowance = Allowance()
-    channel: ChannelAllowance = ChannelAllowance()
+    person: PersonQuota = PersonQuota()
+    channel: ChannelQuota = ChannelQuota()
     """Each chat channel, and each site with the widget."""
-    overall: OverallAllowance = OverallAllowance()
+    overall: OverallQuota = OverallQuota()
 
 
 class Settings(

@@ -23,7 +23,7 @@ MIN_JWT_SECRET_CHARACTERS = 32
 Visitors = Literal["nobody", "signed_in", "everyone"]
 
 
-class Quota(Value):
+class VisitorQuota(Value):
     """What visitors may use. These are one visitor's defaults."""
 
     messages_per_minute: PositiveInt = 12
@@ -32,14 +32,14 @@ class Quota(Value):
     upload_mb_per_day: Amount = 50
 
 
-class AddressQuota(Quota):
+class AddressQuota(VisitorQuota):
     messages_per_minute: PositiveInt = 40
     tokens_per_day: PositiveInt = 1_500_000
     usd_per_day: Amount = 5
     upload_mb_per_day: Amount = 150
 
 
-class SiteQuota(Quota):
+class SiteQuota(VisitorQuota):
     messages_per_minute: PositiveInt = 300
     tokens_per_day: PositiveInt = 10_000_000
     usd_per_day: Amount = 25
@@ -47,7 +47,7 @@ class SiteQuota(Quota):
 
 
 class SiteLimits(Value):
-    visitor: Quota = Quota()
+    visitor: VisitorQuota = VisitorQuota()
     address: AddressQuota = AddressQuota()
     """All anonymous visitors who come from one network address."""
     site: SiteQuota = SiteQuota()

@@ -50,7 +50,7 @@ def conversation_routes(
             files, to = body.contents(), client.post_to
             message = InboundMessage(client.asker, body.text, files, key, team, post_to=to)
             id = await reception.begin(message)
-        return await waiter.standing(id, wait)
+        return await waiter.status(id, wait)
 
     @routes.get("")
     async def list_conversations(
@@ -90,8 +90,8 @@ def conversation_routes(
             int, Query(ge=0, le=MAX_SEQ, description="Wait on past a card with a `seq` up to this.")
         ] = 0,
     ) -> RunStatus:
-        """How its latest run stands: at work, waiting for a person, or over with its result."""
-        return await waiter.standing(conversation, wait, after)
+        """The status of its latest run: at work, waiting for a person, or over with its result."""
+        return await waiter.status(conversation, wait, after)
 
     @routes.post("/{id}/messages")
     async def send_message(
@@ -102,7 +102,7 @@ def conversation_routes(
             raise NotAllowed("A key can write only in its own conversations. Start one.")
         async with retry.once(store.records, body) as key:
             await crew.say(conversation, body.text, by=client.asker, files=body.contents(), key=key)
-        return await waiter.standing(conversation, wait)
+        return await waiter.status(conversation, wait)
 
     @routes.get("/{id}/files")
     async def list_files(conversation: Visible) -> Files:

@@ -90,7 +90,7 @@ def recipe_routes(
             id = await recipes.start(
                 name, by=client.asker, files=body.contents(), key=key, post_to=client.post_to
             )
-        return await waiter.standing(id, wait)
+        return await waiter.status(id, wait)
 
     return routes
 

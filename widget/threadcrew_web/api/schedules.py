@@ -7,7 +7,7 @@ from pydantic import Field
 
 from threadcrew.automation import schedules as automation
 from threadcrew.automation.recipes import Recipes
-from threadcrew.automation.schedules import Listed
+from threadcrew.automation.schedules import ScheduleEntry
 from threadcrew.errors import NotAllowed, NotFound
 from threadcrew.settings.schedules import Schedule
 from threadcrew.store.records import Records
@@ -96,14 +96,14 @@ def schedule_routes(
     return routes
 
 
-def _facts(listed: Listed) -> ScheduleFacts:
-    kept = listed.kept
+def _facts(entry: ScheduleEntry) -> ScheduleFacts:
+    kept = entry.kept
     return ScheduleFacts(
-        name=listed.name,
+        name=entry.name,
         schedule=kept.schedule,
         owner=kept.owner.id if kept.owner else None,
         paused=kept.is_paused,
-        next_tick=listed.next_tick,
+        next_tick=entry.next_tick,
         last_tick=kept.last_tick,
         last_conversation=kept.last_conversation,
         problem=kept.problem,

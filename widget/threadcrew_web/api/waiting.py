@@ -26,7 +26,7 @@ class Waiter:
     runs: Runs
     closing: asyncio.Event
 
-    async def standing(self, id: str, wait: float, after: int = 0) -> RunStatus:
+    async def status(self, id: str, wait: float, after: int = 0) -> RunStatus:
         """A server that is stopping answers with what it has."""
         waited = await first_of(self.runs.status(id, wait=wait, after=after), self.closing.wait())
         return waited or await self.runs.status(id)

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 
 from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.automation.recipes import Recipes
-from threadcrew.automation.schedules import Listed, Schedules
+from threadcrew.automation.schedules import ScheduleEntry, Schedules
 from threadcrew.errors import InvalidInput
 from threadcrew.settings.schedules import Schedule
 from threadcrew.values import Value
@@ -31,11 +31,11 @@ class Inputs(NewMessage):
 
 def add_routes(routes: APIRouter, recipes: Recipes, schedules: Schedules) -> None:
     @routes.get("/schedules")
-    async def list_schedules() -> list[Listed]:
+    async def list_schedules() -> list[ScheduleEntry]:
         return await schedules.all()
 
     @routes.post("/schedules")
-    async def add_schedule(body: Schedule, caller: Caller) -> Listed:
+    async def add_schedule(body: Schedule, caller: Caller) -> ScheduleEntry:
         return await schedules.add(body, by=caller)
 
     @routes.post("/schedules/pause")

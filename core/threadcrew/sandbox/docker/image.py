@@ -18,7 +18,7 @@ from threadcrew.settings import Settings
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ImageSpec:
     name: str
     base: str
     dockerfile: str
@@ -34,26 +34,26 @@ class Recipe:
         return f"{self.name}:{shipped.content_hash(self.files, self.base)}"
 
 
-def packages_recipe(base: str) -> Recipe:
+def packages_spec(base: str) -> ImageSpec:
     files = shipped.image_files("Dockerfile", "requirements.txt")
     title = f"Building the sandbox image from {base}, once"
-    return Recipe("threadcrew-packages", base, "Dockerfile", files, title)
+    return ImageSpec("threadcrew-packages", base, "Dockerfile", files, title)
 
 
-def extras_recipe(base_id: str, packages: Sequence[str], system_packages: Sequence[str]) -> Recipe:
+def extras_spec(base_id: str, packages: Sequence[str], system_packages: Sequence[str]) -> ImageSpec:
     files = shipped.image_files("extras.Dockerfile", "requirements.txt") | {
         "extras.txt": shipped.one_a_line(packages),
         "system-extras.txt": shipped.one_a_line(system_packages),
     }
     title = f"Adding {', '.join([*system_packages, *packages])} to the sandbox image, once"
     remedy = "Check the packages' names, and that the engine can reach a package index."
-    return Recipe("threadcrew-extras", base_id, "extras.Dockerfile", files, title, remedy)
+    return ImageSpec("threadcrew-extras", base_id, "extras.Dockerfile", files, title, remedy)
 
 
-def runner_recipe(base_id: str) -> Recipe:
+def runner_spec(base_id: str) -> ImageSpec:
     files = shipped.image_files("runner.Dockerfile") | shipped.guest_files()
     title = "Adding the runner to the sandbox image"
-    return Recipe("threadcrew-sandbox", base_id, "runner.Dockerfile", files, title)
+    return ImageSpec("threadcrew-sandbox", base_id, "runner.Dockerfile", files, title)
 
 
 class ImageBuilder:
@@ -66,29 +66,29 @@ class ImageBuilder:
         if ready := self._settings.sandbox_image:
             packages = self._id_of(ready) or self._pull(ready)
         else:
-            packages = self._build_once(packages_recipe(self._settings.sandbox_base_image))
+            packages = self._build_once(packages_spec(self._settings.sandbox_base_image))
         extras = self._settings.sandbox_packages, self._settings.sandbox_system_packages
         if any(extras):
-            packages = self._build_once(extras_recipe(packages, *extras))
-        return self._build_once(runner_recipe(packages))
+            packages = self._build_once(extras_spec(packages, *extras))
+        return self._build_once(runner_spec(packages))
 
-    def _build_once(self, recipe: Recipe) -> str:
-        if image := self._id_of(recipe.tag):
+    def _build_once(self, spec: ImageSpec) -> str:
+        if image := self._id_of(spec.tag):
             return image
         with FileLock(self._settings.cache_dir.expanduser() / "sandbox" / "image.lock"):
-            if not self._id_of(recipe.tag):
-                with self._progress.task(recipe.title):
-                    self._build(recipe)
-        return self._id_of(recipe.tag) or recipe.tag
+            if not self._id_of(spec.tag):
+                with self._progress.task(spec.title):
+                    self._build(spec)
+        return self._id_of(spec.tag) or spec.tag
 
-    def _build(self, recipe: Recipe) -> None:
+    def _build(self, spec: ImageSpec) -> None:
         recent: deque[str] = deque(maxlen=3)
         for message in self._api.build(
-            fileobj=_archive(recipe.files),
+            fileobj=_archive(spec.files),
             custom_context=True,
-            dockerfile=recipe.dockerfile,
-            tag=recipe.tag,
-            buildargs={"BASE_IMAGE": recipe.base},
+            dockerfile=spec.dockerfile,
+            tag=spec.tag,
+            buildargs={"BASE_IMAGE": spec.base},
             # An engine that was started without a bridge has no other way to the packages.
             network_mode=None if self._api.networks(names=["bridge"]) else "host",
             rm=True,
@@ -97,7 +97,7 @@ class ImageBuilder:
         ):
             if "error" in message:
                 cause = " ".join([*recent, message["error"][:200]])
-                raise SandboxError(f"The image could not be built ({cause}). {recipe.remedy}")
+                raise SandboxError(f"The image could not be built ({cause}). {spec.remedy}")
             recent.extend(readable(message.get("stream", "").encode()).strip()[-300:].splitlines())
 
     def _pull(self, name: str) -> str:

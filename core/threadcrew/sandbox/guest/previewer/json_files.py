@@ -10,7 +10,7 @@ import pandas as pd
 
 from . import tables
 from .columns import Column
-from .recipe import Recipe
+from .loader import Loader
 
 MAX_EXCERPT_CHARACTERS = 1500
 MAX_KEYS = 25
@@ -40,19 +40,19 @@ def describe(path: Path, text: str, encoding: str) -> str | None:
     if not lists:
         return plainly
     longest, *others = sorted(lists, key=lambda name: -len(lists[name]))
-    recipe = _Records("json_normalize", longest, {}, reading=reading)
+    loader = _Records("json_normalize", longest, {}, reading=reading)
     if not encoding.startswith("utf"):
-        recipe.notes.append(f"It is not Unicode. {encoding} is a guess, so check its accents.")
+        loader.notes.append(f"It is not Unicode. {encoding} is a guess, so check its accents.")
     if others:
-        recipe.notes.append(f"That is its longest list of records. {others[0]} is another.")
+        loader.notes.append(f"That is its longest list of records. {others[0]} is another.")
     try:
-        return f"JSON. {tables.described(recipe, recipe.tidy(lists[longest]))}\n{shape}"
+        return f"JSON. {tables.described(loader, loader.tidy(lists[longest]))}\n{shape}"
     except (ValueError, TypeError, OverflowError):
         return plainly
 
 
 @dataclass
-class _Records(Recipe):
+class _Records(Loader):
     reading: str = ""
 
     @property

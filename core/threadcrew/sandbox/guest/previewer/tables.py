@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from .layout import HEAD_ROWS, Row
-from .recipe import Recipe
+from .loader import Loader
 
 MAX_SHEETS = 4
 MAX_SHEET_ROWS = 20_000
@@ -38,23 +38,23 @@ def delimited(path: Path, text: str, encoding: str) -> str:
         return f"It cannot be read as a table ({error}). It begins:\n{text[:1000]}"
 
 
-def read_delimited(path: Path, text: str, encoding: str) -> tuple[Recipe, pd.DataFrame]:
+def read_delimited(path: Path, text: str, encoding: str) -> tuple[Loader, pd.DataFrame]:
     """Raises ValueError if it is not one table."""
     separator = _separator(text)
-    recipe = Recipe("read_csv", str(path), {})
+    loader = Loader("read_csv", str(path), {})
     if encoding != "utf-8":
-        recipe.options["encoding"] = encoding
+        loader.options["encoding"] = encoding
     if not encoding.startswith("utf"):
-        recipe.notes.append(f"It is not Unicode. {encoding} is a guess, so check its accents.")
+        loader.notes.append(f"It is not Unicode. {encoding} is a guess, so check its accents.")
     if separator != ",":
-        recipe.options["sep"] = separator
+        loader.options["sep"] = separator
     head = _head(text, separator)
     later_cells = [cell for row in head for cell in row[1:] if cell]
     if later_cells and sum(cell[0] == " " for cell in later_cells) > len(later_cells) / 2:
-        recipe.options["skipinitialspace"] = True
+        loader.options["skipinitialspace"] = True
         head = _head(text, separator, skip_spaces=True)
     try:
-        return recipe, recipe.work_out(head)
+        return loader, loader.work_out(head)
     except (ValueError, IndexError, StopIteration) as error:
         raise ValueError(str(error).strip().rpartition("C error: ")[2]) from None
 
@@ -68,18 +68,18 @@ def workbook(path: Path) -> str:
     parts = [f"A workbook with the sheets {', '.join(map(repr, heads))}."]
     filled = [(name, head) for name, head in heads.items() if not head.empty]
     for name, head in filled[:MAX_SHEETS]:
-        recipe = Recipe("read_excel", str(path), {"sheet_name": name}, MAX_SHEET_ROWS)
+        loader = Loader("read_excel", str(path), {"sheet_name": name}, MAX_SHEET_ROWS)
         try:
-            table = recipe.work_out(head.fillna("").to_numpy().tolist())
-            parts.append(f"Sheet {name!r}. {described(recipe, table)}")
+            table = loader.work_out(head.fillna("").to_numpy().tolist())
+            parts.append(f"Sheet {name!r}. {described(loader, table)}")
         except (ValueError, IndexError, StopIteration, NameError):
             start = head.head(6).to_csv(index=False, header=False)[:600]
             parts.append(f"Sheet {name!r} is not one plain table. It begins:\n{start}")
     return "\n\n".join(parts if filled else [*parts, "All are empty."])
 
 
-def described(recipe: Recipe, table: pd.DataFrame) -> str:
-    is_cut = recipe.row_limit is not None and len(table) >= recipe.row_limit * 0.9
+def described(loader: Loader, table: pd.DataFrame) -> str:
+    is_cut = loader.row_limit is not None and len(table) >= loader.row_limit * 0.9
     size = f"Its first {len(table):,} rows were looked at" if is_cut else f"{len(table):,} rows"
     shown = table.iloc[:, :MAX_COLUMNS]
     columns = [_column(name, values) for name, values in shown.items()]
@@ -88,10 +88,10 @@ def described(recipe: Recipe, table: pd.DataFrame) -> str:
         lambda cell: str(cell)[:40] if isinstance(cell, str | list) else cell
     )
     lines = [
-        f"Read it with exactly this:\n```python\n{recipe.code}\n```",
-        *(f"Ambiguous: {doubt}" for doubt in recipe.doubts),
-        *["Ask about that, or say in your answer what you assumed."] * bool(recipe.doubts),
-        *recipe.notes,
+        f"Read it with exactly this:\n```python\n{loader.code}\n```",
+        *(f"Ambiguous: {doubt}" for doubt in loader.doubts),
+        *["Ask about that, or say in your answer what you assumed."] * bool(loader.doubts),
+        *loader.notes,
         f"{size}. Columns: {', '.join(columns)}",
         f"First rows:\n{rows.to_csv(index=False, header=False).rstrip()}" * (not table.empty),
     ]

@@ -12,7 +12,7 @@ from threadcrew_bots.discord.errors import translated
 _KEPT_SECONDS = 14 * 60
 
 
-class Reply:
+class EphemeralReply:
     """Its token stays in memory and is never stored, as nothing that matters depends on it."""
 
     def __init__(self, interaction: discord.Interaction) -> None:
@@ -45,18 +45,18 @@ class Reply:
             self._has_spoken |= not is_a_stopgap
 
 
-class Replies:
+class EphemeralReplies:
     def __init__(self) -> None:
-        self._open: OrderedDict[str, Reply] = OrderedDict()
+        self._open: OrderedDict[str, EphemeralReply] = OrderedDict()
 
-    def begin(self, interaction: discord.Interaction) -> Reply | None:
+    def begin(self, interaction: discord.Interaction) -> EphemeralReply | None:
         """None for a second delivery."""
         if self.find(id := str(interaction.id)):
             return None
-        self._open[id] = Reply(interaction)
+        self._open[id] = EphemeralReply(interaction)
         return self._open[id]
 
-    def find(self, id: str) -> Reply | None:
+    def find(self, id: str) -> EphemeralReply | None:
         oldest_kept = time.monotonic() - _KEPT_SECONDS
         while self._open and next(iter(self._open.values())).begun < oldest_kept:
             self._open.popitem(last=False)

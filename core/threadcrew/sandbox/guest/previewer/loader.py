@@ -15,7 +15,7 @@ _PANDAS_MISSES = frozenset({"", "n/a", "N/A", "NA", "nan", "NaN", "null", "NULL"
 
 
 @dataclass
-class Recipe:
+class Loader:
     reader: str
     path: str
     options: dict[str, Any]
