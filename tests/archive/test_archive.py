@@ -106,7 +106,7 @@ DAMAGE = {
     "bytes zeroed": (lambda packed: packed[:-300] + bytes(9) + packed[-291:], "damaged"),
     "last line gone": (edited(lambda text: text[: text.rindex(b'{"sha256"')]), "cut short"),
     "a word changed": (edited(lambda text: text.replace(b"Me too", b"Me two")), "checksum"),
-    "newer": (edited(lambda text: text.replace(b'"version": 1', b'"version": 2')), "Upgrade"),
+    "newer": (edited(lambda text: text.replace(b'"version": 2', b'"version": 3')), "Upgrade"),
     "unknown event": (
         edited(lambda text: text.replace(b'"type":"message"', b'"type":"song"'), checksum=True),
         r"Line \d+ .*Upgrade",

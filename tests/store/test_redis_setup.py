@@ -107,7 +107,7 @@ async def test_an_unreadable_address_is_refused_unquoted(url, failure, shared_re
 
 async def test_a_newer_format_is_refused_and_left_alone(redis_server, opened):
     await opened(redis_url=redis_server.url)
-    assert redis_server.command("GET", "threadcrew:store:format") == b"1"
+    assert redis_server.command("GET", "threadcrew:store:format") == b"2"
     redis_server.command("SET", "threadcrew:store:format", 99)
     with pytest.raises(SetupError, match=r"format 99.*Upgrade"):
         await opened(redis_url=redis_server.url)

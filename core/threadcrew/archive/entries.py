@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from threadcrew.archive.file import ArchiveFile
-from threadcrew.conversation.events import Event
+from threadcrew.conversation.events import EVENT, Event
 from threadcrew.errors import InvalidInput
+from threadcrew.store.codec import (
+    Json,
+    decode,
+    upgrade,
+    upgraded,
+)
 from threadcrew.store.interface import Counter, Inventory
 from threadcrew.store.records import Record
 from threadcrew.values import Value
@@ -50,6 +56,12 @@ Entry = RecordEntry | CounterEntry | ConversationEntry | EventEntry | FileEntry
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(
     Annotated[Entry, Field(discriminator="kind")], config=ConfigDict(val_json_bytes="base64")
 )
+
+
+@upgrade(_ENTRY, to=2)
+def _with_its_event_upgraded(entry: Json) -> Json:
+    event = entry.get("event")
+    return entry | {"event": upgraded(EVENT, event, 1)} if isinstance(event, dict) else entry
 
 
 @dataclass(frozen=True)
@@ -99,8 +111,8 @@ def verify(archive: ArchiveFile) -> None:
 def _entries(archive: ArchiveFile) -> Iterator[Entry]:
     for number, line in enumerate(archive.lines(), start=2):
         try:
-            yield _ENTRY.validate_json(line)
-        except ValidationError:
+            yield decode(_ENTRY, line)
+        except (ValueError, RecursionError):
             raise InvalidInput(
                 f"Line {number:,} of {archive.path} holds something that this Threadcrew does "
                 "not know. Upgrade to the version that exported it."

@@ -15,6 +15,7 @@ from threadcrew.archive.entries import (
 )
 from threadcrew.archive.file import writing
 from threadcrew.errors import NotFound
+from threadcrew.store.codec import encode
 from threadcrew.store.interface import Inventory, Store, StoreError
 
 _PAGE = 200
@@ -32,7 +33,7 @@ async def export_archive(store: Store, path: Path) -> Exported:
     exported = Exported()
     with writing(path) as add_line:
         async for entry in _entries(store):
-            add_line(entry.model_dump_json())
+            add_line(encode(entry))
             if isinstance(entry, ConversationEntry):
                 exported.conversations += 1
                 exported.events += entry.inventory.seq

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from threadcrew.errors import InvalidInput, SetupError, TooLarge
+from threadcrew.store.codec import FORMAT_VERSION, newer_format
 
-ARCHIVE_VERSION = 1
 MAX_LINE_CHARACTERS = 64 * 2**20
 
 _NAME = "threadcrew-archive"
@@ -39,7 +39,7 @@ def writing(path: Path) -> Iterator[Callable[[str], None]]:
 
     try:
         with _replacing(path) as file, gzip.GzipFile("", "wb", 3, file) as packed:
-            add(json.dumps({"format": _NAME, "version": ARCHIVE_VERSION}))
+            add(json.dumps({"format": _NAME, "version": FORMAT_VERSION}))
             yield add
             add(json.dumps({"sha256": digest.hexdigest()}))
     except OSError as error:
@@ -106,11 +106,8 @@ class ArchiveFile:
             raise InvalidInput(
                 f"{self.path} is not a Threadcrew archive. Make one with `threadcrew export`."
             )
-        if version > ARCHIVE_VERSION:
-            raise InvalidInput(
-                f"{self.path} is in archive format {version}, and this Threadcrew reads up to "
-                f"format {ARCHIVE_VERSION}. Upgrade Threadcrew."
-            )
+        if version > FORMAT_VERSION:
+            raise InvalidInput(newer_format(str(self.path), version))
 
 
 @contextmanager

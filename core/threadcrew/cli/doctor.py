@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Container
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from rich.text import Text
 
@@ -111,7 +110,7 @@ async def _try_store(settings: Settings) -> str | Risky:
     store = open_store(settings)
     await store.open()
     try:
-        await store.count("doctor", 1, expires_at=datetime.now(UTC))  # A write that does not last.
+        await store.try_writing()
         risks = await store.risks()
     finally:
         await store.close()

@@ -9,12 +9,12 @@ from typing import Protocol
 
 from threadcrew.conversation.events import Event, RunStarted
 from threadcrew.errors import NotFound, ThreadcrewError
+from threadcrew.store.codec import decode
 from threadcrew.store.index import Summary
 from threadcrew.store.records import Records
 from threadcrew.store.signals import Draft, Watch
 from threadcrew.values import Value
 
-FORMAT_VERSION = 1
 BATCH_COUNTER_LIFETIME = timedelta(days=40)
 
 
@@ -60,7 +60,7 @@ class Batch:
 
 def summary_of(record: str | bytes, indexed: str | bytes, seq: int, active_at: float) -> Summary:
     """From a conversation as a store keeps it, with the JSON that `index.Change`s have built."""
-    begun = Conversation.model_validate_json(record).model_dump(exclude={"swept"})
+    begun = decode(Conversation, record).model_dump(exclude={"swept"})
     latest = {"seq": seq, "active_at": datetime.fromtimestamp(float(active_at), UTC)}
     return Summary.model_validate(begun | json.loads(indexed) | latest)
 
@@ -101,6 +101,8 @@ class NoFile(NotFound):
 
 
 class Store(Protocol):
+    """Each write first stamps the store with this release's format, or refuses a newer one."""
+
     @property
     def description(self) -> str:
         """Which store this is and where, with no secret in it."""
@@ -114,6 +116,9 @@ class Store(Protocol):
 
     async def ping(self) -> None:
         """Raises StoreError unless the store answers."""
+
+    async def try_writing(self) -> None:
+        """Raises StoreError unless a write works. Unlike any other, it leaves the format as is."""
 
     async def risks(self) -> list[str]:
         """How the store's set-up could lose or delay something, each with its remedy."""

@@ -16,6 +16,7 @@ from redis.commands.core import AsyncScript
 
 from threadcrew.redaction import REDACTED
 from threadcrew.settings import Settings
+from threadcrew.store.codec import FORMAT_VERSION, newer_format
 from threadcrew.store.interface import StoreError
 from threadcrew.store.redis.address import connection_options, place
 
@@ -74,6 +75,10 @@ class Link:
         text = json.dumps({**given, "token": secrets.token_hex(12)}, allow_nan=False)
         return await self.call(lambda _: self._scripts[name]([self._root], [text, *bodies]))
 
+    async def write(self, name: str, /, *bodies: str | bytes, **request: object) -> Any:
+        """A script that stamps the store with our format before it does anything else."""
+        return await self.script(name, *bodies, format=FORMAT_VERSION, **request)
+
     async def call(self, work: Callable[[Redis], Awaitable[T]]) -> T:
         """`work` must be safe to repeat: a try whose reply was lost may have been carried out."""
         try:
@@ -103,6 +108,8 @@ class Link:
             said = said.replace(password, REDACTED)
         if isinstance(error, exceptions.AuthenticationError):
             return "Redis did not accept the user or password. Correct THREADCREW_REDIS_URL."
+        if said.startswith("FORMAT "):
+            return newer_format(f"Redis at {self.place}", said.split()[1])
         if isinstance(error, exceptions.OutOfMemoryError):
             return (
                 "Redis is full, so nothing was changed. Raise its maxmemory, or make room with "

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.interface import NoConversation
 from threadcrew.store.records import Conflict, Record
 from threadcrew.store.redis.link import Link
@@ -15,8 +16,8 @@ class RedisRecords:
 
     async def put(self, record: Record) -> Record:
         written = record.model_copy(update={"version": record.version + 1})
-        body = written.model_dump_json(exclude={"due_at"})
-        result = await self._link.script(
+        body = encode(written, exclude={"due_at"})
+        result = await self._link.write(
             "put_record",
             body,
             kind=record.kind,
@@ -41,7 +42,7 @@ class RedisRecords:
         return _record(body, due_at) if body else None
 
     async def delete(self, kind: str, name: str) -> None:
-        await self._link.script("delete_record", kind=kind, name=name)
+        await self._link.write("delete_record", kind=kind, name=name)
 
     async def of_kind(self, kind: str) -> list[Record]:
         listed = await self._link.command("ZRANGE", self._link.key("records", kind), 0, -1)
@@ -64,4 +65,4 @@ class RedisRecords:
 
 def _record(body: bytes, due_at: bytes) -> Record:
     mark = datetime.fromtimestamp(float(due_at), UTC) if due_at else None
-    return Record.model_validate_json(body).model_copy(update={"due_at": mark})
+    return decode(Record, body).model_copy(update={"due_at": mark})

@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 from threadcrew.conversation.events import EVENT, Event
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
+from threadcrew.store.codec import FORMAT_VERSION, decode, encode, newer_format
 from threadcrew.store.index import Summary, change_from, place
 from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
-    FORMAT_VERSION,
     Batch,
     Conversation,
     Counter,
@@ -80,11 +80,7 @@ class RedisStore:
                 "?ssl_ca_certs=FILE."
             ) from None
         if version is not None and not (version.isdigit() and int(version) <= FORMAT_VERSION):
-            raise SetupError(
-                f"{self.description} is in format {version[:20].decode(errors='replace')}, and "
-                f"this Threadcrew reads up to format {FORMAT_VERSION}. Upgrade Threadcrew. "
-                "Nothing was changed."
-            )
+            raise SetupError(newer_format(self.description, version[:20].decode(errors="replace")))
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -95,14 +91,17 @@ class RedisStore:
     async def ping(self) -> None:
         await self._link.command("PING")
 
+    async def try_writing(self) -> None:
+        await self._link.script("count", name="doctor", amount=1, expires_ms=1)
+
     async def risks(self) -> list[str]:
         return await server.risks(self._link, self._prefix)
 
     async def create(self, conversation: Conversation) -> None:
-        await self._link.script(
+        await self._link.write(
             "create",
             id=conversation.id,
-            record=conversation.model_dump_json(),
+            record=encode(conversation),
             owner=conversation.owner,
             swept=conversation.swept,
             created_at=conversation.created_at.timestamp(),
@@ -111,11 +110,11 @@ class RedisStore:
 
     async def conversation(self, id: str) -> Conversation:
         if record := await self._link.command("HGET", self._key("conversation", id), "record"):
-            return Conversation.model_validate_json(record)
+            return decode(Conversation, record)
         raise NoConversation(id)
 
     async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
-        result = await self._link.script("delete", id=id, if_idle_since=_seconds(if_idle_since))
+        result = await self._link.write("delete", id=id, if_idle_since=_seconds(if_idle_since))
         return bool(result == b"deleted")
 
     async def scrub(self, *, thorough: bool) -> str | None:
@@ -123,9 +122,9 @@ class RedisStore:
 
     async def append(self, id: str, batch: Batch) -> None:
         change = change_from(id, batch.events, batch.team)
-        result = await self._link.script(
+        result = await self._link.write(
             "append",
-            *(event.model_dump_json() for event in batch.events),
+            *(encode(event) for event in batch.events),
             id=id,
             expected_seq=batch.expected_seq,
             key=batch.key,
@@ -158,19 +157,17 @@ class RedisStore:
         first = max(after, 0)
         last = -1 if limit is None else min(first + limit - 1, 2**63 - 1)
         bodies = await self._link.command("LRANGE", self._key("events", id), first, last)
-        return [EVENT.validate_json(body) for body in bodies]
+        return [decode(EVENT, body) for body in bodies]
 
     async def postpone(self, id: str, until: datetime | None, *, expected_seq: int) -> None:
-        await self._link.script(
-            "postpone", id=id, due_at=_seconds(until), expected_seq=expected_seq
-        )
+        await self._link.write("postpone", id=id, due_at=_seconds(until), expected_seq=expected_seq)
 
     async def due(self, now: datetime, limit: int) -> list[str]:
         return await self._range("due", "-inf", str(now.timestamp()), "BYSCORE", limit)
 
     async def put_file(self, id: str, content: bytes) -> str:
         sha256 = await asyncio.to_thread(lambda: hashlib.sha256(content).hexdigest())
-        if await self._link.script("put_file", content, id=id, sha256=sha256) == b"missing":
+        if await self._link.write("put_file", content, id=id, sha256=sha256) == b"missing":
             raise NoConversation(id)
         return sha256
 
@@ -208,7 +205,7 @@ class RedisStore:
             raise NoConversation(id)
         (record, due_at), seq, keys, files, people = found
         return Inventory(
-            conversation=Conversation.model_validate_json(record),
+            conversation=decode(Conversation, record),
             seq=seq,
             due_at=datetime.fromtimestamp(float(due_at), UTC) if due_at else None,
             used_keys=_sorted(keys),
@@ -219,7 +216,7 @@ class RedisStore:
     async def count(self, name: str, amount: float, *, expires_at: datetime) -> float:
         expires_ms = _milliseconds(expires_at)
         return float(
-            await self._link.script("count", name=name, amount=amount, expires_ms=expires_ms)
+            await self._link.write("count", name=name, amount=amount, expires_ms=expires_ms)
         )
 
     async def counter(self, name: str) -> float:
@@ -237,15 +234,14 @@ class RedisStore:
                 return [found[name] for name in sorted(found)]
 
     async def delete_counters(self, names: Sequence[str]) -> None:
-        if names:
-            await self._link.command("DEL", *(self._key("counter", name) for name in names))
+        await self._link.write("delete_counters", names=list(names))
 
     async def take_slot(self, pool: str, holder: str, *, limit: int, seconds: float) -> bool:
         lease = {"holder": holder, "limit": limit, "lease_ms": math.ceil(seconds * 1000)}
-        return bool(await self._link.script("slots", action="take", pool=pool, **lease))
+        return bool(await self._link.write("slots", action="take", pool=pool, **lease))
 
     async def free_slot(self, pool: str, holder: str) -> None:
-        await self._link.script("slots", action="free", pool=pool, holder=holder)
+        await self._link.write("slots", action="free", pool=pool, holder=holder)
 
     def broadcast(self, id: str, draft: Draft | None) -> None:
         self._drafts.send(id, draft)

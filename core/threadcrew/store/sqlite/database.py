@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 from filelock import FileLock
 
 from threadcrew.errors import SetupError
-from threadcrew.store.interface import FORMAT_VERSION, StoreError
+from threadcrew.store.codec import FORMAT_VERSION, newer_format
+from threadcrew.store.interface import StoreError
 
 T = TypeVar("T")
 
@@ -50,10 +51,16 @@ class Database:
     async def column(self, sql: str, *parameters: object) -> list[Any]:
         return [value for (value,) in await self.query(sql, *parameters)]
 
+    async def write(self, sql: str, *parameters: object) -> int:
+        """Returns how many rows were changed."""
+        return await self.transact(lambda db: db.execute(sql, parameters).rowcount)
+
     async def transact(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = True) -> T:
         def in_transaction(db: sqlite3.Connection) -> T:
             db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             with db:
+                if writes and self._version(db, StoreError) < FORMAT_VERSION:
+                    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 return work(db)
 
         return await self.call(in_transaction)
@@ -77,18 +84,19 @@ class Database:
                 self.path.touch(mode=0o600)
             db = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
             on_failure.callback(db.close)
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise SetupError(
-                    f"{self.path} is in format {version}, and this Threadcrew reads up to "
-                    f"format {FORMAT_VERSION}. Upgrade Threadcrew. The file was not changed."
-                )
+            version = self._version(db, SetupError)
             db.executescript(_PRAGMAS)
             if version == 0:
                 schema = resources.files(__package__).joinpath("schema.sql").read_text("utf-8")
                 db.executescript(f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
             on_failure.pop_all()
         return db
+
+    def _version(self, db: sqlite3.Connection, refusal: type[Exception]) -> int:
+        version: int = db.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT_VERSION:
+            raise refusal(newer_format(str(self.path), version))
+        return version
 
 
 def _explain(error: sqlite3.DatabaseError) -> str:

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from datetime import UTC, datetime
 
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.interface import NoConversation
 from threadcrew.store.records import Conflict, Record
 from threadcrew.store.sqlite.database import Database
@@ -22,7 +23,7 @@ class SqliteRecords:
         return next(iter(await self._select("AND name = ?", kind, name)), None)
 
     async def delete(self, kind: str, name: str) -> None:
-        await self._database.query("DELETE FROM records WHERE kind = ? AND name = ?", kind, name)
+        await self._database.write("DELETE FROM records WHERE kind = ? AND name = ?", kind, name)
 
     async def of_kind(self, kind: str) -> list[Record]:
         return await self._select("ORDER BY name", kind)
@@ -36,7 +37,7 @@ class SqliteRecords:
 
     async def _select(self, rest: str, *parameters: object) -> list[Record]:
         rows = await self._database.query(f"{_LIVE} {rest}", time.time(), *parameters)
-        return [_with_due_mark(Record.model_validate_json(body), due_at) for body, due_at in rows]
+        return [_with_due_mark(decode(Record, body), due_at) for body, due_at in rows]
 
 
 def wake_followers(db: sqlite3.Connection, conversation: str) -> None:
@@ -64,7 +65,7 @@ def _put(db: sqlite3.Connection, record: Record) -> Record:
         (
             record.kind,
             record.name,
-            record.model_dump_json(exclude={"due_at"}),
+            encode(record, exclude={"due_at"}),
             record.version,
             record.conversation,
             record.cursor is not None,

@@ -30,7 +30,7 @@ class Slots:
         return (await asyncio.shield(self._answers))[position]
 
     async def free(self, pool: str, holder: str) -> None:
-        await self._database.query("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
+        await self._database.write("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
 
     async def _answer_all(self) -> list[bool]:
         requests, self._requests, self._answers = self._requests, [], None

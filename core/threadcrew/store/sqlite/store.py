@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from threadcrew.conversation.events import EVENT, Event
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.index import Summary, change_from, place
 from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
@@ -57,12 +58,15 @@ class SqliteStore:
     async def ping(self) -> None:
         await self._database.query("SELECT 1 FROM conversations LIMIT 1")
 
+    async def try_writing(self) -> None:
+        await self._database.call(lambda db: _count(db, "doctor", 1, datetime.now(UTC)))
+
     async def risks(self) -> list[str]:
         return []
 
     async def create(self, conversation: Conversation) -> None:
         def create(db: sqlite3.Connection) -> None:
-            id, record = conversation.id, conversation.model_dump_json()
+            id, record = conversation.id, encode(conversation)
             begun = conversation.created_at
             added = db.execute(
                 "INSERT OR IGNORE INTO conversations (id, record, swept, active_at, place) "
@@ -77,14 +81,14 @@ class SqliteStore:
     async def conversation(self, id: str) -> Conversation:
         sql = "SELECT record FROM conversations WHERE id = ?"
         for record in await self._database.column(sql, id):
-            return Conversation.model_validate_json(record)
+            return decode(Conversation, record)
         raise NoConversation(id)
 
     async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
         sql = "DELETE FROM conversations WHERE id = ? AND active_at < ?"
         parameters = (id, if_idle_since.timestamp() if if_idle_since else float("inf"))
         try:
-            return await self._database.call(lambda db: db.execute(sql, parameters).rowcount > 0)
+            return await self._database.write(sql, *parameters) > 0
         finally:
             self._signals.appended(id)
 
@@ -115,12 +119,12 @@ class SqliteStore:
         sql = "SELECT body FROM events WHERE conversation = ? AND seq > ? ORDER BY seq LIMIT ?"
         parameters = (id, after, -1 if limit is None else limit)
         return await self._database.call(
-            lambda db: [EVENT.validate_json(body) for (body,) in db.execute(sql, parameters)]
+            lambda db: [decode(EVENT, body) for (body,) in db.execute(sql, parameters)]
         )
 
     async def postpone(self, id: str, until: datetime | None, *, expected_seq: int) -> None:
         sql = "UPDATE conversations SET due_at = ? WHERE id = ? AND seq = ?"
-        await self._database.query(sql, until and until.timestamp(), id, expected_seq)
+        await self._database.write(sql, until and until.timestamp(), id, expected_seq)
 
     async def due(self, now: datetime, limit: int) -> list[str]:
         sql = "SELECT id FROM conversations WHERE due_at <= ? AND swept ORDER BY due_at LIMIT ?"
@@ -135,7 +139,7 @@ class SqliteStore:
                 raise NoConversation(id) from None
             return sha256
 
-        return await self._database.call(put)
+        return await self._database.transact(put)
 
     async def get_file(self, id: str, sha256: str) -> bytes:
         sql = "SELECT content FROM files WHERE conversation = ? AND sha256 = ?"
@@ -222,7 +226,7 @@ def _append(db: sqlite3.Connection, id: str, batch: Batch) -> None:
     db.executemany(use_key, [(id, key) for key in batch.imported_keys])
     db.executemany(
         "INSERT INTO events VALUES (?, ?, ?)",
-        [(id, event.seq, event.model_dump_json()) for event in batch.events],
+        [(id, event.seq, encode(event)) for event in batch.events],
     )
     db.executemany("INSERT OR IGNORE INTO people VALUES (?, ?)", [(id, p) for p in batch.people])
     db.execute(
@@ -244,7 +248,7 @@ def _inventory(db: sqlite3.Connection, id: str) -> Inventory:
     sql = "SELECT record, seq, due_at FROM conversations WHERE id = ?"
     for record, seq, due_at in db.execute(sql, (id,)).fetchall():
         return Inventory(
-            conversation=Conversation.model_validate_json(record),
+            conversation=decode(Conversation, record),
             seq=seq,
             due_at=None if due_at is None else datetime.fromtimestamp(due_at, UTC),
             used_keys=all_of("key", "keys"),

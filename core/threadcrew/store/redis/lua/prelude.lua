@@ -6,6 +6,12 @@ local function key(...)
   return KEYS[1] .. table.concat({...}, ':')
 end
 
+if request.format then
+  local stored = tonumber(redis.call('GET', key('format')) or 0)
+  if stored > request.format then error({err = 'FORMAT ' .. stored}) end
+  if stored < request.format then redis.call('SET', key('format'), request.format) end
+end
+
 local function now_ms()
   local time = redis.call('TIME')
   return time[1] * 1000 + math.floor(time[2] / 1000)
