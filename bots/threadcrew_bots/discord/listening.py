@@ -21,7 +21,7 @@ from threadcrew_bots.discord.errors import translated
 from threadcrew_bots.discord.permissions import lacking
 from threadcrew_bots.discord.platform import DiscordPlatform
 from threadcrew_bots.discord.session import Session, id_of
-from threadcrew_bots.failures import MAX_TRIES, Unavailable, pause_after
+from threadcrew_bots.failures import MAX_TRIES, Unavailable, keep_trying
 from threadcrew_bots.incoming import Arrival, Origin
 from threadcrew_bots.threads import Threads
 
@@ -195,16 +195,12 @@ class Listener:
 
 
 async def _persistently(work: Callable[[], Awaitable[None]]) -> None:
-    for tries in range(1, MAX_TRIES + 1):
-        try:
-            await work()
-        except (Unavailable, StoreError) as error:
-            if tries < MAX_TRIES:
-                await asyncio.sleep(pause_after(error, tries))
-                continue
-            log.error("Messages from Discord may have been missed. %s", error)
-        except ThreadcrewError as error:
-            log.debug("A channel could not be read. %s", error)
-        except Exception:
-            log.exception("A message from Discord could not be read.")
-        return
+    away = (Unavailable, StoreError)
+    try:
+        await keep_trying(work, "Messages from Discord wait.", on=away, tries=MAX_TRIES)
+    except away as error:
+        log.error("Messages from Discord may have been missed. %s", error)
+    except ThreadcrewError as error:
+        log.debug("A channel could not be read. %s", error)
+    except Exception:
+        log.exception("A message from Discord could not be read.")

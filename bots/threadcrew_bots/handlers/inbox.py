@@ -1,11 +1,9 @@
 """Keeps what has arrived until it is dealt with, and then remembers that it was."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from itertools import count
 
 from threadcrew.engine.sweep import Sweep
 from threadcrew.errors import ThreadcrewError
@@ -13,7 +11,7 @@ from threadcrew.settings import Settings
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records, overwrite
 from threadcrew_bots import threads
-from threadcrew_bots.failures import MAX_TRIES, Unavailable, pause_after
+from threadcrew_bots.failures import MAX_TRIES, Unavailable, keep_trying
 from threadcrew_bots.handlers.channels import chats_in_place, home_of
 from threadcrew_bots.incoming import Arrival
 from threadcrew_bots.platform import Platform
@@ -84,21 +82,16 @@ class Inbox:
 
     async def _keep_trying(self, arrival: Arrival) -> str | None:
         """It waits in its lane, so that a later message in the thread cannot overtake it."""
-        for tries in count(1):
-            try:
-                await self._handle(arrival)
-                break
-            except Unavailable as error:
-                if tries == 1:
-                    log.warning("A message waits for %s. %s", self._platform.name, error)
-                if tries == MAX_TRIES:
-                    return "I could not fetch what your message needs."
-                await asyncio.sleep(pause_after(error, tries))
-            except (StoreError, Conflict):
-                raise
-            except Exception:
-                log.exception("A message from %s could not be dealt with.", self._platform.name)
-                return "I hit an internal error with your message. The server's log has it."
+        warning = f"A message waits for {self._platform.name}."
+        try:
+            await keep_trying(lambda: self._handle(arrival), warning, tries=MAX_TRIES)
+        except Unavailable:
+            return "I could not fetch what your message needs."
+        except (StoreError, Conflict):
+            raise
+        except Exception:
+            log.exception("A message from %s could not be dealt with.", self._platform.name)
+            return "I hit an internal error with your message. The server's log has it."
         return None
 
     def _lane_of(self, letter: Record) -> str:

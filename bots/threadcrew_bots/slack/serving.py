@@ -1,6 +1,5 @@
 """Puts the Slack bot together and runs it. Whatever is wrong with Slack, the server stays up."""
 
-import asyncio
 import logging
 import re
 from functools import partial
@@ -14,9 +13,9 @@ from threadcrew.engine.racing import first_of
 from threadcrew.errors import ThreadcrewError
 from threadcrew.settings import Settings
 from threadcrew_bots.bot import Bot
-from threadcrew_bots.failures import Unavailable, pause_after
+from threadcrew_bots.failures import keep_trying
 from threadcrew_bots.slack import blocks, manifest
-from threadcrew_bots.slack.api import SDK_LOG, Api, BadToken, Identity
+from threadcrew_bots.slack.api import SDK_LOG, Api, BadToken
 from threadcrew_bots.slack.doctor import check_transport, missing_scopes
 from threadcrew_bots.slack.listeners import Listeners
 from threadcrew_bots.slack.platform import Slack
@@ -43,7 +42,7 @@ async def _serve(crew: Crew, options: ServeOptions, api: Api) -> None:
     app = _bolt_app(settings, api, Listeners(bot, slack))
     if not settings.slack_app_token:
         options.receivers["slack"] = partial(answer_request, app)
-    us = await _sign_in(api)
+    us = await keep_trying(api.identity, "The Slack bot waits for Slack.", unless=BadToken)
     log.info("The Slack bot has signed in to %s.", us.team_name)
     if lacking := missing_scopes(settings, us):
         log.warning("%s", lacking)
@@ -54,20 +53,6 @@ async def _serve(crew: Crew, options: ServeOptions, api: Api) -> None:
     socket = Socket(app, api, settings.slack_app_token.get_secret_value())
     options.states["slack"] = lambda: "connected" if socket.is_connected else "connecting"
     await first_of(bot.run(), socket.keep_open())
-
-
-async def _sign_in(api: Api) -> Identity:
-    failures = 0
-    while True:
-        try:
-            return await api.identity()
-        except BadToken:
-            raise
-        except Unavailable as error:
-            failures += 1
-            if failures == 1:
-                log.warning("The Slack bot waits for Slack. %s", error)
-            await asyncio.sleep(pause_after(error, failures))
 
 
 def _bolt_app(settings: Settings, api: Api, listeners: Listeners) -> AsyncApp:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from functools import partial
 
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.adapter.starlette.async_handler import to_starlette_response
@@ -11,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from threadcrew.engine.racing import first_of
-from threadcrew_bots.failures import Refused, Unavailable, Unreachable, pause_after
+from threadcrew_bots.failures import Refused, Unreachable, keep_trying
 from threadcrew_bots.slack.api import SDK_LOG, Api, BadToken, sorted_errors
 
 log = logging.getLogger(__name__)
@@ -50,19 +51,11 @@ class Socket:
 
     async def keep_open(self) -> None:
         """Until cancelled. Raises BadToken, since trying that again would not help."""
-        failures = 0
+        ask = partial(socket_address, self._api, self._app_token)
         while True:
-            try:
-                await self._connect(await socket_address(self._api, self._app_token))
-                failures = 0
-                log.warning("The socket to Slack stalled, and a new one is being opened.")
-            except BadToken:
-                raise
-            except Unavailable as error:
-                failures += 1
-                if failures == 1:
-                    log.warning("The socket to Slack will be opened later. %s", error)
-                await asyncio.sleep(pause_after(error, failures))
+            address = await keep_trying(ask, "The socket to Slack opens later.", unless=BadToken)
+            await self._connect(address)
+            log.warning("The socket to Slack stalled, and a new one is being opened.")
 
     async def _connect(self, address: str) -> None:
         """A handler that has stalled cannot be trusted again, so each socket has its own."""
