@@ -233,6 +233,14 @@ def test_safetensors_are_converted_and_only_the_result_is_kept(hub, find, progre
     assert {file.name for file in path.parent.iterdir()} - {"lock"} == {path.name}
 
 
+@pytest.mark.parametrize("kept", [20, -1], ids=["in the header", "in a tensor"])
+def test_weights_that_are_cut_short_are_refused(hub, find, kept):
+    files = tiny_llama()
+    hub.repositories["acme/tiny"] = files | {"model.safetensors": files["model.safetensors"][:kept]}
+    with pytest.raises(ModelError, match="cannot be converted, as its files are odd"):
+        find()
+
+
 def test_an_interrupted_conversion_starts_again_without_downloading(hub, find, tmp_path):
     class Interrupting(RecordedProgress):
         def task(self, title, total_bytes=None):

@@ -1,14 +1,14 @@
 """Turns a SmolLM2-style model, a plain Llama in safetensors, into a Q8_0 GGUF file."""
 
-import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import gguf
 import numpy as np
+from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
 DESCRIPTION_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
@@ -41,79 +41,55 @@ class Description:
             raise Unconvertible("it has no chat template")
 
 
-@dataclass(frozen=True)
-class _Tensor:
-    name: str
-    file: Path
-    offset: int
-    size: int
-    item_type: str
-    shape: tuple[int, ...]
-
-    @property
-    def stored_as(self) -> gguf.GGMLQuantizationType:
-        block_length, _ = gguf.GGML_QUANT_SIZES[Q8_0]
-        return Q8_0 if len(self.shape) == 2 and self.shape[1] % block_length == 0 else F32
-
-    def read(self) -> NDArray[np.float32]:
-        items = np.fromfile(
-            self.file, ITEM_TYPES[self.item_type], math.prod(self.shape), offset=self.offset
-        )
-        if self.item_type == "BF16":  # The upper half of a float32, which numpy has no type for.
-            items = (items.astype(np.uint32) << 16).view(np.float32)
-        return items.astype(np.float32, copy=False).reshape(self.shape)
-
-
 def convert(
     description: Description, weights: Sequence[Path], target: Path, report: Callable[[int], None]
 ) -> None:
     """Holds one tensor in memory at a time, and reports how many bytes it has read."""
     config = description.config
-    tensors = [tensor for file in weights for tensor in _tensors_in(file)]
+    tensors = [each for file in weights for each in SafetensorsLocal(file).tensors.items()]
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     writer = gguf.GGUFWriter(target, "llama")
     try:
         _add_dimensions(writer, config)
         _add_vocabulary(writer, description)
-        for tensor in tensors:
-            name = names.get_name(tensor.name, try_suffixes=(".weight",))
-            if name is None or tensor.item_type not in ITEM_TYPES:
-                raise Unconvertible(f"it has the {tensor.item_type} tensor {tensor.name}")
-            size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, tensor.stored_as))
-            writer.add_tensor_info(name, tensor.shape, np.dtype("f4"), size, tensor.stored_as)
+        for name, tensor in tensors:
+            renamed = names.get_name(name, try_suffixes=(".weight",))
+            if renamed is None or tensor.dtype not in ITEM_TYPES:
+                raise Unconvertible(f"it has the {tensor.dtype} tensor {name}")
+            size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, _stored_as(tensor)))
+            writer.add_tensor_info(renamed, tensor.shape, np.dtype("f4"), size, _stored_as(tensor))
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         done = 0
-        for tensor in tensors:
-            writer.write_tensor_data(gguf.quantize(_arranged(tensor, config), tensor.stored_as))
-            done += tensor.size
+        for name, tensor in tensors:
+            values = _arranged(name, _values(tensor), config)
+            writer.write_tensor_data(gguf.quantize(values, _stored_as(tensor)))
+            done += tensor.data_range.size
             report(done)
     finally:
         writer.close()
 
 
-def _tensors_in(file: Path) -> Iterator[_Tensor]:
-    with file.open("rb") as content:
-        length = int.from_bytes(content.read(8), "little")
-        if length > file.stat().st_size:
-            raise Unconvertible("its weights are not in the safetensors format")
-        header = json.loads(content.read(length))
-    header.pop("__metadata__", None)
-    for name, entry in header.items():
-        start, end = entry["data_offsets"]
-        shape = tuple(entry["shape"])
-        yield _Tensor(name, file, 8 + length + start, end - start, entry["dtype"], shape)
+def _stored_as(tensor: LocalTensor) -> gguf.GGMLQuantizationType:
+    block_length, _ = gguf.GGML_QUANT_SIZES[Q8_0]
+    return Q8_0 if len(tensor.shape) == 2 and tensor.shape[1] % block_length == 0 else F32
 
 
-def _arranged(tensor: _Tensor, config: dict[str, Any]) -> NDArray[np.float32]:
+def _values(tensor: LocalTensor) -> NDArray[np.float32]:
+    items = tensor.mmap_bytes().view(ITEM_TYPES[tensor.dtype])
+    if tensor.dtype == "BF16":  # The upper half of a float32, which numpy has no type for.
+        items = (items.astype(np.uint32) << 16).view(np.float32)
+    return np.asarray(items, np.float32).reshape(tensor.shape)
+
+
+def _arranged(name: str, values: NDArray[np.float32], config: dict[str, Any]) -> NDArray[Any]:
     """llama.cpp rotates neighbouring rows of a head, where the original rotates its two halves."""
-    values = tensor.read()
-    if not tensor.name.endswith(("q_proj.weight", "k_proj.weight")):
+    if not name.endswith(("q_proj.weight", "k_proj.weight")):
         return values
     head_size = config["hidden_size"] // config["num_attention_heads"]
-    halves = values.reshape(-1, 2, head_size // 2, tensor.shape[1])
-    return halves.swapaxes(1, 2).reshape(tensor.shape)
+    halves = values.reshape(-1, 2, head_size // 2, values.shape[1])
+    return halves.swapaxes(1, 2).reshape(values.shape)
 
 
 def _add_dimensions(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
