@@ -81,6 +81,11 @@ def test_words_that_yaml_would_take_for_something_else():
     assert team.budget.tokens == 20_000
 
 
+def test_full_width_digits_are_digits():
+    team = load(f"{CODER}max_rounds: \uff11\uff12\ntimeout: \uff11.5")
+    assert (team.max_rounds, team.timeout) == (12, 1.5)
+
+
 def test_a_json_schema_is_read_by_jsons_rules():
     team = load(f"{CODER}checks: [json_schema: {{enum: [no, 2024-01-01, 1.5, '2', True, null]}}]")
     assert team.checks[0].json_schema == {"enum": ["no", "2024-01-01", 1.5, "2", True, None]}

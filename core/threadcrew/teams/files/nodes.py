@@ -5,6 +5,7 @@ The field decides what a value is, not YAML, so `name: no` and `output: 1.10` st
 
 import difflib
 import json
+import math
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
@@ -34,10 +35,6 @@ Read = Callable[[Node, str], T]
 
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
-_NUMBERS: dict[type, tuple[str, str]] = {
-    int: (r"[+-]?\d{1,15}(_\d{3}){0,4}", WHOLE_NUMBER),
-    float: (r"[+-]?(\d{1,15}(_\d{3}){0,4}(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?", NUMBER),
-}
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?")
 # Curly quotes around the whole value, or one left open where a comma cut the value short.
 _CURLY_QUOTED = re.compile(f"[{CURLY_QUOTES}](.*[{CURLY_QUOTES}]|[^{CURLY_QUOTES}]*)", re.DOTALL)
@@ -199,11 +196,12 @@ class NodeReader:
             return truth
         if origin is Literal:
             return self.choice(node, subject, arguments)
-        if kind in _NUMBERS:
-            pattern, rule = _NUMBERS[kind]
-            if not re.fullmatch(pattern, digits := self.text(node, subject)):
-                self.fail(node, f"{subject} {rule}")
-            return kind(digits)
+        if kind in (int, float):
+            # Pydantic would read 200.000 as 200, and refuse full-width digits.
+            with suppress(ValueError, OverflowError):
+                if math.isfinite(number := kind(self.text(node, subject))):
+                    return number
+            self.fail(node, f"{subject} {WHOLE_NUMBER if kind is int else NUMBER}")
         return self.text(node, subject) if kind is str else self.model(node, subject, kind)
 
     def _json(self, node: Node, subject: str) -> Any:
