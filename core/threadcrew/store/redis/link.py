@@ -83,6 +83,7 @@ class Link:
         """`work` must be safe to repeat: a try whose reply was lost may have been carried out."""
         try:
             async with asyncio.timeout(CALL_SECONDS):
+                # The client's own retries would not cover our timeout, which replaces its own.
                 for pause in RETRY_PAUSES:
                     try:
                         async with self._turns, asyncio.timeout(self.answer_seconds):
