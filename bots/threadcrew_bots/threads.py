@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, Records, overwrite
 from threadcrew.values import Value
 from threadcrew_bots.outgoing import Place
@@ -20,7 +21,7 @@ class Threads:
 
     async def tie(self, place: Place, conversation: str) -> None:
         tie = Tie(place=place, conversation=conversation, heard_at=datetime.now(UTC))
-        value = tie.model_dump_json()
+        value = encode(tie)
         record = Record(kind=self._kind, name=name(place), value=value, conversation=conversation)
         await overwrite(self._records, record)
 
@@ -29,11 +30,11 @@ class Threads:
 
     async def find(self, place: Place) -> Tie | None:
         record = await self._records.get(self._kind, name(place))
-        return Tie.model_validate_json(record.value) if record else None
+        return decode(Tie, record.value) if record else None
 
     async def all(self) -> list[Tie]:
         records = await self._records.of_kind(self._kind)
-        return [Tie.model_validate_json(record.value) for record in records]
+        return [decode(Tie, record.value) for record in records]
 
 
 def name(place: Place) -> str:

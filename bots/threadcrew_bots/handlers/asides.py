@@ -3,6 +3,7 @@
 import re
 from datetime import datetime, timedelta
 
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, Records, overwrite
 from threadcrew.values import Value
 from threadcrew_bots.incoming import Arrival
@@ -34,7 +35,7 @@ class Asides:
 
     async def find(self, conversation: str) -> Aside | None:
         record = await self._records.get(self._kind, conversation)
-        return Aside.model_validate_json(record.value) if record else None
+        return decode(Aside, record.value) if record else None
 
     async def add(self, conversation: str, arrival: Arrival, earlier: Aside | None) -> None:
         talking = earlier.people if earlier and earlier.goes_on_in(arrival) else ()
@@ -43,7 +44,7 @@ class Asides:
             since=earlier.since if earlier else arrival.at,
             last_at=arrival.at,
         )
-        value = aside.model_dump_json()
+        value = encode(aside)
         record = Record(kind=self._kind, name=conversation, value=value, conversation=conversation)
         await overwrite(self._records, record)
 

@@ -1,7 +1,6 @@
 """The words that the bot answers itself, and the team named ahead of a task."""
 
 import asyncio
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from threadcrew.crew.status import Runs
 from threadcrew.errors import NotFound
 from threadcrew.inbound.followers import channel_kind
 from threadcrew.inbound.user_proxy import teams_open_to
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, Records, overwrite
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
@@ -81,7 +81,7 @@ class Commands:
         """The list goes when its newest conversation does, and so with the person's data."""
         ids = list(dict.fromkeys([conversation, *await self._recent()]))[:MAX_RECENT]
         record = Record(
-            kind=self._kind, name=self.person.id, value=json.dumps(ids), conversation=conversation
+            kind=self._kind, name=self.person.id, value=encode(ids), conversation=conversation
         )
         await overwrite(self.records, record)
 
@@ -91,7 +91,7 @@ class Commands:
 
     async def _recent(self) -> list[str]:
         record = await self.records.get(self._kind, self.person.id)
-        return json.loads(record.value) if record else []
+        return decode(list[str], record.value) if record else []
 
     async def _status_of(self, id: str) -> str | None:
         run = await self.runs.current(id)
@@ -102,7 +102,7 @@ class Commands:
         if run.awaiting:
             needs = "approval" if isinstance(run.awaiting, ApprovalRequested) else "an answer"
             state = f"waiting for {needs}"
-        place = Ledger.model_validate_json(follower.value).place
+        place = decode(Ledger, follower.value).place
         link = place and self.platform.link(place)
         where = f" <{link}>" if link else ""
         return f"- {code_span(run.team)} is {state}: {literal(one_line(run.task, 80))}{where}"

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from threadcrew.engine.sweep import Sweep
 from threadcrew.errors import ThreadcrewError
 from threadcrew.settings import Settings
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records, overwrite
 from threadcrew_bots import threads
@@ -44,23 +45,19 @@ class Inbox:
             expected = Record(kind=self._kind("expected"), name=self._lane(arrival))
             await overwrite(self._records, expected.model_copy(update={"expires_at": now + HELD}))
         name = f"{arrival.origin.place.channel}/{arrival.id}"
-        value = arrival.model_dump_json()
+        letter = Record(kind=self._kind("inbox"), name=name, value=encode(arrival))
         with suppress(Conflict):  # It is a second delivery.
-            await self._records.put(
-                Record(
-                    kind=self._kind("inbox"), name=name, value=value, due_at=min(arrival.at, now)
-                )
-            )
+            await self._records.put(letter.model_copy(update={"due_at": min(arrival.at, now)}))
         self.sweep.nudge()
 
     async def hold(self, arrival: Arrival) -> None:
-        value, until = arrival.model_dump_json(), datetime.now(UTC) + HELD
+        value, until = encode(arrival), datetime.now(UTC) + HELD
         record = Record(kind=self._kind("held"), name=arrival.id, value=value, expires_at=until)
         await overwrite(self._records, record)
 
     async def held(self, id: str) -> Arrival | None:
         record = await self._records.get(self._kind("held"), id)
-        return Arrival.model_validate_json(record.value) if record else None
+        return decode(Arrival, record.value) if record else None
 
     async def _is_for_us(self, arrival: Arrival) -> bool:
         """The bot hears everything in its channels, and most of that must never be stored."""
@@ -73,7 +70,7 @@ class Inbox:
         )
 
     async def _deal_with(self, letter: Record) -> None:
-        arrival = Arrival.model_validate_json(letter.value)
+        arrival = decode(Arrival, letter.value)
         if apology := await self._keep_trying(arrival):
             with suppress(ThreadcrewError):
                 await self._platform.whisper(arrival.origin, f"{apology} Please send it again.")
@@ -95,7 +92,7 @@ class Inbox:
         return None
 
     def _lane_of(self, letter: Record) -> str:
-        return self._lane(Arrival.model_validate_json(letter.value))
+        return self._lane(decode(Arrival, letter.value))
 
     def _lane(self, arrival: Arrival) -> str:
         home = home_of(self._settings, self._platform, arrival)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from threadcrew.crew.crew import Crew
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.interface import NoFile
 from threadcrew.store.records import Record, Records
 from threadcrew_bots.failures import RateLimited, Refused
@@ -26,7 +27,7 @@ class Courier:
     def __init__(self, crew: Crew, records: Records, platform: Platform, follower: Record) -> None:
         self._crew, self._records, self._platform, self._record = crew, records, platform, follower
         self.conversation = follower.name
-        self.ledger = Ledger.model_validate_json(follower.value)
+        self.ledger = decode(Ledger, follower.value)
 
     async def note(self, **changes: Any) -> None:
         await self._save(changes)
@@ -101,7 +102,7 @@ class Courier:
 
     async def _save(self, changes: dict[str, Any], **marks: Any) -> None:
         ledger = self.ledger.model_copy(update=changes)
-        record = self._record.model_copy(update={"value": ledger.model_dump_json(), **marks})
+        record = self._record.model_copy(update={"value": encode(ledger), **marks})
         self._record = await self._records.put(record)
         self.ledger = ledger
 

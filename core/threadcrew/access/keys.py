@@ -12,6 +12,7 @@ from typing import Literal
 
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.settings.types import checked_channel
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
@@ -111,7 +112,7 @@ class Keys:
         if key.teams and "read" in key.scopes:  # One conversation can pass through many teams.
             raise InvalidInput("The scope read covers every team. Name no teams, or leave it out.")
         token = f"{PREFIX}{key.id}_{secrets.token_hex(32)}"
-        value = _Stored(key=key, sha256=_hash(token)).model_dump_json()
+        value = encode(_Stored(key=key, sha256=_hash(token)))
         await self._records.put(Record(kind=KIND, name=key.id, value=value))
         return key, token
 
@@ -161,7 +162,7 @@ class Keys:
         return await self._records.get(KIND, id) if _ID.fullmatch(id) else None
 
     async def _put(self, record: Record, key: Key) -> None:
-        value = _stored(record).model_copy(update={"key": key}).model_dump_json()
+        value = encode(_stored(record).model_copy(update={"key": key}))
         until = key.revoked_at and key.revoked_at + REVOKED_KEYS_ARE_LISTED_FOR
         await self._records.put(record.model_copy(update={"value": value, "expires_at": until}))
 
@@ -175,7 +176,7 @@ def _known(scopes: set[str]) -> tuple[Scope, ...]:
 
 
 def _stored(record: Record) -> _Stored:
-    return _Stored.model_validate_json(record.value)
+    return decode(_Stored, record.value)
 
 
 def _hash(token: str) -> str:

@@ -24,6 +24,7 @@ from threadcrew.errors import NotFound
 from threadcrew.inbound.followers import WebhookFollower, webhook_kind
 from threadcrew.settings import Settings
 from threadcrew.settings.webhooks import OutgoingWebhook
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.interface import Store
 from threadcrew.store.records import Record
 from threadcrew.values import Value
@@ -95,7 +96,7 @@ class _Sender:
 
     async def _send_next(self, follower: Record) -> None:
         """At most one event, so that the cursor is stored after each."""
-        position, cursor = WebhookFollower.model_validate_json(follower.value), follower.cursor or 0
+        position, cursor = decode(WebhookFollower, follower.value), follower.cursor or 0
         events, due_at = await self.store.read(follower.name, cursor, _PAGE + 1), None
         for number, event in enumerate(events[:_PAGE], start=1):
             if isinstance(event, ev.RunStarted):
@@ -107,7 +108,7 @@ class _Sender:
                 cursor = cursor if due_at else event.seq
                 break
             cursor = event.seq
-        changes = {"value": position.model_dump_json(), "cursor": cursor, "due_at": due_at}
+        changes = {"value": encode(position), "cursor": cursor, "due_at": due_at}
         await self.store.records.put(follower.model_copy(update=changes))
 
     def _is_wanted(self, event: ev.Event, team: str, later: Sequence[ev.Event]) -> bool:

@@ -14,6 +14,7 @@ from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.inbound.followers import ChannelFollower
 from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.inbound.user_proxy import UserProxy, admit
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, overwrite
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
@@ -32,14 +33,14 @@ class Recipes:
 
     async def all(self) -> list[SavedRecipe]:
         records = await self._services.store.records.of_kind(KIND)
-        return [SavedRecipe.model_validate_json(record.value) for record in records]
+        return [decode(SavedRecipe, record.value) for record in records]
 
     async def find(self, name: str) -> SavedRecipe | None:
         is_a_name = _NAME.fullmatch(name)
         record = (
             await self._services.store.records.get(KIND, name.casefold()) if is_a_name else None
         )
-        return SavedRecipe.model_validate_json(record.value) if record else None
+        return decode(SavedRecipe, record.value) if record else None
 
     async def get(self, name: str) -> SavedRecipe:
         if saved := await self.find(name):
@@ -77,9 +78,7 @@ class Recipes:
             raise TooLarge(f"A server keeps at most {MAX_RECIPES:,} recipes. Delete one first.")
         recipe = saved.recipe.model_copy(update={"name": name})
         saved = saved.model_copy(update={"recipe": recipe, "saved_at": datetime.now(UTC)})
-        record = Record(
-            kind=KIND, name=name.casefold(), value=saved.model_dump_json(), person=by.id
-        )
+        record = Record(kind=KIND, name=name.casefold(), value=encode(saved), person=by.id)
         await overwrite(self._services.store.records, record)
         return saved
 

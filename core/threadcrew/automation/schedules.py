@@ -25,6 +25,7 @@ from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.inbound.user_proxy import admit
 from threadcrew.settings import Settings
 from threadcrew.settings.schedules import Schedule
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.people import Person
@@ -148,7 +149,7 @@ class Schedules:
                 continue
             if groups != kept.owner.groups:
                 owner = kept.owner.model_copy(update={"groups": groups})
-                value = kept.model_copy(update={"owner": owner}).model_dump_json()
+                value = encode(kept.model_copy(update={"owner": owner}))
                 with suppress(Conflict):
                     await self._records.put(record.model_copy(update={"value": value}))
 
@@ -220,7 +221,7 @@ class Schedules:
 
     async def _put(self, record: Record, kept: ScheduleState, after: datetime) -> None:
         due_at = None if kept.is_paused else kept.schedule.tick_after(after)
-        changes = {"value": kept.model_dump_json(), "due_at": due_at}
+        changes = {"value": encode(kept), "due_at": due_at}
         owner = {"person": kept.owner and kept.owner.id}
         await self._records.put(record.model_copy(update=changes | owner))
 
@@ -235,9 +236,7 @@ def _latest_tick(schedule: Schedule, due_at: datetime, now: datetime) -> datetim
 
 
 def _entry(record: Record) -> ScheduleEntry:
-    return ScheduleEntry(
-        record.name, ScheduleState.model_validate_json(record.value), record.due_at
-    )
+    return ScheduleEntry(record.name, decode(ScheduleState, record.value), record.due_at)
 
 
 def _now() -> datetime:

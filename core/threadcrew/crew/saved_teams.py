@@ -13,6 +13,7 @@ from threadcrew.errors import AlreadySettled, InvalidInput, NotFound, TooLarge
 from threadcrew.inbound.intake import checked_text
 from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Conflict, Record, Records, keep
 from threadcrew.teams.files.autogen import group_chat
 from threadcrew.teams.files.document import BadDocument, line_of, parse_document, walk
@@ -51,7 +52,7 @@ class Version(Value):
 
 
 async def latest_versions(records: Records) -> list[Version]:
-    return [Version.model_validate_json(record.value) for record in await records.of_kind(KIND)]
+    return [decode(Version, record.value) for record in await records.of_kind(KIND)]
 
 
 async def saved_yaml(records: Records) -> dict[str, str]:
@@ -97,9 +98,9 @@ class SavedTeams:
         records, key = self._services.store.records, name.casefold()
         if (latest := await records.get(KIND, key)) is None:
             return []
-        versions = [Version.model_validate_json(latest.value)]
+        versions = [decode(Version, latest.value)]
         while record := await records.get(EARLIER_KIND, f"{key}:{versions[-1].number - 1}"):
-            versions.append(Version.model_validate_json(record.value))
+            versions.append(decode(Version, record.value))
         return versions
 
     async def save(
@@ -159,7 +160,7 @@ class SavedTeams:
     ) -> Version:
         records, key = self._services.store.records, name.casefold()
         record = await records.get(KIND, key) or Record(kind=KIND, name=key)
-        current = Version.model_validate_json(record.value) if record.version else None
+        current = decode(Version, record.value) if record.version else None
         if text and not (current and current.yaml) and len(await saved_yaml(records)) >= MAX_TEAMS:
             raise TooLarge(f"A server has at most {MAX_TEAMS} saved teams. Withdraw one first.")
         await self._library.refresh()
@@ -184,7 +185,7 @@ class SavedTeams:
                 await keep(
                     records, Record(kind=EARLIER_KIND, name=f"{key}:{after}", value=record.value)
                 )
-            await records.put(record.model_copy(update={"value": version.model_dump_json()}))
+            await records.put(record.model_copy(update={"value": encode(version)}))
         except Conflict:
             raise AlreadySettled(
                 f"Someone has saved {name} since you opened it. Save yours under another name, "

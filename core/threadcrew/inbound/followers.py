@@ -11,6 +11,7 @@ from pydantic import Field
 
 from threadcrew.conversation.state import State
 from threadcrew.settings.types import ChannelId
+from threadcrew.store.codec import encode
 from threadcrew.store.records import Record, Records, keep
 from threadcrew.values import Value
 
@@ -62,7 +63,7 @@ async def add_followers(
     """A channel is shown the whole log, and a webhook what comes next. None is added twice."""
 
     async def add(kind: str, follower: Value, cursor: int) -> None:
-        value = follower.model_dump_json()
+        value = encode(follower)
         await keep(records, Record(kind=kind, name=id, value=value, conversation=id, cursor=cursor))
 
     if channel:

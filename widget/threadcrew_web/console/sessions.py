@@ -14,6 +14,7 @@ from threadcrew.access.admin_token import AdminToken
 from threadcrew.conversation import events as ev
 from threadcrew.crew.crew import Crew
 from threadcrew.errors import NotAllowed, ThreadcrewError
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, Records
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
@@ -53,7 +54,7 @@ class ConsoleAccess:
     async def identify(self, request: Request) -> Person:
         secret = _secret_in(request)
         record = await self.records.get(KIND, _derived(secret, "name")) if secret else None
-        stored = _Stored.model_validate_json(record.value) if record else None
+        stored = decode(_Stored, record.value) if record else None
         if not stored or stored.seal != await self._seal(secret):
             raise Unauthenticated("You are not signed in. Sign in with the admin token.")
         sent = request.headers.get("x-csrf-token", "").encode("latin-1")
@@ -74,7 +75,7 @@ class ConsoleAccess:
         secret, given = secrets.token_urlsafe(32), sign_in.name.strip()
         # Nothing vouches for the name, so it must not pass for that of someone in a chat.
         name = f"{given} (admin)" if given else ADMIN.name
-        value = _Stored(name=name, seal=await self._seal(secret)).model_dump_json()
+        value = encode(_Stored(name=name, seal=await self._seal(secret)))
         until = datetime.now(UTC) + LIFETIME
         record = Record(kind=KIND, name=_derived(secret, "name"), value=value, expires_at=until)
         await self.records.put(record)

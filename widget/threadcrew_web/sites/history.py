@@ -1,12 +1,12 @@
 """A visitor's past conversations. Only ids are kept here, so a deleted one leaves no title."""
 
 import hashlib
-import json
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.conversation.events import Message
 from threadcrew.errors import NotFound
+from threadcrew.store.codec import decode, encode
 from threadcrew.store.interface import Store
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.people import Person
@@ -36,8 +36,8 @@ async def remember(records: Records, visitor: Person, conversation: str) -> None
     lifetime = USER_LIFETIME if is_signed_in(visitor) else TOKEN_LIFETIME
     while True:
         record = await _record(records, visitor)
-        ids = list(dict.fromkeys([conversation, *json.loads(record.value)]))[:MAX_LISTED]
-        changes = {"value": json.dumps(ids), "expires_at": datetime.now(UTC) + lifetime}
+        ids = list(dict.fromkeys([conversation, *decode(list[str], record.value)]))[:MAX_LISTED]
+        changes = {"value": encode(ids), "expires_at": datetime.now(UTC) + lifetime}
         with suppress(Conflict):
             await records.put(record.model_copy(update=changes))
             return
@@ -45,7 +45,7 @@ async def remember(records: Records, visitor: Person, conversation: str) -> None
 
 async def past_conversations(store: Store, visitor: Person) -> list[Past]:
     listed = []
-    for id in json.loads((await _record(store.records, visitor)).value):
+    for id in decode(list[str], (await _record(store.records, visitor)).value):
         with suppress(NotFound):
             team = (await store.conversation(id)).team
             match await store.read(id, after=1, limit=1):
