@@ -1,8 +1,17 @@
-"""Checking a value against a JSON Schema."""
+"""Writing a JSON Schema, and checking a value against one."""
 
 from typing import Any
 
+from pydantic.json_schema import GenerateJsonSchema
+
 from threadcrew.text import clip
+
+
+class WithoutFieldTitles(GenerateJsonSchema):
+    """A title that repeats its field's name says nothing, and costs a model tokens."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
 
 
 def misfit(value: Any, schema: dict[str, Any]) -> str | None:

@@ -16,9 +16,9 @@ from pydantic import (
     ValidationError,
     create_model,
 )
-from pydantic.json_schema import GenerateJsonSchema
 
 from threadcrew.errors import InvalidInput, SetupError
+from threadcrew.schemas import WithoutFieldTitles
 from threadcrew.threads import in_daemon_thread
 from threadcrew.tools.arguments import Arguments, wrong_arguments
 
@@ -29,7 +29,7 @@ class TypedFunction:
         try:
             signature = inspect.signature(function, eval_str=True)
             self._model = _arguments_model(name, signature)
-            self.schema = self._model.model_json_schema(schema_generator=_WithoutTitles)
+            self.schema = self._model.model_json_schema(schema_generator=WithoutFieldTitles)
             returns = signature.return_annotation
             self._returns = TypeAdapter[Any](Any if returns is signature.empty else returns)
         except (PydanticUserError, NameError, TypeError, ValueError) as error:
@@ -85,10 +85,3 @@ def _arguments_model(name: str, signature: inspect.Signature) -> type[BaseModel]
         default = ... if parameter.default is parameter.empty else parameter.default
         fields[f"argument_{index}"] = (annotation, default)
     return create_model(name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
-
-
-class _WithoutTitles(GenerateJsonSchema):
-    """A title that repeats its field's name only costs tokens."""
-
-    def field_title_should_be_set(self, schema: object) -> bool:
-        return False

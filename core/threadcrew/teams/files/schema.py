@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from pydantic.json_schema import GenerateJsonSchema
-
+from threadcrew.schemas import WithoutFieldTitles
 from threadcrew.teams.agents import TYPE_NAMES
 from threadcrew.teams.team import AUTOGEN_SPELLINGS, Team
 
@@ -13,14 +12,9 @@ Schema = dict[str, Any]
 _TEXT: Schema = {"type": "string", "minLength": 1}
 
 
-class _WithoutFieldTitles(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-
 def team_file_schema() -> str:
     """As published in docs/team.schema.json."""
-    definitions = Team.model_json_schema(schema_generator=_WithoutFieldTitles)["$defs"]
+    definitions = Team.model_json_schema(schema_generator=WithoutFieldTitles)["$defs"]
     _widen_team(definitions["Team"])
     _widen_agent(definitions["Agent"])
     for name, definition in definitions.items():
@@ -36,7 +30,7 @@ def team_file_schema() -> str:
         "additionalProperties": False,
     }
     schema = {
-        "$schema": GenerateJsonSchema.schema_dialect,
+        "$schema": WithoutFieldTitles.schema_dialect,
         "title": "Threadcrew team file",
         "if": {"required": ["group_chat"]},
         "then": {"properties": {"group_chat": _ref("Team")}, "additionalProperties": False},
