@@ -1,13 +1,10 @@
 """What a release stored opens whole, and goes on working. Each folder of stored/ is one."""
 
-import base64
-import gzip
 import hashlib
 import json
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -22,16 +19,15 @@ from tests.compatibility.make_installation import (
     client_of,
 )
 from tests.compatibility.python_names import EVENTS
+from tests.compatibility.releases import Release, assert_whole, lost
 from tests.store.places import new_place, opened, shared_redis
 from tests.support.threads import Thread
 from threadcrew import ThreadcrewError
-from threadcrew.archive.file import ARCHIVE_VERSION
 from threadcrew.archive.importing import import_archive
-from threadcrew.conversation.fold import fold
 from threadcrew.crew.crew import internals
 from threadcrew.evaluation.results import RESULTS_VERSION, ResultsFile
 from threadcrew.inbound.followers import WebhookFollower
-from threadcrew.store.interface import FORMAT_VERSION
+from threadcrew.store.codec import FORMAT_VERSION
 from threadcrew.testing import ScriptedModel
 from threadcrew_bots import Click
 from threadcrew_bots.handlers.asides import Asides
@@ -51,36 +47,6 @@ RECORD_KINDS = {
 }
 
 
-@dataclass(frozen=True)
-class Release:
-    folder: Path
-
-    @property
-    def archive(self):
-        return self.folder / "archive.jsonl.gz"
-
-    @property
-    def known(self):
-        return json.loads((self.folder / "known.json").read_text())
-
-    def lines(self):
-        return [
-            json.loads(line) for line in gzip.decompress(self.archive.read_bytes()).splitlines()
-        ]
-
-    def all(self, key):
-        """As that release wrote them, and as no code of today's has read them."""
-        return [line[key] for line in self.lines() if key in line]
-
-    def copy_to(self, settings):
-        if settings.redis_url:
-            commands = map(json.loads, (self.folder / "redis.jsonl").read_text().splitlines())
-            redis_keys.load(settings.redis_url.get_secret_value(), settings.redis_prefix, commands)
-        else:
-            shutil.copytree(self.folder / "data", settings.data_dir)
-        return settings
-
-
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request):
     return Release(request.param)
@@ -95,22 +61,6 @@ async def place(request, release, new_place, opened):
     return settings
 
 
-def lost(stored, read, path=""):
-    """Where what was read lacks something that was stored. It may have more fields."""
-    read = read.model_dump(mode="json") if hasattr(read, "model_dump") else read
-    if isinstance(stored, dict) and isinstance(read, dict):
-        return [
-            it for key in stored for it in lost(stored[key], read.get(key, ...), f"{path}.{key}")
-        ]
-    if isinstance(stored, list) and isinstance(read, list) and len(stored) == len(read):
-        return [
-            it
-            for n, pair in enumerate(zip(stored, read, strict=True))
-            for it in lost(*pair, f"{path}[{n}]")
-        ]
-    return [] if stored == read else [f"{path}: {stored!r} was read as {read!r}"]
-
-
 def test_every_type_of_event_and_kind_of_record_is_there():
     releases = [Release(folder) for folder in RELEASES]
     stored = {event["type"] for release in releases for event in release.all("event")}
@@ -120,23 +70,7 @@ def test_every_type_of_event_and_kind_of_record_is_there():
 
 
 async def test_it_is_read_whole(release, place, opened):
-    store = await opened(place)
-    inventories = [await store.inventory(id) for id in await store.ids("", 99)]
-    assert lost(release.all("inventory"), inventories) == []
-    logs = [await store.read(it.conversation.id) for it in inventories]
-    assert lost(release.all("event"), [event for log in logs for event in log]) == []
-    assert sum(fold(log).run is not None for log in logs) == 1
-    files = [
-        await store.get_file(it.conversation.id, name) for it in inventories for name in it.files
-    ]
-    assert files == list(map(base64.urlsafe_b64decode, release.all("content")))
-    assert bytes(range(256)) in files
-    records = [
-        it for kind in await store.records.kinds() for it in await store.records.of_kind(kind)
-    ]
-    unversioned = [{k: v for k, v in it.items() if k != "version"} for it in release.all("record")]
-    assert lost(unversioned, records) == []  # An import counts versions from 1 again.
-    assert lost(release.all("counter"), await store.counters()) == []
+    await assert_whole(await opened(place), release)
 
 
 async def test_everything_in_it_still_works(release, place, threads):
@@ -224,11 +158,11 @@ async def test_a_newer_redis_is_refused_and_left_alone(release, new_place, opene
 
 async def test_a_newer_archive_is_refused_and_adds_nothing(release, new_place, opened):
     header, *entries, _ = release.lines()
-    newer = [header | {"version": ARCHIVE_VERSION + 1}, *entries]
+    newer = [header | {"version": FORMAT_VERSION + 1}, *entries]
     text = "".join(f"{json.dumps(line)}\n" for line in newer)
     checksum = json.dumps({"sha256": hashlib.sha256(text.encode()).hexdigest()})
     (archive := Path("newer.jsonl")).write_text(f"{text}{checksum}\n")
     store = await opened(new_place("sqlite"))
-    with pytest.raises(ThreadcrewError, match=f"format {ARCHIVE_VERSION + 1}.* Upgrade"):
+    with pytest.raises(ThreadcrewError, match=f"format {FORMAT_VERSION + 1}.* Upgrade"):
         await import_archive(store, archive)
     assert await store.ids("", 1) == []
