@@ -36,17 +36,11 @@ class Bot:
         parts = internals(crew)
         self._crew, self._platform, self._pacer = crew, platform, Pacer()
         self._store, self._teams, self._schedules = parts.store, parts.teams, parts.schedules
+        reception, log, recipes = parts.reception, parts.log, parts.recipes
         self._messages = MessageHandler(
-            crew,
-            platform,
-            parts.records,
-            parts.teams,
-            parts.reception,
-            parts.runs,
-            parts.recipes,
-            parts.schedules,
+            crew, platform, parts.records, parts.teams, reception, log, recipes, parts.schedules
         )
-        self._clicks = ClickHandler(crew, platform, parts.reception, parts.runs, parts.recipes)
+        self._clicks = ClickHandler(crew, platform, reception, log, recipes)
         self._inbox = Inbox(crew.settings, parts.records, platform, self._handle)
         self._showing = Sweep(parts.records, channel_kind(platform.name), self._show)
 
@@ -104,5 +98,4 @@ class Bot:
         self._showing.nudge()
 
     async def _show(self, follower: Record) -> None:
-        records = self._store.records
-        await Presenter(self._crew, records, self._platform, self._pacer, follower).catch_up()
+        await Presenter(self._crew, self._store, self._platform, self._pacer, follower).catch_up()

@@ -11,9 +11,7 @@ from threadcrew.automation.schedules import Schedules
 from threadcrew.errors import InvalidInput
 from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.settings.schedules import Schedule
-from threadcrew.teams.library import TeamLibrary
-from threadcrew.teams.people import Person
-from threadcrew_bots.handlers.commands import named_team
+from threadcrew_bots.handlers.commands import Commands, named_team
 from threadcrew_bots.presenter.markdown import code_span, literal, one_line
 
 _QUOTES = "\"'`\u201c\u201d\u2018\u2019"
@@ -41,12 +39,9 @@ async def recipe_to_run(recipes: Recipes, text: str) -> str | None:
 
 @dataclass(frozen=True)
 class AutomationCommands:
+    commands: Commands
     recipes: Recipes
     schedules: Schedules
-    teams: TeamLibrary
-    person: Person
-    command: str
-    default_team: str
 
     async def answer(self, text: str, key: str) -> str | None:
         """None if the text is not one of these commands."""
@@ -59,10 +54,10 @@ class AutomationCommands:
             return await self._schedule(found, key)
         found = _WITH_A_NAME.fullmatch(text)
         if found and found["verb"].lower() == "unschedule":
-            await self.schedules.remove(found["name"], by=self.person)
+            await self.schedules.remove(found["name"], by=self.commands.person)
             return f"The schedule {code_span(found['name'])} is removed."
         if found and found["verb"].lower() == "forget" and await self.recipes.find(found["name"]):
-            await self.recipes.delete(found["name"], by=self.person)
+            await self.recipes.delete(found["name"], by=self.commands.person)
             return f"The recipe {code_span(found['name'])} is deleted."
         return None
 
@@ -72,7 +67,7 @@ class AutomationCommands:
             f"- {code_span(saved.recipe.name)}, saved by {literal(saved.recipe.saved_by)}. "
             f"Inputs: {literal('; '.join(saved.inputs) or 'none')}."
             for saved in await self.recipes.all()
-            if is_admitted(saved.team, self.person)
+            if is_admitted(saved.team, self.commands.person)
         ]
         return "\n".join(lines) or "There are no recipes. Use Save as recipe under a finished run."
 
@@ -80,9 +75,9 @@ class AutomationCommands:
         lines = [
             f"- {code_span(each.name)} {literal(one_line(each.in_words, 500))}"
             for each in await self.schedules.all()
-            if each.kept.schedule.post_to == self.person.channel
+            if each.kept.schedule.post_to == self.commands.person.channel
         ]
-        example = f"`{self.command} schedule 0 9 * * MON Europe/Berlin TASK`"
+        example = f"`{self.commands.platform.command} schedule 0 9 * * MON Europe/Berlin TASK`"
         return "\n".join(lines) or f"Nothing is scheduled in this channel. Try {example}."
 
     async def _schedule(self, found: re.Match[str], key: str) -> str:
@@ -92,16 +87,16 @@ class AutomationCommands:
         if (named := _WITH_A_NAME.fullmatch(what)) and named["verb"].lower() == "run":
             to_do = {"recipe": named["name"]}
         else:
-            team, task = await named_team(self.teams, what)
-            to_do = {"team": team or self.default_team, "task": task}
+            team, task = await named_team(self.commands.library, what)
+            to_do = {"team": team or self.commands.default_team, "task": task}
         when = {"cron": found["cron"], "timezone": found["zone"] or "UTC"}
+        by = self.commands.person
         try:
-            schedule = Schedule.model_validate({**when, **to_do, "post_to": self.person.channel})
+            schedule = Schedule.model_validate({**when, **to_do, "post_to": by.channel})
         except ValidationError as invalid:
             remedy = invalid.errors()[0]["msg"].removeprefix("Value error, ")
             raise InvalidInput(f"That is not a schedule: {remedy}") from None
         name = hashlib.sha256(key.encode()).hexdigest()[:8]
-        added = await self.schedules.add(schedule, by=self.person, key=name)
-        return (
-            f"Scheduled: {literal(added.in_words)}\n\nTo end it: `{self.command} unschedule {name}`"
-        )
+        added = await self.schedules.add(schedule, by=by, key=name)
+        to_end = f"{self.commands.platform.command} unschedule {name}"
+        return f"Scheduled: {literal(added.in_words)}\n\nTo end it: `{to_end}`"

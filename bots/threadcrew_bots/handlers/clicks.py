@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from threadcrew.automation.recipes import Recipes
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
 from threadcrew.crew.crew import Crew
-from threadcrew.crew.status import Runs
+from threadcrew.engine.log import Log
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
 from threadcrew.inbound.reception import Reception
 from threadcrew.teams.people import Person
@@ -25,7 +25,7 @@ class ClickHandler:
     crew: Crew
     platform: Platform
     reception: Reception
-    runs: Runs
+    log: Log
     recipes: Recipes
 
     async def handle(self, click: Click) -> Form | str | None:
@@ -59,8 +59,7 @@ class ClickHandler:
             return str(error)
 
     async def _stop(self, action: Action, person: Person) -> str | None:
-        run = await self.runs.current(action.conversation)
-        is_this_run = run is not None and str(run.number) == action.target
+        is_this_run = str((await self.log.state(action.conversation)).runs) == action.target
         if is_this_run and await self.crew.stop(action.conversation, by=person):
             return None
         return "That run is already over."

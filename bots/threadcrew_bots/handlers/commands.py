@@ -1,13 +1,10 @@
 """The words that the bot answers itself, and the team named ahead of a task."""
 
-import asyncio
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 
 from threadcrew.conversation.events import ApprovalRequested
-from threadcrew.crew.status import Runs
-from threadcrew.errors import NotFound
+from threadcrew.engine.log import Log
 from threadcrew.inbound.followers import channel_kind
 from threadcrew.inbound.user_proxy import teams_open_to
 from threadcrew.store.codec import decode, encode
@@ -42,11 +39,8 @@ def word_in(text: str) -> str | None:
 
 async def named_team(teams: TeamLibrary, text: str) -> tuple[str | None, str]:
     """`TEAM: TASK` as its two parts. Other words before a colon are just part of the task."""
-    if named := _NAMED.match(text):
-        await teams.refresh()
-        with suppress(NotFound):
-            await asyncio.to_thread(teams.get, named[1])
-            return named[1], text[named.end() :]
+    if (named := _NAMED.match(text)) and await teams.find(named[1]):
+        return named[1], text[named.end() :]
     return None, text
 
 
@@ -54,7 +48,7 @@ async def named_team(teams: TeamLibrary, text: str) -> tuple[str | None, str]:
 class Commands:
     records: Records
     library: TeamLibrary
-    runs: Runs
+    log: Log
     platform: Platform
     person: Person
     default_team: str
@@ -94,7 +88,7 @@ class Commands:
         return decode(list[str], record.value) if record else []
 
     async def _status_of(self, id: str) -> str | None:
-        run = await self.runs.current(id)
+        run = await self.log.current_run(id)
         follower = await self.records.get(channel_kind(self.platform.name), id)
         if not (run and follower):
             return None
@@ -105,4 +99,5 @@ class Commands:
         place = decode(Ledger, follower.value).place
         link = place and self.platform.link(place)
         where = f" <{link}>" if link else ""
-        return f"- {code_span(run.team)} is {state}: {literal(one_line(run.task, 80))}{where}"
+        task = one_line(run.task.text if run.task else "", 80)
+        return f"- {code_span(run.team.name)} is {state}: {literal(task)}{where}"

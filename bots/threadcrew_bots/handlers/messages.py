@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from threadcrew.automation.recipes import Recipes
 from threadcrew.automation.schedules import Schedules
 from threadcrew.crew.crew import Crew
-from threadcrew.crew.status import Runs
+from threadcrew.engine.log import Log
 from threadcrew.errors import NotAllowed, OverLimit, ThreadcrewError
 from threadcrew.inbound.followers import Destination
 from threadcrew.inbound.reception import InboundMessage, Reception
@@ -45,7 +45,7 @@ class MessageHandler:
     records: Records
     teams: TeamLibrary
     reception: Reception
-    runs: Runs
+    log: Log
     recipes: Recipes
     schedules: Schedules
 
@@ -89,19 +89,12 @@ class _Handling:
         if await self._is_not_for_the_team(conversation):
             return None
         commands = Commands(
-            handler.records, handler.teams, handler.runs, self._platform, person, self._default_team
+            handler.records, handler.teams, handler.log, self._platform, person, self._default_team
         )
         if word := self._word():
             return await self._obey(word, commands, conversation)
         if arrival.addressed and not arrival.team:
-            automation = AutomationCommands(
-                handler.recipes,
-                handler.schedules,
-                handler.teams,
-                person,
-                self._platform.command,
-                self._default_team,
-            )
+            automation = AutomationCommands(commands, handler.recipes, handler.schedules)
             if answer := await automation.answer(arrival.text, self._key()):
                 return answer
             if recipe := await recipe_to_run(handler.recipes, arrival.text):
@@ -115,7 +108,7 @@ class _Handling:
             return None
         silence = datetime.now(UTC) - tie.heard_at
         is_stale = self._in_place and silence > timedelta(seconds=self._channel.afresh_after)
-        if is_stale and not await self._handler.runs.current(tie.conversation):
+        if is_stale and not await self._handler.log.current_run(tie.conversation):
             return None
         return tie.conversation
 
@@ -126,7 +119,7 @@ class _Handling:
             if conversation:
                 await self._asides.add(conversation, arrival, aside)
             return True
-        if self._word() or (conversation and await self._handler.runs.current(conversation)):
+        if self._word() or (conversation and await self._handler.log.current_run(conversation)):
             return False
         if arrival.addressed:
             return conversation is not None and is_a_pleasantry(arrival)
@@ -169,7 +162,7 @@ class _Handling:
     async def _hand_over(self, person: Person, conversation: str | None) -> str:
         crew, arrival = self._crew, self._arrival
         team, text = arrival.team, arrival.text
-        if not (team or (conversation and await self._handler.runs.current(conversation))):
+        if not (team or (conversation and await self._handler.log.current_run(conversation))):
             team, text = await named_team(self._handler.teams, text)
         brought = await self._gather(text, conversation)
         text, files, quoted, key = brought.text, brought.files, brought.quoted, self._key()

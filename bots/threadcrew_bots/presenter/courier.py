@@ -6,10 +6,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from threadcrew.crew.crew import Crew
 from threadcrew.store.codec import decode, encode
-from threadcrew.store.interface import NoFile
-from threadcrew.store.records import Record, Records
+from threadcrew.store.interface import NoFile, Store
+from threadcrew.store.records import Record
 from threadcrew_bots.failures import RateLimited, Refused
 from threadcrew_bots.outgoing import Place, Post
 from threadcrew_bots.platform import Platform
@@ -24,8 +23,8 @@ MAX_UPLOAD_TRIES = 4
 class Courier:
     """Every write names the record's version, so a process that was replaced stops at its next."""
 
-    def __init__(self, crew: Crew, records: Records, platform: Platform, follower: Record) -> None:
-        self._crew, self._records, self._platform, self._record = crew, records, platform, follower
+    def __init__(self, store: Store, platform: Platform, follower: Record) -> None:
+        self._store, self._platform, self._record = store, platform, follower
         self.conversation = follower.name
         self.ledger = decode(Ledger, follower.value)
 
@@ -77,7 +76,7 @@ class Courier:
         if post.uploads and self.ledger.lost_tries >= MAX_UPLOAD_TRIES:
             raise Refused("Its upload failed each time.")
         files = {
-            each.name: await self._crew.file(self.conversation, each.sha256)
+            each.name: await self._store.get_file(self.conversation, each.sha256)
             if each.sha256
             else each.text.encode()
             for each in post.uploads
@@ -103,7 +102,7 @@ class Courier:
     async def _save(self, changes: dict[str, Any], **marks: Any) -> None:
         ledger = self.ledger.model_copy(update=changes)
         record = self._record.model_copy(update={"value": encode(ledger), **marks})
-        self._record = await self._records.put(record)
+        self._record = await self._store.records.put(record)
         self.ledger = ledger
 
     def _tag(self, post: Post) -> str:

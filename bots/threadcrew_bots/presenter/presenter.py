@@ -14,8 +14,8 @@ from threadcrew.conversation.events import Event, RunFinished
 from threadcrew.crew.crew import Crew
 from threadcrew.engine.racing import first_of
 from threadcrew.errors import ThreadcrewError
-from threadcrew.store.interface import NoConversation
-from threadcrew.store.records import Record, Records
+from threadcrew.store.interface import NoConversation, Store
+from threadcrew.store.records import Record
 from threadcrew.teams.people import Person
 from threadcrew_bots.failures import RateLimited, Unavailable, Unreachable, pause_after
 from threadcrew_bots.outgoing import Place, Post
@@ -39,11 +39,11 @@ _THE_BOT = Person(id="threadcrew", name="Threadcrew", admin=True)
 
 class Presenter:
     def __init__(
-        self, crew: Crew, records: Records, platform: Platform, pacer: Pacer, follower: Record
+        self, crew: Crew, store: Store, platform: Platform, pacer: Pacer, follower: Record
     ) -> None:
         self._crew, self._platform, self._pacer = crew, platform, pacer
-        self._courier = Courier(crew, records, platform, follower)
-        self._threads = Threads(records, platform.name)
+        self._courier = Courier(store, platform, follower)
+        self._threads = Threads(store.records, platform.name)
         self._id = follower.name
         self._channel = self._courier.ledger.destination.channel.partition(":")[2]
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -36,10 +35,8 @@ class Recipes:
         return [decode(SavedRecipe, record.value) for record in records]
 
     async def find(self, name: str) -> SavedRecipe | None:
-        is_a_name = _NAME.fullmatch(name)
-        record = (
-            await self._services.store.records.get(KIND, name.casefold()) if is_a_name else None
-        )
+        records = self._services.store.records
+        record = await records.get(KIND, name.casefold()) if _NAME.fullmatch(name) else None
         return decode(SavedRecipe, record.value) if record else None
 
     async def get(self, name: str) -> SavedRecipe:
@@ -89,9 +86,7 @@ class Recipes:
     async def admit(self, saved: SavedRecipe, person: Person) -> None:
         """Its team must be open to them both as it was saved and, if it still exists, as it is."""
         admit(saved.team, person)
-        await self._teams.refresh()
-        with suppress(NotFound):
-            admit(self._teams.get(saved.team.name), person)
+        admit(await self._teams.find(saved.team.name) or saved.team, person)
 
     async def start(
         self,
@@ -117,11 +112,7 @@ class Recipes:
 
         A site with staff is stricter than its team's file, so no rule is ever loosened here.
         """
-        await self._teams.refresh()
-        try:
-            now = self._teams.get(then.name)
-        except NotFound:
-            return then
+        now = await self._teams.find(then.name) or then
         rules = {
             "not_requester": then.approvers.not_requester or now.approvers.not_requester,
             "rest_of_run": then.approvers.rest_of_run and now.approvers.rest_of_run,

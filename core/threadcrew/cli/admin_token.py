@@ -1,12 +1,11 @@
 """Makes an admin token where the settings have none, and shows it to a person only."""
 
-import asyncio
 import logging
 import sys
 
 from threadcrew.access.admin_token import AdminToken
 from threadcrew.cli.console import err, out
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.cli.recipes import with_parts
 from threadcrew.errors import SetupError
 
 log = logging.getLogger("threadcrew")
@@ -28,13 +27,11 @@ async def make_if_missing(admin: AdminToken) -> None:
 
 def renew() -> None:
     """Make and print a new admin token. The last one stops working, and so do its sessions."""
-    out.print(asyncio.run(_renewed()), soft_wrap=True)
+    out.print(with_parts(lambda parts: _renewed(parts.admin_token)), soft_wrap=True)
     err.print("Keep it safe: only its hash is stored, so it cannot be shown again.")
 
 
-async def _renewed() -> str | None:
-    async with Crew() as crew:
-        admin = internals(crew).admin_token
-        if admin.is_in_the_settings:
-            raise SetupError("The admin token is set by THREADCREW_ADMIN_TOKEN. Change it there.")
-        return await admin.generate(replace=True)
+async def _renewed(admin: AdminToken) -> str | None:
+    if admin.is_in_the_settings:
+        raise SetupError("The admin token is set by THREADCREW_ADMIN_TOKEN. Change it there.")
+    return await admin.generate(replace=True)

@@ -18,6 +18,10 @@ out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
+def say(text: str) -> None:
+    out.print(printable(text), soft_wrap=True)
+
+
 def tolerate_narrow_encodings() -> None:
     """Under an ASCII locale, other characters are spelled out rather than crashing the command."""
     for stream in (sys.stdout, sys.stderr):

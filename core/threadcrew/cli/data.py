@@ -9,7 +9,7 @@ import typer
 
 from threadcrew.archive.exporting import export_archive
 from threadcrew.archive.importing import import_archive
-from threadcrew.cli.console import err, has_terminal, out, read_line
+from threadcrew.cli.console import err, has_terminal, read_line, say
 from threadcrew.display import printable
 from threadcrew.errors import InvalidInput, NotFound
 from threadcrew.settings import Settings
@@ -47,7 +47,7 @@ def delete(
     else:
         raise InvalidInput("Give either --conversation ID or --person ID.")
     counters = f" and {counted(deleted.counters, 'counter')}" if person else ""
-    _say(f"Deleted {counted(deleted.conversations, 'conversation')}{counters}.")
+    say(f"Deleted {counted(deleted.conversations, 'conversation')}{counters}.")
     if deleted.remains:
         _warn(deleted.remains)
         raise typer.Exit(_EXIT_INCOMPLETE)
@@ -58,7 +58,7 @@ def scrub() -> None:
     if remains := _with_store(lambda store: store.scrub(thorough=True)):
         _warn(remains)
         raise typer.Exit(_EXIT_INCOMPLETE)
-    _say("Nothing deleted is left in the store's files.")
+    say("Nothing deleted is left in the store's files.")
 
 
 def export(
@@ -71,7 +71,7 @@ def export(
     if file.exists() and not replace:
         raise InvalidInput(f"{file} exists. Choose another name, or add --replace.")
     done = _with_store(lambda store: export_archive(store, file))
-    _say(
+    say(
         f"Wrote {counted(done.conversations, 'conversation')} with {counted(done.events, 'event')} "
         f"and {counted(done.files, 'file')} to {file}. It holds secrets, so keep it private."
     )
@@ -80,7 +80,7 @@ def export(
 def import_(file: Annotated[Path, typer.Argument(help="A file that `export` wrote.")]) -> None:
     """Add an archive to the store. Exits 1 if a conversation has diverged and was left out."""
     done = _with_store(lambda store: import_archive(store, file))
-    _say(f"Imported {counted(done.added, 'conversation')}; {done.present:,} had nothing new.")
+    say(f"Imported {counted(done.added, 'conversation')}; {done.present:,} had nothing new.")
     for name in done.differing_records:
         _warn(
             f"The store keeps its own {name}, so what the archive's one signed is not valid here."
@@ -97,7 +97,7 @@ def import_(file: Annotated[Path, typer.Argument(help="A file that `export` wrot
 async def _delete_conversation(store: Store, id: str, yes: bool) -> deletion.Deleted:
     found = await store.inventory(id)
     record = found.conversation
-    _say(
+    say(
         f"{record.owner} began {id} on {record.created_at.date()}. "
         f"It has {counted(found.seq, 'event')} and {counted(len(found.files), 'file')}."
     )
@@ -112,9 +112,9 @@ async def _delete_person(store: Store, person_id: str, yes: bool) -> deletion.De
             f"Nothing is stored about {person_id!r}. Give the whole id, as a message's person_id "
             "has it, such as slack:U024BE7LH."
         )
-    _say(f"{person_id} took part in {counted(len(found.conversations), 'conversation')}.")
+    say(f"{person_id} took part in {counted(len(found.conversations), 'conversation')}.")
     if found.shared:
-        _say(f"Others took part in these, which go whole too: {', '.join(found.shared)}")
+        say(f"Others took part in these, which go whole too: {', '.join(found.shared)}")
     await _confirm(yes)
     return await deletion.delete_person(store, person_id)
 
@@ -125,7 +125,7 @@ async def _confirm(yes: bool) -> None:
     if not has_terminal():
         raise InvalidInput("There is no terminal to confirm at. Add --yes to delete for good.")
     if (await read_line("Delete for good? [y/N] ") or "").lower() not in ("y", "yes"):
-        _say("Nothing was deleted.")
+        say("Nothing was deleted.")
         raise typer.Exit(_EXIT_INCOMPLETE)
 
 
@@ -140,10 +140,6 @@ def _with_store(work: Callable[[Store], Awaitable[T]]) -> T:
             await store.close()
 
     return asyncio.run(run())
-
-
-def _say(text: str) -> None:
-    out.print(printable(text), soft_wrap=True)
 
 
 def _warn(text: str) -> None:

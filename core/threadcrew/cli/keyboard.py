@@ -24,10 +24,8 @@ _HINTS: dict[ev.InputKind, str] = {
 
 def responder_for(crew: Crew, conversation: str, *, yes: bool) -> Responder:
     parts = internals(crew)
-    at = (parts.reception, parts.log, parts.store, conversation, YOU)
-    if yes or not has_terminal():
-        return Responder(*at, approve=yes)
-    return KeyboardResponder(*at, respond=_ask)
+    kind, respond = (KeyboardResponder, _ask) if has_terminal() and not yes else (Responder, None)
+    return kind(parts.reception, parts.log, parts.store, conversation, YOU, yes, respond)
 
 
 class KeyboardResponder(Responder):

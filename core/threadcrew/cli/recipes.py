@@ -8,10 +8,9 @@ from typing import Annotated, TypeVar
 import typer
 
 from threadcrew.cli import running
-from threadcrew.cli.console import out
+from threadcrew.cli.console import say
 from threadcrew.crew.crew import YOU, Crew, internals
 from threadcrew.crew.internals import Internals
-from threadcrew.display import printable
 from threadcrew.settings import Settings
 
 T = TypeVar("T")
@@ -28,14 +27,14 @@ def list_recipes() -> None:
     """List the recipes, each with its inputs."""
     for saved in with_parts(lambda parts: parts.recipes.all()):
         recipe, inputs = saved.recipe, "; ".join(saved.inputs) or "none"
-        _say(f"{recipe.name}: {saved.task[:80]!r}, saved by {recipe.saved_by}. Inputs: {inputs}")
+        say(f"{recipe.name}: {saved.task[:80]!r}, saved by {recipe.saved_by}. Inputs: {inputs}")
 
 
 @recipes.command()
 def save(conversation: str, name: str) -> None:
     """Save a conversation's last run. This approves its code for good."""
     saved = with_parts(lambda parts: parts.recipes.save(conversation, name, by=_OPERATOR))
-    _say(f"Saved {saved.recipe.name}. Inputs: {'; '.join(saved.inputs) or 'none'}")
+    say(f"Saved {saved.recipe.name}. Inputs: {'; '.join(saved.inputs) or 'none'}")
 
 
 @recipes.command()
@@ -56,21 +55,21 @@ def run(
 def delete(name: str) -> None:
     """Delete a recipe."""
     with_parts(lambda parts: parts.recipes.delete(name, by=_OPERATOR))
-    _say(f"Deleted {name}.")
+    say(f"Deleted {name}.")
 
 
 @schedules.command("list")
 def list_schedules() -> None:
     """List the schedules that a worker has taken up, each with its next tick."""
     for each in with_parts(lambda parts: parts.schedules.all()):
-        _say(f"{each.name}: {each.in_words}")
+        say(f"{each.name}: {each.in_words}")
 
 
 @schedules.command("delete")
 def delete_schedule(name: str) -> None:
     """Delete a schedule that is not from the settings."""
     with_parts(lambda parts: parts.schedules.remove(name, by=_OPERATOR))
-    _say(f"Deleted {name}.")
+    say(f"Deleted {name}.")
 
 
 def with_parts(work: Callable[[Internals], Awaitable[T]]) -> T:
@@ -79,7 +78,3 @@ def with_parts(work: Callable[[Internals], Awaitable[T]]) -> T:
             return await work(internals(crew))
 
     return asyncio.run(opened())
-
-
-def _say(text: str) -> None:
-    out.print(printable(text), soft_wrap=True)

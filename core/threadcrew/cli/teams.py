@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from threadcrew.cli.console import out
+from threadcrew.cli.console import out, say
 from threadcrew.crew.saved_teams import library_of
 from threadcrew.display import printable
 from threadcrew.errors import SetupError
@@ -38,8 +38,7 @@ def check(file: Annotated[Path, typer.Argument(help="A team file.")]) -> None:
     """Check a team file. Exits 2 with every mistake and its line."""
     team = load_team(file)
     members = ", ".join(member.name for member in team.members)
-    summary = f"{file} is valid: {team.name}, a {team.pattern} team of {members}."
-    out.print(printable(summary), soft_wrap=True)
+    say(f"{file} is valid: {team.name}, a {team.pattern} team of {members}.")
 
 
 @app.command()

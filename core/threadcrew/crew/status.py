@@ -28,73 +28,54 @@ class RunStatus(Value):
 
 
 @dataclass(frozen=True)
-class CurrentRun:
-    number: int
-    team: str
-    task: str
-    awaiting: ev.ApprovalRequested | ev.InputRequested | None
-    answer: str
-    """What the team has to show so far, which is never a critic's verdict."""
-
-
-@dataclass(frozen=True)
 class Runs:
     _log: Log
     _store: Store
-
-    async def current(self, id: str) -> CurrentRun | None:
-        """The run that is not over, be it at work or waiting for a person."""
-        state = await self._log.state(id)
-        if (run := state.run) is None:
-            return None
-        task = run.task.text if run.task else ""
-        return CurrentRun(state.runs, run.team.name, task, run.awaiting, run.answer)
 
     async def status(self, id: str, *, wait: float = 0, after: int = 0) -> RunStatus:
         """Of the latest run, once that is over or needs a person, or `wait` is up.
 
         A card whose `seq` is not beyond `after` is known to the caller, and ends no wait.
         """
-        log, store = self._log, self._store
-        now = await _now(log, store, id)
+        now = await self._now(id)
         if not wait or now.result or (now.awaiting and now.awaiting.seq > after):
             return now
         with suppress(TimeoutError):
-            async with asyncio.timeout(wait), aclosing(log.follow(id, now.seq)) as events:
+            async with asyncio.timeout(wait), aclosing(self._log.follow(id, now.seq)) as events:
                 async for event in events:
                     is_a_halt = isinstance(
                         event, ev.ApprovalRequested | ev.InputRequested | ev.RunFinished
                     )
-                    if is_a_halt and (now := await _now(log, store, id)).status != "working":
+                    if is_a_halt and (now := await self._now(id)).status != "working":
                         return now
-        return await _now(log, store, id)
+        return await self._now(id)
 
-
-async def _now(log: Log, store: Store, id: str) -> RunStatus:
-    await store.conversation(id)
-    state = await log.state(id)
-    if run := state.run:
-        status: Literal["working", "waiting"] = "waiting" if run.awaiting else "working"
-        return RunStatus(
-            id=id, team=run.team.name, status=status, seq=state.seq, awaiting=run.awaiting
-        )
-    end, output = None, ""
-    for last in range(state.seq, 0, -_PAGE):
-        for event in reversed(await store.read(id, max(last - _PAGE, 0), min(last, _PAGE))):
-            match event:
-                case ev.RunFinished():
-                    end = event
-                case ev.ExecutionFinished():
-                    output = output or event.stdout
-                case ev.RunStarted(team=team) if end:
-                    return RunStatus(
-                        id=id,
-                        team=team.name,
-                        status=end.outcome,
-                        seq=state.seq,
-                        result=end,
-                        output=output,
-                    )
-                case _:
-                    pass
-    raise NoConversation(id)  # Its first message was never stored, or it has just been deleted.
+    async def _now(self, id: str) -> RunStatus:
+        await self._store.conversation(id)
+        state = await self._log.state(id)
+        if run := state.run:
+            status: Literal["working", "waiting"] = "waiting" if run.awaiting else "working"
+            return RunStatus(
+                id=id, team=run.team.name, status=status, seq=state.seq, awaiting=run.awaiting
+            )
+        end, output = None, ""
+        for last in range(state.seq, 0, -_PAGE):
+            page = await self._store.read(id, max(last - _PAGE, 0), min(last, _PAGE))
+            for event in reversed(page):
+                match event:
+                    case ev.RunFinished():
+                        end = event
+                    case ev.ExecutionFinished():
+                        output = output or event.stdout
+                    case ev.RunStarted(team=team) if end:
+                        return RunStatus(
+                            id=id,
+                            team=team.name,
+                            status=end.outcome,
+                            seq=state.seq,
+                            result=end,
+                            output=output,
+                        )
+                    case _:
+                        pass
+        raise NoConversation(id)  # Its first message was never stored, or it was just deleted.

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from threadcrew.access.quotas import spending
 from threadcrew.conversation.events import Delta, Event, RunStarted
 from threadcrew.conversation.fold import fold
-from threadcrew.conversation.state import State
+from threadcrew.conversation.state import Run, State
 from threadcrew.errors import NotFound
 from threadcrew.monitoring.logs import conversation_context
 from threadcrew.monitoring.metrics import observe
@@ -50,6 +50,10 @@ class Log:
             state = fold(events, state) if events else state
             if len(events) < _PAGE:
                 return self._remember(id, state, bookmark)
+
+    async def current_run(self, id: str) -> Run | None:
+        """The run that is not over, be it at work or waiting for a person."""
+        return (await self.state(id)).run
 
     async def append(
         self, id: str, state: State, events: Sequence[Event], key: str | None = None

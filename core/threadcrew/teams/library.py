@@ -1,6 +1,8 @@
 """Teams by name: those saved in the console, then the operator's files, then the built-in ones."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +43,13 @@ class TeamLibrary:
             saved = await self._fetch_saved()
             if turn > self._answered:  # A slow answer must not undo a later one.
                 self._saved, self._answered = saved, turn
+
+    async def find(self, name: str) -> Team | None:
+        """That team as it is now, if there is one."""
+        await self.refresh()
+        with suppress(NotFound):
+            return await asyncio.to_thread(self.get, name)
+        return None
 
     def get(self, name: str) -> Team:
         """Raises NotFound, or SetupError if that team is bad. Letter case is ignored."""

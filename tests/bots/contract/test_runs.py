@@ -193,7 +193,7 @@ async def test_a_conversation_from_elsewhere_posts_only_what_staff_must_decide(o
         InboundMessage(YOU, "Hello", {}, None, "public", post_to=to_staff)
     )
     await office.until(lambda: office.model.requests)
-    while await internals(office.crew).runs.current(id):
+    while await internals(office.crew).log.current_run(id):
         await asyncio.sleep(0.02)
     await office.crew.say(id, "Multiply")
 

@@ -29,7 +29,7 @@ async def test_after_an_outage_and_a_restart_the_thread_catches_up_in_order(offi
         each.name for each in await internals(office.crew).records.of_kind(f"{chat.name}.follower")
     ]
     await office.crew.say(id, "Run it")
-    while await internals(office.crew).runs.current(id):
+    while await internals(office.crew).log.current_run(id):
         await asyncio.sleep(0.02)
     await office.close()
     chat.set_outage(False)
@@ -47,7 +47,8 @@ async def test_a_closed_channel_is_reported_and_not_tried_for_ever(office, chat,
     await office.told(office.ada, "I cannot post there, so I have stopped")
     [follower] = await internals(office.crew).records.of_kind(f"{chat.name}.follower")
     assert (
-        follower.due_at is None and await internals(office.crew).runs.current(follower.name) is None
+        follower.due_at is None
+        and await internals(office.crew).log.current_run(follower.name) is None
     )
     assert "cannot be shown" in caplog.text
 

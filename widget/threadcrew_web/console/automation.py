@@ -11,18 +11,13 @@ from threadcrew.errors import InvalidInput
 from threadcrew.settings.schedules import Schedule
 from threadcrew.values import Value
 from threadcrew_web.access import Caller
+from threadcrew_web.api.recipes import NewRecipe
 from threadcrew_web.bodies import Accepted, Created, Name, NewMessage
 
 
 class Pause(Value):
     name: Name
     paused: bool
-
-
-class NewRecipe(Value):
-    name: Name
-    conversation: Name
-    run: int
 
 
 class Inputs(NewMessage):

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query
 
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
 from threadcrew.crew.catalogue import Catalogue, Page, Rulings
-from threadcrew.crew.status import Runs
+from threadcrew.engine.log import Log
 from threadcrew.store.index import Status, Summary
 from threadcrew.text import clip
 from threadcrew.values import Value
@@ -58,7 +58,7 @@ class Usage(Value):
     tallies: list[Tally]
 
 
-def add_routes(routes: APIRouter, catalogue: Catalogue, runs: Runs) -> None:
+def add_routes(routes: APIRouter, catalogue: Catalogue, log: Log) -> None:
     @routes.get("/search")
     async def search(conditions: Annotated[Search, Query()]) -> Page:
         return await catalogue.conversations(**dict(conditions))
@@ -66,7 +66,7 @@ def add_routes(routes: APIRouter, catalogue: Catalogue, runs: Runs) -> None:
     @routes.get("/inbox")
     async def read_inbox(cursor: str | None = None) -> Inbox:
         page = await catalogue.conversations(status="waiting", cursor=cursor, limit=INBOX_PAGE)
-        found = [await _waiting_in(runs, conversation) for conversation in page.conversations]
+        found = [await _waiting_in(log, conversation) for conversation in page.conversations]
         return Inbox(waiting=list(filter(None, found)), next=page.next)
 
     @routes.get("/rulings")
@@ -80,13 +80,14 @@ def add_routes(routes: APIRouter, catalogue: Catalogue, runs: Runs) -> None:
         return await _usage(catalogue, days, _zone(zone))
 
 
-async def _waiting_in(runs: Runs, conversation: Summary) -> Waiting | None:
+async def _waiting_in(log: Log, conversation: Summary) -> Waiting | None:
     """None if it has been settled or deleted since it was listed."""
-    run = await runs.current(conversation.id)
+    run = await log.current_run(conversation.id)
     if not (run and (request := run.awaiting)):
         return None
     is_sign_off = isinstance(request, InputRequested) and request.kind == "sign_off"
-    task, answer = clip(run.task, _TASK_CHARACTERS), run.answer if is_sign_off else ""
+    task = clip(run.task.text if run.task else "", _TASK_CHARACTERS)
+    answer = run.answer if is_sign_off else ""
     return Waiting(conversation=conversation, task=task, answer=answer, request=request)
 
 

@@ -33,7 +33,7 @@ def console_routes(crew: Crew, closing: asyncio.Event) -> list[APIRouter]:
     parts = internals(crew)
     access = ConsoleAccess(crew, parts.records, parts.admin_token)
     guarded = APIRouter(route_class=guarded_by(access))
-    overview.add_routes(guarded, parts.catalogue, parts.runs)
+    overview.add_routes(guarded, parts.catalogue, parts.log)
     traces.add_routes(guarded, crew, parts.store)
     teams.add_routes(guarded, crew, parts.records, parts.teams, parts.saved_teams)
     automation.add_routes(guarded, parts.recipes, parts.schedules)

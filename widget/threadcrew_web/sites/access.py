@@ -2,6 +2,8 @@
 
 import logging
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any
 
@@ -118,7 +120,8 @@ class SiteAccess:
             teams = [self._team(name) for name in self.site.teams]
         except NotFound as error:
             raise SetupError(f"sites.{self.name}: {error}") from None
-        return [team for team in teams if self._is_open_to(team, visitor)]
+        run_code = self.rights(visitor).run_code
+        return [it for it in teams if is_admitted(it, visitor) and (run_code or not it.runs_code)]
 
     def may_upload(self, caller: Person) -> bool:
         return self.rights(caller).upload
@@ -155,46 +158,39 @@ class SiteAccess:
                 return ThreadcrewError(UNAVAILABLE)
 
     async def start(self, body: NewConversation, by: Person) -> str:
-        await self.teams.refresh()
-        team, files = self._chosen(body.team, by), self._files(body, by)
-        quoted = await self._looked_up(team, body.text)
-        async with uploading(self.store.records, by, sum(map(len, files.values()))):
-            message = InboundMessage(
-                by, body.text, files, body.key, team, quoted, post_to=self._staff
-            )
+        async with self._taking(body, by, body.team) as message:
             id = await self.reception.begin(message)
         await history.remember(self.store.records, by, id)
         return id
 
     async def say(self, conversation: str, body: NewMessage, by: Person) -> None:
-        await self.teams.refresh()
-        team = self._chosen((await self.store.conversation(conversation)).team, by)
-        files, quoted = self._files(body, by), await self._looked_up(team, body.text)
-        async with uploading(self.store.records, by, sum(map(len, files.values()))):
-            # The site may have had no staff when this conversation began.
-            message = InboundMessage(
-                by, body.text, files, body.key, team, quoted, post_to=self._staff
-            )
+        team = (await self.store.conversation(conversation)).team
+        async with self._taking(body, by, team) as message:
             await self.reception.receive(conversation, message)
         await history.remember(self.store.records, by, conversation)
+
+    @asynccontextmanager
+    async def _taking(
+        self, body: NewMessage, by: Person, team_name: str | None
+    ) -> AsyncIterator[InboundMessage]:
+        """Every message names the staff, as the site may have had none when the first was sent."""
+        await self.teams.refresh()
+        team = self._chosen(team_name, by)
+        if body.files and not self.may_upload(by):
+            raise Refused("This site takes no files from you. Send the message without them.")
+        files, quoted = body.contents(), await self._looked_up(team, body.text)
+        async with uploading(self.store.records, by, sum(map(len, files.values()))):
+            yield InboundMessage(by, body.text, files, body.key, team, quoted, post_to=self._staff)
 
     def _team(self, name: str) -> Team:
         team = knowing_only(self.teams.get(name), self.name)
         return under_staff(team, self.site.staff_channel) if self.site.staff_channel else team
-
-    def _is_open_to(self, team: Team, visitor: Person) -> bool:
-        return is_admitted(team, visitor) and (self.rights(visitor).run_code or not team.runs_code)
 
     def _chosen(self, name: str | None, visitor: Person) -> Team:
         for team in self.teams_for(visitor):
             if name is None or name.casefold() == team.name.casefold():
                 return team
         raise Refused("That team is not open to you here. Start a new conversation.")
-
-    def _files(self, body: NewMessage, visitor: Person) -> dict[str, bytes]:
-        if body.files and not self.may_upload(visitor):
-            raise Refused("This site takes no files from you. Send the message without them.")
-        return body.contents()
 
     async def _looked_up(self, team: Team, question: str) -> str:
         """Searching first saves a model call, and serves a model that cannot call tools."""
