@@ -49,7 +49,7 @@ class Talk:
         end = await next_event(crew, self.id, "run_finished", self.events)
         assert end.outcome == "completed", end.reason
         self.events = end.seq
-        await asyncio.sleep(0.005)  # The worker gives its place back.
+        await asyncio.sleep(0.005)  # The worker gives its slot back.
         return 1000 * (time.perf_counter() - clock - 0.005), 1000 * (time.process_time() - cpu)
 
 

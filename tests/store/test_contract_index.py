@@ -137,9 +137,9 @@ async def test_nothing_is_listed_of_a_refused_append_or_a_deleted_conversation(s
         await store.append("a", Batch(request("hello"), 5, None))
     await write(store, "x", *request("hello"), CARD, APPROVED, finished())
     terms = [term("all"), term("run"), term("decision"), term("word", "hello")]
-    assert [len(await store.places([each], "", "~", 9)) for each in terms] == [1] * 4
+    assert [len(await store.positions([each], "", "~", 9)) for each in terms] == [1] * 4
     await store.delete("x")
-    assert [await store.places([each], "", "~", 9) for each in terms] == [[]] * 4
+    assert [await store.positions([each], "", "~", 9) for each in terms] == [[]] * 4
 
 
 async def test_an_import_builds_the_index_again(store, opened, new_place, tmp_path):

@@ -14,14 +14,14 @@ from threadcrew.conversation.events import (
     Outcome,
 )
 from threadcrew.errors import InvalidInput
-from threadcrew.store.index import Status, Summary, place, read_place, term, words
+from threadcrew.store.index import Status, Summary, position, read_position, term, words
 from threadcrew.store.interface import Store
 from threadcrew.text import suggestion
 from threadcrew.values import Value
 
 MAX_PAGE = 200
 MAX_SEARCH_WORDS = 20
-_END = "~"  # After every place, as a place begins with a digit.
+_END = "~"  # After every position, as a position begins with a digit.
 _RUNS_AT_ONCE = 2000
 _LOOK_BACK = 4
 
@@ -103,11 +103,13 @@ class Catalogue:
     async def finished_runs(self, since: datetime) -> AsyncIterator[FinishedRun]:
         """The latest first."""
         before = _END
-        while places := await self.store.places([term("run")], place(since), before, _RUNS_AT_ONCE):
-            for at, entry in map(read_place, places):
+        while positions := await self.store.positions(
+            [term("run")], position(since), before, _RUNS_AT_ONCE
+        ):
+            for at, entry in map(read_position, positions):
                 _id, _seq, *facts = json.loads(entry)
                 yield FinishedRun(at, *facts)
-            before = places[-1]
+            before = positions[-1]
 
     async def _page(
         self,
@@ -122,9 +124,9 @@ class Catalogue:
         if cursor and not (cursor[:18].isdecimal() and cursor.isprintable()):
             raise InvalidInput("That is no cursor. Pass the `next` of the page before.")
         before = min(cursor or _END, _bound(until) or _END)
-        places = await self.store.places(terms, _bound(since), before, limit + 1)
-        following = places[limit - 1] if len(places) > limit else None
-        return [read_place(each)[1] for each in places[:limit]], following
+        positions = await self.store.positions(terms, _bound(since), before, limit + 1)
+        following = positions[limit - 1] if len(positions) > limit else None
+        return [read_position(each)[1] for each in positions[:limit]], following
 
     async def _ruling(self, id: str, seq: int) -> Ruling | None:
         """None if the conversation has just been deleted."""
@@ -144,4 +146,4 @@ class Catalogue:
 
 def _bound(time: datetime | None) -> str:
     """A time with no zone is in UTC."""
-    return place(time.replace(tzinfo=time.tzinfo or UTC)) if time else ""
+    return position(time.replace(tzinfo=time.tzinfo or UTC)) if time else ""

@@ -1,8 +1,8 @@
 """What an append adds to the index, by which conversations, decisions and runs are found.
 
-The index is lists of *places* under *terms*. A place is text that begins with a time, so every
-list is in the order of time. All of it follows from the events and is written with them, so an
-archive need not hold it, and it goes with its conversation.
+The index is lists of *positions* under *terms*. A position is text that begins with a time, so
+every list is in the order of time. All of it follows from the events and is written with them, so
+an archive need not hold it, and it goes with its conversation. A position is stored as `place`.
 """
 
 import hashlib
@@ -55,11 +55,11 @@ class Change:
     amounts: dict[str, float] = field(default_factory=dict)
     """Added to the summary's."""
     terms: set[str] = field(default_factory=set)
-    """The conversation's own place goes under these."""
+    """The conversation's own position goes under these."""
     dropped: set[str] = field(default_factory=set)
     """And comes off these."""
     entries: list[tuple[str, str]] = field(default_factory=list)
-    """Terms, each with the place of something that happened in the conversation."""
+    """Terms, each with the position of something that happened in the conversation."""
 
 
 def term(kind: str, value: str = "") -> str:
@@ -68,11 +68,11 @@ def term(kind: str, value: str = "") -> str:
     return hashlib.blake2b(text, digest_size=8).hexdigest()
 
 
-def place(time: datetime, rest: str = "") -> str:
+def position(time: datetime, rest: str = "") -> str:
     return f"{max((time - _EPOCH) // timedelta(microseconds=1), 0):018d}:{rest}"
 
 
-def read_place(text: str) -> tuple[datetime, str]:
+def read_position(text: str) -> tuple[datetime, str]:
     microseconds, _, rest = text.partition(":")
     return _EPOCH + timedelta(microseconds=int(microseconds)), rest
 
@@ -151,7 +151,7 @@ def _naming(role: str, person_id: str | None, name: str) -> set[str]:
 
 
 def _enter(change: Change, terms: Iterable[str], id: str, event: ev.Event, *facts: Any) -> None:
-    where = place(event.at, json.dumps([id, event.seq, *facts], separators=(",", ":")))
+    where = position(event.at, json.dumps([id, event.seq, *facts], separators=(",", ":")))
     change.entries += [(each, where) for each in terms]
 
 

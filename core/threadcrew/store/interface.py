@@ -168,7 +168,9 @@ class Store(Protocol):
     async def involving(self, person_id: str) -> list[str]:
         """Those that the person began, spoke in or decided in, in the order of their ids."""
 
-    async def places(self, terms: Sequence[str], since: str, before: str, limit: int) -> list[str]:
+    async def positions(
+        self, terms: Sequence[str], since: str, before: str, limit: int
+    ) -> list[str]:
         """Those in the index under every term, from `since` up to `before`, the latest first."""
 
     async def summaries(self, ids: Sequence[str]) -> list[Summary]:
@@ -193,7 +195,7 @@ class Store(Protocol):
     # Slots
 
     async def take_slot(self, pool: str, holder: str, *, limit: int, seconds: float) -> bool:
-        """Leases one of at most `limit` places for `seconds`, or renews the holder's lease.
+        """Leases one of at most `limit` slots for `seconds`, or renews the holder's lease.
 
         A holder that is refused joins a queue, and stays in it by asking again within `seconds`.
         """

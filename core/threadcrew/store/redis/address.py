@@ -36,7 +36,7 @@ def connection_options(settings: Settings) -> dict[str, Any]:
     return options
 
 
-def place(options: dict[str, Any]) -> str:
+def address_in(options: dict[str, Any]) -> str:
     return str(options.get("path") or f"{options['host']}:{options.get('port', 6379)}")
 
 

@@ -18,7 +18,7 @@ from threadcrew.redaction import REDACTED
 from threadcrew.settings import Settings
 from threadcrew.store.codec import FORMAT_VERSION, newer_format
 from threadcrew.store.interface import StoreError
-from threadcrew.store.redis.address import connection_options, place
+from threadcrew.store.redis.address import address_in, connection_options
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ class Refused(StoreError):
 class Link:
     def __init__(self, settings: Settings) -> None:
         self._options = connection_options(settings)
-        self.place = place(self._options)
+        self.address = address_in(self._options)
         self.database = int(self._options.get("db", 0))
         # Quoting leaves no colon and no wildcard, so that no prefix can reach into another.
         self._root = f"{quote(settings.redis_prefix, safe='')}:store:"
@@ -110,7 +110,7 @@ class Link:
         if isinstance(error, exceptions.AuthenticationError):
             return "Redis did not accept the user or password. Correct THREADCREW_REDIS_URL."
         if said.startswith("FORMAT "):
-            return newer_format(f"Redis at {self.place}", said.split()[1])
+            return newer_format(f"Redis at {self.address}", said.split()[1])
         if isinstance(error, exceptions.OutOfMemoryError):
             return (
                 "Redis is full, so nothing was changed. Raise its maxmemory, or make room with "

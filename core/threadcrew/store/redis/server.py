@@ -25,12 +25,12 @@ async def check_server(link: Link) -> None:
     info = await _info(link)
     if int(str(info.get("redis_version", OLDEST_VERSION)).partition(".")[0]) < OLDEST_VERSION:
         raise SetupError(
-            f"Redis at {link.place} is version {info['redis_version']}. "
+            f"Redis at {link.address} is version {info['redis_version']}. "
             f"Upgrade it to {OLDEST_VERSION} or later."
         )
     if info.get("cluster_enabled"):
         raise SetupError(
-            f"Redis at {link.place} is in cluster mode, which Threadcrew cannot use. "
+            f"Redis at {link.address} is in cluster mode, which Threadcrew cannot use. "
             "Point THREADCREW_REDIS_URL at a single primary."
         )
 

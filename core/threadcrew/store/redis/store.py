@@ -11,7 +11,7 @@ from threadcrew.conversation.events import EVENT, Event
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
 from threadcrew.store.codec import FORMAT_VERSION, decode, encode, newer_format
-from threadcrew.store.index import Summary, change_from, place
+from threadcrew.store.index import Summary, change_from, position
 from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
     Batch,
@@ -51,7 +51,9 @@ class RedisStore:
 
     @property
     def description(self) -> str:
-        return f"Redis at {self._link.place}, database {self._link.database}, prefix {self._prefix}"
+        return (
+            f"Redis at {self._link.address}, database {self._link.database}, prefix {self._prefix}"
+        )
 
     async def open(self) -> None:
         try:
@@ -75,7 +77,7 @@ class RedisStore:
         except StoreError as error:
             cause = str(error.__cause__).rstrip(".") or "no answer in time"
             raise StoreError(
-                f"Cannot reach Redis at {self._link.place} ({cause}). Start it, or correct "
+                f"Cannot reach Redis at {self._link.address} ({cause}). Start it, or correct "
                 "THREADCREW_REDIS_URL. TLS needs rediss://, and a private authority "
                 "?ssl_ca_certs=FILE."
             ) from None
@@ -105,7 +107,7 @@ class RedisStore:
             owner=conversation.owner,
             swept=conversation.swept,
             created_at=conversation.created_at.timestamp(),
-            place=place(conversation.created_at, conversation.id),
+            place=position(conversation.created_at, conversation.id),
         )
 
     async def conversation(self, id: str) -> Conversation:
@@ -186,12 +188,14 @@ class RedisStore:
     async def involving(self, person_id: str) -> list[str]:
         return list(_sorted(await self._link.command("SMEMBERS", self._key("person", person_id))))
 
-    async def places(self, terms: Sequence[str], since: str, before: str, limit: int) -> list[str]:
+    async def positions(
+        self, terms: Sequence[str], since: str, before: str, limit: int
+    ) -> list[str]:
         found: list[str] = []
         while before and len(found) < limit:
             stretch = {"since": since, "before": before, "stretch": _STRETCH}
             more, reached = await self._link.script(
-                "places", terms=list(terms), limit=limit - len(found), **stretch
+                "positions", terms=list(terms), limit=limit - len(found), **stretch
             )
             found += [each.decode() for each in more]
             before = reached.decode() if reached else ""

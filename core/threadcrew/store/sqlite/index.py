@@ -14,31 +14,31 @@ def apply(db: sqlite3.Connection, id: str, change: Change) -> None:
     if change == Change():
         return
     sql = "SELECT place, summary FROM conversations WHERE id = ?"
-    place, stored = db.execute(sql, (id,)).fetchone()
+    position, stored = db.execute(sql, (id,)).fetchone()
     summary = json.loads(stored) | change.fields
     summary |= {name: summary.get(name, 0) + amount for name, amount in change.amounts.items()}
     db.execute("UPDATE conversations SET summary = ? WHERE id = ?", (json.dumps(summary), id))
     db.executemany(
-        "DELETE FROM listings WHERE term = ? AND place = ?", [(t, place) for t in change.dropped]
+        "DELETE FROM listings WHERE term = ? AND place = ?", [(t, position) for t in change.dropped]
     )
-    rows = [*((term, place) for term in change.terms), *change.entries]
+    rows = [*((term, position) for term in change.terms), *change.entries]
     db.executemany("INSERT OR IGNORE INTO listings VALUES (?, ?, ?)", [(*r, id) for r in rows])
 
 
-def places(
+def positions(
     db: sqlite3.Connection, terms: Sequence[str], since: str, before: str, limit: int
 ) -> list[str]:
     in_range = "FROM listings AS found WHERE term = ? AND place >= ? AND place < ?"
 
     def density(term: str) -> str:
-        """The further back its latest thousand places reach, the rarer a term is."""
+        """The further back its latest thousand positions reach, the rarer a term is."""
         sql = f"SELECT place {in_range} ORDER BY place DESC LIMIT 1 OFFSET {_SAMPLE}"
         return str(next(db.execute(sql, (term, since, before)), ("",))[0])
 
     rarest, *others = sorted(terms, key=density) if len(terms) > 1 else terms
     also = " AND EXISTS (SELECT 1 FROM listings WHERE term = ? AND place = found.place)"
     sql = f"SELECT place {in_range}{also * len(others)} ORDER BY place DESC LIMIT ?"
-    return [place for (place,) in db.execute(sql, (rarest, since, before, *others, limit))]
+    return [found for (found,) in db.execute(sql, (rarest, since, before, *others, limit))]
 
 
 def summaries(db: sqlite3.Connection, ids: Sequence[str]) -> list[Summary]:

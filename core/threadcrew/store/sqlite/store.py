@@ -11,7 +11,7 @@ from pathlib import Path
 
 from threadcrew.conversation.events import EVENT, Event
 from threadcrew.store.codec import decode, encode
-from threadcrew.store.index import Summary, change_from, place
+from threadcrew.store.index import Summary, change_from, position
 from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
     Batch,
@@ -71,7 +71,7 @@ class SqliteStore:
             added = db.execute(
                 "INSERT OR IGNORE INTO conversations (id, record, swept, active_at, place) "
                 "VALUES (?, ?, ?, ?, ?)",
-                (id, record, conversation.swept, begun.timestamp(), place(begun, id)),
+                (id, record, conversation.swept, begun.timestamp(), position(begun, id)),
             )
             if added.rowcount:
                 db.execute("INSERT INTO people VALUES (?, ?)", (id, conversation.owner))
@@ -159,8 +159,12 @@ class SqliteStore:
         sql = "SELECT conversation FROM people WHERE person = ? ORDER BY conversation"
         return await self._database.column(sql, person_id)
 
-    async def places(self, terms: Sequence[str], since: str, before: str, limit: int) -> list[str]:
-        return await self._database.call(lambda db: index.places(db, terms, since, before, limit))
+    async def positions(
+        self, terms: Sequence[str], since: str, before: str, limit: int
+    ) -> list[str]:
+        return await self._database.call(
+            lambda db: index.positions(db, terms, since, before, limit)
+        )
 
     async def summaries(self, ids: Sequence[str]) -> list[Summary]:
         return await self._database.call(lambda db: index.summaries(db, ids))
