@@ -199,7 +199,7 @@ async def test_a_spent_budget_stops_only_the_repair_and_no_tick(threads):
     daily = await internals(crew).schedules.add(Schedule(cron="@daily", recipe="one"), by=ADA)
     await internals(crew).schedules.fire_due(daily.next_tick)
     [fired] = await internals(crew).schedules.all()
-    tick = await Thread(crew, fired.kept.last_conversation, model).pause()
+    tick = await Thread(crew, fired.state.last_conversation, model).pause()
     assert (tick.outcome, tick.printed) == ("completed", ["1\n"])
 
     failing = await again(threads, "read", files={"n.txt": b"x"}, settings=spent)

@@ -66,7 +66,7 @@ async def test_of_missed_ticks_only_the_latest_fires_and_only_if_it_is_not_too_l
     crew = await opened(threads, schedules=daily)
     await internals(crew).schedules.fire_due(tick + 77 * HOUR)
     assert (
-        len(await started(crew)) == 1 and (await the_one(crew)).kept.last_tick == tick + 72 * HOUR
+        len(await started(crew)) == 1 and (await the_one(crew)).state.last_tick == tick + 72 * HOUR
     )
     await internals(crew).schedules.fire_due(tick + 103 * HOUR)
     assert len(await started(crew)) == 1 and "It was missed" in (await the_one(crew)).in_words
@@ -100,7 +100,7 @@ async def test_a_worker_keeps_the_time_and_the_channel_approves(threads, monkeyp
     monkeypatch.setattr(schedules, "_now", lambda: datetime.now(UTC))
     model = ScriptedModel(python("print(1)"), "Done.")
     crew = await threads.crew(model, {"schedules": HOURLY}, role="serve")
-    while not (id := (await the_one(crew)).kept.last_conversation):
+    while not (id := (await the_one(crew)).state.last_conversation):
         await asyncio.sleep(0.02)
     thread = await Thread(crew, id, model).pause()
     itself = thread.events[0].requester
@@ -116,7 +116,7 @@ async def test_settings_change_schedules_and_a_pause_is_never_made_up(threads):
     crew = await opened(threads, schedules={"report": HOURLY["report"] | {"team": "nobody"}})
     tick = (await the_one(crew)).next_tick
     await internals(crew).schedules.fire_due(tick)
-    assert "nobody" in (await the_one(crew)).kept.problem
+    assert "nobody" in (await the_one(crew)).state.problem
     await internals(crew).schedules.pause("report")
     crew = await opened(threads, schedules=HOURLY)
     await internals(crew).schedules.fire_due(tick + 9 * HOUR)
@@ -143,7 +143,7 @@ async def test_a_tick_over_the_rate_limit_waits_for_the_next_minute(threads, mon
         monkeypatch.setattr(quotas, "end_of", lambda *_, end=end: end)
         await internals(crew).schedules.fire_due(end - HOUR / 60)
         assert len(await started(crew)) == minutes
-    assert [each.kept.last_tick for each in await internals(crew).schedules.all()] == [tick, tick]
+    assert [each.state.last_tick for each in await internals(crew).schedules.all()] == [tick, tick]
 
 
 @pytest.mark.parametrize("narrower", [{"scopes": ["ask"]}, {"teams": ["analyst"]}])
@@ -155,7 +155,7 @@ async def test_a_schedule_reaches_no_further_than_the_key_that_replaced_its_own(
     await internals(crew).keys.create("clock", **wide | narrower)
     await internals(crew).keys.revoke(key.id)
     await internals(crew).schedules.fire_due(tick)
-    assert await started(crew) == [] and "coder" in (await the_one(crew)).kept.problem
+    assert await started(crew) == [] and "coder" in (await the_one(crew)).state.problem
 
 
 async def test_a_person_has_a_limited_number(threads, monkeypatch):
@@ -196,4 +196,4 @@ async def test_one_owner_who_cannot_be_looked_up_does_not_hold_up_the_others(thr
         return ["staff"]
 
     await kept.refresh_groups("test", groups_of, before=tick + HOUR)
-    assert sorted(each.kept.owner.groups for each in await kept.all()) == [(), ("staff",)]
+    assert sorted(each.state.owner.groups for each in await kept.all()) == [(), ("staff",)]

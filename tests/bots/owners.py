@@ -17,8 +17,8 @@ async def assert_a_tick_needs_the_group(office, take_ada_out, monkeypatch, **set
     [before] = await schedules.all()
 
     take_ada_out()
-    while (await schedules.all())[0].kept.owner == before.kept.owner:
+    while (await schedules.all())[0].state.owner == before.state.owner:
         await asyncio.sleep(0.02)
     await schedules.fire_due(before.next_tick)
     [after] = await schedules.all()
-    assert after.kept.last_conversation is None and "not open to you" in after.kept.problem
+    assert after.state.last_conversation is None and "not open to you" in after.state.problem

@@ -88,7 +88,7 @@ async def test_everything_in_it_still_works(release, place, threads):
 async def _the_records_mean_what_they_did(crew, known):
     parts = internals(crew)
     [schedule] = await parts.schedules.all()
-    assert (schedule.kept.schedule.cron, schedule.kept.owner) == ("0 9 * * MON", MEMBER)
+    assert (schedule.state.schedule.cron, schedule.state.owner) == ("0 9 * * MON", MEMBER)
     assert [each.number for each in await parts.saved_teams.versions("greeter")] == [2, 1]
     assert parts.teams.get("greeter").max_rounds == 3
     assert "other" in (await Asides(parts.records, "chat").find(known["waiting"])).people

@@ -63,7 +63,7 @@ async def test_a_run_from_the_live_list_to_its_trace_the_audit_a_recipe_and_a_sc
     await console.click("Pause")
     await expect(page.get_by_role("row").last).to_contain_text("Paused")
     [listed] = await internals(site.crew).schedules.all()
-    assert (listed.kept.schedule.recipe, listed.kept.is_paused) == ("answer", True)
+    assert (listed.state.schedule.recipe, listed.state.is_paused) == ("answer", True)
     await console.confirm("Remove", "Remove")
     await expect(page.get_by_text("No schedules")).to_be_visible()
 

@@ -122,12 +122,12 @@ async def test_decisions_and_runs_are_listed_by_when_they_happened(store):
     await write(store, "new", *request("two", "review"), CARD, waived, finished(), minute=1)
     await write(store, "old", APPROVED, finished("failed"), minute=2)
     catalogue = Catalogue(store)
-    rulings = (await catalogue.rulings()).rulings
-    assert [(r.conversation.id, r.request.seq, r.answer.by) for r in rulings] == [
+    decisions = (await catalogue.decisions()).decisions
+    assert [(r.conversation.id, r.request.seq, r.answer.by) for r in decisions] == [
         ("old", 3, "Bob"),
         ("new", 3, "approval: never"),
     ]
-    assert (await catalogue.rulings(person="bob")).rulings == rulings[:1]
+    assert (await catalogue.decisions(person="bob")).decisions == decisions[:1]
     runs = [(run.team, run.outcome, run.usd) async for run in catalogue.finished_runs(NOW)]
     assert runs == [("coder", "failed", 0.5), ("review", "completed", 0.5)]
 
@@ -152,7 +152,7 @@ async def test_an_import_builds_the_index_again(store, opened, new_place, tmp_pa
             await write(store, "x", APPROVED, finished())
     ours, theirs = Catalogue(store), Catalogue(copy)
     assert await theirs.conversations(text="hello") == await ours.conversations()
-    assert await theirs.rulings() == await ours.rulings()
+    assert await theirs.decisions() == await ours.decisions()
     assert [run.team async for run in theirs.finished_runs(NOW)] == ["review"]
 
 

@@ -75,7 +75,7 @@ class AutomationCommands:
         lines = [
             f"- {code_span(each.name)} {literal(one_line(each.in_words, 500))}"
             for each in await self.schedules.all()
-            if each.kept.schedule.post_to == self.commands.person.channel
+            if each.state.schedule.post_to == self.commands.person.channel
         ]
         example = f"`{self.commands.platform.command} schedule 0 9 * * MON Europe/Berlin TASK`"
         return "\n".join(lines) or f"Nothing is scheduled in this channel. Try {example}."

@@ -57,12 +57,12 @@ class ScheduleState(Value):
 @dataclass(frozen=True)
 class ScheduleEntry:
     name: str
-    kept: ScheduleState
+    state: ScheduleState
     next_tick: datetime | None
 
     @property
     def in_words(self) -> str:
-        schedule, problem = self.kept.schedule, self.kept.problem
+        schedule, problem = self.state.schedule, self.state.problem
         what = f"the recipe {schedule.recipe}" if schedule.recipe else repr(schedule.task)[:200]
         local = self.next_tick and self.next_tick.astimezone(ZoneInfo(schedule.timezone))
         when = f"Next: {local:%a %Y-%m-%d %H:%M}." if local else "Paused."
@@ -85,7 +85,7 @@ class Schedules:
         """Its runs are that person's own. The same `key` gives the same schedule."""
         await self._check_it_can_start(schedule, by)
         name = key or secrets.token_hex(3)
-        others = [each.kept.owner for each in await self.all() if each.name != name]
+        others = [each.state.owner for each in await self.all() if each.name != name]
         own = sum(owner is not None and owner.id == by.id for owner in others)
         if len(others) >= MAX_SCHEDULES or (own >= MAX_PER_PERSON and not by.admin):
             raise TooLarge(
@@ -99,23 +99,23 @@ class Schedules:
         return _entry(await self._record(name))
 
     async def remove(self, name: str, *, by: Person) -> None:
-        kept = _entry(await self._record(name)).kept
-        if kept.owner is None:
+        state = _entry(await self._record(name)).state
+        if state.owner is None:
             raise InvalidInput(f"The schedule {name} is in the settings. Remove it there.")
         # Whoever has to read it may end it, or it would outlast its owner's account.
-        is_a_reader = by.channel is not None and by.channel == kept.schedule.post_to
-        if not (by.admin or by.id == kept.owner.id or is_a_reader):
-            raise NotAllowed(f"Only {kept.owner.name}, or someone in its channel, can remove it.")
+        is_a_reader = by.channel is not None and by.channel == state.schedule.post_to
+        if not (by.admin or by.id == state.owner.id or is_a_reader):
+            raise NotAllowed(f"Only {state.owner.name}, or someone in its channel, can remove it.")
         await self._records.delete(KIND, name)
 
     async def pause(self, name: str, *, paused: bool = True) -> None:
         """Ticks that fall in a pause are never made up."""
         while True:
             record = await self._record(name)
-            kept = _entry(record).kept
+            state = _entry(record).state
             with suppress(Conflict):
-                if kept.is_paused != paused:
-                    await self._put(record, kept.model_copy(update={"is_paused": paused}), _now())
+                if state.is_paused != paused:
+                    await self._put(record, state.model_copy(update={"is_paused": paused}), _now())
                 return
 
     async def adopt_settings(self) -> None:
@@ -123,13 +123,13 @@ class Schedules:
         wanted = self._settings.schedules
         stored = {record.name: record for record in await self._records.of_kind(KIND)}
         for name, record in stored.items():
-            if name not in wanted and _entry(record).kept.owner is None:
+            if name not in wanted and _entry(record).state.owner is None:
                 await self._records.delete(KIND, name)
         for name, schedule in wanted.items():
             record = stored.get(name) or Record(kind=KIND, name=name)
-            kept = _entry(record).kept if record.version else None
-            if kept is None or kept.schedule != schedule:
-                fresh = ScheduleState(schedule=schedule, is_paused=bool(kept and kept.is_paused))
+            state = _entry(record).state if record.version else None
+            if state is None or state.schedule != schedule:
+                fresh = ScheduleState(schedule=schedule, is_paused=bool(state and state.is_paused))
                 with suppress(Conflict):  # Another worker is doing the same.
                     await self._put(record, fresh, _now())
 
@@ -139,17 +139,17 @@ class Schedules:
         A worker cannot ask at the tick itself, as only a bot reaches the platform.
         """
         for record in await self._records.due(KIND, before, MAX_SCHEDULES):
-            kept = _entry(record).kept
-            if not (kept.owner and kept.owner.id.startswith(f"{platform}:")):
+            state = _entry(record).state
+            if not (state.owner and state.owner.id.startswith(f"{platform}:")):
                 continue
             try:
-                groups = tuple(await groups_of(kept.owner.id.removeprefix(f"{platform}:")))
+                groups = tuple(await groups_of(state.owner.id.removeprefix(f"{platform}:")))
             except ThreadcrewError as error:
-                log.warning("The groups of %s could not be looked up. %s", kept.owner.id, error)
+                log.warning("The groups of %s could not be looked up. %s", state.owner.id, error)
                 continue
-            if groups != kept.owner.groups:
-                owner = kept.owner.model_copy(update={"groups": groups})
-                value = encode(kept.model_copy(update={"owner": owner}))
+            if groups != state.owner.groups:
+                owner = state.owner.model_copy(update={"groups": groups})
+                value = encode(state.model_copy(update={"owner": owner}))
                 with suppress(Conflict):
                     await self._records.put(record.model_copy(update={"value": value}))
 
@@ -158,21 +158,21 @@ class Schedules:
         now = now or _now()
         for record in await self._records.due(KIND, now, _BATCH):
             assert record.due_at
-            kept = _entry(record).kept
-            tick = _latest_tick(kept.schedule, record.due_at, now)
-            if fired := await self._fire(record.name, kept, tick, now):
+            state = _entry(record).state
+            tick = _latest_tick(state.schedule, record.due_at, now)
+            if fired := await self._fire(record.name, state, tick, now):
                 with suppress(Conflict):
                     await self._put(record, fired, now)
 
     async def _fire(
-        self, name: str, kept: ScheduleState, tick: datetime | None, now: datetime
+        self, name: str, state: ScheduleState, tick: datetime | None, now: datetime
     ) -> ScheduleState | None:
         """None if the tick stays due, since a limit that stops it lifts within the minute."""
         try:
             if tick is None:
                 raise ThreadcrewError("It was missed, as no worker could start it in time.")
             conversation = await self._start(
-                name, kept, key=f"schedule:{name}:{tick.timestamp():.0f}"
+                name, state, key=f"schedule:{name}:{tick.timestamp():.0f}"
             )
         except StoreError:
             raise
@@ -180,13 +180,13 @@ class Schedules:
             if isinstance(error, OverLimit) and error.retry_at <= now + RATE_PERIOD:
                 return None
             log.warning("A tick of the schedule %s started nothing. %s", name, error)
-            return kept.model_copy(update={"problem": str(error)})
+            return state.model_copy(update={"problem": str(error)})
         fired = {"last_tick": tick, "last_conversation": conversation, "problem": None}
-        return kept.model_copy(update=fired)
+        return state.model_copy(update=fired)
 
-    async def _start(self, name: str, kept: ScheduleState, key: str) -> str:
-        schedule = kept.schedule
-        by = kept.owner or Person(
+    async def _start(self, name: str, state: ScheduleState, key: str) -> str:
+        schedule = state.schedule
+        by = state.owner or Person(
             id=f"schedule:{name}",
             name=f"Schedule {name}",
             channel=schedule.post_to,
@@ -219,10 +219,10 @@ class Schedules:
             return record
         raise NotFound(f"There is no schedule {name!r}.")
 
-    async def _put(self, record: Record, kept: ScheduleState, after: datetime) -> None:
-        due_at = None if kept.is_paused else kept.schedule.tick_after(after)
-        changes = {"value": encode(kept), "due_at": due_at}
-        owner = {"person": kept.owner and kept.owner.id}
+    async def _put(self, record: Record, state: ScheduleState, after: datetime) -> None:
+        due_at = None if state.is_paused else state.schedule.tick_after(after)
+        changes = {"value": encode(state), "due_at": due_at}
+        owner = {"person": state.owner and state.owner.id}
         await self._records.put(record.model_copy(update=changes | owner))
 
 

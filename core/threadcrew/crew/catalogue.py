@@ -32,7 +32,7 @@ class Page(Value):
     """The `cursor` of the page after this one, if there is one."""
 
 
-class Ruling(Value):
+class AuditEntry(Value):
     """An approval, a denial or a sign-off, with what it was about."""
 
     conversation: Summary
@@ -40,8 +40,8 @@ class Ruling(Value):
     answer: ApprovalSettled | InputGiven
 
 
-class Rulings(Value):
-    rulings: tuple[Ruling, ...]
+class AuditPage(Value):
+    decisions: tuple[AuditEntry, ...]
     next: str | None
 
 
@@ -91,14 +91,14 @@ class Catalogue:
         found, following = await self._page(terms or [term("all")], since, until, cursor, limit)
         return Page(conversations=tuple(await self.store.summaries(found)), next=following)
 
-    async def rulings(
+    async def decisions(
         self, *, person: str | None = None, cursor: str | None = None, limit: int = 50
-    ) -> Rulings:
+    ) -> AuditPage:
         """The latest first. `person` is the id or name of whoever decided."""
         sought = term("decider", person.strip().casefold()) if person else term("decision")
         found, following = await self._page([sought], None, None, cursor, limit)
-        rulings = [await self._ruling(*json.loads(entry)) for entry in found]
-        return Rulings(rulings=tuple(filter(None, rulings)), next=following)
+        decisions = [await self._decision(*json.loads(entry)) for entry in found]
+        return AuditPage(decisions=tuple(filter(None, decisions)), next=following)
 
     async def finished_runs(self, since: datetime) -> AsyncIterator[FinishedRun]:
         """The latest first."""
@@ -128,7 +128,7 @@ class Catalogue:
         following = positions[limit - 1] if len(positions) > limit else None
         return [read_position(each)[1] for each in positions[:limit]], following
 
-    async def _ruling(self, id: str, seq: int) -> Ruling | None:
+    async def _decision(self, id: str, seq: int) -> AuditEntry | None:
         """None if the conversation has just been deleted."""
         reach = _LOOK_BACK
         while events := await self.store.read(id, max(seq - reach, 0), min(reach, seq)):
@@ -137,7 +137,7 @@ class Catalogue:
             answer = events[-1]
             if requests and isinstance(answer, ApprovalSettled | InputGiven):
                 for summary in await self.store.summaries([id]):
-                    return Ruling(conversation=summary, request=requests[-1], answer=answer)
+                    return AuditEntry(conversation=summary, request=requests[-1], answer=answer)
             if reach >= seq:
                 break
             reach *= 8

@@ -97,14 +97,14 @@ def schedule_routes(
 
 
 def _facts(entry: ScheduleEntry) -> ScheduleFacts:
-    kept = entry.kept
+    state = entry.state
     return ScheduleFacts(
         name=entry.name,
-        schedule=kept.schedule,
-        owner=kept.owner.id if kept.owner else None,
-        paused=kept.is_paused,
+        schedule=state.schedule,
+        owner=state.owner.id if state.owner else None,
+        paused=state.is_paused,
         next_tick=entry.next_tick,
-        last_tick=kept.last_tick,
-        last_conversation=kept.last_conversation,
-        problem=kept.problem,
+        last_tick=state.last_tick,
+        last_conversation=state.last_conversation,
+        problem=state.problem,
     )

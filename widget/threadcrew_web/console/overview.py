@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter, Query
 
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
-from threadcrew.crew.catalogue import Catalogue, Page, Rulings
+from threadcrew.crew.catalogue import AuditPage, Catalogue, Page
 from threadcrew.engine.log import Log
 from threadcrew.store.index import Status, Summary
 from threadcrew.text import clip
@@ -69,9 +69,9 @@ def add_routes(routes: APIRouter, catalogue: Catalogue, log: Log) -> None:
         found = [await _waiting_in(log, conversation) for conversation in page.conversations]
         return Inbox(waiting=list(filter(None, found)), next=page.next)
 
-    @routes.get("/rulings")
-    async def list_rulings(person: str | None = None, cursor: str | None = None) -> Rulings:
-        return await catalogue.rulings(person=person, cursor=cursor)
+    @routes.get("/decisions")
+    async def list_decisions(person: str | None = None, cursor: str | None = None) -> AuditPage:
+        return await catalogue.decisions(person=person, cursor=cursor)
 
     @routes.get("/usage")
     async def read_usage(

@@ -8,15 +8,15 @@ import { link, type Route } from "../route";
 
 const REFRESH_MS = 10_000;
 
-type Ruling = {
+type AuditEntry = {
   conversation: Summary;
   request: Event<"approval_requested" | "input_requested">;
   answer: Event<"approval_settled" | "input_given"> & { person_id: string | null };
 };
 
 export function Audit({ query: { person, cursor } }: Pick<Route, "query">) {
-  const { data, failure } = useResource<{ rulings: Ruling[]; next: string | null }>(
-    withQuery("rulings", { person, cursor }),
+  const { data, failure } = useResource<{ decisions: AuditEntry[]; next: string | null }>(
+    withQuery("decisions", { person, cursor }),
     REFRESH_MS,
   );
   return (
@@ -26,9 +26,9 @@ export function Audit({ query: { person, cursor } }: Pick<Route, "query">) {
       tools={<Filter name="person" label="Decided by" value={person} />}
       failure={failure}
     >
-      {data?.rulings.length ? (
+      {data?.decisions.length ? (
         <Table columns={["When", "Who", "Decision", "What", "Digest", "Conversation"]}>
-          {data.rulings.map((each) => (
+          {data.decisions.map((each) => (
             <Row key={`${each.conversation.id}/${each.answer.seq}`} {...each} />
           ))}
         </Table>
@@ -40,7 +40,7 @@ export function Audit({ query: { person, cursor } }: Pick<Route, "query">) {
   );
 }
 
-function Row({ conversation, request, answer }: Ruling) {
+function Row({ conversation, request, answer }: AuditEntry) {
   const card = request.type === "approval_requested" ? request : undefined;
   const settled = answer.type === "approval_settled" ? answer : undefined;
   const isDenied = settled?.decision === "deny";

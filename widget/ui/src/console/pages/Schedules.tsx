@@ -9,10 +9,10 @@ import type { TeamList } from "./Teams";
 
 const REFRESH_MS = 10_000;
 
-type Listed = {
+type ScheduleEntry = {
   name: string;
   next_tick: string | null;
-  kept: {
+  state: {
     schedule: Record<"cron" | "timezone", string> &
       Record<"task" | "team" | "recipe" | "post_to", string | null>;
     owner: { name: string } | null;
@@ -24,7 +24,7 @@ type Listed = {
 };
 
 export function Schedules() {
-  const { data, failure, reload } = useResource<Listed[]>("schedules", REFRESH_MS);
+  const { data, failure, reload } = useResource<ScheduleEntry[]>("schedules", REFRESH_MS);
   const pausing = useAttempt();
   const add = async ({ all }: Entered) => {
     const { runs, ...given } = Object.fromEntries([...all].filter(([, value]) => value));
@@ -47,7 +47,7 @@ export function Schedules() {
       )}
       {!!data?.length && (
         <Table columns={["Does", "When", "Posts to", "Owner", "Next", "Last", "Actions"]}>
-          {data.map(({ name, next_tick, kept: { schedule, owner, is_paused, ...last } }) => (
+          {data.map(({ name, next_tick, state: { schedule, owner, is_paused, ...last } }) => (
             <tr key={name}>
               <td class="wide" title={schedule.task ?? ""}>
                 <strong>{schedule.task ?? `The recipe ${schedule.recipe}`}</strong>{" "}
