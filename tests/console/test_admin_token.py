@@ -12,13 +12,13 @@ async def test_the_first_start_on_a_terminal_shows_a_token_that_any_process_acce
     capsys, caplog, monkeypatch
 ):
     async with Crew() as crew, Crew() as replica:
-        await make_if_missing(crew)
+        await make_if_missing(internals(crew).admin_token)
         assert "threadcrew admin-token" in caplog.text
         assert capsys.readouterr().out == ""
 
         monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-        await make_if_missing(crew)
-        await make_if_missing(replica)
+        await make_if_missing(internals(crew).admin_token)
+        await make_if_missing(internals(replica).admin_token)
         shown = capsys.readouterr()
         [token] = re.findall(r"tca_\w+", shown.out)
         assert token not in shown.err + caplog.text

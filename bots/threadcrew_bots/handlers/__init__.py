@@ -1,1 +1,1 @@
-"""Turns what people do on a platform into turns of the UserProxy."""
+"""Turns what people do on a platform into calls on the core."""
