@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.redis_server import RedisServer
 from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, PAUSE, bearer, python
-from threadcrew.crew.crew import internals
+from threadcrew.inbound.reception import Reception
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -34,7 +34,7 @@ async def test_requests_are_counted_by_template_whatever_callers_send(launch, mo
         await visitor.get(f"/{word}")
         await site.http.get(f"/{word}")
     await site.http.request("PURGE", "/widget.js")
-    monkeypatch.setattr(internals(site.crew), "begin", None)
+    monkeypatch.setattr(Reception, "begin", None)
     await site.admin.post("/conversations", json={"text": "Hi"})
 
     after = await requests_counted(site)
