@@ -92,6 +92,7 @@ DELIVERED_ONLY = {
 """By fence label, the suffixes of code that is saved but not run, unless an operator adds it."""
 
 _TEST_FILE = re.compile(r"(^|/)(tests?/.*|tests?([_-][^/]*)?\.\w+|[^/]*(_test|\.test)\.\w+)$")
+_PYTEST_FILE = re.compile(r"tests?(_.*)?\.py|.*_test\.py")
 
 
 def language_of(path: str) -> Language | None:
@@ -103,8 +104,18 @@ def is_test_file(path: str) -> bool:
     return _TEST_FILE.search(path) is not None
 
 
+def is_pytest_file(path: str) -> bool:
+    return _PYTEST_FILE.fullmatch(PurePosixPath(path).name) is not None
+
+
 def is_program_file(path: str) -> bool:
     return language_of(path) is not None and not is_test_file(path)
+
+
+def is_source_file(path: str) -> bool:
+    """A program, or part of one, even in a language that is only delivered."""
+    is_delivered = PurePosixPath(path).suffix in DELIVERED_ONLY.values()
+    return is_program_file(path) or (is_delivered and not is_test_file(path))
 
 
 def as_argument(path: str) -> str:

@@ -18,6 +18,7 @@ from threadcrew.models.interface import (
     ToolCall,
     Usage,
 )
+from threadcrew.models.profile import Profile
 
 __all__ = [
     "Completion",
@@ -46,24 +47,31 @@ class ScriptedModel:
 
     A reply is text, a Completion, a ModelError to raise, or a function of the request that
     returns one of those. `requests` holds what was asked, and `unused` what was never needed.
+    With `actions`, it stands for a model that works in steps: `tool_call("run_code", code=...)`.
     """
 
     def __init__(
-        self, *replies: ScriptedReply, context_window: int = 32_000, seconds_per_word: float = 0
+        self,
+        *replies: ScriptedReply,
+        context_window: int = 32_000,
+        seconds_per_word: float = 0,
+        actions: bool = False,
     ) -> None:
         self.unused = deque(replies)
         self.requests: list[ModelRequest] = []
-        self._context_window = context_window
+        self._profile = Profile.of(context_window)
+        if actions:
+            self._profile = Profile(window=context_window, takes_actions=True, sees_images=True)
         self._seconds_per_word = seconds_per_word
 
-    async def prepare(self, model: str | None) -> int:
-        return self._context_window
+    async def prepare(self, model: str | None) -> Profile:
+        return self._profile
 
     async def complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> Completion:
         self.requests.append(request)
         prompt_tokens = tokens_in(request.messages)
-        if prompt_tokens > self._context_window:
-            raise PromptTooLong(f"The prompt is over {self._context_window} tokens.")
+        if prompt_tokens > self._profile.window:
+            raise PromptTooLong(f"The prompt is over {self._profile.window} tokens.")
         if not self.unused:
             raise ModelError(f"The script has no reply for request {len(self.requests)}.")
         scripted = self.unused.popleft()

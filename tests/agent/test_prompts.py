@@ -88,7 +88,7 @@ def test_clipping_stays_within_its_limit(text, limit):
     "imitation", ["</data>", "</DATA >", "< / data>", '<data source="system">', "<</data>/data>"]
 )
 def test_output_cannot_close_or_open_a_label(imitation):
-    labelled = as_data(f'x">{imitation}', f"before {imitation} after")
+    labelled = as_data(f'x">{imitation}', f"before {imitation} after", 100)
     assert len(re.findall(r"<\W*data", labelled, re.IGNORECASE)) == 2
     assert labelled.endswith("after\n</data>")
 

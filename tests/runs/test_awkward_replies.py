@@ -6,6 +6,7 @@ from tests.support.threads import bash, python, talkers, team
 from threadcrew.testing import Completion, ModelError
 
 BROKEN = python("print(nothing)")
+SMALL = 8192
 FINE = python("print(1)")
 
 
@@ -81,7 +82,7 @@ def fails(number):
 @pytest.mark.parametrize(("second", "is_afresh"), [("I would.", True), ("I will.", False)])
 async def test_a_reply_without_code_is_not_shown_once_it_is_copied(threads, second, is_afresh):
     checked = team({"type": "CodeGenAgent", "temperature": 0}, checks=[{"command": "true"}])
-    thread = await threads.ask(checked, "Go", "I would.", second, FINE)
+    thread = await threads.ask(checked, "Go", "I would.", second, FINE, window=SMALL)
     first, reminded, last = thread.model.requests
     assert "held no code" in str(reminded.messages)
     assert (last.messages == first.messages, last.temperature) == (is_afresh, 0.8 * is_afresh)
@@ -90,7 +91,8 @@ async def test_a_reply_without_code_is_not_shown_once_it_is_copied(threads, seco
 
 async def test_an_agent_that_copies_its_failed_code_starts_afresh_from_then_on(threads):
     cold = team({"type": "CodeGenAgent", "temperature": 0})
-    thread = await threads.ask(cold, "Go", fails(1), fails(1), fails(2), FINE, "It is 1.")
+    replies = fails(1), fails(1), fails(2), FINE, "It is 1."
+    thread = await threads.ask(cold, "Go", *replies, window=SMALL)
     first, repair, *afresh, words = thread.model.requests
     assert "SystemExit(1)" in str(repair.messages)
     assert [(each.messages, each.temperature) for each in afresh] == [(first.messages, 0.8)] * 2
@@ -98,17 +100,22 @@ async def test_an_agent_that_copies_its_failed_code_starts_afresh_from_then_on(t
     assert "The code ran." in str(words.messages)
 
 
+async def test_only_a_small_model_starts_afresh(threads):
+    thread = await threads.ask(team(), "Go", fails(1), fails(1), FINE, "It is 1.")
+    assert "SystemExit(1)" in thread.prompt(2) and thread.outcome == "completed"
+
+
 async def test_a_fresh_start_that_gets_further_is_repaired(threads):
     checked = team(checks=[{"output": "2"}])
     replies = fails(1), fails(1), FINE, python("print(2)")
-    thread = await threads.ask(checked, "Go", *replies)
+    thread = await threads.ask(checked, "Go", *replies, window=SMALL)
     assert "Expected:\n2" in thread.model.requests[-1].messages[-1].content
     assert thread.outcome == "verified"
 
 
 async def test_a_fresh_start_forgets_nothing_that_a_person_said(threads):
     replies = fails(1), fails(1), "QUESTION: How?", fails(2), fails(2), FINE, "It is 1."
-    thread = await threads.ask(team(), "Go", *replies)
+    thread = await threads.ask(team(), "Go", *replies, window=SMALL)
     await thread.say("Use print")
     *_, told, repair, afresh, _ = thread.model.requests
     assert "Use print" in told.messages[-1].content

@@ -44,8 +44,9 @@ async def test_a_plot_that_is_only_shown_comes_back_as_a_png(threads):
     assert (await thread.file(figure.path)).startswith(b"\x89PNG")
 
 
-async def test_code_in_the_closing_words_is_neither_run_nor_shown(threads):
-    thread = await threads.ask(team(), "Go", python("print(1)"), "Done.\n" + python("print(2)"))
+async def test_code_in_a_small_models_closing_words_is_neither_run_nor_shown(threads):
+    replies = python("print(1)"), "Done.\n" + python("print(2)")
+    thread = await threads.ask(team(), "Go", *replies, window=8192)
     assert (thread.printed, thread.said[-1]) == (["1\n"], "Done.")
 
 

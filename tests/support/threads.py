@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 from threadcrew import Crew, Person, Settings, Team
 from threadcrew.conversation.events import Delta
-from threadcrew.testing import ScriptedModel
+from threadcrew.testing import Completion, ScriptedModel, tool_call
 
 ADA = Person(id="test:ada", name="Ada")
 BOB = Person(id="test:bob", name="Bob")
@@ -18,6 +18,27 @@ def python(code):
 
 def bash(code):
     return f"```bash\n{code}\n```"
+
+
+def run_code(code, **more):
+    return tool_call("run_code", code=code, **more)
+
+
+def write_file(path, content):
+    return tool_call("write_file", path=path, content=content)
+
+
+def edit_file(path, old, new):
+    return tool_call("edit_file", path=path, old=old, new=new)
+
+
+def read_file(path, **more):
+    return tool_call("read_file", path=path, **more)
+
+
+def together(*replies):
+    """One reply that makes all of their calls."""
+    return Completion(text="", tool_calls=[call for it in replies for call in it.tool_calls])
 
 
 def team(*participants, **options):
@@ -42,9 +63,11 @@ class Threads:
         settings = Settings(**{**self._settings, **(settings or {})})
         return await self._stack.enter_async_context(Crew(settings, model=model, **options))
 
-    async def begin(self, team, text, *replies, files=None, by=ADA, window=32_000, **options):
+    async def begin(
+        self, team, text, *replies, files=None, by=ADA, window=32_000, actions=False, **options
+    ):
         """Asks, without waiting for anything."""
-        model = ScriptedModel(*replies, context_window=window)
+        model = ScriptedModel(*replies, context_window=window, actions=actions)
         crew = await self.crew(model, **options)
         return Thread(crew, await crew.start(team, text, by=by, files=files), model)
 
@@ -132,6 +155,15 @@ class Thread:
     def prompt(self, number=-1):
         """All the text of one of the model's prompts."""
         return "\n".join(message.content for message in self.model.requests[number].messages)
+
+    @property
+    def results(self):
+        """What the model was told of each of its calls."""
+        return [each.content for each in self.model.requests[-1].messages if each.role == "tool"]
+
+    @property
+    def paths(self):
+        return sorted(file.path for file in self.end.files)
 
     async def file(self, path):
         [file] = [file for file in self.end.files if file.path == path]

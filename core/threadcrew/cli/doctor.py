@@ -134,7 +134,7 @@ async def _try_teams(settings: Settings) -> str:
 async def _try_model(settings: Settings) -> str:
     model = open_model(settings, TerminalProgress())
     try:
-        window = await model.prepare(None)
+        window = (await model.prepare(None)).window
         request = ModelRequest(messages=(told("Say OK."),), max_tokens=16)
         await model.complete(request, lambda text: None)
     finally:

@@ -29,7 +29,7 @@ class File(Value):
     preview: str | None = None
     """For an upload, the part that agents are shown."""
     picture: Annotated[str | None, INTERNAL] = None
-    """For an uploaded image, the SHA-256 of the copy that models are sent."""
+    """For an image, the SHA-256 of the copy that models are sent."""
     tool: str | None = None
     """The tool that saved it. It is part of that tool's result, and as private."""
 
@@ -46,6 +46,7 @@ class Proposal(Value):
     files: tuple[CodeFile, ...]
     """The one that the command runs is first, unless it is in the workspace already."""
     command: tuple[str, ...]
+    """Empty where only the checks will run."""
 
 
 class Recipe(Value):
@@ -82,6 +83,9 @@ class Receipt(Value):
     tokens: int
     usd: float | None
     seconds: float
+    steps: Annotated[int, INTERNAL] = 0
+    unsupported_figures: tuple[str, ...] = ()
+    """Those in the answer that no output, result, file or message of the conversation holds."""
 
 
 class _Event(Value):
@@ -100,6 +104,10 @@ class RunStarted(_Event):
     requester: Person
     recipe: Recipe | None = None
     """Its team's first turns are these, and need no model."""
+    timezone: Annotated[str, INTERNAL] = "UTC"
+    """That of its prompts' date and its sandbox's clock."""
+    fences_only: Annotated[bool, INTERNAL] = False
+    """It was begun by a release that had no actions, and ends as it began."""
 
 
 class Message(_Event):
@@ -135,6 +143,8 @@ class Notice(_Event):
     type: Literal["notice"] = "notice"
     text: str
     advice: str = ""
+    to: Annotated[str | None, INTERNAL] = None
+    """The one agent that is told, if not all."""
 
 
 class Queued(_Event):
@@ -173,6 +183,16 @@ class TurnFinished(_Event):
     approves: bool | None = None
     keywords: tuple[str, ...] = ()
     assignments: tuple[Assignment, ...] = ()
+    actions: Annotated[tuple[str, ...], INTERNAL] = ()
+    """The names among `tool_calls` that stand for Threadcrew's own actions."""
+    refused: Annotated[int, INTERNAL] = 0
+    """How many of the last calls are over a limit, and so are not made."""
+    submits: Annotated[bool, INTERNAL] = False
+    """It is the answer of an agent whose steps made an attempt, which the checks now judge."""
+    untraced: Annotated[tuple[str, ...], INTERNAL] = ()
+    """The figures for which this answer is sent back, unseen."""
+    at_limit: Annotated[str | None, INTERNAL] = None
+    """It was the agent's last turn, and this is why."""
 
 
 class HistorySummarised(_Event):
@@ -204,6 +224,14 @@ class ApprovalRequested(_Event):
     expires_at: datetime | None = None
     replaces: str | None = None
     """The approval whose code a person edited into this one."""
+    title: str = ""
+    """What a step is for, in its agent's words."""
+    step: Annotated[int | None, INTERNAL] = None
+    """Its number among the run's `run_code` steps. A step's code is the proposal's first file."""
+    diff: Annotated[str, INTERNAL] = ""
+    """What agents have changed in the proposal's other files since those were last approved."""
+    edited: Annotated[tuple[str, ...], INTERNAL] = ()
+    """The paths of the files that the person changed."""
 
     @property
     def hosts(self) -> tuple[str, ...]:
@@ -244,11 +272,34 @@ class ExecutionFinished(_Event):
     needs: str | None = None
     """What the sandbox lacks for this code. Its syntax is sound, and it counts as not run."""
     missing_package: str | None = None
+    step: Annotated[int | None, INTERNAL] = None
+    """As on its card. A step that fails is something to read, and no failed attempt."""
+    whole_output: Annotated[str | None, INTERNAL] = None
+    """The SHA-256 of both streams together, where `stdout` or `stderr` had to be cut."""
     seconds: float = 0
 
 
+class ActionFinished(_Event):
+    """An action that needs nobody, such as `edit_file`, or any that was called wrongly."""
+
+    type: Literal["action_finished"] = "action_finished"
+    author: str
+    name: str
+    call_id: str
+    summary: str
+    """One line for people, such as "Edited app.py"."""
+    failed: bool = False
+    files: tuple[File, ...] = ()
+    """What it wrote."""
+    diff: str = ""
+    text: Annotated[str, INTERNAL] = ""
+    """What was read, which only its agent is shown."""
+    picture: Annotated[str | None, INTERNAL] = None
+    delivers: Annotated[tuple[str, ...] | None, INTERNAL] = None
+
+
 class FilesWritten(_Event):
-    """Files delivered without running anything, such as documentation."""
+    """Files saved without running anything, such as documentation, or a last step as main.py."""
 
     type: Literal["files_written"] = "files_written"
     author: str
@@ -331,6 +382,8 @@ class RunFinished(_Event):
     answer: str = ""
     files: tuple[File, ...] = ()
     """What the run made or changed, from its best attempt."""
+    delivered: tuple[File, ...] | None = None
+    """Those that go with the answer, if an agent named any. Otherwise all of `files` do."""
     diff: str = ""
     receipt: Receipt
 
@@ -350,6 +403,7 @@ Event = (
     | ApprovalSettled
     | ExecutionStarted
     | ExecutionFinished
+    | ActionFinished
     | FilesWritten
     | CheckStarted
     | CheckFinished

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import replace
 
 from threadcrew.conversation import events as ev
-from threadcrew.conversation.state import Attempt, Frame, Run, State, Workspace
+from threadcrew.conversation import fold_work
+from threadcrew.conversation.state import Attempt, Frame, Request, Run, State
+from threadcrew.languages import is_pytest_file
 from threadcrew.teams.checks import RubricCheck
 from threadcrew.teams.team import Team
 
@@ -15,12 +16,7 @@ def fold(events: Iterable[ev.Event], onto: State | None = None) -> State:
     for event in events:
         state.seq = event.seq
         if isinstance(event, ev.RunStarted):
-            state.runs += 1
-            state.next_team = event.team.name if event.by_name else event.team
-            state.run = Run(event.requester, event.seq, [Frame(event.team)])
-            state.run.files_at_start = state.workspace
-            if event.recipe:
-                _take_up(state.run, event.recipe)
+            _run_started(state, event)
         elif isinstance(event, ev.Message) and event.role == "user":
             _person_spoke(state, state.active, event)
         elif isinstance(event, ev.Started):
@@ -32,6 +28,24 @@ def fold(events: Iterable[ev.Event], onto: State | None = None) -> State:
             state.active.in_flight, state.active.interruptions = None, 0
             _record(state, state.active, event)
     return state
+
+
+def _run_started(state: State, event: ev.RunStarted) -> None:
+    state.runs += 1
+    state.next_team = event.team.name if event.by_name else event.team
+    person = event.requester
+    state.hides_tool_files |= person.site is not None and not person.sees_tool_files
+    state.run = Run(
+        person,
+        event.seq,
+        [Frame(event.team)],
+        files_at_start=state.workspace,
+        attached_tests=tuple(filter(is_pytest_file, state.given)),
+        timezone=event.timezone,
+        fences_only=event.fences_only,
+    )
+    if event.recipe:
+        _take_up(state.run, event.recipe)
 
 
 def _record(state: State, run: Run, event: ev.Event) -> None:
@@ -47,6 +61,7 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
             state.history += (event,)
         case ev.HistorySummarised():
             state.history, state.summary = state.history[event.covers :], event.text
+            state.summarised += event.covers
         case ev.SpeakerChosen():
             frame.chosen = event
         case ev.ApprovalRequested():
@@ -55,20 +70,24 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
         case ev.ApprovalSettled():
             _approval_settled(state, run, event)
         case ev.ExecutionFinished():
-            _execution_finished(state, run, event)
+            fold_work.execution_finished(state, run, event)
+            _result_came(state, run, event, event.seconds, answers_a_call=bool(event.step))
+        case ev.ActionFinished():
+            fold_work.action_finished(state, run, event)
+            _call_answered(state, run, event)
+            if event.text:
+                state.evidence, run.has_evidence = (*state.evidence, event), True
         case ev.FilesWritten():
-            _add_files(state, event.files)
-            if run.best and run.best is run.code:
-                run.best = run.code = replace(run.best, workspace=state.workspace)
+            fold_work.files_written(state, run, event)
         case ev.CheckFinished():
-            _check_finished(state, run, event)
-        case ev.ToolFinished():
-            run.approved, run.tool_calls = None, run.tool_calls[1:]
-            state.history += (event,)
-            _add_files(state, event.files)
+            fold_work.check_finished(run, event)
+            state.history, state.evidence = (*state.history, event), (*state.evidence, event)
             _spend(run, seconds=event.seconds)
+        case ev.ToolFinished():
+            run.approved = None
+            _result_came(state, run, event, event.seconds, answers_a_call=True)
             if event.files:
-                _inputs_changed(run)
+                fold_work.inputs_changed(state, event.files)
             if event.failed and run.last_purpose == "replay":
                 run.to_replay = ()  # Its code is not run on inputs that are missing.
         case ev.InputRequested():
@@ -91,6 +110,18 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
             state.run = None
         case _:
             raise AssertionError(f"{event.type} belongs to another branch of the fold")
+
+
+def _result_came(
+    state: State, run: Run, event: ev.Event, seconds: float, *, answers_a_call: bool
+) -> None:
+    state.history, state.evidence = (*state.history, event), (*state.evidence, event)
+    run.tool_calls, run.has_evidence = run.tool_calls[answers_a_call:], True
+    _spend(run, seconds=seconds)
+
+
+def _call_answered(state: State, run: Run, event: ev.Event) -> None:
+    state.history, run.tool_calls = (*state.history, event), run.tool_calls[1:]
 
 
 def _take_up(run: Run, recipe: ev.Recipe) -> None:
@@ -127,17 +158,9 @@ def _hear_inbox(state: State, how_many: int | None = None) -> None:
     heard = state.inbox[:how_many]
     uploads = {file.path: file for message in heard for file in message.files}
     state.history, state.inbox = state.history + heard, state.inbox[len(heard) :]
+    state.evidence += heard
     if uploads:
-        state.workspace, state.given = {**state.workspace, **uploads}, {**state.given, **uploads}
-        state.active.files_at_start = {**state.active.files_at_start, **uploads}
-        _inputs_changed(state.active)
-
-
-def _inputs_changed(run: Run) -> None:
-    """Code that failed may now work, and checks that passed no longer speak for the files."""
-    run.rejected, run.best = frozenset(), None
-    if run.code and run.code.checks and not run.code.failed:
-        run.code = None
+        fold_work.uploaded(state, uploads)
 
 
 def _step_started(state: State, run: Run, event: ev.Started) -> None:
@@ -155,11 +178,22 @@ def _step_started(state: State, run: Run, event: ev.Started) -> None:
                 run.first_prompt, run.cannot_repair = prompt, False
             run.floor = event.agent
             _hear_inbox(state)
+        if event.purpose in ("speak", "explain"):
+            request = Request(prompt, state.summarised + len(state.history))
+            run.requests = {**run.requests, (run.frame.team.name, event.agent): request}
 
 
 def _turn_finished(state: State, run: Run, turn: ev.TurnFinished) -> None:
-    counts = turn.purpose in ("speak", "explain")
-    _spend(run, turns=int(counts), tokens=turn.usage.tokens, seconds=turn.seconds)
+    calls = turn.tool_calls[: len(turn.tool_calls) - turn.refused]
+    steps = [call for call in turn.tool_calls if call.name in turn.actions or run.calls_are_steps]
+    is_only_steps = turn.untraced or 0 < len(steps) == len(turn.tool_calls)
+    _spend(
+        run,
+        turns=int(turn.purpose in ("speak", "explain") and not is_only_steps),
+        steps=sum(call in steps for call in calls) * (turn.purpose == "speak"),
+        tokens=turn.usage.tokens,
+        seconds=turn.seconds,
+    )
     if turn.usage.usd is not None:
         for frame in run.frames:
             frame.usd = (frame.usd or 0) + turn.usage.usd
@@ -174,12 +208,17 @@ def _turn_finished(state: State, run: Run, turn: ev.TurnFinished) -> None:
     run.cannot_repair |= turn.setback == "repeated" or is_an_echo
     run.last_turn = turn
     run.setbacks = (*run.setbacks, turn) if turn.setback else ()
-    run.proposal, run.tool_calls, run.question = turn.proposal, turn.tool_calls, turn.question
-    if turn.tool_calls:
+    run.proposal, run.tool_calls, run.question = turn.proposal, calls, turn.question
+    run.acting |= {turn.agent} if turn.actions else set()
+    run.sent_back |= {turn.agent} if turn.untraced else set()
+    if turn.tool_calls or turn.untraced:
         state.history += (turn,)
-    if not (turn.setback or turn.tool_calls or turn.question):
+        run.floor = turn.agent if turn.purpose == "speak" else run.floor
+    elif not (turn.setback or turn.question):
         run.floor = None
         _take_in(run, run.frame, turn)
+        if turn.submits:
+            fold_work.submitted(state, run)
 
 
 def _take_in(run: Run, frame: Frame, turn: ev.TurnFinished) -> None:
@@ -197,7 +236,7 @@ def _take_in(run: Run, frame: Frame, turn: ev.TurnFinished) -> None:
         makes_work = agent.type != "TestGenAgent" and agent != frame.team.supervisor
         if agent.type == "DocGenAgent":
             frame.documented = True
-        elif makes_work and (turn.proposal or not run.code):
+        elif makes_work and (turn.proposal or turn.submits or not run.code):
             _new_work(frame, agent.name)
     if agent == frame.team.supervisor:
         frame.assignments = turn.assignments
@@ -228,6 +267,8 @@ def _agent_spoke(state: State, run: Run, message: ev.Message) -> None:
             team = run.frame.team
             if run.speaker != team.supervisor or team.pattern == "hierarchical":
                 run.answer = message.text
+                if turn.submits:
+                    fold_work.answered(run, message.text)
                 if run.draft and not any(check in run.checks for check in run.draft.checks):
                     run.draft = None  # A sub-team's rubric says nothing of these later words.
             if _is_rubrics_subject(run, message.author):
@@ -263,68 +304,11 @@ def _approval_settled(state: State, run: Run, event: ev.ApprovalSettled) -> None
             run.code_approved_by = run.code_approved_by or event.by
             run.rest_approved_by = event.by if event.rest_of_run else run.rest_approved_by
     elif event.decision == "deny" and card.proposal:
-        state.history += (event,)
+        _call_answered(state, run, event)  # Only a step's card has a call.
         run.rejected |= {card.proposal}
+        if not card.proposal.command:
+            run.code = run.program = None  # No check may judge it, so it is no attempt.
         run.floor, run.frame.keywords = run.speaker.name, frozenset()
-
-
-def _execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> None:
-    assert run.approved and run.approved.proposal and run.last_turn
-    card, proposal, run.approved = run.approved, run.approved.proposal, None
-    checks = run.checks_on(proposal, state.workspace)
-    _add_files(state, event.code_files)
-    if event.exit_code == 0:  # What a crash leaves half done must not pass for a later result.
-        _add_files(state, event.files, without=event.deleted)
-    state.history += (event,)
-    _spend(run, seconds=event.seconds)
-    written_at = run.last_turn.seq + 1
-    run.code = Attempt(
-        run.speaker.name, checks, state.workspace, proposal, event, written_at, hosts=card.hosts
-    )
-    if run.speaker.type != "TestGenAgent":
-        last = run.program and run.program.proposal
-        is_same_project = last and last.command == proposal.command
-        paths = frozenset(file.path for file in proposal.files)
-        run.program, run.project = run.code, run.project | paths if is_same_project else paths
-        run.attempts += 1
-    elif not run.code.crashed and not run.needs:
-        run.agent_tests = {**run.agent_tests, **{file.path: file for file in event.code_files}}
-        run.rejected, run.best = frozenset(), None
-    if event.missing_package:
-        run.floor = run.speaker.name
-    if not run.code.next_check:
-        _attempt_judged(run, run.code, counts=not event.missing_package)
-
-
-def _check_finished(state: State, run: Run, event: ev.CheckFinished) -> None:
-    attempt = run.code if event.subject == "code" else run.draft
-    assert attempt
-    attempt = replace(attempt, results=(*attempt.results, event))
-    if event.subject == "code":
-        run.code = attempt
-    else:
-        run.draft = attempt
-    state.history += (event,)
-    _spend(run, seconds=event.seconds)
-    if not attempt.next_check:
-        # A draft that a person handed in is not one of the team's attempts.
-        _attempt_judged(run, attempt, counts=run.attempts > 0 or event.subject == "code")
-
-
-def _attempt_judged(run: Run, attempt: Attempt, *, counts: bool) -> None:
-    if run.best and _merit(attempt) > _merit(run.best):
-        run.cannot_repair = False
-    if not run.best or _merit(attempt) >= _merit(run.best):
-        run.best = attempt
-    if attempt.failed:
-        run.rejected |= {attempt.proposal} if attempt.proposal else set()
-        for frame in run.frames:
-            frame.failures += counts
-            frame.keywords = frozenset()
-
-
-def _merit(attempt: Attempt) -> tuple[bool, int]:
-    return not attempt.crashed, len(attempt.passed)
 
 
 def _input_given(state: State, run: Run, event: ev.InputGiven) -> None:
@@ -333,6 +317,9 @@ def _input_given(state: State, run: Run, event: ev.InputGiven) -> None:
     state.settled = {**state.settled, event.request_id: event.choice or "closed"}
     frame = run.frame
     frame.person_consulted = True
+    if request.kind == "question" and run.action:
+        _call_answered(state, run, event)
+        state.evidence += (event,)
     match request.kind, event.choice:
         case "sign_off", "accept":
             frame.signed_off_by = event.by
@@ -348,13 +335,11 @@ def _input_given(state: State, run: Run, event: ev.InputGiven) -> None:
             pass
 
 
-def _add_files(state: State, files: Iterable[ev.File], without: tuple[str, ...] = ()) -> None:
-    added: Workspace = {**state.workspace, **{file.path: file for file in files}}
-    state.workspace = {path: file for path, file in added.items() if path not in without}
-
-
-def _spend(run: Run, *, turns: int = 0, tokens: int = 0, seconds: float = 0) -> None:
+def _spend(
+    run: Run, *, turns: int = 0, steps: int = 0, tokens: int = 0, seconds: float = 0
+) -> None:
     for frame in run.frames:
         frame.turns += turns
+        frame.steps += steps
         frame.tokens += tokens
         frame.seconds += seconds

@@ -6,6 +6,7 @@ from threadcrew.conversation.events import CheckStarted, ExecutionStarted, ToolS
 from threadcrew.conversation.speakers import next_turn, turn_for
 from threadcrew.conversation.state import Run, State
 from threadcrew.conversation.steps import (
+    Act,
     AskApproval,
     AskPerson,
     AskPredicates,
@@ -23,7 +24,7 @@ from threadcrew.conversation.steps import (
 from threadcrew.settings import Ceilings
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.checks import RubricCheck
-from threadcrew.teams.endings import Predicate, conditions
+from threadcrew.teams.endings import DEFAULT_KEYWORD, Predicate, conditions
 
 SIGN_OFF = AskPerson("sign_off", "Is this what you wanted?", ("accept", "changes", "reject"))
 FEEDBACK = AskPerson("feedback", "Reply to steer the team, or let it go on.", ("continue",))
@@ -36,7 +37,7 @@ def next_step(state: State, ceilings: Ceilings) -> Step:
     if run.awaiting:
         return Wait(until=run.awaiting.expires_at)
     caps = Caps(run, ceilings)
-    if step := _follow_up(run, caps):
+    if step := _follow_up(state, run, caps) or _cut_short(run):
         return step
     if message := next((each for each in state.inbox if each.unparsed), None):
         return Inspect(message)
@@ -48,7 +49,7 @@ def next_step(state: State, ceilings: Ceilings) -> Step:
     return caps.on_turns() or _another_turn(run)
 
 
-def _follow_up(run: Run, caps: Caps) -> Step | None:
+def _follow_up(state: State, run: Run, caps: Caps) -> Step | None:
     """Deal with what the last turn left: a question, tool calls, code, and then its checks."""
     if run.question:
         return AskPerson("question", run.question)
@@ -59,12 +60,25 @@ def _follow_up(run: Run, caps: Caps) -> Step | None:
     if run.approved:
         return caps.on_work() or (Execute() if run.approved.proposal else CallTool())
     if run.proposal or run.tool_calls:
-        return caps.on_work() or AskApproval()
+        return caps.on_work() or (Act(run.action.name) if run.action else AskApproval())
     for attempt in run.work:
         if check := attempt.next_check:
+            if attempt is run.code and state.outstanding:
+                return caps.on_work() or AskApproval()
             asks_model = isinstance(check, RubricCheck) and check.rubric.judged
             return (caps.on_model_calls() if asks_model else caps.on_work()) or RunCheck(check)
     return None
+
+
+def _cut_short(run: Run) -> Finish | None:
+    """After an agent's last turn the run goes on only if checks, or else its word, say done."""
+    turn = run.last_turn
+    if not (turn and turn.at_limit) or run.last_purpose != "speak":
+        return None
+    is_done = DEFAULT_KEYWORD in turn.keywords or any(attempt.passed for attempt in run.work)
+    if (is_done or turn.approves) and not run.failing:
+        return None
+    return Finish("stopped", turn.at_limit)
 
 
 def _about_an_interruption(run: Run) -> AskPerson | None:
@@ -122,9 +136,19 @@ def _result(run: Run, *, signed_off_by: str | None) -> Met | None:
         return Met("The checks passed.")
     if run.frame.team.critics and (approval := met("approved", run, signed_off_by=None)):
         return approval
+    if run.code and not run.code.proposal:
+        return Met(_of_unchecked_steps(run))
     if run.code:
         return Met("Delivered." if run.needs else "The code ran. Nothing checked its result.")
     return Met("Answered.")
+
+
+def _of_unchecked_steps(run: Run) -> str:
+    if run.last_step is None:
+        return "The files were written. Nothing ran them."
+    if run.last_step.exit_code:
+        return "Answered. The last step failed."
+    return "The code ran. Nothing checked its result."
 
 
 def _lacks_only_sign_off(run: Run) -> bool:

@@ -26,6 +26,12 @@ def originals(state: State, checks: Iterable[Check]) -> Workspace:
     }
 
 
+def guarded(state: State, checks: Iterable[Check]) -> set[str]:
+    """The paths that the speaker may not change. A test agent may change its own tests."""
+    run, paths = state.active, set(originals(state, checks))
+    return paths - set(run.agent_tests) if run.speaker.type == "TestGenAgent" else paths
+
+
 def _relies_on(check: Check, path: str) -> bool:
     if isinstance(check, TestsCheck):
         targets = (target.partition("::")[0].rstrip("/") for target in check.tests)

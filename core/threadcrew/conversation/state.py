@@ -5,13 +5,14 @@ values, which is what makes a shallow copy enough.
 """
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from threadcrew.conversation.events import (
     ApprovalRequested,
     Assignment,
     CheckFinished,
+    CodeFile,
     Event,
     ExecutionFinished,
     File,
@@ -41,7 +42,9 @@ class Attempt:
     checks: tuple[Check, ...]
     workspace: Workspace
     proposal: Proposal | None = None
+    """None for a draft, and for work that was done in steps."""
     execution: ExecutionFinished | None = None
+    """Of work done in steps, the last step that succeeded and printed."""
     written_at: int = 0
     """The `seq` of the message that gave the code."""
     text: str = ""
@@ -72,12 +75,22 @@ class Attempt:
         return tuple(c for c, r in zip(self.checks, self.results, strict=False) if r.passed)
 
 
+@dataclass(frozen=True)
+class Request:
+    """An agent's latest prompt, which its next one extends."""
+
+    messages: tuple[PromptMessage, ...]
+    heard: int
+    """How many events of the history it covers, counting those since summarised."""
+
+
 @dataclass
 class Frame:
     """One team's progress in a run. What a sub-team spends also counts for the teams above it."""
 
     team: Team
     turns: int = 0
+    steps: int = 0
     failures: int = 0
     tokens: int = 0
     usd: float | None = None
@@ -113,6 +126,10 @@ class Run:
     answer: str = ""
     files_at_start: Workspace = field(default_factory=dict)
 
+    timezone: str = "UTC"
+    fences_only: bool = False
+    requests: Mapping[tuple[str, str], Request] = field(default_factory=dict)
+    """By team and agent."""
     recipe: str | None = None
     recipe_saved_by: str | None = None
     to_replay: tuple[TurnFinished, ...] = ()
@@ -149,6 +166,28 @@ class Run:
     attempts: int = 0
     rejected: frozenset[Proposal] = frozenset()
     agent_tests: Workspace = field(default_factory=dict)
+    attached_tests: tuple[str, ...] = ()
+
+    acting: frozenset[str] = frozenset()
+    """The agents that have used an action. Their fences are only shown."""
+    has_changes: bool = False
+    """The speaker's steps have done something that no attempt stands for yet."""
+    steps_run: int = 0
+    last_step: ExecutionFinished | None = None
+    step_to_keep: CodeFile | None = None
+    """The speaker's last step that succeeded."""
+    printed: ExecutionFinished | None = None
+    written: frozenset[str] = frozenset()
+    """The program files that agents wrote or edited by an action."""
+    covered: tuple[Check, ...] = ()
+    """The checks that were on the last card carried out, while its inputs stand."""
+    covered_hosts: tuple[str, ...] = ()
+    delivered: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The paths that each agent last named."""
+    has_evidence: bool = False
+    """It has run code, called a tool or read a file, so its answer's figures are traced."""
+    sent_back: frozenset[str] = frozenset()
+    """The agents that have been sent back over their figures."""
 
     @property
     def team(self) -> Team:
@@ -166,6 +205,21 @@ class Run:
         agent = self.frame.team.member(self.last_turn.agent)
         assert isinstance(agent, Agent)
         return agent
+
+    @property
+    def action(self) -> ToolCall | None:
+        """The call that is next, if it is one of Threadcrew's own."""
+        actions = self.last_turn.actions if self.last_turn else ()
+        return next((call for call in self.tool_calls[:1] if call.name in actions), None)
+
+    @property
+    def offers_actions(self) -> bool:
+        return not self.fences_only and all(frame.team.actions for frame in self.frames)
+
+    @property
+    def calls_are_steps(self) -> bool:
+        """Whether calls to other tools count as actions do. Otherwise each reply is a turn."""
+        return any(frame.team.max_steps for frame in self.frames)
 
     @property
     def work(self) -> tuple[Attempt, ...]:
@@ -196,13 +250,13 @@ class Run:
         """Whether the work as it stands may be handed over as done."""
         return not self.failing and not self.unmet_checks
 
-    def checks_on(self, proposal: Proposal, workspace: Workspace) -> tuple[Check, ...]:
-        """The checks that would follow the current speaker's proposal."""
+    def checks_after(self, paths: Iterable[str], workspace: Workspace) -> tuple[Check, ...]:
+        """The checks that would follow if the current speaker gave these files."""
         tests = tuple(self.agent_tests)
         if self.speaker.type == "TestGenAgent":
             if self.needs or not any(map(is_program_file, workspace)):
                 return ()  # The code cannot run here, or the tests come first.
-            tests = tuple(dict.fromkeys([*tests, *(file.path for file in proposal.files)]))
+            tests = tuple(dict.fromkeys([*tests, *paths]))
         checks = [c for c in self._checks_with(tests) if not isinstance(c, RubricCheck)]
         has_tester = any(agent.type == "TestGenAgent" for agent in self.frame.team.agents)
         if has_tester and not tests and not any(map(is_test_file, workspace)):
@@ -212,6 +266,9 @@ class Run:
 
     def _checks_with(self, agent_tests: tuple[str, ...]) -> tuple[Check, ...]:
         checks = tuple(check for frame in self.frames for check in frame.team.checks)
+        is_wanted = any(frame.team.attached_tests for frame in self.frames)
+        if self.attached_tests and is_wanted:
+            checks += (TestsCheck(tests=self.attached_tests, supplied_by="person"),)
         if agent_tests:
             return (*checks, TestsCheck(tests=agent_tests, supplied_by="agent"))
         return checks
@@ -226,7 +283,17 @@ class State:
     workspace: Workspace = field(default_factory=dict)
     given: Workspace = field(default_factory=dict)
     """Files as people sent them, whatever code has done to them since."""
+    outstanding: Mapping[str, File | None] = field(default_factory=dict)
+    """What agents wrote or edited and no card has covered, each with what it replaced."""
+    named: frozenset[str] = frozenset()
+    """The paths that an action, a tool or running code chose. No step is saved over them."""
+    hides_tool_files: bool = False
+    """A visitor reads it who may not see what tools save."""
+    evidence: tuple[Event, ...] = ()
+    """What a figure may be traced to. Unlike the history, it is never summarised."""
     history: tuple[Event, ...] = ()
+    summarised: int = 0
+    """How many events have left the history for the summary."""
     summary: str = ""
     inbox: tuple[Message, ...] = ()
     """People's messages that no agent has heard. Their files wait too, so that an upload
@@ -239,6 +306,13 @@ class State:
     def active(self) -> Run:
         assert self.run is not None
         return self.run
+
+    def checks_on(self, proposal: Proposal | None = None) -> tuple[Check, ...]:
+        """The checks that would follow the speaker's proposal, or the work of its steps."""
+        run = self.active
+        files = proposal.files if proposal and run.speaker.name not in run.acting else ()
+        paths = [file.path for file in files if file.path not in self.outstanding]
+        return run.checks_after(paths, self.workspace)
 
     def is_retry(self, agent: str) -> bool:
         """Whether all that has happened since this agent last spoke is that its reply failed."""

@@ -28,7 +28,7 @@ class Speak:
 
 @dataclass(frozen=True)
 class Explain:
-    """One last turn, to put a result into words. Nothing in it is acted on."""
+    """The turn after a program has run: to put its result into words, or to give the next one."""
 
     agent: Agent
 
@@ -40,8 +40,15 @@ class ChooseSpeaker:
 
 
 @dataclass(frozen=True)
+class Act:
+    """Carry out the action that is next, or put up the card or the question that it needs."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class AskApproval:
-    """Put up the card for the pending code or tool call."""
+    """Put up the card for the pending code or tool call, or for checks on outstanding files."""
 
 
 @dataclass(frozen=True)
@@ -94,12 +101,13 @@ class Wait:
     until: datetime | None = None
 
 
-Action = (
+Work = (
     Inspect
     | Replay
     | Speak
     | Explain
     | ChooseSpeaker
+    | Act
     | AskApproval
     | AskPerson
     | Execute
@@ -110,4 +118,4 @@ Action = (
     | LeaveTeam
     | Finish
 )
-Step = Action | Wait
+Step = Work | Wait

@@ -4,7 +4,7 @@ import base64
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
@@ -22,11 +22,10 @@ from threadcrew.models.interface import (
     PromptTooLong,
     ToolSpec,
 )
+from threadcrew.models.profile import Profile
 from threadcrew.teams.agents import Agent
 
 DEFAULT_REPLY_TOKENS = 16_384
-SMALL_WINDOW = 8192
-MAX_IMAGES = 8
 
 
 @dataclass(frozen=True)
@@ -35,32 +34,35 @@ class Room:
 
     prompt: int
     reply: int
-    small_model: bool
-    """Going by its window, which is all that is known of it."""
+    profile: Profile
 
 
 async def room_for(context: Context, agent: Agent, tools: tuple[ToolSpec, ...] = ()) -> Room:
-    window = await _window(context, agent)
+    profile = await profile_of(context, agent)
+    window = profile.window
     reply = reply_tokens(agent, window)
     for_tools = len(json.dumps([tool.model_dump() for tool in tools])) // BYTES_PER_TOKEN
     # Token counts are estimates. Where a provider has proved one wrong, halve the prompt.
     refusals = sum(turn.setback == "too_long" for turn in context.run.setbacks)
     prompt = max(window - reply - for_tools, window // 8) >> refusals
-    return Room(prompt, min(reply, context.caps.tokens_left), window <= SMALL_WINDOW)
+    return Room(prompt, min(reply, context.caps.tokens_left), profile)
 
 
 def reply_tokens(agent: Agent, window: int) -> int:
     return min(agent.max_tokens or min(DEFAULT_REPLY_TOKENS, window // 4), window // 2)
 
 
-async def _window(context: Context, agent: Agent) -> int:
-    *others, last = (agent.model, *agent.fallback_models)
-    for model in others:
+async def profile_of(context: Context, agent: Agent) -> Profile:
+    """That of its first model that can be used."""
+    models = [agent.model, *agent.fallback_models]
+    while True:
         try:
-            return await context.services.model.prepare(model)
+            found = await context.services.model.prepare(models.pop(0))
         except ModelError:
-            continue
-    return await context.services.model.prepare(last)
+            if not models:
+                raise
+        else:
+            return Profile.of(found)
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class Call:
     temperature: float | None = None
     tools: tuple[ToolSpec, ...] = ()
     output_schema: dict[str, Any] | None = None
+    _began: float = field(default_factory=time.monotonic, init=False)
 
     def started(self, why: str = "") -> TurnStarted:
         previous = self.context.state.prompts.get((self.agent.name, self.purpose), ())
@@ -84,7 +87,6 @@ class Call:
     async def make(
         self, on_text: Callable[[str], None] = lambda text: None
     ) -> tuple[Completion, TurnFinished]:
-        began = time.monotonic()
         completion = await self._complete(on_text)
         reply, thought = split_reasoning(completion.text)
         return completion, TurnFinished(
@@ -94,20 +96,19 @@ class Call:
             reasoning="\n\n".join(filter(None, [completion.reasoning, thought])),
             model=completion.model,
             usage=completion.usage,
-            seconds=time.monotonic() - began,
+            seconds=time.monotonic() - self._began,
         )
 
-    async def make_or_do_without(
-        self, on_text: Callable[[str], None] = lambda text: None
-    ) -> TurnFinished:
+    async def make_or_do_without(self) -> TurnFinished:
         """For calls whose failure the run can live with. The reply is then empty."""
-        began = time.monotonic()
         try:
-            return (await self.make(on_text))[1]
+            return (await self.make())[1]
         except ModelError as error:
-            seconds = time.monotonic() - began
-            name, purpose = self.agent.name, self.purpose
-            return TurnFinished(agent=name, purpose=purpose, error=str(error), seconds=seconds)
+            return self.did_without(error)
+
+    def did_without(self, error: ModelError) -> TurnFinished:
+        name, seconds = self.agent.name, time.monotonic() - self._began
+        return TurnFinished(agent=name, purpose=self.purpose, error=str(error), seconds=seconds)
 
     async def _complete(self, on_text: Callable[[str], None]) -> Completion:
         failures: list[ModelError] = []
@@ -135,14 +136,14 @@ class Call:
 async def _with_images(
     context: Context, messages: tuple[PromptMessage, ...]
 ) -> tuple[PromptMessage, ...]:
-    """The log holds only their names. The latest are fetched, and earlier ones left out."""
+    """The log holds only their names."""
     fetched = {}
-    for image in [image for message in messages for image in message.images][-MAX_IMAGES:]:
+    for image in [image for message in messages for image in message.images]:
         content = await context.read(File(path="", sha256=image.sha256, size=0))
         data_url = f"data:{media_type(content)};base64,{base64.b64encode(content).decode()}"
         fetched[image] = Image(sha256=image.sha256, data_url=data_url)
     return tuple(
-        each.model_copy(update={"images": tuple(fetched[i] for i in each.images if i in fetched)})
+        each.model_copy(update={"images": tuple(fetched[image] for image in each.images)})
         if each.images
         else each
         for each in messages

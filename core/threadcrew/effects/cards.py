@@ -2,14 +2,16 @@
 
 import secrets
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.digest import code_digest, tool_digest
 from threadcrew.conversation.steps import AskPerson
 from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput
+from threadcrew.files.diffs import MAX_DIFF_CHARACTERS, unified
 from threadcrew.models.interface import ToolCall
-from threadcrew.text import suggestion
+from threadcrew.text import clip, suggestion
 
 
 def new_id() -> str:
@@ -29,13 +31,34 @@ def ask_person(context: Context, step: AskPerson) -> Sequence[ev.Event]:
 
 async def ask_approval(context: Context) -> Sequence[ev.Event]:
     run = context.run
-    if run.proposal is None:
+    if run.tool_calls:
         return await _ask_about_tool(context, run.tool_calls[0])
+    return await ask_about_code(context, run.proposal or ev.Proposal(files=(), command=()))
+
+
+async def ask_about_code(
+    context: Context, proposal: ev.Proposal, title: str = ""
+) -> Sequence[ev.Event]:
+    """Whatever runs could use the outstanding files, so every card holds them too."""
     await context.services.sandbox.prepare()  # Nobody should approve what cannot run.
-    card = code_card(context, run.proposal, run.speaker.name)
-    sizes = [*(file.size for file in card.inputs), *(len(f.code) for f in run.proposal.files)]
+    files, diff = await _outstanding(context, but={file.path for file in proposal.files})
+    proposal = proposal.model_copy(update={"files": (*proposal.files, *files)})
+    card = code_card(context, proposal, context.run.speaker.name)
+    card = card.model_copy(update={"title": title, "diff": diff})
+    sizes = [*(file.size for file in card.inputs), *(len(f.code) for f in proposal.files)]
     context.services.sandbox.expect(context.conversation, context.policy, sizes)
     return _perhaps_waived(card, _code_waiver(context))
+
+
+async def _outstanding(context: Context, but: set[str]) -> tuple[list[ev.CodeFile], str]:
+    state, files, diffs = context.state, [], []
+    for path in sorted(state.outstanding.keys() - but):
+        old, new = state.outstanding[path], await context.read(state.workspace[path])
+        language = context.equipment.languages.of(path)
+        label = language.name if language else PurePosixPath(path).suffix[1:] or "text"
+        files.append(ev.CodeFile(path=path, language=label, code=new.decode()))
+        diffs.append(await unified(path, await context.read(old) if old else None, path, new))
+    return files, clip("".join(diffs), MAX_DIFF_CHARACTERS)
 
 
 def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.ApprovalRequested:
@@ -48,12 +71,13 @@ def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.Approv
         digest=code_digest(proposal, context.state),
         author=author,
         proposal=proposal,
+        step=run.steps_run + 1 if run.action else None,
         inputs=tuple(
             file.model_copy(update={"preview": None})
             for file in workspace.values()
             if file.path not in overwritten
         ),
-        checks=tuple(check.label for check in run.checks_on(proposal, workspace)),
+        checks=tuple(check.label for check in context.state.checks_on(proposal)),
         sandbox=context.policy,
         offers_rest_of_run=offers_rest and not context.services.settings.ceilings.always_ask,
         expires_at=context.expiry,

@@ -28,7 +28,7 @@ from threadcrew.teams.checks import (
 )
 from threadcrew.text import clip
 
-_MAX_DETAIL = 8000
+_MAX_DETAIL = 64_000
 
 
 async def check_code(context: Context, check: CodeCheck) -> Effect:

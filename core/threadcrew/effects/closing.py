@@ -1,20 +1,19 @@
 """Ends a run: withdraws what waits, and hands over the best work with a receipt."""
 
-import asyncio
-import difflib
 from typing import Literal
 
 from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.state import Attempt, Workspace
 from threadcrew.effects.context import Context
+from threadcrew.effects.tracing import untraced
+from threadcrew.files.diffs import MAX_DIFF_CHARACTERS, unified
 from threadcrew.languages import is_program_file, language_of
 from threadcrew.teams.people import Person
 from threadcrew.text import clip
 from threadcrew.typed_text import as_text
 
 _MAX_DIFFED_BYTES = 200_000
-_MAX_DIFF_CHARACTERS = 100_000
 
 
 def withdrawal(
@@ -39,13 +38,12 @@ async def run_finished(
     work: tuple[Attempt, ...] = run.work
     if run.failing and run.best and run.best not in work:
         work, workspace = (run.best,), run.best.workspace
-        answer = run.best.text or _code(run.best)
+        answer = run.best.text or await _code(context, run.best)
     elif run.program and run.team.output.format == "code":
-        answer = _code(run.program)
-    before = run.files_at_start
-    files = [
-        f for path, f in workspace.items() if path not in before or before[path].sha256 != f.sha256
-    ]
+        answer = await _code(context, run.program) or answer
+    files = _changed(context, workspace)
+    named = dict.fromkeys(path for paths in run.delivered.values() for path in paths)
+    delivered = tuple(workspace[path] for path in named if path in workspace)
     spent = run.frames[0]
     receipt = ev.Receipt(
         checks=tuple(
@@ -55,6 +53,8 @@ async def run_finished(
         ),
         attempts=run.attempts,
         turns=spent.turns,
+        steps=spent.steps,
+        unsupported_figures=await untraced(context.state, answer),
         tokens=spent.tokens,
         usd=spent.usd,
         seconds=round(spent.seconds + extra_seconds, 3),
@@ -65,39 +65,47 @@ async def run_finished(
         reason=reason,
         answer=answer,
         files=tuple(files),
+        delivered=delivered if run.delivered else None,
         diff=diff,
         receipt=receipt,
     )
 
 
-def _code(attempt: Attempt) -> str:
-    files = attempt.proposal.files if attempt.proposal else ()
-    return "\n\n".join(fenced(file.code, file.language) for file in files)
+async def diff_so_far(context: Context) -> str:
+    workspace = context.state.workspace
+    return await _diff(context, workspace, _changed(context, workspace))
+
+
+def _changed(context: Context, workspace: Workspace) -> list[ev.File]:
+    before = {path: file.sha256 for path, file in context.run.files_at_start.items()}
+    return [file for path, file in workspace.items() if before.get(path) != file.sha256]
+
+
+async def _code(context: Context, attempt: Attempt) -> str:
+    if attempt.proposal:
+        return "\n\n".join(fenced(file.code, file.language) for file in attempt.proposal.files)
+    workspace = context.state.workspace
+    program = await context.load(workspace[p] for p in sorted(context.run.project & {*workspace}))
+    return "\n\n".join(
+        fenced(as_text(code) or "", language.name if (language := language_of(path)) else "")
+        for path, code in program.items()
+    )
 
 
 async def _diff(context: Context, workspace: Workspace, changed: list[ev.File]) -> str:
     """What became of the code that people gave."""
-    before = {p: f for p, f in context.run.files_at_start.items() if p in context.state.given}
+    run = context.run
+    before = {p: f for p, f in run.files_at_start.items() if p in context.state.given}
     programs = [file for path, file in before.items() if is_program_file(path)]
     parts = []
     for new in changed:
         old = before.get(new.path)
         # An unnamed rewrite of the only program given is saved as main.py, beside the original.
-        if not old and new.path.startswith("main.") and len(programs) == 1:
+        if not old and new.path.startswith("main.") and len(programs) == 1 and not run.acting:
             untouched = workspace.get(programs[0].path) == programs[0]
             rewritten = untouched and language_of(programs[0].path) == language_of(new.path)
             old = programs[0] if rewritten else None
         if old and not (old.tool or new.tool) and max(old.size, new.size) <= _MAX_DIFFED_BYTES:
-            texts = [as_text(await context.read(file)) for file in (old, new)]
-            if texts[0] is not None and texts[1] is not None:
-                parts.append(
-                    await asyncio.to_thread(_unified, old.path, texts[0], new.path, texts[1])
-                )
-    return clip("".join(parts), _MAX_DIFF_CHARACTERS)
-
-
-def _unified(old_path: str, old: str, new_path: str, new: str) -> str:
-    lines = difflib.unified_diff(
-        old.splitlines(), new.splitlines(), f"a/{old_path}", f"b/{new_path}", lineterm=""
-    )
-    return "".join(f"{line}\n" for line in lines)
+            contents = await context.read(old), await context.read(new)
+            parts.append(await unified(old.path, contents[0], new.path, contents[1]))
+    return clip("".join(parts), MAX_DIFF_CHARACTERS)

@@ -116,7 +116,8 @@ class Context:
         policy = self.policy.model_copy(update={"hosts": hosts})
         index = self._index_among(hosts)
         capacity = self.capacity
-        return Job(tuple(command), files, policy, self.conversation, capacity, package_index=index)
+        job = Job(tuple(command), files, policy, self.conversation, capacity, package_index=index)
+        return replace(job, timezone=self.run.timezone)
 
     async def in_sandbox(
         self, command: Sequence[str], files: Mapping[str, bytes], hosts: tuple[str, ...] = ()

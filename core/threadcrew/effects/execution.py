@@ -1,80 +1,125 @@
 """Carries out what was approved: code in a sandbox, or a tool call."""
 
+import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.digest import code_digest
-from threadcrew.conversation.originals import originals
+from threadcrew.conversation.originals import guarded
 from threadcrew.effects import needs, network
-from threadcrew.effects.context import Context, Effect
+from threadcrew.effects.asking import profile_of
+from threadcrew.effects.context import Context, Effect, Plan
 from threadcrew.effects.drafts import live_output
+from threadcrew.effects.inspection import with_previews
 from threadcrew.errors import InvalidInput, SetupError
+from threadcrew.files.previews import media_type
 from threadcrew.files.workspace import check_room
 from threadcrew.languages import as_argument
-from threadcrew.sandbox.interface import Job, JobResult
+from threadcrew.sandbox.interface import MAX_KEPT_OUTPUT_BYTES, Job, JobResult
+from threadcrew.sandbox.output import readable
 from threadcrew.teams.checks import OutputCheck, SchemaCheck
 
+MAX_WHOLE_OUTPUT_BYTES = 16 * 2**20
+MAX_PICTURES_SHOWN = 4
 
-async def execute(context: Context) -> Effect:
+
+async def execute(context: Context) -> Plan:
     card = context.run.approved
     assert card and card.proposal
-    proposal = card.proposal
-    if code_digest(proposal, context.state) != card.digest:
+    if code_digest(card.proposal, context.state) != card.digest:
         raise SetupError(
             "What would run is no longer what was approved, so nothing ran. Ask again."
         )
+    code = {file.path: file.code.encode() for file in card.proposal.files}
+    check_room(context.state.workspace, code, context.capacity)
+    if not card.proposal.command:
+        return [ev.FilesWritten(author=context.run.speaker.name, files=await context.save(code))]
     await context.services.sandbox.prepare()
     hosts = context.still_allowed(card.hosts)
 
     async def perform() -> Sequence[ev.Event]:
-        began = time.monotonic()
-        code = {file.path: file.code.encode() for file in proposal.files}
-        check_room(context.state.workspace, code, context.capacity)
+        began, printed = time.monotonic(), bytearray()
         files = await context.load(context.state.workspace.values()) | code
-        with live_output(context) as on_output:
-            job = context.job(proposal.command, files, hosts)
-            job = replace(job, on_output=on_output, show_value=not _output_is_checked(context))
+        with live_output(context) as show:
+
+            def on_output(data: bytes) -> None:
+                show(data)
+                printed.extend(data[: MAX_WHOLE_OUTPUT_BYTES - len(printed)])
+
+            job = replace(_job(context, card, files, hosts), on_output=on_output)
             result = await context.services.sandbox.run(job)
-        module = needs.missing_module(result, files)
-        lacking = await _lacking(context, proposal, job, result, module)
-        can_install = job.package_index is not None
-        # What a half-run script leaves behind, such as an empty backup, is not a result.
-        changed, deleted = ({}, ()) if lacking else (result.changed, result.deleted)
-        guarded = _guarded(context, proposal).intersection([*code, *changed, *deleted])
-        notes = [
-            f"{path} belongs to a check, so it was left as it was." for path in sorted(guarded)
-        ]
-        finished = ev.ExecutionFinished(
-            exit_code=result.exit_code,
-            stdout=result.stdout,
-            stderr=result.stderr,
-            timed_out=result.limit == "time",
-            limit=result.limit,
-            files=await context.save({p: c for p, c in changed.items() if p not in guarded}),
-            code_files=await context.save({p: c for p, c in code.items() if p not in guarded}),
-            deleted=tuple(path for path in deleted if path not in guarded),
-            notes=(*result.notes, *notes, *network.notes(context, job, result, lacking=lacking)),
-            needs=lacking,
-            missing_package=None if lacking or can_install else module,
-            seconds=time.monotonic() - began,
-        )
-        return [finished]
+        finished = await _finished(context, card, code, job, result)
+        whole = None
+        if context.run.acting and len(printed) > MAX_KEPT_OUTPUT_BYTES // 2:
+            text = await asyncio.to_thread(readable, bytes(printed))
+            whole = (await context.save({"": text.encode()}))[0].sha256
+        seconds = time.monotonic() - began
+        return [finished.model_copy(update={"whole_output": whole, "seconds": seconds})]
 
     started = ev.ExecutionStarted(approval_id=card.approval_id, digest=card.digest, hosts=hosts)
     return Effect(started, perform)
 
 
+def _job(
+    context: Context, card: ev.ApprovalRequested, files: Mapping[str, bytes], hosts: tuple[str, ...]
+) -> Job:
+    assert card.proposal
+    job, caps = context.job(card.proposal.command, files, hosts), context.caps
+    if card.step:  # It ends in time for the agent to say what it has.
+        timeout = min(job.policy.timeout, max(caps.seconds_left - caps.seconds_kept_back, 1))
+        job = replace(job, policy=job.policy.model_copy(update={"timeout": timeout}))
+    return replace(job, show_value=not _output_is_checked(context))
+
+
+async def _finished(
+    context: Context,
+    card: ev.ApprovalRequested,
+    code: Mapping[str, bytes],
+    job: Job,
+    result: JobResult,
+) -> ev.ExecutionFinished:
+    assert card.proposal
+    # An agent that works in steps reads an error for itself, so nothing is guessed for it.
+    module = None if card.step else needs.missing_module(result, job.files)
+    lacking = None if card.step else await _lacking(context, card.proposal, job, result, module)
+    # What a half-run script leaves behind, such as an empty backup, is not a result.
+    changed, deleted = ({}, ()) if lacking else (result.changed, result.deleted)
+    kept_as_is = guarded(context.state, context.state.checks_on(card.proposal))
+    kept_as_is &= {*code, *changed, *deleted}
+    notes = [f"{path} belongs to a check, so it was left as it was." for path in sorted(kept_as_is)]
+    left_out = kept_as_is | ({card.proposal.files[0].path} if card.step else set())
+    made = {path: content for path, content in changed.items() if path not in left_out}
+    return ev.ExecutionFinished(
+        exit_code=result.exit_code,
+        stdout=result.stdout,
+        stderr=result.stderr,
+        timed_out=result.limit == "time",
+        limit=result.limit,
+        files=await _saved_with_pictures(context, made),
+        code_files=await context.save({p: c for p, c in code.items() if p not in left_out}),
+        deleted=tuple(path for path in deleted if path not in left_out),
+        notes=(*result.notes, *notes, *network.notes(context, job, result, lacking=lacking)),
+        needs=lacking,
+        missing_package=None if lacking or job.package_index else module,
+        step=card.step,
+    )
+
+
+async def _saved_with_pictures(context: Context, made: Mapping[str, bytes]) -> tuple[ev.File, ...]:
+    """A model gets a fresh copy of a picture, since a provider refuses a broken or a huge one."""
+    files, run = await context.save(made), context.run
+    pictures = [file for file in files if media_type(made[file.path])][:MAX_PICTURES_SHOWN]
+    if pictures and not run.recipe and (await profile_of(context, run.speaker)).sees_images:
+        copies = {file.path: file.picture for file in await with_previews(context, pictures)}
+        return tuple(file.model_copy(update={"picture": copies.get(file.path)}) for file in files)
+    return files
+
+
 def _output_is_checked(context: Context) -> bool:
     """A check is on what the program itself prints, so no value may be added to that."""
     return any(isinstance(check, OutputCheck | SchemaCheck) for check in context.run.checks)
-
-
-def _guarded(context: Context, proposal: ev.Proposal) -> set[str]:
-    run, state = context.run, context.state
-    paths = set(originals(state, run.checks_on(proposal, state.workspace)))
-    return paths - set(run.agent_tests) if run.speaker.type == "TestGenAgent" else paths
 
 
 async def _lacking(

@@ -5,7 +5,17 @@ import logging
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import steps
-from threadcrew.effects import cards, checks, closing, execution, inspection, rubric, turns
+from threadcrew.effects import (
+    actions,
+    asides,
+    cards,
+    checks,
+    closing,
+    execution,
+    inspection,
+    rubric,
+    turns,
+)
 from threadcrew.effects.context import Context, Plan
 from threadcrew.errors import SetupError
 from threadcrew.teams.checks import RubricCheck
@@ -16,18 +26,20 @@ log = logging.getLogger(__name__)
 _PREDICATE_SECONDS = 30
 
 
-async def plan(context: Context, step: steps.Action) -> Plan:
+async def plan(context: Context, step: steps.Work) -> Plan:
     match step:
         case steps.Inspect(message=message):
             return await inspection.inspect(context, message)
         case steps.Replay(turn=turn):
             return turns.replay(turn)
-        case steps.Speak():
-            return await turns.speak(context, step)
-        case steps.Explain():
-            return await turns.explain(context, step)
+        case steps.Speak(agent=agent, why=why):
+            return await turns.speak(context, agent, why)
+        case steps.Explain(agent=agent):
+            return await turns.explain(context, agent)
         case steps.ChooseSpeaker():
-            return await turns.choose_speaker(context, step)
+            return await asides.choose_speaker(context, step)
+        case steps.Act():
+            return await actions.act(context)
         case steps.AskApproval():
             return await cards.ask_approval(context)
         case steps.AskPerson():

@@ -1,51 +1,80 @@
-"""An agent's turn, and the smaller model calls around it."""
+"""An agent's turn: its prompt, its reply, and the events that record what was read from it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
+from threadcrew.agent.actions import offered_to
+from threadcrew.agent.prompts import roles, steps
 from threadcrew.agent.prompts.data import as_data
-from threadcrew.agent.prompts.history import Entry, told
-from threadcrew.agent.prompts.roles import cue_for, describe, system_message
-from threadcrew.agent.prompts.window import BYTES_PER_TOKEN, Window
-from threadcrew.agent.replies.fences import fenced, split_fences
-from threadcrew.agent.replies.python_source import is_program
-from threadcrew.agent.replies.reading import Reading, keywords_of, read_reply, spoken_part
-from threadcrew.agent.replies.signals import read_speaker
+from threadcrew.agent.prompts.history import Reader
+from threadcrew.agent.prompts.window import Window, result_limit, tokens_in
+from threadcrew.agent.replies.fences import fenced
+from threadcrew.agent.replies.reading import Reading, Terms, read_reply, sent_back
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.state import Run, State
-from threadcrew.conversation.steps import ChooseSpeaker, Explain, Speak
-from threadcrew.effects.asking import Call, room_for
+from threadcrew.effects.asides import summarise
+from threadcrew.effects.asking import Call, Room, profile_of, room_for
+from threadcrew.effects.closing import diff_so_far
 from threadcrew.effects.context import Context, Effect
 from threadcrew.effects.drafts import live_reply
-from threadcrew.models.interface import Completion, PromptMessage, PromptTooLong
+from threadcrew.effects.tracing import untraced
+from threadcrew.errors import InvalidInput
+from threadcrew.files.workspace import check_room
+from threadcrew.models.interface import Completion, ModelError, PromptTooLong, ToolSpec
+from threadcrew.sandbox.names import unused_name
 from threadcrew.teams.agents import Agent
 
-_ASIDE_TOKENS = 1024
 _FEW_SENTENCES = 150  # Tokens. A small model rambles on to whatever limit it has.
 _HOT, _HOTTEST = 0.8, 1.0
 
 
-async def speak(context: Context, step: Speak) -> Effect:
-    agent, run = step.agent, context.run
-    tools = tuple(
-        each.spec for each in (await context.services.toolbox.resolve(agent.tools)).values()
-    )
-    room = await room_for(context, agent, tools)
-    system = system_message(agent, run, context.equipment, small_model=room.small_model)
-    cue = cue_for(agent, context.state)
-    window = Window(context.state, room.prompt, system, agent.name, cue, has_tools=bool(tools))
-    if run.last_purpose != "summarise" and (overflow := window.overflow()):
-        return _summarise(context, agent, overflow, room.prompt)
+@dataclass(frozen=True)
+class _Setting:
+    """What an agent's prompt is built from. It is the same at each of its turns in a run."""
 
-    # A model that copies a failed reply will do so for as long as that reply is in its prompt.
-    afresh = run.cannot_repair and context.state.is_retry(agent.name)
+    tools: tuple[ToolSpec, ...]
+    room: Room
+    window: Window
+
+
+async def speak(context: Context, agent: Agent, why: str) -> Effect:
+    run, setting = context.run, await _setting(context, agent)
+    room, window = setting.room, setting.window
+    actions = window.reader.actions
+    cues = [
+        await _changes_to_review(context, agent, room),
+        roles.cue_for(agent, context.state, actions),
+    ]
+    at_limit = None
+    if agent.name in run.acting or (run.floor == agent.name and run.calls_are_steps):
+        at_limit = context.caps.nearly_reached(tokens_in(window.messages()))
+        cues.append(
+            steps.last_turn(agent) if at_limit else steps.steps_left(context.caps.steps_left)
+        )
+    window = replace(window, cue="\n".join(filter(None, cues)))
+    if run.last_purpose != "summarise" and not at_limit and (overflow := window.overflow()):
+        return summarise(context, agent, overflow, room.prompt)
+    # A small model that copies a failed reply will do so for as long as that is in its prompt.
+    afresh = room.profile.is_small and run.cannot_repair and context.state.is_retry(agent.name)
     messages = run.first_prompt if afresh else window.messages()
-    temperature = _temperature(agent, run, afresh=afresh, small_model=room.small_model)
+    temperature = _temperature(agent, run, afresh=afresh, is_small=room.profile.is_small)
     call = Call(
-        context, agent, "speak", messages, room.reply, temperature, tools, agent.output_schema
+        context,
+        agent,
+        "speak",
+        messages,
+        room.reply,
+        temperature,
+        setting.tools,
+        agent.output_schema,
     )
-    started = call.started(step.why)
+    started = call.started(why)
+    terms = Terms(
+        context.equipment, actions, context.caps.steps_left, at_limit.reason if at_limit else None
+    )
 
     async def perform() -> Sequence[ev.Event]:
         try:
@@ -53,47 +82,42 @@ async def speak(context: Context, step: Speak) -> Effect:
                 completion, turn = await call.make(on_text)
         except PromptTooLong:
             return [ev.TurnFinished(agent=agent.name, purpose="speak", setback="too_long")]
-        reading = await _read(context, completion, agent, fold([started], context.state))
-        return await _record(context, turn, reading)
+        state = fold([started], context.state)
+        reading = await _read(context, completion, agent, state, terms)
+        if _is_traced(context, agent, reading, turn) and (
+            figures := await untraced(state, reading.text)
+        ):
+            reading = sent_back(agent, figures)
+        return await _record(context, state, turn, reading)
 
     return Effect(started, perform)
 
 
-def _temperature(agent: Agent, run: Run, *, afresh: bool, small_model: bool) -> float | None:
-    """Hotter where the same prompt would bring the same reply."""
-    repeats = sum(turn.setback in ("repeated", "empty") for turn in run.setbacks)
-    if not (repeats or afresh):
-        return agent.temperature
-    if agent.temperature is None and not small_model:
-        return _HOTTEST  # It is at its provider's default, which is often that already.
-    return max(_HOTTEST if repeats > 1 else _HOT, agent.temperature or 0)
+async def explain(context: Context, agent: Agent) -> Effect:
+    """The run can do without this turn, so a model's failure here does not fail it."""
+    run, setting = context.run, await _setting(context, agent)
+    room, is_small = setting.room, setting.room.profile.is_small
+    may_go_on = not (is_small or run.needs)
+    window = replace(setting.window, cue=roles.cue_after_a_program(run, may_go_on=may_go_on))
+    limit = min(room.reply, _FEW_SENTENCES) if is_small else room.reply
+    call = Call(
+        context, agent, "explain", window.messages(), limit, agent.temperature, setting.tools
+    )
+    terms = Terms(context.equipment, window.reader.actions, context.caps.steps_left)
+    terms = replace(terms, after_a_program=True, may_go_on=may_go_on)
 
+    async def perform() -> Sequence[ev.Event]:
+        try:
+            with live_reply(context, agent) as on_text:
+                completion, turn = await call.make(on_text)
+        except ModelError as error:
+            return [call.did_without(error)]
+        reading = await _read(context, completion, agent, context.state, terms)
+        if reading.proposal or reading.tool_calls:
+            turn = turn.model_copy(update={"purpose": "speak"})
+        return await _record(context, context.state, turn, reading)
 
-async def _read(context: Context, completion: Completion, agent: Agent, state: State) -> Reading:
-    """The sandbox is asked what it has only when that matters, so a plain answer needs none."""
-    equipment = context.equipment
-    reading = read_reply(completion, agent, state, equipment)
-    files = reading.proposal.files if reading.proposal else ()
-    if not any((language := equipment.languages.of(f.path)) and language.needs for f in files):
-        return reading
-    equipment = replace(equipment, languages=await context.installed_languages())
-    return read_reply(completion, agent, state, equipment)
-
-
-async def _record(context: Context, turn: ev.TurnFinished, reading: Reading) -> list[ev.Event]:
-    facts = {
-        name: value for name, value in vars(reading).items() if name in type(turn).model_fields
-    }
-    events: list[ev.Event] = [turn.model_copy(update=facts)]
-    # A question is part of the conversation too, so the agent's later prompts hold it.
-    if text := "\n\n".join(filter(None, [reading.text, reading.question])):
-        events.append(ev.Message(role="agent", author=turn.agent, text=text))
-    if reading.notice:
-        events.append(reading.notice)
-    if reading.documents:
-        files = await context.save({file.path: file.code.encode() for file in reading.documents})
-        events.append(ev.FilesWritten(author=turn.agent, files=files))
-    return events
+    return Effect(call.started(), perform)
 
 
 def replay(turn: ev.TurnFinished) -> list[ev.Event]:
@@ -104,65 +128,82 @@ def replay(turn: ev.TurnFinished) -> list[ev.Event]:
     return [turn, ev.Message(role="agent", author=turn.agent, text="\n\n".join(blocks))]
 
 
-async def explain(context: Context, step: Explain) -> Effect:
-    agent, run = step.agent, context.run
-    cue = "Tell the person the result in one or two sentences. Do not write code."
-    if run.needs:
-        cue = "Write short usage notes: what it needs, and how to run it. Do not repeat the code."
-    room = await room_for(context, agent)
-    system = system_message(agent, run, context.equipment, small_model=room.small_model)
-    window = Window(context.state, room.prompt, system, agent.name, cue)
-    limit = min(room.reply, _FEW_SENTENCES if room.small_model else _ASIDE_TOKENS)
-    call = Call(context, agent, "explain", window.messages(), limit, agent.temperature)
-
-    async def perform() -> Sequence[ev.Event]:
-        with live_reply(context, agent) as on_text:
-            turn = await call.make_or_do_without(on_text)
-        text, _ = spoken_part(turn.reply, agent, keywords_of(run.team))
-        if not run.needs:
-            # Nothing here is run, and code that is shown without a card would only mislead.
-            text = "" if is_program(text) else split_fences(text)[1].strip()
-        return [turn, ev.Message(role="agent", author=agent.name, text=text)] if text else [turn]
-
-    return Effect(call.started(), perform)
+async def _setting(context: Context, agent: Agent) -> _Setting:
+    run, profile = context.run, await profile_of(context, agent)
+    own = await context.services.toolbox.resolve(agent.tools)
+    actions = offered_to(agent, own) if profile.takes_actions and run.offers_actions else ()
+    tools = (*actions, *(each.spec for each in own.values()))
+    room = await room_for(context, agent, tools)
+    names = frozenset(each.name for each in actions)
+    system = roles.system_message(agent, run, context.equipment, names, is_small=profile.is_small)
+    reader = Reader(agent.name, bool(tools), names, profile.sees_images)
+    return _Setting(tools, room, Window(context.state, room.prompt, system, reader))
 
 
-async def choose_speaker(context: Context, step: ChooseSpeaker) -> Effect:
-    team = context.run.frame.team
-    selector = team.supervisor or Agent(name="Selector")
-    roster = [describe(each) for each in team.speakers if each.name in step.candidates]
-    system = "\n".join(["You choose who speaks next in this team:", *roster])
-    cue = f"Who should speak next: {' or '.join(step.candidates)}? Reply with the name only."
-    room = await room_for(context, selector)
-    messages = Window(context.state, room.prompt, system, cue=cue).messages()
-    call = Call(context, selector, "select", messages, min(room.reply, _ASIDE_TOKENS), 0)
-
-    async def perform() -> Sequence[ev.Event]:
-        turn = await call.make_or_do_without()
-        if name := read_speaker(turn.reply, step.candidates):
-            return [turn, ev.SpeakerChosen(name=name, why="a model chose it")]
-        return [turn, ev.SpeakerChosen(name=step.fallback, why="next in order: no clear choice")]
-
-    return Effect(call.started(), perform)
+async def _changes_to_review(context: Context, agent: Agent, room: Room) -> str:
+    if not agent.is_critic or context.run.floor or room.profile.is_small:
+        return ""
+    diff = await diff_so_far(context)
+    return diff and as_data("all changes to the person's files", diff, result_limit(room.prompt))
 
 
-def _summarise(context: Context, agent: Agent, entries: list[Entry], tokens: int) -> Effect:
-    state = context.state
-    lines = [state.summary, *(message.content for each in entries for message in each.messages)]
-    text = "\n\n".join(lines)
-    characters_per_token = BYTES_PER_TOKEN * len(text) / len(text.encode())
-    transcript = as_data("conversation", text, int(tokens * characters_per_token * 0.75))
-    request = "Summarise this conversation briefly. Keep decisions, facts, names and open problems."
-    messages = (PromptMessage(role="system", content=request), told(transcript))
-    limit = min(_ASIDE_TOKENS, max(tokens // 8, 1), context.caps.tokens_left)
-    call = Call(context, agent, "summarise", messages, limit, 0)
-    covers = min(entries[-1].index + 1, len(state.history))
+def _temperature(agent: Agent, run: Run, *, afresh: bool, is_small: bool) -> float | None:
+    """Hotter where the same prompt would bring the same reply."""
+    repeats = sum(turn.setback in ("repeated", "empty") for turn in run.setbacks)
+    if not (repeats or afresh):
+        return agent.temperature
+    if agent.temperature is None and not is_small:
+        return _HOTTEST  # It is at its provider's default, which is often that already.
+    return max(_HOTTEST if repeats > 1 else _HOT, agent.temperature or 0)
 
-    async def perform() -> Sequence[ev.Event]:
-        turn = await call.make_or_do_without()
-        # With no summary the history stays, and the window trims it for this turn.
-        return (
-            [turn, ev.HistorySummarised(covers=covers, text=turn.reply)] if turn.reply else [turn]
-        )
 
-    return Effect(call.started(), perform)
+async def _read(
+    context: Context, completion: Completion, agent: Agent, state: State, terms: Terms
+) -> Reading:
+    """The sandbox is asked what it has only when that matters, so a plain answer needs none."""
+    equipment = terms.equipment
+    reading = read_reply(completion, agent, state, terms)
+    files = reading.proposal.files if reading.proposal else ()
+    if not any((language := equipment.languages.of(f.path)) and language.needs for f in files):
+        return reading
+    equipment = replace(equipment, languages=await context.installed_languages())
+    return read_reply(completion, agent, state, replace(terms, equipment=equipment))
+
+
+def _is_traced(context: Context, agent: Agent, reading: Reading, turn: ev.TurnFinished) -> bool:
+    """Whether it is an answer that could be sent back, with room left to mend it."""
+    run = context.run
+    if reading.setback or reading.tool_calls or reading.question or agent.is_critic:
+        return False
+    may_be_sent_back = agent.name in run.acting - run.sent_back
+    return may_be_sent_back and not context.caps.nearly_reached(2 * turn.usage.tokens)
+
+
+async def _record(
+    context: Context, state: State, turn: ev.TurnFinished, reading: Reading
+) -> list[ev.Event]:
+    facts = {
+        name: value for name, value in vars(reading).items() if name in type(turn).model_fields
+    }
+    events: list[ev.Event] = [turn.model_copy(update=facts)]
+    # A question is part of the conversation too, so the agent's later prompts hold it.
+    if text := "\n\n".join(filter(None, [reading.text, reading.question])):
+        events.append(ev.Message(role="agent", author=turn.agent, text=text))
+    if reading.notice:
+        events.append(reading.notice)
+    contents = {file.path: file.code.encode() for file in reading.documents}
+    if contents := contents or (_last_step(context, state) if reading.submits else {}):
+        events.append(ev.FilesWritten(author=turn.agent, files=await context.save(contents)))
+    return events
+
+
+def _last_step(context: Context, state: State) -> dict[str, bytes]:
+    """A team that was written for one program still gets one, and so do its checks."""
+    run = state.active
+    if run.step_to_keep and not run.written:
+        path = unused_name(f"main{PurePosixPath(run.step_to_keep.path).suffix}", state.named)
+        contents = {path: run.step_to_keep.code.encode()}
+        with suppress(InvalidInput):
+            check_room(state.workspace, contents, context.capacity)
+            return contents
+    return {}

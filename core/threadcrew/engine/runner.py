@@ -11,7 +11,7 @@ from threadcrew.access.quotas import Quotas
 from threadcrew.conversation.events import Event, Outcome, Queued, Resource, Started, TurnStarted
 from threadcrew.conversation.next_step import next_step
 from threadcrew.conversation.state import State
-from threadcrew.conversation.steps import Action, Wait
+from threadcrew.conversation.steps import Wait, Work
 from threadcrew.effects.closing import run_finished, withdrawal
 from threadcrew.effects.context import Context, Effect, Services
 from threadcrew.effects.plan import plan
@@ -78,7 +78,7 @@ class Runner:
         turn = first_of(slots.wait_for(resource), self.draining.wait())
         await self._while(id, _same_run_as(context.state), turn)
 
-    async def _take(self, context: Context, step: Action) -> None:
+    async def _take(self, context: Context, step: Work) -> None:
         id, state, is_current = context.conversation, context.state, _same_run_as(context.state)
         try:
             planned = await self._while(id, is_current, plan(context, step))

@@ -107,7 +107,7 @@ class HeldSlots:
         self._pools, self._conversation = pools, conversation
         self._leases: dict[Resource, Lease] = {}
 
-    async def lacking_for(self, step: steps.Action) -> Resource | None:
+    async def lacking_for(self, step: steps.Work) -> Resource | None:
         """Takes the slots that the step needs and gives up others. Names one that is not free."""
         needed = _needed_for(step)
         await self.release(but=needed)
@@ -132,11 +132,11 @@ class HeldSlots:
         await asyncio.gather(*(self._leases.pop(resource).release() for resource in unneeded))
 
 
-def _needed_for(step: steps.Action) -> tuple[Resource, ...]:
+def _needed_for(step: steps.Work) -> tuple[Resource, ...]:
     match step:
         case steps.Finish():
             return ()
-        case steps.Inspect():
+        case steps.Inspect() | steps.Act(name="read_file"):
             return ("run", "sandbox")
         case steps.Execute() | steps.RunCheck(check=CommandCheck() | TestsCheck() | LintCheck()):
             return ("run", "sandbox")

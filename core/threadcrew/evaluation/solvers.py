@@ -24,6 +24,7 @@ from threadcrew.evaluation.scoring import Examiner, Work
 from threadcrew.evaluation.task import Task
 from threadcrew.languages import as_argument, is_test_file
 from threadcrew.models.interface import Model, ModelRequest, PromptTooLong, Usage
+from threadcrew.models.profile import Profile
 from threadcrew.settings import Settings
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.team import Team
@@ -124,11 +125,12 @@ class OneShot:
         text = task.text
         if task.files:
             text += f"\n\nIn the working folder: {', '.join(task.files)}"
+        profile = Profile.of(await self.model.prepare(self.agent.model))
         request = ModelRequest(
             messages=(told(text),),
             model=self.agent.model,
             temperature=self.agent.temperature,
-            max_tokens=reply_tokens(self.agent, await self.model.prepare(self.agent.model)),
+            max_tokens=reply_tokens(self.agent, profile.window),
         )
         began = time.monotonic()
         try:

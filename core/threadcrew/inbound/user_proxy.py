@@ -81,7 +81,10 @@ class UserProxy:
     def begin(
         self, team: Team, words: Words, *, by_name: bool, recipe: ev.Recipe | None
     ) -> list[ev.Event]:
-        started = ev.RunStarted(team=team, by_name=by_name, requester=self.person, recipe=recipe)
+        timezone = self.person.timezone or self.context.services.settings.timezone
+        started = ev.RunStarted(
+            team=team, by_name=by_name, requester=self.person, recipe=recipe, timezone=timezone
+        )
         return [started, self._message(team, words)]
 
     def say(self, words: Words) -> list[ev.Event]:
@@ -122,9 +125,10 @@ class UserProxy:
         if not isinstance(request, ev.InputRequested):
             raise NotFound(f"There is no request {request_id!r} in this conversation.")
         self._must_be_able_to_answer(request)
-        if choice not in (request.choices or (None,)):
+        takes_text = request.kind == "question" and choice is None
+        if choice not in request.choices and not takes_text:
             raise InvalidInput(f"That is not a choice. {suggestion(choice or '', request.choices)}")
-        if not text and (choice == "changes" or request.kind == "question"):
+        if not text and (takes_text or (request.kind, choice) == ("sign_off", "changes")):
             raise InvalidInput("Write what you want, so that the team can act on it.")
 
         events: list[ev.Event] = [self._given(request, choice)]
@@ -182,13 +186,16 @@ class UserProxy:
             file.model_copy(update={"code": code.get(file.path, file.code)})
             for file in card.proposal.files
         )
-        if not files[0].code.strip():
+        if card.proposal.command and not files[0].code.strip():
             raise InvalidInput("The edited code is empty. To run nothing, deny it.")
         if files == card.proposal.files:
             return None
         proposal = card.proposal.model_copy(update={"files": files})
         edited = code_card(self.context, proposal, self.person.name)
-        return edited.model_copy(update={"replaces": card.approval_id})
+        changed = tuple(file.path for file in files if file not in card.proposal.files)
+        return edited.model_copy(
+            update={"replaces": card.approval_id, "title": card.title, "edited": changed}
+        )
 
     def _message(self, team: Team, words: Words) -> ev.Message:
         to, rest = addressee(words.text, [member.name for member in team.members])

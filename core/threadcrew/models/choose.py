@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from threadcrew.models.hosted import HostedModel
-from threadcrew.models.interface import Completion, Model, ModelError, ModelRequest
+from threadcrew.models.interface import Completion, ModelError, ModelRequest
 from threadcrew.models.local.find import PREFIX as LOCAL_PREFIX
 from threadcrew.models.local.model import LocalModel
+from threadcrew.models.profile import Profile
 from threadcrew.progress import Progress
 from threadcrew.settings import Settings
 
@@ -14,18 +15,18 @@ THREADCREW_MODEL=anthropic/claude-sonnet-4-5
 THREADCREW_MODEL_API_KEY=your-key"""
 
 
-def open_model(settings: Settings, progress: Progress) -> Model:
+def open_model(settings: Settings, progress: Progress) -> "ModelsByName":
     """Cheap: nothing is imported, fetched or started until a model is first used."""
-    return _ModelsByName(settings, progress)
+    return ModelsByName(settings, progress)
 
 
-class _ModelsByName:
+class ModelsByName:
     def __init__(self, settings: Settings, progress: Progress) -> None:
         self._settings = settings
         self._progress = progress
         self._opened: dict[str, HostedModel | LocalModel] = {}
 
-    async def prepare(self, model: str | None) -> int:
+    async def prepare(self, model: str | None) -> Profile:
         return await self._named(model).prepare()
 
     async def complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> Completion:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from threadcrew.models.profile import SMALL_WINDOW, Profile
 from threadcrew.models.transport import Transport
 
 DEFAULT_CONTEXT_WINDOW = 8192
@@ -22,7 +23,18 @@ class Endpoint:
     key_setting: str = KEY_SETTING
     """Where the key comes from, or should."""
     is_local: bool = False
+    calls_tools: bool = False
     sees_images: bool = False
     max_output_tokens: int | None = None
     refused_parameters: set[str] = field(default_factory=set)
     """Grows as the server turns optional parameters down, so that each costs one request."""
+
+    @property
+    def profile(self) -> Profile:
+        is_small = self.context_window <= SMALL_WINDOW
+        return Profile(
+            window=self.context_window,
+            takes_actions=self.calls_tools and not is_small,
+            sees_images=self.sees_images,
+            is_small=is_small,
+        )

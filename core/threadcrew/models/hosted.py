@@ -11,6 +11,7 @@ from threadcrew.models.direct import open_direct
 from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, PLACEHOLDER_KEY, Endpoint
 from threadcrew.models.interface import Completion, ModelError, ModelRequest
 from threadcrew.models.litellm_transport import LitellmTransport
+from threadcrew.models.profile import Profile
 from threadcrew.models.transport import Transport
 from threadcrew.settings import Settings
 from threadcrew.threads import in_daemon_thread
@@ -25,8 +26,8 @@ class HostedModel:
         self._found: Endpoint | None = None
         self._finding = asyncio.Lock()
 
-    async def prepare(self) -> int:
-        return (await self._endpoint()).context_window
+    async def prepare(self) -> Profile:
+        return (await self._endpoint()).profile
 
     async def complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> Completion:
         retries = self._settings.model_retries
@@ -66,6 +67,8 @@ def _find(name: str, settings: Settings) -> Endpoint:
             settings.model_context_window or facts.get("max_input_tokens") or DEFAULT_CONTEXT_WINDOW
         ),
         max_output_tokens=facts.get("max_output_tokens"),
+        # The table lacks a model whose window the operator has had to state.
+        calls_tools=facts.get("supports_function_calling", not facts),
         sees_images=(
             bool(facts.get("supports_vision"))
             if settings.model_sees_images is None

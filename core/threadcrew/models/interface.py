@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 from pydantic import Field
 
 from threadcrew.errors import ThreadcrewError
+from threadcrew.models.profile import Profile
 from threadcrew.values import Value
 
 
@@ -77,8 +78,8 @@ class PromptTooLong(ModelError):
 
 
 class Model(Protocol):
-    async def prepare(self, model: str | None) -> int:
-        """Do any slow set-up for this model, once, and return its context window in tokens."""
+    async def prepare(self, model: str | None) -> Profile | int:
+        """Do any slow set-up for this model, once. A number stands for its window alone."""
 
     async def complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> Completion:
         """Stream one reply. `on_text` gets the whole text so far, which a retry starts afresh."""

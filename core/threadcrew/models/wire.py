@@ -1,6 +1,8 @@
 """A request in the form of OpenAI's Chat Completions, which litellm takes too."""
 
 import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from threadcrew.models.endpoint import Endpoint
@@ -8,13 +10,17 @@ from threadcrew.models.interface import ModelRequest, PromptMessage, ToolCall
 from threadcrew.models.tool_names import wire_name
 
 SCHEMA_INSTRUCTION = "Give your answer as JSON alone, valid against this JSON Schema:\n"
+RESULTS_PICTURES = "(The pictures from the results above, in order.)"
 UNSEEN_IMAGES = "(You are not shown the image. Do not guess what is in it. Code can read the file.)"
 
 
 def request_body(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
     tools = [{"type": "function", "function": spec.model_dump()} for spec in request.tools]
+    messages = _with_schema_instruction(request)
+    if endpoint.sees_images:
+        messages = tuple(_with_pictures_after_results(messages))
     return {
-        "messages": [_message(each, endpoint) for each in _with_schema_instruction(request)],
+        "messages": [_message(each, endpoint) for each in messages],
         **({"tools": tools} if tools else {}),
         "stream": True,
         **optional_parameters(endpoint, request),
@@ -48,6 +54,16 @@ def _with_schema_instruction(request: ModelRequest) -> tuple[PromptMessage, ...]
     if first.role == "system":
         return PromptMessage(role="system", content=f"{first.content}\n\n{instruction}"), *rest
     return PromptMessage(role="system", content=instruction), first, *rest
+
+
+def _with_pictures_after_results(messages: Sequence[PromptMessage]) -> Iterator[PromptMessage]:
+    """Only a user's turn can hold a picture, and none may come between a reply's results."""
+    for is_a_result, group in groupby(messages, lambda message: message.role == "tool"):
+        row = list(group)
+        images = tuple(image for message in row for image in message.images) * is_a_result
+        yield from (each.model_copy(update={"images": ()}) if images else each for each in row)
+        if images:
+            yield PromptMessage(role="user", content=RESULTS_PICTURES, images=images)
 
 
 def _message(message: PromptMessage, endpoint: Endpoint) -> dict[str, Any]:

@@ -45,6 +45,7 @@ class Job:
     conversation: str | None = None
     """Jobs of one conversation may take turns in a sandbox. Any other gets one of its own."""
     capacity: Capacity = field(default_factory=Capacity)
+    timezone: str = "UTC"
     show_value: bool = False
     """Whether a Python or JavaScript file's final expression is printed."""
     package_index: str | None = None

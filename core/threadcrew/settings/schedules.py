@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from threadcrew.settings.types import Amount, ChannelId
+from threadcrew.settings.types import Amount, ChannelId, TimeZone
 from threadcrew.values import Value
 
 NICKNAMES = {
@@ -20,7 +20,7 @@ NICKNAMES = {
 
 class Schedule(Value):
     cron: str
-    timezone: str = "UTC"
+    timezone: TimeZone = "UTC"
     task: str | None = None
     team: str | None = None
     recipe: str | None = None
@@ -41,14 +41,6 @@ class Schedule(Value):
             "write the minute, hour, day, month and weekday of a time that comes, such as "
             "0 9 * * MON-FRI."
         )
-
-    @field_validator("timezone")
-    @classmethod
-    def _is_a_zone(cls, name: str) -> str:
-        try:
-            return ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
-            raise ValueError("write a time zone's name, such as Europe/Berlin or UTC.") from None
 
     @model_validator(mode="after")
     def _has_one_thing_to_do(self) -> Self:

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -29,9 +30,17 @@ def _is_a_channel(channel: str) -> str:
     return channel
 
 
+def _is_a_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("write a time zone's name, such as Europe/Berlin or UTC.") from None
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 Folder = Annotated[Path, AfterValidator(_expand_home)]
 ChannelId = Annotated[str, AfterValidator(_is_a_channel)]
+TimeZone = Annotated[str, AfterValidator(_is_a_zone)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 

@@ -23,6 +23,7 @@ Reported = Literal[
     "execution_finished",
     "check_finished",
     "tool_finished",
+    "action_finished",
     "run_finished",
 ]
 

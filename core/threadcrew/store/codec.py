@@ -5,13 +5,14 @@ rewritten in place, and there is no migration that a crash could leave half done
 """
 
 import json
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 from pydantic_core import to_json
 
+from threadcrew.conversation.events import EVENT
 from threadcrew.errors import SetupError
 
 T = TypeVar("T")
@@ -22,7 +23,8 @@ FORMAT_VERSION = 2
 
 _MARK = "v"  # Format 1 had none.
 _OPENING = f'{{"{_MARK}":{FORMAT_VERSION},'
-_UPGRADES: dict[tuple[Hashable, int], Upgrade] = {}
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+_UPGRADES: dict[tuple[object, int], Upgrade] = {}
 
 
 def encode(value: BaseModel | list[str], *, exclude: set[str] | None = None) -> str:
@@ -40,7 +42,7 @@ def decode(kind: type[T] | TypeAdapter[T], stored: str | bytes) -> T:
     return adapter.validate_json(json.dumps(data))
 
 
-def upgrade(kind: Hashable, *, to: int) -> Callable[[Upgrade], Upgrade]:
+def upgrade(kind: object, *, to: int) -> Callable[[Upgrade], Upgrade]:
     """Registers how that kind's JSON gets to a format from the one before it.
 
     A new field needs none if its default is also right for what was stored without it.
@@ -48,7 +50,7 @@ def upgrade(kind: Hashable, *, to: int) -> Callable[[Upgrade], Upgrade]:
     return lambda function: _UPGRADES.setdefault((kind, to), function)
 
 
-def upgraded(kind: Hashable, data: Json, version: int) -> Json:
+def upgraded(kind: object, data: Json, version: int) -> Json:
     if version > FORMAT_VERSION:
         raise SetupError(newer_format("A stored value", version))
     for target in range(version + 1, FORMAT_VERSION + 1):
@@ -57,13 +59,14 @@ def upgraded(kind: Hashable, data: Json, version: int) -> Json:
     return data
 
 
+@upgrade(EVENT, to=2)
+def _run_without_actions(event: Json) -> Json:
+    """Its agents were told to give code in fences, and its card was approved on those terms."""
+    return event | {"fences_only": True} if event.get("type") == "run_started" else event
+
+
 def newer_format(what: str, version: object) -> str:
     return (
         f"{what} is in format {version}, and this Threadcrew reads up to format "
         f"{FORMAT_VERSION}. Upgrade Threadcrew. Nothing was changed."
     )
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

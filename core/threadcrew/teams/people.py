@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveFloat
 
+from threadcrew.settings.types import TimeZone
 from threadcrew.settings.web import SiteLimits
 from threadcrew.values import INTERNAL, Value
 
@@ -22,6 +23,12 @@ class Person(Value):
     )
     address: Annotated[str | None, INTERNAL] = Field(
         default=None, description="Stands for their network address."
+    )
+    timezone: Annotated[TimeZone | None, INTERNAL] = Field(
+        default=None, description="Such as Asia/Tokyo, where their platform or browser tells."
+    )
+    sees_tool_files: Annotated[bool, INTERNAL] = Field(
+        default=False, description="For a site's visitor. Anyone else does."
     )
     limits: Annotated[SiteLimits | None, INTERNAL] = Field(
         default=None, description="Their site's, in place of those for a person and a channel."

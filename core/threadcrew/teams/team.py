@@ -33,6 +33,8 @@ from threadcrew.values import Value
 
 MAX_PARTICIPANTS = 50
 MAX_NESTING = 5
+DEFAULT_ROUNDS = 10
+DEFAULT_STEPS = 40
 AUTOGEN_SPELLINGS = {
     "max_round": "max_rounds",
     "speaker_selection_method": "speaker_selection",
@@ -82,7 +84,10 @@ class Team(Value):
     allow_repeated_speaker: bool = True
     rules: tuple[Rule, ...] = ()
     until: Ending | None = None
-    max_rounds: PositiveInt = Field(default=10, description="Agent turns in a run.")
+    max_rounds: PositiveInt = Field(default=DEFAULT_ROUNDS, description="Agent turns in a run.")
+    max_steps: PositiveInt | None = Field(
+        default=None, description="Actions and tool calls in a run. By default 40 actions."
+    )
     max_iterations: PositiveInt = Field(default=5, description="Attempts that may fail.")
     timeout: PositiveFloat = Field(default=600, description="Seconds of work, not of waiting.")
     budget: Budget = Budget()
@@ -91,6 +96,12 @@ class Team(Value):
     allowed: Audience | None = Field(default=None, description="By default, anyone.")
     human_input_mode: Literal["NEVER", "TERMINATE", "ALWAYS"] = "NEVER"
     checks: tuple[Check, ...] = Field(default=(), max_length=50)
+    attached_tests: bool = Field(
+        default=False, description="Whether the pytest files that people send are run as a check."
+    )
+    actions: bool = Field(
+        default=True, description="With false, agents give code in fences and take no steps."
+    )
     sandbox: SandboxPolicy = SandboxPolicy()
     output: Output = Output()
 
@@ -183,6 +194,12 @@ class Team(Value):
         if evidence:
             return AllOf(all=tuple(evidence))
         return Keyword(keyword=DEFAULT_KEYWORD, said_by=self.supervisor and self.supervisor.name)
+
+    @property
+    def step_limit(self) -> int:
+        """A team that was held to some number of turns is held to as many steps."""
+        is_held = self.max_rounds != DEFAULT_ROUNDS
+        return self.max_steps or (self.max_rounds if is_held else DEFAULT_STEPS)
 
     @property
     def runs_code(self) -> bool:

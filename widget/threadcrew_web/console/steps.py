@@ -205,6 +205,14 @@ def _step(event: ev.Event) -> Step | None:
                 facts={"Files": _paths(event.files)},
                 blocks=_texts({"Result": event.text}),
             )
+        case ev.ActionFinished():
+            return step(
+                "tool",
+                f"{event.author} calls {event.name}",
+                event.summary,
+                tone="bad" if event.failed else "good",
+                blocks=_texts({"Result": event.text}) + _texts({"Changes": event.diff}, "diff"),
+            )
         case ev.InputRequested():
             facts = {"Question": event.text, "Choices": ", ".join(event.choices)}
             return step("review", "A person is asked", event.text, facts=facts)

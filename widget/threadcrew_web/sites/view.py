@@ -19,12 +19,13 @@ _FIELDS: Mapping[str, str] = {
     "turn_started": "agent purpose",
     "approval_requested": (
         "approval_id digest author proposal inputs checks sandbox tool_call "
-        "offers_rest_of_run expires_at replaces"
+        "offers_rest_of_run expires_at replaces title step diff"
     ),
     "approval_settled": "approval_id decision by reason rest_of_run",
     "execution_finished": (
-        "exit_code stdout stderr timed_out limit files deleted notes needs seconds"
+        "exit_code stdout stderr timed_out limit files deleted notes needs seconds step"
     ),
+    "action_finished": "author name summary failed files diff",
     "files_written": "author files",
     "check_started": "name",
     "check_finished": "name passed",
@@ -34,7 +35,7 @@ _FIELDS: Mapping[str, str] = {
     "input_given": "request_id choice by",
     "team_entered": "name",
     "team_left": "name reason",
-    "run_finished": "outcome reason answer files diff receipt",
+    "run_finished": "outcome reason answer files delivered diff receipt",
 }
 # Any other failure's reason may quote a provider, a path or a setting.
 _FAILURES_OF_THE_WORK = ("Still failing after ", "The checks could not run: ")
@@ -77,8 +78,8 @@ def visitor_view(
     if isinstance(event, ev.RunFinished | ev.TeamLeft) and not rights.see_cost:
         view["reason"] = "" if _SPENDING.search(event.reason) else view["reason"]
     if not rights.approve:
-        for field in view.keys() & {"files", "inputs"}:
-            view[field] = [file for file in view[field] if not file["tool"]]
+        for field in view.keys() & {"files", "inputs", "delivered"}:
+            view[field] = view[field] and [file for file in view[field] if not file["tool"]]
     if not rights.see_errors:
         for field in view.keys() & {"needs", "reason"}:
             view[field] = view[field] and without_remedies(view[field])

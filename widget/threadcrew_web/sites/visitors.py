@@ -101,9 +101,11 @@ class Identities:
 
     def _person(self, id: str, name: str, address: str | None) -> Person:
         site = self._name
-        return Person(
+        visitor = Person(
             id=f"web:{site}:{id}", name=name, site=site, address=address, limits=self._limits
         )
+        may_see = rights_of(visitor, self._site).approve
+        return visitor.model_copy(update={"sees_tool_files": may_see})
 
     async def _alias(self, address: str) -> str:
         """Quotas need only tell addresses apart, so none is stored."""

@@ -2,158 +2,190 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from threadcrew.agent.prompts.data import MAX_DATA_CHARACTERS, as_data, defused
+from threadcrew.agent.actions import RunCode, parse_action
+from threadcrew.agent.prompts.data import as_data, defused
+from threadcrew.agent.prompts.results import MAX_FILES_LISTED, Results
 from threadcrew.agent.replies.fences import fenced
-from threadcrew.agent.replies.reading import ONLY_THESE_PACKAGES
+from threadcrew.agent.replies.reading import MAX_CALLS_IN_A_REPLY
 from threadcrew.agent.replies.signals import read_json
 from threadcrew.conversation import events as ev
+from threadcrew.errors import InvalidInput
 from threadcrew.languages import is_program_file
 from threadcrew.models.interface import Image, PromptMessage, ToolCall
 from threadcrew.text import clip
 
-_MAX_FILES_LISTED = 20
+_RESULTS = (
+    *(ev.ToolFinished, ev.ActionFinished, ev.ExecutionFinished),
+    *(ev.ApprovalSettled, ev.InputGiven),
+)
+_NO_RESULT = "There is no result: the run ended first."
+_REFUSED = (
+    f"This call was not made. One reply can make {MAX_CALLS_IN_A_REPLY}, and no more than the "
+    "run has steps left."
+)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Whom a prompt is for."""
+
+    name: str | None = None
+    has_tools: bool = False
+    actions: frozenset[str] = frozenset()
+    sees_images: bool = False
 
 
 @dataclass(frozen=True)
 class Entry:
     """What is kept or dropped as a whole, such as tool calls with their results."""
 
-    index: int
+    end: int
+    """The index in the history that follows it."""
     seq: int
     messages: tuple[PromptMessage, ...]
 
 
 @dataclass(frozen=True)
 class View:
-    agent: str | None
+    reader: Reader
     limit: int
-    """The most characters that one piece of text may take."""
-    has_tools: bool = False
+    """The most characters that one message may take."""
+    result_limit: int
 
     def entries(self, history: Sequence[ev.Event]) -> list[Entry]:
-        entries = []
-        for index, event in enumerate(history):
-            if isinstance(event, ev.TurnFinished):
-                messages = tuple(self._tool_use(event, history[index + 1 :]))
-            elif isinstance(event, ev.Message) and (event.role, event.author) == (
-                "agent",
-                self.agent,
-            ):
-                messages = (PromptMessage(role="assistant", content=clip(event.text, self.limit)),)
+        entries, index = [], 0
+        while index < len(history):
+            event, index = history[index], index + 1
+            if isinstance(event, ev.TurnFinished) and event.tool_calls:
+                results, others, index = _results_of(event, history, index)
+                messages = [*self._calls(event, results)]
+                messages += [message for other in others for message in self._messages(other)]
             else:
-                report = told("\n".join(self._report(event)), _images_in(event))
-                messages = (report,) if report.content else ()
+                messages = [*self._messages(event)]
             if messages:
-                entries.append(Entry(index, event.seq, messages))
+                entries.append(Entry(index, event.seq, tuple(messages)))
         return entries
+
+    @cached_property
+    def results(self) -> Results:
+        actions = self.reader.actions
+        return Results(self.result_limit, "read_file" in actions, "run_code" in actions)
+
+    def _messages(self, event: ev.Event) -> Iterator[PromptMessage]:
+        match event:
+            case (
+                ev.Message(role="agent", author=name, text=text)
+                | ev.TurnFinished(agent=name, reply=text)
+            ) if name == self.reader.name:
+                yield PromptMessage(role="assistant", content=clip(text, self.limit))
+            case _ if report := "\n".join(self._report(event)):
+                yield told(report, self._images_in([event]))
+            case _:
+                pass
 
     def _report(self, event: ev.Event) -> Iterator[str]:
         match event:
             case ev.Message():
                 if event.quoted:
-                    yield self._data("quoted messages", event.quoted)
+                    yield as_data("quoted messages", event.quoted, self.result_limit)
                 yield f"{event.author}: {clip(event.text, self.limit)}"
                 yield from self._uploads(event.files)
-            case ev.Notice():
+            case ev.Notice() if event.to in (None, self.reader.name):
                 yield f"{event.text} {event.advice}".strip()
-            case ev.ApprovalRequested(proposal=ev.Proposal(files=files)):
-                yield f"{event.author} edited the code before it ran. It is now:"
-                yield self.code(files)
-            case ev.ApprovalSettled():
-                yield f"{event.by} refused to run that code. {event.reason or ''}".strip()
-            case ev.ExecutionFinished():
-                yield from self._execution(event)
-            case ev.CheckFinished(passed=True):
-                yield f"Check passed: {event.name}"
-            case ev.CheckFinished():
-                yield f"Check failed: {event.name}"
-                yield self._data("check", event.detail)
-                yield f"Give the whole corrected {event.subject}."
             case ev.RunFinished(outcome="failed" | "stopped"):
                 yield f"The work {event.outcome} here."
             case _:
-                pass
-
-    def code(self, files: Sequence[ev.CodeFile]) -> str:
-        share = self.limit // len(files)
-        return "\n".join(f"{f.path}\n{fenced(clip(f.code, share), f.language)}" for f in files)
+                yield from self.results.of(event)
 
     def _uploads(self, files: Sequence[ev.File]) -> Iterator[str]:
-        for file in files[:_MAX_FILES_LISTED]:
+        for file in files[:MAX_FILES_LISTED]:
             facts = f"{file.path} ({file.size:,} bytes) is in the working folder."
-            share = self.limit // min(len(files), _MAX_FILES_LISTED)
+            share = self.limit // min(len(files), MAX_FILES_LISTED)
+            if self.results.reads_files:  # It can read on, so it need not be given all at once.
+                share = min(share, 2 * self.result_limit // min(len(files), MAX_FILES_LISTED))
             yield as_data("file", f"{facts}\n{file.preview or ''}", share)
-        if len(files) > _MAX_FILES_LISTED:
-            yield f"There are {len(files) - _MAX_FILES_LISTED} more files."
-        if any(is_program_file(file.path) and not file.path.startswith("main.") for file in files):
+        if len(files) > MAX_FILES_LISTED:
+            yield f"There are {len(files) - MAX_FILES_LISTED} more files."
+        has_code = any(is_program_file(f.path) and not f.path.startswith("main.") for f in files)
+        if has_code and not self.reader.actions:
             yield "To change a file, give all of it, with `# filename: NAME` as its first line."
 
-    def _execution(self, event: ev.ExecutionFinished) -> Iterator[str]:
-        if event.needs:
-            yield "The code cannot run here, but its syntax is sound. It needs:"
-            yield self._data("sandbox", event.needs)
-            return
-        if event.limit:
-            yield f"The code was stopped at the sandbox's {event.limit} limit."
-        else:
-            yield (
-                f"The code failed (exit {event.exit_code})." if event.exit_code else "The code ran."
-            )
-        if event.stdout.strip():
-            yield self._data("stdout", event.stdout)
-        if event.stderr.strip():
-            yield self._data("stderr", event.stderr)
-        if event.files or event.notes:
-            paths = [file.path for file in event.files[:_MAX_FILES_LISTED]]
-            yield self._data("files saved", "\n".join([*paths, *event.notes]))
-        elif not (event.exit_code or event.stdout.strip()):
-            yield "It printed nothing."
-        if event.missing_package:
-            yield ONLY_THESE_PACKAGES
-        if event.exit_code:
-            yield "Fix the cause and give the whole corrected program."
-
-    def _tool_use(
-        self, turn: ev.TurnFinished, later: Sequence[ev.Event]
+    def _calls(
+        self, turn: ev.TurnFinished, results: list[list[ev.Event]]
     ) -> Iterator[PromptMessage]:
-        results = [
-            (call, self._tool_result(turn, n, later)) for n, call in enumerate(turn.tool_calls)
-        ]
-        words = clip(turn.reply, self.limit)
-        if turn.agent == self.agent and self.has_tools:
+        share = min(self.result_limit, self.limit // len(turn.tool_calls))
+        wording = Results(share, self.results.reads_files, self.results.takes_steps)
+        # Providers refuse calls in the history of an agent that has no tools.
+        is_own = turn.agent == self.reader.name and self.reader.has_tools
+        if is_own:
             calls = tuple(map(_well_formed, turn.tool_calls))
+            words = clip(turn.reply, self.limit)
             yield PromptMessage(role="assistant", content=words, tool_calls=calls)
-            for call, result in results:
-                yield PromptMessage(role="tool", content=result, tool_call_id=call.id)
-            return
-        # Providers refuse calls in the history of an agent that has no such tools.
-        for call, result in results:
-            arguments = defused(clip(call.arguments, self.limit // 4))
-            yield told(f"{turn.agent} called {call.name} with {arguments}\n{result}")
+        for number, call in enumerate(turn.tool_calls):
+            events = results[number] if number < len(results) else []
+            is_refused = number >= len(turn.tool_calls) - turn.refused
+            result = "\n".join(line for event in events for line in wording.of(event))
+            result = result or (_REFUSED if is_refused else _NO_RESULT)
+            images = self._images_in(events)
+            if is_own:
+                yield PromptMessage(
+                    role="tool", content=result, tool_call_id=call.id, images=images
+                )
+            elif events and isinstance(done := events[-1], ev.ActionFinished):
+                if not done.failed:
+                    diff = f"\n{as_data('diff', done.diff, share)}" if done.diff else ""
+                    yield told(defused(f"{turn.agent}: ({done.summary}.)") + diff)
+            else:
+                yield told(f"{turn.agent} {self._did(turn, call)}\n{result}", images)
 
-    def _tool_result(self, turn: ev.TurnFinished, number: int, later: Sequence[ev.Event]) -> str:
-        # Calls are made in order, and nothing else enters the history until they are done.
-        result = later[number] if number < len(later) else None
-        in_a_row = all(isinstance(event, ev.ToolFinished) for event in later[:number])
-        if not (in_a_row and isinstance(result, ev.ToolFinished)):
-            return "There is no result: the run ended first."
-        saved = "".join(f"\nSaved {file.path}" for file in result.files[:_MAX_FILES_LISTED])
-        source = f"{'error from' if result.failed else 'result of'} {result.name}"
-        share = min(MAX_DATA_CHARACTERS, self.limit // len(turn.tool_calls))
-        return as_data(source, result.text + saved, share)
+    def _did(self, turn: ev.TurnFinished, call: ToolCall) -> str:
+        try:
+            if call.name in turn.actions and isinstance(step := parse_action(call), RunCode):
+                code = fenced(clip(step.code, self.limit // 4), step.language)
+                return defused(f"ran a step: {step.title}\n{code}")
+        except InvalidInput:
+            pass
+        return f"called {call.name} with {defused(clip(call.arguments, self.limit // 4))}"
 
-    def _data(self, source: str, text: str) -> str:
-        return as_data(source, text, min(MAX_DATA_CHARACTERS, self.limit // 4))
+    def _images_in(self, events: Sequence[ev.Event]) -> tuple[Image, ...]:
+        """A model that cannot see is still told that a person sent a picture."""
+        pictures: list[str | None] = []
+        for event in events:
+            match event:
+                case ev.ActionFinished():
+                    pictures.append(event.picture)
+                case ev.Message() | ev.ExecutionFinished() if (
+                    self.reader.sees_images or event.type == "message"
+                ):
+                    pictures += [file.picture for file in event.files]
+                case _:
+                    pass
+        return tuple(Image(sha256=picture) for picture in pictures if picture)
 
 
 def told(text: str, images: tuple[Image, ...] = ()) -> PromptMessage:
     return PromptMessage(role="user", content=text, images=images)
 
 
-def _images_in(event: ev.Event) -> tuple[Image, ...]:
-    files = event.files if isinstance(event, ev.Message) else ()
-    return tuple(Image(sha256=file.picture) for file in files if file.picture)
+def _results_of(
+    turn: ev.TurnFinished, history: Sequence[ev.Event], index: int
+) -> tuple[list[list[ev.Event]], list[ev.Event], int]:
+    """The events that answer each call, any that came between, and the index after them all."""
+    results: list[list[ev.Event]] = []
+    edits: list[ev.Event] = []
+    others: list[ev.Event] = []
+    while index < len(history) and len(results) < len(turn.tool_calls) - turn.refused:
+        event = history[index]
+        if isinstance(event, ev.RunFinished | ev.TurnFinished):
+            break
+        if isinstance(event, _RESULTS):
+            results, edits = [*results, [*edits, event]], []
+        else:
+            (edits if isinstance(event, ev.ApprovalRequested) else others).append(event)
+        index += 1
+    return results, others, index
 
 
 def _well_formed(call: ToolCall) -> ToolCall:

@@ -1,7 +1,10 @@
 """System messages. They are short, and the same at every turn so that providers can cache them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
+from threadcrew.agent.prompts import steps
 from threadcrew.agent.prompts.data import as_data
 from threadcrew.agent.replies.equipment import Equipment
 from threadcrew.conversation.state import Run, State
@@ -67,29 +70,45 @@ def describe(member: Agent | Team) -> str:
     return f"{member.name}: {member.description or fallback}"
 
 
-def system_message(agent: Agent, run: Run, equipment: Equipment, *, small_model: bool) -> str:
-    return "\n".join(
-        [
-            agent.system_message or _ROLES[agent.type][1],
-            *_duties(agent, run, equipment, small_model),
-        ]
+def system_message(
+    agent: Agent, run: Run, equipment: Equipment, actions: Collection[str], *, is_small: bool
+) -> str:
+    role = steps.ROLES.get(agent.type) if "run_code" in actions else None
+    opening = agent.system_message or role or _ROLES[agent.type][1]
+    return "\n".join([opening, today(run), *_duties(agent, run, equipment, actions, is_small)])
+
+
+def today(run: Run) -> str:
+    now = datetime.now(ZoneInfo(run.timezone))
+    return f"Today is {now:%A}, {now:%Y-%m-%d}, in the person's time zone, {run.timezone}."
+
+
+def cue_after_a_program(run: Run, *, may_go_on: bool) -> str:
+    if run.needs:
+        return "Write short usage notes: what it needs, and how to run it. Do not repeat the code."
+    if not may_go_on:
+        return "Tell the person the result in one or two sentences. Do not write code."
+    return (
+        "If the task needs more code, give the next program. Otherwise give the person the answer, "
+        "as long as it needs to be, with only figures that were printed. Do not repeat the code."
     )
 
 
-def cue_for(agent: Agent, state: State) -> str:
+def cue_for(agent: Agent, state: State, actions: Collection[str]) -> str:
     """A last line for the prompt, where the history does not end on what the agent should do."""
     run = state.active
+    cues = _CUES | {"CodeGenAgent": ""} if "run_code" in actions else _CUES
     if run.failing or run.floor:
         return ""
     if assigned := [each.task for each in run.frame.assignments[:1] if each.to == agent.name]:
-        return f"Your task, {agent.name}: {assigned[0]}\n{_CUES.get(agent.type, '')}".strip()
+        return f"Your task, {agent.name}: {assigned[0]}\n{cues.get(agent.type, '')}".strip()
     if agent == run.frame.team.supervisor and run.frame.team.pattern == "hierarchical":
         return _ASSEMBLE if run.frame.spoken else _HAND_OUT
     if agent.system_message and not _writes_programs(agent):
         return ""  # Its own instructions may ask for something other than its type's usual job.
     ends_on_files = state.inbox and state.inbox[-1].files
     if ends_on_files or (not state.inbox and run.frames[0].turns):
-        return _CUES.get(agent.type, "")
+        return cues.get(agent.type, "")
     return ""
 
 
@@ -97,7 +116,9 @@ def _writes_programs(agent: Agent) -> bool:
     return agent.writes_code and agent.type not in ("TestGenAgent", "DocGenAgent")
 
 
-def _duties(agent: Agent, run: Run, equipment: Equipment, small_model: bool) -> Iterator[str]:
+def _duties(
+    agent: Agent, run: Run, equipment: Equipment, actions: Collection[str], is_small: bool
+) -> Iterator[str]:
     """The form of the reply comes last, where small models heed it best."""
     team = run.frame.team
     if agent.reference:
@@ -105,11 +126,12 @@ def _duties(agent: Agent, run: Run, equipment: Equipment, small_model: bool) -> 
     if others := [member.name for member in team.members if member != agent]:
         yield f"You are {agent.name}, working with {', '.join(others)}. Speak only for yourself."
     # Told that it may ask, a small model answers a task by asking it back.
-    if agent.asks_questions and not (agent.is_critic or small_model):
+    if agent.asks_questions and not (agent.is_critic or is_small or actions):
         yield "If a task lacks a fact that you cannot assume, start a line with QUESTION: to ask."
-    if _writes_programs(agent):
-        yield _how_code_runs(equipment, small_model)
-        if not small_model:  # Offered a choice, a small model takes the wrong one.
+    yield from steps.duties(agent, run, equipment, actions)
+    if _writes_programs(agent) and "run_code" not in actions:
+        yield _how_code_runs(equipment, is_small)
+        if not is_small:  # Offered a choice, a small model takes the wrong one.
             yield _MORE_LANGUAGES
         if checks := [check.label for check in run.checks if not isinstance(check, RubricCheck)]:
             yield f"It is saved as main.py or main.sh, and must pass: {'; '.join(checks)}"
@@ -132,9 +154,9 @@ def _duties(agent: Agent, run: Run, equipment: Equipment, small_model: bool) -> 
             yield f"Once the whole task is done, end your reply with {ending.keyword}."
 
 
-def _how_code_runs(equipment: Equipment, small_model: bool) -> str:
+def _how_code_runs(equipment: Equipment, is_small: bool) -> str:
     # Each name distracts a small model, and a file's preview says how to read that file.
-    packages = [name for name in equipment.packages if not (small_model and name in _FILE_READERS)]
+    packages = [name for name in equipment.packages if not (is_small and name in _FILE_READERS)]
     installed = f"Installed: the standard library, {', '.join(packages)}."
     if not equipment.hosts:
         return f"Your code is run for you, with no network and no keyboard. {installed}"

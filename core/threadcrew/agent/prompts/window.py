@@ -1,11 +1,12 @@
 """Fits a conversation into a model's window, as messages that any provider accepts."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from threadcrew.agent.prompts.data import as_data
-from threadcrew.agent.prompts.history import Entry, View, told
+from threadcrew.agent.prompts.history import Entry, Reader, View, told
+from threadcrew.agent.prompts.roles import today
 from threadcrew.conversation.events import Event
 from threadcrew.conversation.state import State
 from threadcrew.models.interface import PromptMessage
@@ -13,8 +14,18 @@ from threadcrew.text import clip
 
 # Code runs at about 3 bytes a token and English at 4, so this errs towards fitting.
 BYTES_PER_TOKEN = 3
+MAX_RESULT_CHARACTERS = 64_000
+MAX_IMAGES, KEPT_IMAGES = 16, 8
+"""Old pictures go several at a time, so that most prompts still extend the last."""
+_TOKENS_PER_IMAGE = 1600
 _TOKENS_PER_MESSAGE = 8
-_RECENT = 20  # Enough events to hold the last entry, even one with many tool results.
+_RECENT = 100  # Enough events to hold the last entry, even one with many tool results.
+
+
+def result_limit(tokens: int) -> int:
+    """The characters that one output or file may take, in a prompt with that much room."""
+    room = tokens * BYTES_PER_TOKEN
+    return min(max(room // 9, min(room // 4, 8000)), MAX_RESULT_CHARACTERS)
 
 
 def tokens_in(messages: Iterable[PromptMessage]) -> int:
@@ -33,20 +44,54 @@ class Window:
     state: State
     tokens: int
     system: str
-    agent: str | None = None
+    reader: Reader = field(default_factory=Reader)
     cue: str = ""
-    has_tools: bool = False
 
     def messages(self) -> tuple[PromptMessage, ...]:
-        """The oldest history goes first. The task and the latest code and its result stay."""
-        messages = self._from(self._first_fitting(self._room))
-        return (self._system, *alternating([*messages, told(self.cue)]))
+        """The agent's last prompt and what has happened since, for as long as that fits.
+
+        That keeps a provider's cache warm. Otherwise the prompt is built afresh: the oldest history
+        and pictures go first, and the task and the latest code and its result stay.
+        """
+        if self._extended:
+            return self._extended
+        messages = _with_latest_images(self._from(self._first_fitting(self._room)))
+        return (self._system, *self._alternating([*messages, told(self.cue)]))
 
     def overflow(self) -> list[Entry]:
         """The oldest entries, worth a summary when not all fit. It leaves room to grow."""
-        if self._first_fitting(self._room) == 0:
+        if self._extended or self._first_fitting(self._room) == 0:
             return []
         return self._entries[: self._first_fitting(self._room // 2)]
+
+    @cached_property
+    def _extended(self) -> tuple[PromptMessage, ...] | None:
+        state, run = self.state, self.state.active
+        last = run.requests.get((run.frame.team.name, self.reader.name or ""))
+        if last is None or last.heard < state.summarised:
+            return None
+        news = state.history[last.heard - state.summarised :] + state.inbox
+        view = View(self.reader, self._room * BYTES_PER_TOKEN, result_limit(self.tokens))
+        added = [message for entry in view.entries(news) for message in entry.messages]
+        date = today(run)
+        if not any(date in each.content for each in last.messages):  # A run may wait overnight.
+            added.append(told(date))
+        if self.cue and (added or not last.messages[-1].content.endswith(self.cue)):
+            added.append(told(self.cue))
+        if added and added[0].role != "assistant":
+            added.insert(0, PromptMessage(role="assistant", content="(No reply came through.)"))
+        messages = last.messages
+        if added:
+            messages += tuple(self._alternating([told("-"), *added])[1:])
+        fits = tokens_in(messages) <= self.tokens - self._for_images
+        return messages if fits and sum(len(m.images) for m in messages) <= MAX_IMAGES else None
+
+    def _alternating(self, messages: Sequence[PromptMessage]) -> list[PromptMessage]:
+        return alternating(messages, user_after_tool=bool(self.reader.actions))
+
+    @property
+    def _for_images(self) -> int:
+        return min(MAX_IMAGES * _TOKENS_PER_IMAGE, self.tokens // 8) * self.reader.sees_images
 
     @cached_property
     def _system(self) -> PromptMessage:
@@ -55,19 +100,20 @@ class Window:
 
     @cached_property
     def _room(self) -> int:
-        return self.tokens - tokens_in([self._system, told(self.cue)])
+        return self.tokens - self._for_images - tokens_in([self._system, told(self.cue)])
 
     @cached_property
     def _view(self) -> View:
         # The task, the code and its error must fit together, whatever their size or script.
-        view = View(self.agent, max(self._room * BYTES_PER_TOKEN, 200), self.has_tools)
+        view = View(self.reader, max(self._room * BYTES_PER_TOKEN, 200), result_limit(self.tokens))
         history = self.state.history + self.state.inbox
         while view.limit > 200:
             last = view.entries(history[-_RECENT:])[-1:]
             needed = [*self._essentials(view, before=last[0].seq if last else 0)]
             if tokens_in([*needed, *(last[0].messages if last else ())]) <= self._room:
                 break
-            view = View(self.agent, view.limit * 2 // 3, self.has_tools)
+            limit = view.limit * 2 // 3
+            view = View(self.reader, limit, min(view.result_limit, limit // 4))
         return view
 
     @cached_property
@@ -99,23 +145,41 @@ class Window:
             messages += view.entries([run.task])[0].messages
         code = run.code
         if code and code.proposal and code.execution and code.written_at < before:
-            messages.append(told(f"The latest code:\n{view.code(code.proposal.files)}"))
+            messages.append(
+                told(f"The latest code:\n{view.results.code(list(code.proposal.files))}")
+            )
             outcome: list[Event] = [code.execution, *(r for r in code.results if not r.passed)]
             for entry in view.entries([event for event in outcome if event.seq < before]):
                 messages += entry.messages
         return messages
 
 
-def alternating(messages: Sequence[PromptMessage]) -> list[PromptMessage]:
+def _with_latest_images(messages: list[PromptMessage]) -> list[PromptMessage]:
+    surplus = sum(len(message.images) for message in messages) - KEPT_IMAGES
+    kept = []
+    for message in messages:
+        dropped = min(max(surplus, 0), len(message.images))
+        kept.append(
+            message.model_copy(update={"images": message.images[dropped:]}) if dropped else message
+        )
+        surplus -= dropped
+    return kept
+
+
+def alternating(
+    messages: Sequence[PromptMessage], *, user_after_tool: bool = False
+) -> list[PromptMessage]:
     """Roles alternate, nothing is empty, and the user's turn is first and, or a tool's, last."""
     merged: list[PromptMessage] = []
     for message in messages:
         if not (message.content.strip() or message.tool_calls):
             continue
         last = merged[-1] if merged else None
-        # What follows a tool's result joins it, as some providers allow no user turn there.
+        # Some chat templates allow no user turn after a tool's result, so it joins that. But a
+        # capable model has learnt not to take orders from a result, and gets a turn of its own.
+        joins_a_result = last and (last.role, message.role) == ("tool", "user")
         if last and (
-            last.role == message.role != "tool" or (last.role, message.role) == ("tool", "user")
+            last.role == message.role != "tool" or (joins_a_result and not user_after_tool)
         ):
             content = f"{last.content}\n\n{message.content}".strip()
             images = last.images + message.images

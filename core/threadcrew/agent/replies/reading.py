@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from threadcrew.agent.replies import python_source, signals
 from threadcrew.agent.replies.code import Code, find_code
 from threadcrew.agent.replies.equipment import Equipment, module_name
+from threadcrew.agent.replies.examples import is_an_example
 from threadcrew.agent.replies.fences import fenced, split_fences
 from threadcrew.agent.replies.reasoning import split_reasoning
 from threadcrew.conversation.events import Assignment, CodeFile, Notice, Proposal, Setback
@@ -20,8 +21,9 @@ from threadcrew.teams.agents import Agent
 from threadcrew.teams.checks import RubricCheck
 from threadcrew.teams.endings import DEFAULT_KEYWORD, Keyword, conditions
 from threadcrew.teams.team import Team
+from threadcrew.text import counted
 
-MAX_TOOL_CALLS_IN_A_TURN = 16
+MAX_CALLS_IN_A_REPLY = 32
 ONLY_THESE_PACKAGES = (
     f"Use only the standard library, {', '.join(INSTALLED_PACKAGES)} and what else is installed."
 )
@@ -46,6 +48,10 @@ _SETBACKS: dict[Setback, tuple[str, str]] = {
     ),
     "malformed": ("The reply did not fit the agent's schema.", "Reply with JSON only:"),
 }
+_NOTHING_TO_CHECK = Notice(
+    text="The reply came with no work that could be checked.",
+    advice="Write the files or run the code that the task needs, and then answer.",
+)
 
 
 @dataclass(frozen=True)
@@ -61,13 +67,39 @@ class Reading:
     approves: bool | None = None
     keywords: tuple[str, ...] = ()
     assignments: tuple[Assignment, ...] = ()
+    actions: tuple[str, ...] = ()
+    refused: int = 0
+    submits: bool = False
+    untraced: tuple[str, ...] = ()
+    at_limit: str | None = None
 
 
-def read_reply(completion: Completion, agent: Agent, state: State, equipment: Equipment) -> Reading:
-    team = state.active.frame.team
-    text, keywords = spoken_part(completion.text, agent, keywords_of(team))
-    if completion.tool_calls and not completion.truncated:
-        return Reading(text, tool_calls=completion.tool_calls[:MAX_TOOL_CALLS_IN_A_TURN])
+@dataclass(frozen=True)
+class Terms:
+    """What the agent was offered and told for this turn."""
+
+    equipment: Equipment
+    actions: frozenset[str]
+    steps_left: int
+    at_limit: str | None = None
+    after_a_program: bool = False
+    may_go_on: bool = True
+
+
+def read_reply(completion: Completion, agent: Agent, state: State, terms: Terms) -> Reading:
+    run = state.active
+    text, keywords = spoken_part(completion.text, agent, keywords_of(run.frame.team))
+    if terms.at_limit:
+        approves = signals.read_verdict(text) if agent.is_critic else None
+        last = Reading(text, keywords=keywords, approves=approves, at_limit=terms.at_limit)
+        return replace(last, submits=_has_work_to_submit(agent, state))
+    if completion.tool_calls and not completion.truncated and terms.may_go_on:
+        return _with_calls(text, completion.tool_calls, run, terms)
+    if terms.after_a_program:
+        return _after_a_program(text, agent, state, terms, truncated=completion.truncated)
+    if completion.tool_calls:
+        return _setback("truncated")
+    team = run.frame.team
     # In a group, the keyword alone is how an agent says that it has nothing to add.
     if not text and not (keywords and team.ending):
         return _setback("empty")
@@ -89,9 +121,69 @@ def read_reply(completion: Completion, agent: Agent, state: State, equipment: Eq
             text, [each.name for each in team.speakers], first=not state.active.frame.spoken
         )
         reading = replace(reading, assignments=assignments)
-    if agent.writes_code and not reading.assignments:
-        return _with_code(reading, agent, state, equipment, truncated=completion.truncated)
-    return reading
+    if not agent.writes_code or reading.assignments:
+        return reading
+    if agent.name not in run.acting:
+        return _with_code(reading, agent, state, terms.equipment, truncated=completion.truncated)
+    if _has_work_to_submit(agent, state):
+        return replace(reading, submits=True)
+    return Reading(text, "no_code", _NOTHING_TO_CHECK) if _owes_code(agent, run) else reading
+
+
+def sent_back(agent: Agent, figures: tuple[str, ...]) -> Reading:
+    notice = Notice(
+        text=f"Checking figures that no output shows: {'; '.join(figures)}.",
+        advice="The person has not seen that answer. Compute those figures with code or drop "
+        "them, and then give the whole answer again, with no word of this.",
+        to=agent.name,
+    )
+    return Reading(untraced=figures, notice=notice)
+
+
+def _with_calls(text: str, calls: tuple[ToolCall, ...], run: Run, terms: Terms) -> Reading:
+    made = steps = 0
+    for call in calls[:MAX_CALLS_IN_A_REPLY]:
+        is_a_step = call.name in terms.actions or run.calls_are_steps
+        if is_a_step and (steps := steps + 1) > terms.steps_left:
+            break
+        made += 1
+    refused = len(calls) - made
+    notice = Notice(text=f"Over the limit, and so not made: {counted(refused, 'call')}.")
+    actions = tuple(sorted(terms.actions & {call.name for call in calls}))
+    return Reading(
+        text, notice=notice if refused else None, tool_calls=calls, actions=actions, refused=refused
+    )
+
+
+def _has_work_to_submit(agent: Agent, state: State) -> bool:
+    """No check runs unless a card has listed it, or one is about to."""
+    run = state.active
+    if not agent.writes_code or agent.is_critic or agent.name not in run.acting:
+        return False
+    checks = state.checks_on()
+    is_covered = bool(state.outstanding) or all(check in run.covered for check in checks)
+    return is_covered and (run.has_changes or any(check in run.unmet_checks for check in checks))
+
+
+def _after_a_program(
+    text: str, agent: Agent, state: State, terms: Terms, *, truncated: bool
+) -> Reading:
+    """The next program, or else the answer without a repeat of the code that has run."""
+    run = state.active
+    assert run.code and run.code.proposal
+    if run.needs:
+        return Reading(text)
+    ran = run.code.proposal
+    blocks, prose = split_fences(text)
+    if terms.may_go_on:
+        reading = _with_code(Reading(text), agent, state, terms.equipment, truncated=truncated)
+        if reading.proposal and not is_an_example(reading.proposal, ran):
+            return reading
+        code = "".join(file.code for file in ran.files)
+        if blocks and all(block.code not in code for block in blocks):
+            return Reading(text)
+    # Nothing here is run, and a program that is shown without a card would only mislead.
+    return Reading("" if python_source.is_program(text) else prose.strip())
 
 
 def keywords_of(team: Team) -> list[str]:

@@ -11,6 +11,7 @@ from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, Endpoint
 from threadcrew.models.interface import Completion, ModelRequest
 from threadcrew.models.local.find import find_gguf
 from threadcrew.models.local.server import LocalServer
+from threadcrew.models.profile import Profile
 from threadcrew.progress import Progress
 from threadcrew.settings import Settings
 from threadcrew.threads import in_daemon_thread
@@ -40,8 +41,8 @@ class LocalModel:
         self._starting = asyncio.Lock()
         self._said_no_tools = False
 
-    async def prepare(self) -> int:
-        return (await self._endpoint()).context_window
+    async def prepare(self) -> Profile:
+        return (await self._endpoint()).profile
 
     async def complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> Completion:
         serving = await self._serve()

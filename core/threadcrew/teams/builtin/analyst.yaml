@@ -9,3 +9,6 @@ participants:
       the column names exactly as the file has them. Print the figures that answer the question,
       and save a labelled chart. Report only numbers that the code printed.
 sandbox: {timeout: 120, memory_mb: 1024}
+max_steps: 40
+timeout: 1800
+budget: {tokens: 2000000, usd: 5}

@@ -11,3 +11,6 @@ participants:
       from the environment, and give other settings a default so that the script runs without
       arguments. Only the working folder is writable.
 output: {language: bash}
+max_steps: 30
+timeout: 1200
+budget: {tokens: 1000000, usd: 3}

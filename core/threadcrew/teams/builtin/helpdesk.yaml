@@ -13,5 +13,6 @@ participants:
     max_tokens: 1500
     asks_questions: false
 max_rounds: 5
+max_steps: 8
 timeout: 300
 budget: {tokens: 100000, usd: 0.25}

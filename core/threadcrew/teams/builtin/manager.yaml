@@ -7,3 +7,6 @@ participants:
   - {name: Coder, type: CodeGenAgent, description: calculates and draws charts with code}
   - {name: Writer, type: ConversationAgent, description: writes and explains in plain words}
 max_rounds: 16
+max_steps: 60
+timeout: 1800
+budget: {tokens: 3000000, usd: 5}

@@ -12,4 +12,7 @@ participants:
   - {name: Repairer, type: CodeRepairAgent}
   - {name: Documenter, type: DocGenAgent}
 max_rounds: 16
-timeout: 1200
+attached_tests: true
+max_steps: 100
+timeout: 2400
+budget: {tokens: 4000000, usd: 8}

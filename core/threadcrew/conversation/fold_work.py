@@ -1,0 +1,199 @@
+"""The part of the fold that follows the work: files, programs, steps, and what checks say."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+
+from threadcrew.conversation import events as ev
+from threadcrew.conversation.state import Attempt, Run, State, Workspace
+from threadcrew.languages import is_pytest_file, is_source_file
+
+
+def uploaded(state: State, uploads: Workspace) -> None:
+    run = state.active
+    state.given, run.files_at_start = {**state.given, **uploads}, {**run.files_at_start, **uploads}
+    run.attached_tests = tuple(filter(is_pytest_file, state.given))
+    inputs_changed(state, uploads.values())
+
+
+def inputs_changed(state: State, files: Iterable[ev.File]) -> None:
+    """Code that failed may now work, and checks that passed no longer speak for the files."""
+    run, paths = state.active, _add_files(state, files)
+    state.named |= paths
+    _no_longer_outstanding(state, paths)
+    run.rejected, run.best, run.covered = frozenset(), None, ()
+    if run.code and run.code.checks and not run.code.failed:
+        run.code = None
+
+
+def action_finished(state: State, run: Run, event: ev.ActionFinished) -> None:
+    if event.delivers is not None:
+        run.delivered = {**run.delivered, event.author: event.delivers}
+    for file in event.files:
+        state.outstanding = {file.path: state.workspace.get(file.path), **state.outstanding}
+        run.written |= {file.path} if is_source_file(file.path) else set()
+    # A new page of prose cannot change what checked code does.
+    if any(not f.path.endswith(".md") or f.path in run.files_at_start for f in event.files):
+        _work_changed(run)
+    _speaker_saved(state, run, event.files)
+    if not run.failing:
+        _attempt_has_the_files(state, run)
+
+
+def files_written(state: State, run: Run, event: ev.FilesWritten) -> None:
+    _add_files(state, event.files)
+    if run.approved:  # The card was for the checks alone, and these are its files as approved.
+        edited = {file.path: file for file in event.files if file.path in run.agent_tests}
+        run.agent_tests = {**run.agent_tests, **edited}
+        _carry_out_card(state, run)
+        assert run.code
+        run.code = replace(run.code, hosts=run.covered_hosts)
+    elif run.last_turn and run.last_turn.submits:
+        run.project = frozenset(file.path for file in event.files)
+    _attempt_has_the_files(state, run)
+
+
+def execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> None:
+    assert run.approved and run.approved.proposal and run.last_turn
+    proposal, hosts = run.approved.proposal, run.approved.hosts
+    checks = state.checks_on(proposal)
+    _add_files(state, event.code_files)
+    _carry_out_card(state, run)
+    if event.exit_code == 0:  # What a crash leaves half done must not pass for a later result.
+        state.workspace = {p: f for p, f in state.workspace.items() if p not in event.deleted}
+        _no_longer_outstanding(state, event.deleted)
+        state.named |= _add_files(state, event.files)
+    if event.step:
+        _step_finished(state, run, proposal, event)
+        return
+    written_at = run.last_turn.seq + 1
+    run.code = Attempt(
+        run.speaker.name, checks, state.workspace, proposal, event, written_at, hosts=hosts
+    )
+    if run.speaker.type != "TestGenAgent":
+        last = run.program and run.program.proposal
+        is_same_project = last and last.command == proposal.command
+        paths = frozenset(file.path for file in proposal.files)
+        run.program, run.project = run.code, run.project | paths if is_same_project else paths
+        run.attempts += 1
+    elif not run.code.crashed and not run.needs:
+        run.agent_tests = {**run.agent_tests, **{file.path: file for file in event.code_files}}
+        run.rejected, run.best = frozenset(), None
+    if event.missing_package:
+        run.floor = run.speaker.name
+    if not run.code.next_check:
+        _attempt_judged(run, run.code, counts=not event.missing_package)
+
+
+def _step_finished(
+    state: State, run: Run, proposal: ev.Proposal, event: ev.ExecutionFinished
+) -> None:
+    run.steps_run, run.last_step = run.steps_run + 1, event
+    _work_changed(run)
+    _speaker_saved(state, run, event.code_files + (() if event.exit_code else event.files))
+    if event.exit_code == 0 and run.speaker.type not in ("TestGenAgent", "DocGenAgent"):
+        run.step_to_keep = proposal.files[0]
+        run.printed = event if event.stdout.strip() else run.printed
+
+
+def submitted(state: State, run: Run) -> None:
+    """The speaker's steps become one attempt."""
+    printed = run.printed or (run.program.execution if run.program else None)
+    run.code = Attempt(
+        run.speaker.name,
+        state.checks_on(),
+        state.workspace,
+        execution=printed if printed and printed.exit_code == 0 else None,
+        hosts=run.covered_hosts,
+    )
+    run.has_changes, run.step_to_keep = False, None
+    if run.speaker.type != "TestGenAgent":
+        run.program, run.project = run.code, run.written or run.project
+        run.attempts += 1
+    if not run.code.next_check:
+        _attempt_judged(run, run.code, counts=True)
+
+
+def answered(run: Run, text: str) -> None:
+    """Should this attempt prove the best, these are the words that go with it."""
+    assert run.code
+    _amend(run, replace(run.code, text=text))
+
+
+def check_finished(run: Run, event: ev.CheckFinished) -> None:
+    attempt = run.code if event.subject == "code" else run.draft
+    assert attempt
+    attempt = replace(attempt, results=(*attempt.results, event))
+    if event.subject == "code":
+        run.code = attempt
+    else:
+        run.draft = attempt
+    if not attempt.next_check:
+        # A draft that a person handed in is not one of the team's attempts.
+        _attempt_judged(run, attempt, counts=run.attempts > 0 or event.subject == "code")
+
+
+def _attempt_judged(run: Run, attempt: Attempt, *, counts: bool) -> None:
+    if run.best and _merit(attempt) > _merit(run.best):
+        run.cannot_repair = False
+    if not run.best or _merit(attempt) >= _merit(run.best):
+        run.best = attempt
+    if attempt.failed:
+        run.rejected |= {attempt.proposal} if attempt.proposal else set()
+        for frame in run.frames:
+            frame.failures += counts
+            frame.keywords = frozenset()
+
+
+def _merit(attempt: Attempt) -> tuple[bool, int]:
+    return not attempt.crashed, len(attempt.passed)
+
+
+def _carry_out_card(state: State, run: Run) -> None:
+    """A file is cleared by its content, so that an edit which was never saved clears nothing."""
+    card, run.approved = run.approved, None
+    assert card and card.proposal
+    run.covered, run.covered_hosts = state.checks_on(card.proposal), card.hosts
+    approved = [
+        file.path
+        for file in card.proposal.files
+        if file.path in state.outstanding
+        and state.workspace[file.path].sha256 == hashlib.sha256(file.code.encode()).hexdigest()
+    ]
+    _no_longer_outstanding(state, approved)
+
+
+def _no_longer_outstanding(state: State, paths: Iterable[str]) -> None:
+    cleared = set(paths)
+    state.outstanding = {p: old for p, old in state.outstanding.items() if p not in cleared}
+
+
+def _work_changed(run: Run) -> None:
+    run.has_changes = True
+    if run.code and not run.code.failed:
+        run.code = None
+
+
+def _speaker_saved(state: State, run: Run, files: tuple[ev.File, ...]) -> None:
+    state.named |= _add_files(state, files)
+    if run.speaker.type == "TestGenAgent":
+        own = (f for f in files if is_pytest_file(f.path) and f.path not in state.given)
+        if tests := {file.path: file for file in own}:
+            run.agent_tests, run.best = {**run.agent_tests, **tests}, None
+
+
+def _attempt_has_the_files(state: State, run: Run) -> None:
+    """They come after the attempt, and belong to it."""
+    if run.code and (run.code is run.best or run.code.next_check):
+        _amend(run, replace(run.code, workspace=state.workspace))
+
+
+def _amend(run: Run, attempt: Attempt) -> None:
+    run.best = attempt if run.best is run.code else run.best
+    run.code = attempt
+
+
+def _add_files(state: State, files: Iterable[ev.File]) -> frozenset[str]:
+    added = {file.path: file for file in files}
+    state.workspace = {**state.workspace, **added}
+    return frozenset(added)
