@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import platformdirs
 from pydantic import (
-    ConfigDict,
     Field,
     PositiveInt,
     PrivateAttr,
@@ -13,6 +12,7 @@ from pydantic import (
     ValidationError,
     field_validator,
 )
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource
 
 from threadcrew.errors import SetupError
 from threadcrew.settings import sources
@@ -88,13 +88,12 @@ class Settings(
     ChannelSettings,
     SlackSettings,
     DiscordSettings,
+    BaseSettings,
 ):
     """Keyword arguments win over the environment, that over `.env`, and that over the TOML file.
 
     Raises SetupError with every mistake and where it was typed.
     """
-
-    model_config = ConfigDict(extra="forbid", validate_default=True)
 
     model: str | None = None
     model_api_base: str | None = None
@@ -152,6 +151,18 @@ class Settings(
     @classmethod
     def _in_lower_case(cls, value: Any) -> Any:
         return value.lower() if isinstance(value, str) else value
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """The stock sources forget where a value came from, so `__init__` passes them all in."""
+        return (init_settings,)
 
 
 def _layers(dotenv: list[sources.Entry], given: dict[str, Any]) -> Layers:
