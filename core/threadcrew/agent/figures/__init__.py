@@ -1,29 +1,25 @@
-"""Which figures of an answer cannot be found in what its author was shown."""
+"""Which figures of an answer cannot be found in what its author was shown.
 
-import re
-from bisect import bisect_left
-from collections.abc import Iterable
+`claims` picks the figures out of the answer, and `evidence` looks for them in the sources. Both
+read numbers with `numerals` and `units`.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from threadcrew.agent.figures.claims import Figure, figures_in, names_in
+from threadcrew.agent.figures.evidence import Evidence
 
 MAX_REPORTED = 20
 
-_NUMBER = r"\d{1,30}(?:,\d{3}){0,9}(?:\.\d{1,30})?"
-_FIGURE = re.compile(rf"(?<![\w.,:/-])\$?({_NUMBER})(%?)(?![\w:/-]|[.,]\d)")
-
 
 def unsupported_figures(answer: str, sources: Iterable[str]) -> tuple[str, ...]:
-    """The figures of `answer` that are in no source, as written, in order and without repeats."""
-    known = sorted({float(n.replace(",", "")) for s in sources for n in re.findall(_NUMBER, s)})
+    """The first `MAX_REPORTED` figures of `answer` that no source holds, as written, once each."""
+    written = (answer[figure.start : figure.end] for figure in untraced(answer, sources))
+    return tuple(dict.fromkeys(written))[:MAX_REPORTED]
 
-    def holds(value: float, step: float) -> bool:
-        at = bisect_left(known, value - step / 2)
-        return at < len(known) and known[at] <= value + step / 2
 
-    missing: dict[str, None] = {}
-    for figure in _FIGURE.finditer(answer):
-        value = float(figure[1].replace(",", ""))
-        step = 10.0 ** -len(figure[1].partition(".")[2])
-        if value > 10 and not (
-            holds(value, step) or (figure[2] and holds(value / 100, step / 100))
-        ):
-            missing[figure[0]] = None
-    return tuple(missing)[:MAX_REPORTED]
+def untraced(answer: str, sources: Iterable[str]) -> Iterator[Figure]:
+    """Every figure of `answer` that no source holds, with its place."""
+    if figures := figures_in(answer):
+        evidence = Evidence(sources, names_in(answer, figures))
+        yield from (f for f in figures if not any(map(evidence.supports, f.meanings)))
