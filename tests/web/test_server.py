@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import socket
 from importlib.metadata import entry_points
 
 import httpx
@@ -56,6 +57,20 @@ async def test_a_proxy_that_adds_no_header_is_known_by_its_http_version(launch):
     writer.close()
     assert b" 403 " in answer
     assert b"through a proxy" in answer
+
+
+async def test_an_answer_is_sent_without_waiting_for_an_acknowledgement(launch, monkeypatch):
+    accept, accepted = socket.socket.accept, []
+
+    def recording(listener):
+        connection, address = accept(listener)
+        accepted.append(connection)
+        return connection, address
+
+    monkeypatch.setattr(socket.socket, "accept", recording)
+    await (await launch()).http.get("/healthz")
+    [connection] = accepted
+    assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 async def test_the_widget_is_compressed_and_cached(launch):

@@ -11,6 +11,7 @@ import uvicorn
 from threadcrew.adapters import ServeOptions
 from threadcrew.crew.crew import Crew
 from threadcrew.errors import SetupError
+from threadcrew.sockets import listening_socket
 from threadcrew_web.app import create_app
 from threadcrew_web.sites.demo import DemoReach
 
@@ -81,11 +82,10 @@ def _url(address: str, port: int) -> str:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     if not 0 <= port <= 65535:
         raise SetupError(f"There is no port {port}. Choose one up to 65535 with --port.")
     try:
-        return socket.create_server((host.strip("[]"), port), family=family)
+        return listening_socket(host, port)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         remedy = _REMEDIES.get(error.errno or 0, "Give --host an address of this machine.")

@@ -15,6 +15,7 @@ from threadcrew.errors import SetupError
 from threadcrew.monitoring import probes
 from threadcrew.monitoring.scrubbing import Scrubber
 from threadcrew.settings import Settings
+from threadcrew.sockets import listening_socket
 
 
 @asynccontextmanager
@@ -65,9 +66,8 @@ def _app(ready: probes.Ready, scrub: Scrubber) -> Starlette:
 
 
 def _bind(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host.strip("[]"), port), family=family)
+        return listening_socket(host, port)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise SetupError(
