@@ -52,13 +52,8 @@ def create_app(
     answer_failures_as_json(app)
     app.add_middleware(RequestMetrics)
 
-    app.include_router(health_routes(crew.settings, parts.ready, options.states if options else {}))
-    add_api(app, crew, closing)
-    app.include_router(webhook_routes(crew.settings, parts.teams, parts.reception, parts.recipes))
-    app.include_router(platform_routes(options.receivers if options else {}))
+    # Routes are tried in order, and FastAPI builds each router when a request first reaches it.
     app.router.routes += asset_routes(widget_scripts())
-    add_console(app, crew, closing)
-
     for_sites = (crew, parts.store, parts.teams, parts.reception)
     for name, site in crew.settings.sites.items():
         access = SiteAccess(*for_sites, name, site, site.limits)
@@ -75,6 +70,12 @@ def create_app(
         access = DemoAccess(*for_sites, demo)
         app.router.routes += asset_routes(DEMO_PAGE, admit=access.admit)
         app.mount(f"/widget/{DEMO_SITE}", site_app(access, closing))
+
+    app.include_router(health_routes(crew.settings, parts.ready, options.states if options else {}))
+    add_api(app, crew, closing)
+    app.include_router(webhook_routes(crew.settings, parts.teams, parts.reception, parts.recipes))
+    app.include_router(platform_routes(options.receivers if options else {}))
+    add_console(app, crew, closing)
 
     @app.get("/widget/{name}/look", include_in_schema=False)
     async def explain_missing_site(name: str, request: Request) -> Response:

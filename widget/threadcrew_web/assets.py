@@ -4,6 +4,7 @@ import gzip
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 from importlib.resources import files
 
 from fastapi import Request, Response
@@ -54,7 +55,7 @@ def asset_routes(assets: tuple[Asset, ...], admit: Admit | None = None) -> list[
 
 def _route(asset: Asset, admit: Admit | None) -> APIRoute:
     content = _read(asset.file)
-    compressed = gzip.compress(content)
+    compressed = cache(partial(gzip.compress, content))  # On demand: it would slow the start.
     version = f'"{hashlib.sha256(content).hexdigest()[:32]}"'
     headers = {
         "Cache-Control": "no-cache",
@@ -71,7 +72,7 @@ def _route(asset: Asset, admit: Admit | None) -> APIRoute:
             return Response(status_code=304, headers=headers)
         if "gzip" in request.headers.get("accept-encoding", ""):
             return Response(
-                compressed, 200, {**headers, "Content-Encoding": "gzip"}, asset.media_type
+                compressed(), 200, {**headers, "Content-Encoding": "gzip"}, asset.media_type
             )
         return Response(content, 200, headers, asset.media_type)
 
