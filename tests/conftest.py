@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import AsyncExitStack
 
@@ -5,12 +6,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.threads import Threads
+from threadcrew.sandbox import pool
 
 pytest_plugins = [
     "tests.support.services",
     "tests.support.docker_engine",
     "tests.support.redis_server",
-    "tests.support.savings",
+    "tests.support.selection",
 ]
 
 settings.register_profile(
@@ -31,6 +33,17 @@ def pytest_configure():
     for name in list(os.environ):
         if name.startswith(_PROVIDERS) or name.endswith(_KEY_ENDINGS) or "SECRET_ACCESS" in name:
             del os.environ[name]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection walks all that the whole suite has imported.
+    gc.set_threshold(10_000)
+
+
+@pytest.fixture(autouse=True)
+def no_idle_preloading(monkeypatch):
+    """A sandbox that sat for two seconds would import pandas, for a job that never comes."""
+    monkeypatch.setattr(pool, "RESTOCK_AFTER_SECONDS", 600)
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ import pytest
 
 from tests.models.asking import ADD, VERDICT, RecordedProgress, ask, user
 from tests.support.providers import OpenAIServer
-from tests.support.services import SHARED_CACHE_DIR, unavailable
+from tests.support.services import SHARED_CACHE_DIR, require, unavailable
 from tests.support.threads import team
 from threadcrew.models.interface import ModelError, PromptTooLong
 from threadcrew.models.local.find import find_gguf
@@ -27,6 +27,7 @@ QUESTION = user("What is the capital of France?")
 
 @pytest.fixture(scope="module")
 def gguf_file():
+    require("a local model")
     try:
         return find_gguf(NAME, SHARED_CACHE_DIR, Progress())
     except ModelError as error:

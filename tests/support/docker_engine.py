@@ -23,7 +23,7 @@ import pytest
 from docker.errors import DockerException
 from filelock import FileLock
 
-from tests.support.services import SHARED_CACHE_DIR, unavailable
+from tests.support.services import SHARED_CACHE_DIR, require, unavailable
 from threadcrew.progress import Progress
 from threadcrew.sandbox.docker.image import ImageBuilder, packages_spec
 from threadcrew.settings import Settings
@@ -63,6 +63,7 @@ class DockerEngine:
 @pytest.fixture(scope="session")
 def docker_engine() -> Iterator[DockerEngine]:
     """An engine on which the sandbox's image is already built."""
+    require("Docker")
     if NAMED_HOST:
         engine = DockerEngine(NAMED_HOST, NAMED_BASE_IMAGE or Settings().sandbox_base_image)
         if not engine.answers():

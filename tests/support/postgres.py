@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.support.services import unavailable
+from tests.support.services import require, unavailable
 
 PASSWORD = "the-database-password"
 _NOBODY = 65534
@@ -19,6 +19,7 @@ _NOBODY = 65534
 @pytest.fixture(scope="module")
 def postgres():
     """A function from a user's name to an address. `owner` is the superuser."""
+    require("PostgreSQL")
     found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
     if not (initdb := next(filter(None, found), None)):
         unavailable("PostgreSQL's initdb is not installed.")

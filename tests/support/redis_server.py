@@ -19,7 +19,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from tests.support.services import unavailable
+from tests.support.services import require, unavailable
 
 _START_SECONDS = 30
 # Debian's redis-tools holds the server under the last name, and installs no system service.
@@ -74,6 +74,7 @@ class RedisServer:
 
     def start(self) -> None:
         """Returns once it answers, with the data that it had before."""
+        require("Redis")
         program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
         if program is None:
             unavailable("redis-server is not installed. Run scripts/setup --dev.")

@@ -21,6 +21,15 @@ SHARED_CACHE_DIR: Path = platformdirs.user_cache_path("threadcrew-tests")
 SPECS_DIR = Path(os.environ.get("TEST_SPECS_DIR") or Path(__file__).parents[3] / "shared" / "specs")
 """Slack's and Discord's published API descriptions. Requests are checked against those found."""
 
+allowed = True
+"""Whether tests may use services. `--fast` turns it off."""
+
+
+def require(service: str) -> None:
+    """Whatever starts a service calls this first, so `--fast` needs no list of tests to skip."""
+    if not allowed:
+        pytest.skip(f"--fast runs no test that needs {service}.")
+
 
 def unavailable(reason: str) -> NoReturn:
     """Skip the test on a developer's machine. In CI, where nothing may be missing, fail it."""

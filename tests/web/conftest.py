@@ -5,12 +5,13 @@ import pytest_asyncio
 import yaml
 from playwright.async_api import async_playwright, expect
 
-from tests.support.services import unavailable
+from tests.support.services import require, unavailable
 from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, PausingModel, Site
 from tests.web.hosts import website
 from threadcrew.settings import Settings
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# The first is Chromium without its windows, in which a test costs a third less.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 STAY_OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -18,6 +19,7 @@ STAY_OFFLINE = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 FEATURES_OFF = [
     # Half of what a new context costs: pages behind its address bar, and a spare process.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"),
@@ -66,12 +68,13 @@ async def launch(tmp_path, sandbox_settings, host):
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def browser():
+    require("a browser")
     executable = next(filter(None, map(shutil.which, BROWSERS)), None)
     if not executable:
         unavailable("Chromium is not on PATH. Install it to test the widget.")
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     async with async_playwright() as playwright:
-        arguments = [*STAY_OFFLINE, f"--disable-features={','.join(FEATURES_OFF)}"]
+        arguments = [*STAY_OFFLINE, *NO_GPU, f"--disable-features={','.join(FEATURES_OFF)}"]
         browser = await playwright.chromium.launch(executable_path=executable, args=arguments)
         yield browser
         await browser.close()

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
-from tests.support.services import unavailable
+from tests.support.services import require, unavailable
 from tests.web.harness import PATIENCE_SECONDS
 
 STRICT_POLICY = (
@@ -69,6 +69,7 @@ def website():
 @asynccontextmanager
 async def nginx(folder, location):
     """Real nginx with one `location` block, and everything else at its default."""
+    require("nginx")
     program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if not program:
         unavailable("nginx is not installed. Install it to test the widget behind a proxy.")
