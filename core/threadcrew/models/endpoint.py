@@ -25,6 +25,8 @@ class Endpoint:
     is_local: bool = False
     calls_tools: bool = False
     sees_images: bool = False
+    reasons: bool = False
+    caches: bool = False
     max_output_tokens: int | None = None
     refused_parameters: set[str] = field(default_factory=set)
     """Grows as the server turns optional parameters down, so that each costs one request."""
@@ -34,7 +36,10 @@ class Endpoint:
         is_small = self.context_window <= SMALL_WINDOW
         return Profile(
             window=self.context_window,
+            max_reply=self.max_output_tokens,
             takes_actions=self.calls_tools and not is_small,
             sees_images=self.sees_images,
+            reasons=self.reasons,
+            caches=self.caches,
             is_small=is_small,
         )

@@ -74,6 +74,8 @@ def _find(name: str, settings: Settings) -> Endpoint:
             if settings.model_sees_images is None
             else settings.model_sees_images
         ),
+        reasons=facts.get("supports_reasoning", not facts),
+        caches=bool(facts.get("supports_prompt_caching")),
         first_token_timeout=settings.model_timeout,
         silence_timeout=settings.model_timeout,
     )
