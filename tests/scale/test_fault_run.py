@@ -62,6 +62,14 @@ def charge_again(evidence, story):
     evidence.charges += [story.order, story.order]
 
 
+def edit_twice(evidence, story):
+    story.events.append(story.all("action_finished")[-1])
+
+
+def lose_the_edit(evidence, story):
+    story.all("execution_finished")[-1]["stdout"] = "unpaid\n"
+
+
 def never_end(evidence, story):
     story.events.pop()
 
@@ -81,6 +89,8 @@ def skip_a_streamed_event(evidence, story):
         (repeat_a_message, "steps_recorded_twice"),
         (keep_a_stale_reply, "steps_recorded_twice"),
         (charge_again, "tools_run_twice"),
+        (edit_twice, "steps_recorded_twice"),
+        (lose_the_edit, "work_gone_wrong"),
         (never_end, "runs_stuck"),
         (fail_a_run, "runs_failed"),
         (skip_a_streamed_event, "streams_with_gaps"),

@@ -307,6 +307,12 @@ class State:
         assert self.run is not None
         return self.run
 
+    @property
+    def files_to_come(self) -> Workspace:
+        """The workspace as it will be once the inbox is heard."""
+        waiting = {file.path: file for message in self.inbox for file in message.files}
+        return {**self.workspace, **waiting}
+
     def checks_on(self, proposal: Proposal | None = None) -> tuple[Check, ...]:
         """The checks that would follow the speaker's proposal, or the work of its steps."""
         run = self.active

@@ -105,7 +105,7 @@ async def _save(context: Context, verb: str, path: str, old: bytes | None, new: 
             f"At most {MAX_OUTSTANDING_FILES} files and {MAX_OUTSTANDING_BYTES:,} bytes can wait "
             "for approval. Run a step, which puts them before the person, and then go on."
         )
-    check_room(state.workspace, {path: new}, context.capacity)
+    check_room(state.files_to_come, {path: new}, context.capacity)
     diff = clip(await unified(path, old, path, new), MAX_DIFF_CHARACTERS)
     return Done(f"{verb} {path}", files=await context.save({path: new}), diff=diff)
 

@@ -204,6 +204,6 @@ def _last_step(context: Context, state: State) -> dict[str, bytes]:
         path = unused_name(f"main{PurePosixPath(run.step_to_keep.path).suffix}", state.named)
         contents = {path: run.step_to_keep.code.encode()}
         with suppress(InvalidInput):
-            check_room(state.workspace, contents, context.capacity)
+            check_room(state.files_to_come, contents, context.capacity)
             return contents
     return {}

@@ -53,8 +53,7 @@ async def keep_uploads(
     state = context.state
     if not previews:  # Pasted code may be an excerpt, so it never replaces a file.
         contents = {path: code for path, code in contents.items() if path not in state.workspace}
-    waiting = {file.path: file for message in state.inbox for file in message.files}
-    check_room({**state.workspace, **waiting}, contents, context.capacity)
+    check_room(state.files_to_come, contents, context.capacity)
     return tuple(
         file.model_copy(update={"preview": as_it_is(file.path, contents[file.path])})
         if previews

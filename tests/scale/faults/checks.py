@@ -42,7 +42,8 @@ def steps_recorded_twice(evidence):
             *story.heard,
             *(f"settling {event['approval_id']}" for event in story.all("approval_settled")),
             *(f"the end of run {event['run']}" for event in story.all("run_finished")),
-            *("the execution" for _ in story.all("execution_finished")),
+            *(f"execution {event['step']}" for event in story.all("execution_finished")),
+            *(event["summary"] for event in story.all("action_finished")),
             *("the tool's result" for _ in story.all("tool_finished")),
         ]
         for what in _repeated(once_only):
@@ -65,6 +66,14 @@ def tools_run_twice(evidence):
         succeeded = any(not result["failed"] for result in story.all("tool_finished"))
         if succeeded and story.order not in evidence.charges:
             yield f"order {story.order} is charged in the log, and not in the ledger"
+
+
+def work_gone_wrong(evidence):
+    """A step that left its mark twice would print "paidpaid", and a lost edit "unpaid"."""
+    for story in evidence.stories:
+        printed = "".join(event["stdout"] for event in story.all("execution_finished"))
+        if printed != "paid\n":
+            yield f"order {story.order}: its code printed {printed!r}"
 
 
 def runs_stuck(evidence):
@@ -99,6 +108,7 @@ CHECKS = (
     messages_lost,
     steps_recorded_twice,
     tools_run_twice,
+    work_gone_wrong,
     runs_stuck,
     runs_failed,
     streams_with_gaps,

@@ -11,19 +11,35 @@ from aiohttp.test_utils import TestServer
 from tests.support.providers import OpenAIServer, Reply, Request
 from tests.support.providers.openai import chat_events
 
-CODE = "import time\ntime.sleep(0.2)\nopen('receipt.txt', 'w').write('paid')\nprint('paid')"
+SLOWLY = "import time\ntime.sleep(0.2)\n"
+CODE = SLOWLY + "open('receipt.txt', 'w').write('paid')\nprint('paid')"
+STEPS = [
+    [
+        ("write_file", {"path": "receipts.py", "content": "LINE = 'unpaid'"}),
+        ("edit_file", {"path": "receipts.py", "old": "unpaid", "new": "paid"}),
+        (
+            "run_code",
+            {"code": SLOWLY + "import receipts\nopen('receipt.txt', 'a').write(receipts.LINE)"},
+        ),
+    ],
+    [("run_code", {"code": SLOWLY + "print(open('receipt.txt').read())"})],
+]
 
 
 async def clerk(request):
-    """Charges, writes a receipt, then chats. It goes by the prompt, so a repeat changes nothing."""
+    """Charges, writes a receipt, then chats. It goes by the prompt, so a repeat changes nothing.
+
+    For an even order it works in steps, and for an odd one it gives one fenced program.
+    """
     await asyncio.sleep(0.3)
     messages = request.body["messages"][1:]
     prompt = "\n".join(message["content"] or "" for message in messages)
-    if "The code ran." in prompt:
-        return Reply("The order is paid for.")
-    if any(message["role"] == "tool" for message in messages):
-        return Reply(f"Here is the receipt.\n```python\n{CODE}\n```")
-    return Reply(calls=[("charge", {"order": int(re.search(r"Order (\d+)", prompt)[1])})])
+    order, ran = int(re.search(r"Order (\d+)", prompt)[1]), prompt.count("The code ran.")
+    if not any(message["role"] == "tool" for message in messages):
+        return Reply(calls=[("charge", {"order": order})])
+    if order % 2 == 0 and ran < len(STEPS):
+        return Reply(calls=STEPS[ran])
+    return Reply("The order is paid for." if ran else f"The receipt:\n```python\n{CODE}\n```")
 
 
 @asynccontextmanager
