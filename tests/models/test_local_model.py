@@ -69,7 +69,7 @@ def local(gguf_file, connect):
 async def test_the_converted_model_answers_quietly_and_for_free(local, capfd):
     model, seen = local(), []
 
-    assert await model.prepare(None) == 8192
+    assert (await model.prepare(None)).window == 8192
     completion = await ask(model, QUESTION, on_text=seen.append, temperature=0, max_tokens=12)
 
     assert "Paris" in completion.text
