@@ -6,6 +6,7 @@ sources and trusts this machine's certificates, so the product's own Dockerfile 
 
 import fcntl
 import hashlib
+import itertools
 import os
 import platform
 import shutil
@@ -21,7 +22,7 @@ from pathlib import Path
 import docker
 import pytest
 from docker.errors import DockerException
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from tests.support.services import SHARED_CACHE_DIR, require, unavailable
 from threadcrew.progress import Progress
@@ -90,8 +91,9 @@ def _shared_engine() -> Iterator[DockerEngine]:
         with starting:
             is_ours = not folder.exists()
             if is_ours:
-                stack.enter_context(_private_engine(engine, folder))
-                _restore_or_build_images(engine)
+                data = stack.enter_context(_data_folder())
+                stack.enter_context(_private_engine(engine, folder, data))
+                _reset_images(engine)
             users = stack.enter_context((folder / "users").open("w"))
             fcntl.flock(users, fcntl.LOCK_SH)
         try:
@@ -106,12 +108,12 @@ def _shared_engine() -> Iterator[DockerEngine]:
 
 
 @contextmanager
-def _private_engine(engine: DockerEngine, folder: Path) -> Iterator[None]:
+def _private_engine(engine: DockerEngine, folder: Path, data: Path) -> Iterator[None]:
     folder.mkdir(mode=0o711)
     (folder / "daemon.json").write_text("{}")
     command = [
         *("setpriv", "--pdeathsig", "TERM", "dockerd", f"--host={engine.host}"),
-        *(f"--data-root={folder}/data", f"--exec-root={folder}/exec", f"--pidfile={folder}/pid"),
+        *(f"--data-root={data}", f"--exec-root={folder}/exec", f"--pidfile={folder}/pid"),
         *(f"--config-file={folder}/daemon.json", f"--containerd-namespace=tests-{os.getpid()}"),
         *("--bridge=none", "--iptables=false", "--ip-forward=false", "--ip-masq=false"),
     ]
@@ -131,22 +133,32 @@ def _private_engine(engine: DockerEngine, folder: Path) -> Iterator[None]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _restore_or_build_images(engine: DockerEngine) -> None:
-    packages = packages_spec(engine.base_image).tag
-    saved = IMAGES / f"{packages.replace(':', '-')}.tar"
-    with FileLock(IMAGES / "lock"), engine.client() as client:
-        if not saved.exists():
+@contextmanager
+def _data_folder() -> Iterator[Path]:
+    """It outlives the run, with its images. Runs that overlap each get one of their own."""
+    for number in itertools.count():
+        lock = FileLock(IMAGES / f"engine-{number}.lock", blocking=False)
+        with suppress(Timeout):
+            lock.acquire()
+            break
+    try:
+        yield IMAGES / f"engine-{number}"
+    finally:
+        lock.release()
+
+
+def _reset_images(engine: DockerEngine) -> None:
+    """Keeps only the two slow images, so that no test finds its work done by an earlier run."""
+    kept = {engine.base_image, packages_spec(engine.base_image).tag}
+    with engine.client() as client:
+        for container in client.containers.list(all=True):
+            container.remove(force=True)
+        tags = {tag for image in client.images.list() for tag in image.tags}
+        for tag in tags - kept:
+            client.images.remove(tag, force=True)
+        client.images.prune()
+        if engine.base_image not in tags:
             _import_base_image(client, engine.base_image)
-            _build_sandbox_image(engine)
-            for outdated in IMAGES.glob("threadcrew-packages-*"):
-                outdated.unlink()
-            partial = saved.with_suffix(".partial")
-            save = ["save", "--output", partial, engine.base_image, packages]
-            subprocess.run(["docker", "--host", engine.host, *save], check=True)
-            partial.rename(saved)
-            return
-        load = ["load", "--quiet", "--input", saved]
-        subprocess.run(["docker", "--host", engine.host, *load], check=True)
     _build_sandbox_image(engine)
 
 
