@@ -184,4 +184,5 @@ def test_the_docs_list_every_setting_with_its_default():
     for name, field in fields.items():
         if not field.default_factory:
             is_none = field.default in (None, (), {})
-            assert listed[name] == ("none" if is_none else str(field.default).lower()), name
+            shown = field.default if isinstance(field.default, str) else str(field.default).lower()
+            assert listed[name] == ("none" if is_none else shown), name

@@ -18,6 +18,8 @@ MAX_BODY_BYTES = 64 * 2**10
 """A budget is charged after the model call, so this bounds how far a crowd can pass it."""
 MAX_BODY_BYTES_WITH_FILES = 38 * 2**20
 """Base64 adds a third to the largest upload."""
+TIMEZONE_HEADER = "X-Timezone"
+"""The widget and the console send the browser's."""
 
 
 class Gate(Protocol):

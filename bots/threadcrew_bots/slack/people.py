@@ -38,7 +38,7 @@ class Directory:
             name=_name(user),
             groups=await self.groups_of(origin.user),
             channel=f"slack:{origin.place.channel}",
-        )
+        ).in_zone(user.get("tz"))
 
     async def names(self, ids: Iterable[str]) -> dict[str, str]:
         """As many as can be had in a moment."""

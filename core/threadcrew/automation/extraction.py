@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import PurePosixPath
+from typing import Annotated
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.originals import is_test_configuration
@@ -11,10 +12,11 @@ from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.languages import is_program_file, is_test_file
 from threadcrew.models.interface import ToolCall
+from threadcrew.store.codec import Json, upgrade
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Output, Team
 from threadcrew.tools import databases
-from threadcrew.values import Value
+from threadcrew.values import INTERNAL, Value
 
 MAX_KEPT_BYTES = 2**20
 
@@ -32,6 +34,8 @@ class SavedRecipe(Value):
     """The modules and tests that go with its code."""
     saver: str
     saved_at: datetime | None = None
+    clock: Annotated[str | None, INTERNAL] = None
+    """The time zone of its runs, if not that of whoever starts one."""
 
     @property
     def inputs(self) -> list[str]:
@@ -41,6 +45,11 @@ class SavedRecipe(Value):
             *(f"{path}, given each time" for path in self.given),
             *(f"whatever it fetches from {host}" for host in self.team.sandbox.hosts),
         ]
+
+
+@upgrade(SavedRecipe, to=2)
+def _runs_in_utc(saved: Json) -> Json:
+    return saved | {"clock": "UTC"}
 
 
 async def extract_recipe(context: Context, events: Sequence[ev.Event], by: Person) -> SavedRecipe:

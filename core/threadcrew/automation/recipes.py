@@ -104,6 +104,7 @@ class Recipes:
         inputs = _matched(saved.recipe, saved.given, files or {}) | kept
         text = f"Run the recipe {saved.recipe.name}: {saved.task}"
         team = await self._with_todays_people(saved.team)
+        by = by.in_zone(saved.clock) if saved.clock else by
         message = InboundMessage(by, text, inputs, key, team, recipe=saved.recipe, post_to=post_to)
         return await self._reception.begin(message)
 

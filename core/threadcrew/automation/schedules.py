@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from threadcrew.access.keys import Keys
@@ -25,11 +26,11 @@ from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.inbound.user_proxy import admit
 from threadcrew.settings import Settings
 from threadcrew.settings.schedules import Schedule
-from threadcrew.store.codec import decode, encode
+from threadcrew.store.codec import Json, decode, encode, upgrade
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.people import Person
-from threadcrew.values import Value
+from threadcrew.values import INTERNAL, Value
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +53,13 @@ class ScheduleState(Value):
     last_conversation: str | None = None
     problem: str | None = None
     """Why the last tick started nothing."""
+    clock: Annotated[str | None, INTERNAL] = None
+    """The time zone of its runs, if not that of its ticks."""
+
+
+@upgrade(ScheduleState, to=2)
+def _runs_in_utc(state: Json) -> Json:
+    return state | {"clock": "UTC"}
 
 
 @dataclass(frozen=True)
@@ -192,6 +200,7 @@ class Schedules:
             channel=schedule.post_to,
             unattended=True,
         )
+        by = by.in_zone(state.clock or schedule.timezone)
         to = results_to(schedule.post_to)
         team = schedule.team or self._settings.default_team
         if schedule.recipe:

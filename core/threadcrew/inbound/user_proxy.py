@@ -17,6 +17,7 @@ from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
+from threadcrew.zones import known_zone
 
 MAX_UNHEARD_MESSAGES = 100
 
@@ -81,7 +82,7 @@ class UserProxy:
     def begin(
         self, team: Team, words: Words, *, by_name: bool, recipe: ev.Recipe | None
     ) -> list[ev.Event]:
-        timezone = self.person.timezone or self.context.services.settings.timezone
+        timezone = known_zone(self.person.timezone) or self.context.services.settings.timezone
         started = ev.RunStarted(
             team=team, by_name=by_name, requester=self.person, recipe=recipe, timezone=timezone
         )

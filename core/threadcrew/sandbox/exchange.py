@@ -93,6 +93,7 @@ class Exchange:
         request = Request(
             command=list(self._job.command),
             show_value=self._job.show_value,
+            timezone=self._job.timezone,
             package_index=self._job.package_index,
             own_names=[name for name in _LOOPBACK_NAMES if name not in listed],
             timeout=policy.timeout,

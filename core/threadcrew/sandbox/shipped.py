@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from threadcrew.zones import zone_files
+
 _HERE = Path(__file__).parent
 
 GUEST_PARENT = "/opt/threadcrew"
@@ -19,7 +21,8 @@ def one_a_line(names: Iterable[str]) -> bytes:
 
 
 def guest_files() -> dict[str, bytes]:
-    return {
+    """With our own time zones, since an image or a host may have none."""
+    return {f"guest/zoneinfo/{name}": content for name, content in zone_files().items()} | {
         path.relative_to(_HERE).as_posix(): path.read_bytes()
         for path in sorted((_HERE / "guest").rglob("*"))
         if path.is_file() and "__pycache__" not in path.parts

@@ -24,7 +24,7 @@ from threadcrew.settings.sandbox import SandboxSettings
 from threadcrew.settings.schedules import ScheduleSettings
 from threadcrew.settings.slack import SlackSettings
 from threadcrew.settings.tools import ToolSettings
-from threadcrew.settings.types import Amount, Folder, Names, TimeZone
+from threadcrew.settings.types import Amount, ClockZone, Folder, Names
 from threadcrew.settings.web import WebSettings
 from threadcrew.settings.webhooks import WebhookSettings
 from threadcrew.typed_text import tidy
@@ -113,7 +113,7 @@ class Settings(
 
     teams_dir: Folder | None = None
     default_team: str = "coder"
-    timezone: TimeZone = "UTC"
+    timezone: ClockZone = "UTC"
     """For a person whose own is not known."""
     predicates: Names = ()
     """Python functions that a team's `until` may name, each as `module:function`."""

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from threadcrew.errors import InvalidInput
 from threadcrew.typed_text import tidy
+from threadcrew.zones import known_zone
 
 
 def _split_at_commas(value: Any) -> Any:
@@ -30,17 +31,28 @@ def _is_a_channel(channel: str) -> str:
     return channel
 
 
+_NAME_A_ZONE = "write a time zone's name, such as Europe/Berlin or UTC."
+
+
 def _is_a_zone(name: str) -> str:
     try:
         return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
-        raise ValueError("write a time zone's name, such as Europe/Berlin or UTC.") from None
+        raise ValueError(_NAME_A_ZONE) from None
+
+
+def _is_known_to_sandboxes(name: str) -> str:
+    """A machine may have names of its own, such as `localtime`."""
+    if not known_zone(name):
+        raise ValueError(_NAME_A_ZONE)
+    return name
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 Folder = Annotated[Path, AfterValidator(_expand_home)]
 ChannelId = Annotated[str, AfterValidator(_is_a_channel)]
 TimeZone = Annotated[str, AfterValidator(_is_a_zone)]
+ClockZone = Annotated[str, AfterValidator(_is_known_to_sandboxes)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 

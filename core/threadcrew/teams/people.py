@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat
 from threadcrew.settings.types import TimeZone
 from threadcrew.settings.web import SiteLimits
 from threadcrew.values import INTERNAL, Value
+from threadcrew.zones import known_zone
 
 
 class Person(Value):
@@ -33,6 +34,10 @@ class Person(Value):
     limits: Annotated[SiteLimits | None, INTERNAL] = Field(
         default=None, description="Their site's, in place of those for a person and a channel."
     )
+
+    def in_zone(self, name: object) -> "Person":
+        """What is no zone's name leaves them with the `timezone` setting."""
+        return self.model_copy(update={"timezone": known_zone(name)})
 
 
 class Audience(Value):

@@ -162,3 +162,10 @@ async def test_of_a_long_thread_the_first_and_the_latest_messages_are_read(offic
     await office.ending(thread)
     assert office.prompt().count("The start") == 1
     assert "n249." in office.prompt() and "n100." not in office.prompt()
+
+
+async def test_a_run_is_in_the_time_zone_of_the_persons_profile(office, chat):
+    await office.open("One.", "Two.", timezone="America/Lima")
+    for tz, zone in (("Asia/Tokyo", "Asia/Tokyo"), ("Mars/Olympus", "America/Lima")):
+        await office.ending(await User(chat, f"In {tz[:4]}", tz=tz).ask("What day is it?"))
+        assert zone in office.prompt()

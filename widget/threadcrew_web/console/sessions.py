@@ -18,7 +18,7 @@ from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, Records
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
-from threadcrew_web.access import Caller, guarded_by, source_of
+from threadcrew_web.access import TIMEZONE_HEADER, Caller, guarded_by, source_of
 from threadcrew_web.admin import ADMIN
 from threadcrew_web.bodies import NewConversation, NewMessage
 from threadcrew_web.failures import Unauthenticated
@@ -60,7 +60,8 @@ class ConsoleAccess:
         sent = request.headers.get("x-csrf-token", "").encode("latin-1")
         if request.method != "GET" and not hmac.compare_digest(sent, _csrf(secret).encode()):
             raise NotAllowed("This page is from another session. Reload it, and try again.")
-        return ADMIN.model_copy(update={"name": stored.name})
+        admin = ADMIN.model_copy(update={"name": stored.name})
+        return admin.in_zone(request.headers.get(TIMEZONE_HEADER))
 
     async def open(self, sign_in: SignIn, source: str) -> tuple[str, Session]:
         """Returns the cookie's value too."""

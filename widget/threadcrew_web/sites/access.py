@@ -30,7 +30,7 @@ from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.tools import knowledge
 from threadcrew.tools.knowledge.index import terms_of
-from threadcrew_web.access import bearer_token
+from threadcrew_web.access import TIMEZONE_HEADER, bearer_token
 from threadcrew_web.bodies import NewConversation, NewMessage
 from threadcrew_web.failures import Unauthenticated
 from threadcrew_web.sites import history
@@ -102,7 +102,8 @@ class SiteAccess:
 
     async def identify(self, request: Request) -> Person:
         self.admit(request)
-        return await self.identities.visitor(bearer_token(request), self.address(request))
+        visitor = await self.identities.visitor(bearer_token(request), self.address(request))
+        return visitor.in_zone(request.headers.get(TIMEZONE_HEADER))
 
     def address(self, request: Request) -> str:
         """uvicorn has put a trusted proxy's word in the connection's place."""

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 
 from threadcrew.errors import NotAllowed, ThreadcrewError
 from threadcrew.settings.web import Look
-from threadcrew_web.access import Caller, bearer_token, guarded_by
+from threadcrew_web.access import TIMEZONE_HEADER, Caller, bearer_token, guarded_by
 from threadcrew_web.bodies import MAX_UPLOAD_BYTES
 from threadcrew_web.conversations import conversation_routes
 from threadcrew_web.failures import Unauthenticated, answer_failures_as_json, readable_refusal
@@ -28,7 +28,7 @@ def site_app(access: SiteAccess, closing: asyncio.Event) -> FastAPI:
         CORSMiddleware,
         allow_origin_regex=access.origins,
         allow_methods=["GET", "POST"],
-        allow_headers=["Authorization", "Last-Event-ID"],
+        allow_headers=["Authorization", "Last-Event-ID", TIMEZONE_HEADER],
         max_age=PREFLIGHT_SECONDS,
     )
 

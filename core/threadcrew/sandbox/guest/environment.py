@@ -32,6 +32,8 @@ def runner_environment(cpus: float) -> dict[str, str]:
         "HOME": str(HOME),
         "USER": "nobody",
         "LANG": "C.UTF-8",
+        "TZDIR": str(GUEST / "zoneinfo"),
+        "PYTHONTZPATH": str(GUEST / "zoneinfo"),
         "NO_COLOR": "1",
         "PYTHONPATH": str(GUEST / "startup"),
         "PYTHONUNBUFFERED": "1",

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 import traceback
 from pathlib import Path
 from typing import NoReturn, TypedDict
@@ -30,6 +31,8 @@ def become_command() -> NoReturn:
         ENFORCEMENTS[order["enforcement"]](request).restrict_child()
         os.chdir(WORKSPACE)
         os.environ["PWD"] = WORKSPACE
+        os.environ["TZ"] = request["timezone"]
+        time.tzset()  # This interpreter started before anyone knew whose job it would run.
         os.environ.update(proxy_variables(order["proxy_port"], request["own_names"]))
         exit_code = _install(request["package_index"]) or _run(request)
     except BaseException:

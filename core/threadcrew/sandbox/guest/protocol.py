@@ -45,6 +45,7 @@ class Kind(IntEnum):
 class Request(TypedDict):
     command: list[str]
     show_value: bool
+    timezone: str
     package_index: str | None
     own_names: list[str]
     """Names that mean the sandbox itself, and so are not for the proxy."""

@@ -1,6 +1,7 @@
 /** The console's transport: a cookie that scripts cannot read, and a CSRF token that they send. */
 import { useCallback, useEffect, useState } from "preact/hooks";
 import type { Failure } from "../conversation/actions";
+import { timezoneHeader } from "../conversation/timezone";
 
 export const API = "/console/api/";
 export const SIGNED_OUT = "threadcrew-signed-out";
@@ -20,7 +21,7 @@ export function adopt(session: Session): Session {
 export async function request(path: string, method = "GET", body?: object): Promise<Response> {
   const response = await fetch(API + path, {
     method,
-    headers: { "Content-Type": "application/json", "X-CSRF-Token": csrf },
+    headers: { "Content-Type": "application/json", "X-CSRF-Token": csrf, ...timezoneHeader() },
     body: body && JSON.stringify(body),
   }).catch(() => {
     throw new Error(UNREACHABLE);

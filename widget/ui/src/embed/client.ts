@@ -1,4 +1,5 @@
 import type { Delta, Event } from "../conversation/events";
+import { timezoneHeader } from "../conversation/timezone";
 import type { Memory } from "./memory";
 
 /** Three missed heartbeats. A dead connection often raises no error of its own. */
@@ -133,7 +134,8 @@ export class Client {
   }
 
   async #send(path: string, init: Init, token?: string): Promise<Response> {
-    const headers = { ...init.headers, ...(token && { Authorization: `Bearer ${token}` }) };
+    const signed = token && { Authorization: `Bearer ${token}`, ...timezoneHeader() };
+    const headers = { ...init.headers, ...signed };
     const transport = init.onProgress ? upload : fetch;
     const response = await transport(this.address + path, {
       ...init,
