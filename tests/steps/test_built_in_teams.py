@@ -10,6 +10,7 @@ OWN_TEST = write_file("test_more.py", "from slug import slug\ndef test(): assert
 
 async def test_review_runs_the_attached_tests_before_the_reviewer_speaks(ask):
     thread = await ask("review", "Pass them", HALF, "Done.", MEND, "Now.", "APPROVED", files=TESTS)
+    assert "must pass: tests pass: test_slug.py" in thread.prompt(0)
     await thread.approve(rest_of_run=True)
     assert [check.passed for check in thread.all("check_finished")] == [False, True]
     assert "Check passed: tests pass: test_slug.py" in thread.prompt()

@@ -1,6 +1,8 @@
 """How traced figures show in a run. The tracing itself has its own tests."""
 
-from tests.support.threads import python, read_file, run_code, team
+import pytest
+
+from tests.support.threads import python, read_file, run_code, team, write_file
 
 TOTAL = "print('total', 400 + 500)"
 
@@ -27,6 +29,13 @@ async def test_earlier_runs_messages_and_files_support_a_figure(ask):
     thread = await ask(team(), "Sum", *replies, files={"notes.txt": b"last year: 731"})
     await thread.say("Compare with 1250")
     assert (thread.end.answer, thread.end.receipt.unsupported_figures) == (answer, ())
+
+
+@pytest.mark.parametrize(("path", "marked"), [("sizes.py", ()), ("report.md", ("4096",))])
+async def test_a_program_that_it_wrote_supports_a_figure_and_its_prose_does_not(ask, path, marked):
+    replies = write_file(path, "BLOCK = 4096"), run_code("pass"), *["A block has 4096 bytes."] * 2
+    thread = await ask(team(), "Go", *replies)
+    assert thread.end.receipt.unsupported_figures == marked
 
 
 async def test_a_run_that_looked_at_nothing_is_not_traced(ask):

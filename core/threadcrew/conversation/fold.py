@@ -75,8 +75,8 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
         case ev.ActionFinished():
             fold_work.action_finished(state, run, event)
             _call_answered(state, run, event)
-            if event.text:
-                state.evidence, run.has_evidence = (*state.evidence, event), True
+            state.evidence += (event,)
+            run.has_evidence |= bool(event.text)
         case ev.FilesWritten():
             fold_work.files_written(state, run, event)
         case ev.CheckFinished():
@@ -152,6 +152,12 @@ def _person_spoke(state: State, run: Run, message: ev.Message) -> None:
         _hear_inbox(state)
         run.draft = _draft(state, run, message.author, message.draft)
         run.answer = message.draft
+
+
+def with_inbox_heard(state: State) -> State:
+    """As it will be once the next turn has begun."""
+    _hear_inbox(heard := state.copy())
+    return heard
 
 
 def _hear_inbox(state: State, how_many: int | None = None) -> None:

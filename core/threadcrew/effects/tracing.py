@@ -7,6 +7,7 @@ from threadcrew.agent.figures import unsupported_figures
 from threadcrew.agent.prompts.roles import today
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.state import State
+from threadcrew.languages import language_of
 
 
 async def untraced(state: State, answer: str) -> tuple[str, ...]:
@@ -28,6 +29,9 @@ def _sources(state: State) -> Iterator[str]:
                 yield from (file.preview or "" for file in event.files)
             case ev.ExecutionFinished():
                 yield from (event.stdout, event.stderr)
+            case ev.ActionFinished(files=[file]) if language_of(file.path):
+                # A program's constants and its tests' values. Prose could hold anything.
+                yield "\n".join(line[1:] for line in event.diff.split("\n") if line[:1] == "+")
             case ev.ToolFinished() | ev.ActionFinished():
                 yield event.text
             case ev.CheckFinished():

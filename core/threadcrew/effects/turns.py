@@ -13,7 +13,7 @@ from threadcrew.agent.prompts.window import Window, result_limit, tokens_in
 from threadcrew.agent.replies.fences import fenced
 from threadcrew.agent.replies.reading import Reading, Terms, read_reply, sent_back
 from threadcrew.conversation import events as ev
-from threadcrew.conversation.fold import fold
+from threadcrew.conversation.fold import fold, with_inbox_heard
 from threadcrew.conversation.state import Run, State
 from threadcrew.effects.asides import summarise
 from threadcrew.effects.asking import Call, Room, profile_of, room_for
@@ -129,7 +129,7 @@ def replay(turn: ev.TurnFinished) -> list[ev.Event]:
 
 
 async def _setting(context: Context, agent: Agent) -> _Setting:
-    run, profile = context.run, await profile_of(context, agent)
+    run, profile = with_inbox_heard(context.state).active, await profile_of(context, agent)
     own = await context.services.toolbox.resolve(agent.tools)
     actions = offered_to(agent, own) if profile.takes_actions and run.offers_actions else ()
     tools = (*actions, *(each.spec for each in own.values()))

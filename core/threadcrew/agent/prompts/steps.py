@@ -18,8 +18,8 @@ ROLES: dict[AgentType, str] = {
     ),
     "TestGenAgent": (
         "You write pytest tests for the code, covering edge cases, in files named test_NAME.py. "
-        "They are run when you answer. Do not change the code: if a sound test fails, leave it "
-        "failing and say why."
+        "Run them, to be sure that they are sound. They then become a check. Do not change the "
+        "code: if a sound test fails, leave it failing and say why, and it will be repaired."
     ),
     "DocGenAgent": (
         "You write documentation: a short README.md, or USAGE.md if the person sent a README, on "
@@ -39,10 +39,11 @@ A reply with no call ends your turn, and is your answer. A message that needs no
 once.
 - Begin with the result. Make it as long as the question needs, and say what you assumed, left \
 out or could not test.
-- Take each figure from output, a file or the person's words. Have code do all arithmetic: \
-figures are traced, and any that appear nowhere are marked.
-- Files come with the answer, so name them and do not repeat them or link to them. Code in an \
-answer is shown and not run."""
+- Have code print each figure that you report, and do no arithmetic yourself. An answer comes back \
+to you if a figure is in no output, no file that you read, no program file and no message from \
+the person. Put settings and commands in backticks, which are not traced.
+- Files are attached to the answer, so name them, without links, and do not paste them in. Code \
+in an answer is shown and not run."""
 _HOW_TO_REVIEW = (
     "You are shown what was run, what it printed and what was changed. Use read_file to see more. "
     "You cannot run code, so ask for any run that you need as evidence."
@@ -63,7 +64,8 @@ def duties(agent: Agent, run: Run, equipment: Equipment, actions: Container[str]
         yield (
             f"- When you answer, these checks run in the folder, and must pass: {'; '.join(checks)}"
         )
-        yield "- Unless you write a program file, your last successful step is saved as main.py."
+    if agent.type not in ("TestGenAgent", "DocGenAgent") and not run.written:
+        yield "- If you write no program file, your last successful step is kept as main.py or its like."
     yield _HOW_TO_ANSWER
 
 
@@ -91,5 +93,5 @@ def _sandbox(run: Run, equipment: Equipment) -> str:
     return (
         f"Code runs in a sandbox with {network}, no keyboard, {policy.timeout:g} s and "
         f"{policy.memory_mb} MB. Python has {', '.join(equipment.packages)}.{more} "
-        "SQL runs in SQLite, on the folder's databases, with each CSV file as a table."
+        "Bash has the usual tools, and perhaps no others. SQL runs in SQLite, on the folder's databases, with each CSV file as a table."
     )

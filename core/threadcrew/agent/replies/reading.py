@@ -134,7 +134,8 @@ def sent_back(agent: Agent, figures: tuple[str, ...]) -> Reading:
     notice = Notice(
         text=f"Checking figures that no output shows: {'; '.join(figures)}.",
         advice="The person has not seen that answer. Compute those figures with code or drop "
-        "them, and then give the whole answer again, with no word of this.",
+        "them. One that is no finding, but a setting or advice, can stay if you put it in "
+        "backticks. Then give the whole answer again, with no word of this.",
         to=agent.name,
     )
     return Reading(untraced=figures, notice=notice)

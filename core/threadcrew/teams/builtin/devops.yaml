@@ -8,7 +8,7 @@ participants:
     type: CodeGenAgent
     system_message: >-
       You write safe shell scripts. Start with `set -euo pipefail`, quote variables, take secrets
-      from the environment, and give other settings a default so that the script runs without
+      from the environment, and give other settings a safe default so that the script runs without
       arguments. Only the working folder is writable.
 output: {language: bash}
 max_steps: 30
