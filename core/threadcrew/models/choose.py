@@ -6,12 +6,13 @@ from threadcrew.models.hosted import HostedModel
 from threadcrew.models.interface import Completion, ModelError, ModelRequest
 from threadcrew.models.local.find import PREFIX as LOCAL_PREFIX
 from threadcrew.models.local.model import LocalModel
+from threadcrew.models.names import EXAMPLE
 from threadcrew.models.profile import Profile
 from threadcrew.progress import Progress
 from threadcrew.settings import Settings
 
-NO_MODEL = """No model is configured. Put two lines like these in .env or the environment:
-THREADCREW_MODEL=anthropic/claude-sonnet-4-5
+NO_MODEL = f"""No model is configured. Put two lines like these in .env or the environment:
+THREADCREW_MODEL={EXAMPLE}
 THREADCREW_MODEL_API_KEY=your-key"""
 
 

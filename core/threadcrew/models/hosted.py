@@ -11,6 +11,7 @@ from threadcrew.models.direct import open_direct
 from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, PLACEHOLDER_KEY, Endpoint
 from threadcrew.models.interface import Completion, ModelError, ModelRequest
 from threadcrew.models.litellm_transport import LitellmTransport
+from threadcrew.models.names import EXAMPLE
 from threadcrew.models.profile import Profile
 from threadcrew.models.transport import Transport
 from threadcrew.settings import Settings
@@ -49,7 +50,7 @@ def _find(name: str, settings: Settings) -> Endpoint:
     if provider is None or not model:
         raise ModelError(
             f"{name!r} does not name a provider and a model. Write it as provider/model, such as "
-            "anthropic/claude-sonnet-4-5, or as openai/NAME with THREADCREW_MODEL_API_BASE for "
+            f"{EXAMPLE}, or as openai/NAME with THREADCREW_MODEL_API_BASE for "
             "an OpenAI-compatible server."
         )
     access, facts = find_access(name, provider, settings), facts_about(model, provider)
