@@ -109,7 +109,7 @@ def test_the_example_and_the_compose_file_agree():
 def test_the_example_loads_as_settings():
     Path(".env").write_text(EXAMPLE)
     settings = Settings()
-    assert (settings.model, settings.admin_token) == ("anthropic/claude-sonnet-4-5", None)
+    assert (settings.model, settings.admin_token) == ("anthropic/claude-sonnet-5-5", None)
 
 
 def test_so_do_the_lines_that_it_comments_out():
