@@ -82,3 +82,15 @@ async def test_unsafe_names_stay_behind(python):
 async def test_files_come_back_whatever_their_permissions(bash):
     result = await bash("mkdir d; echo 1 > d/f; chmod 0 d/f d .")
     assert result.changed == {"d/f": b"1\n"}
+
+
+async def test_it_tells_which_files_the_code_built_on(bash):
+    used = ["read", "empty", "mapped", "added-to", "moved", "removed", "edited", "t.csv", "q.sql"]
+    files = dict.fromkeys([*used, "listed", "overwritten", "untouched"], "n\n1\n")
+    script = """
+    cat read empty; echo 2 >> added-to; mv moved new; rm removed; sed -i s/1/2/ edited
+    python -c 'import mmap; f = open("mapped"); mmap.mmap(f.fileno(), 0, prot=mmap.PROT_READ)[0]'
+    ls -l listed; echo 2 > overwritten; run-sql q.sql
+    """
+    result = await bash(script, files | {"empty": "", "q.sql": "SELECT * FROM t"})
+    assert (result.stderr, result.used) == ("", tuple(used))

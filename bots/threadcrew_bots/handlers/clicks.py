@@ -1,8 +1,11 @@
 """What a click or a filled-in form does. Who may do it is the core's decision."""
 
+import asyncio
+from collections.abc import Awaitable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.automation.recipes import Recipes
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
 from threadcrew.crew.crew import Crew
@@ -17,6 +20,8 @@ from threadcrew_bots.outgoing import Form, FormField
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.markdown import literal, one_line
 
+FORM_SECONDS = 1.0
+"""How long a form waits for a recipe's replay. Slack wants its answer within three seconds."""
 _WORDS = "words"
 
 
@@ -27,6 +32,7 @@ class ClickHandler:
     reception: Reception
     log: Log
     recipes: Recipes
+    _late: set[asyncio.Task[None]] = field(default_factory=set, init=False)
 
     async def handle(self, click: Click) -> Form | str | None:
         try:
@@ -70,17 +76,35 @@ class ClickHandler:
             await self.recipes.draft(action.conversation, by=person, run=run)
             return _one_box(click, "Save as a recipe", "Its name. It will run without asking.")
         name = click.fields.get(_WORDS, "")
-        saved = await self.recipes.save(action.conversation, name, by=person, run=run)
+        saving = asyncio.create_task(
+            self.recipes.save(action.conversation, name, by=person, run=run)
+        )
+        await asyncio.wait([saving], timeout=FORM_SECONDS)
+        if saving.done():
+            await self._tell(click, self._saved(saving.result()))
+        else:
+            self._late.add(telling := asyncio.create_task(self._tell_later(click, saving)))
+            telling.add_done_callback(self._late.discard)
+        return None
+
+    async def _tell_later(self, click: Click, saving: Awaitable[SavedRecipe]) -> None:
+        await self._tell(click, "The recipe is being tried out. I will say whether it is saved.")
+        try:
+            await self._tell(click, self._saved(await saving))
+        except ThreadcrewError as error:
+            await self._tell(click, literal(str(error)))
+
+    def _saved(self, saved: SavedRecipe) -> str:
         name, command = saved.recipe.name, self.platform.command
         inputs = literal("; ".join(saved.inputs) or "none")
-        with suppress(ThreadcrewError):  # It is saved, whether or not that can be said.
-            await self.platform.whisper(
-                click.origin,
-                f"Saved `{name}`. Inputs: {inputs}. Run it with "
-                f"`{command} run {name}`, or by the clock with "
-                f"`{command} schedule 0 9 * * MON run {name}`.",
-            )
-        return None
+        return (
+            f"Saved `{name}`. Inputs: {inputs}. Run it with `{command} run {name}`, or by the "
+            f"clock with `{command} schedule 0 9 * * MON run {name}`. {saved.proof}"
+        ).strip()
+
+    async def _tell(self, click: Click, text: str) -> None:
+        with suppress(ThreadcrewError):  # What is done is done, whether or not that can be said.
+            await self.platform.whisper(click.origin, text)
 
     async def _answer(
         self, asked: InputRequested, action: Action, person: Person, click: Click

@@ -1,12 +1,14 @@
 """Finished runs that are kept under a name, to be run again with no model."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from threadcrew.automation.extraction import SavedRecipe, extract_recipe
-from threadcrew.conversation.events import Recipe, RunFinished
+from threadcrew.automation.extraction import Draft, SavedRecipe, extract_recipe
+from threadcrew.automation.replay import Replays
+from threadcrew.conversation.events import Event, Recipe, RunFinished
 from threadcrew.conversation.fold import fold
 from threadcrew.effects.context import Context, Services
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
@@ -29,6 +31,7 @@ class Recipes:
     _services: Services
     _teams: TeamLibrary
     _reception: Reception
+    _replays: Replays
 
     async def all(self) -> list[SavedRecipe]:
         records = await self._services.store.records.of_kind(KIND)
@@ -45,19 +48,24 @@ class Recipes:
         raise NotFound(f"There is no recipe {name[:64]!r}. List the recipes to see their names.")
 
     async def draft(self, conversation: str, *, by: Person, run: int | None = None) -> SavedRecipe:
-        """What `save` would keep of that run, by default the last. It refuses as `save` does."""
+        """What `save` would keep of that run, by default the last. Nothing is replayed yet."""
+        return (await extract_recipe(*await self._finished(conversation, by, run), by)).saved
+
+    async def _finished(
+        self, conversation: str, by: Person, run: int | None
+    ) -> tuple[Context, Sequence[Event]]:
         await self._services.store.conversation(conversation)
         events = await self._services.store.read(conversation)
         ends = [e for e in events if isinstance(e, RunFinished) and run in (None, e.run)]
         if not ends or ends[-1].outcome not in ("verified", "completed"):
             raise InvalidInput("Only a run that ended verified or completed can be saved.")
-        events = events[: ends[-1].seq - 1]
-        context = Context(conversation, fold(events), self._services)
+        events = events[: ends[-1].seq]
+        context = Context(conversation, fold(events[:-1]), self._services)
         UserProxy(context, by).must_be_entitled()
         team = await self._with_todays_people(context.run.team)
         if refusal := team.approvers.refusal(by, context.run.requester):
             raise NotAllowed(refusal)
-        return await extract_recipe(context, events, by)
+        return context, events
 
     async def save(
         self, conversation: str, name: str, *, by: Person, run: int | None = None
@@ -68,16 +76,55 @@ class Recipes:
                 "A recipe's name is one word of up to 64 letters, digits, dots and dashes, such "
                 "as weekly-sales."
             )
-        saved = await self.draft(conversation, by=by, run=run)
-        if earlier := await self.find(name):
-            _must_own(earlier, by, "replace")
-        elif len(await self.all()) >= MAX_RECIPES:
-            raise TooLarge(f"A server keeps at most {MAX_RECIPES:,} recipes. Delete one first.")
-        recipe = saved.recipe.model_copy(update={"name": name})
-        saved = saved.model_copy(update={"recipe": recipe, "saved_at": datetime.now(UTC)})
+        context, events = await self._finished(conversation, by, run)
+        draft = await extract_recipe(context, events, by)
+        await self._replaced_by(name, by)
+        saved = await self._proved(draft, context, events, by)
+        earlier = await self._replaced_by(name, by)  # Someone may have taken the name meanwhile.
+        is_a_repair = earlier and earlier.recipe.name == context.run.recipe
+        saved = saved.model_copy(
+            update={
+                "recipe": saved.recipe.model_copy(update={"name": name}),
+                "saved_at": datetime.now(UTC),
+                "clock": earlier.clock if earlier and is_a_repair else None,
+            }
+        )
         record = Record(kind=KIND, name=name.casefold(), value=encode(saved), person=by.id)
         await overwrite(self._services.store.records, record)
         return saved
+
+    async def _replaced_by(self, name: str, by: Person) -> SavedRecipe | None:
+        """Raises unless this person may save under that name."""
+        if earlier := await self.find(name):
+            _must_own(earlier, by, "replace")
+        elif len(await self._services.store.records.of_kind(KIND)) >= MAX_RECIPES:
+            raise TooLarge(f"A server keeps at most {MAX_RECIPES:,} recipes. Delete one first.")
+        return earlier
+
+    async def _proved(
+        self, draft: Draft, context: Context, events: Sequence[Event], by: Person
+    ) -> SavedRecipe:
+        """If the chosen steps fail alone, all that succeeded are tried before it is refused."""
+        if draft.replay is None:
+            return draft.saved
+        if draft.saved.team.sandbox.hosts:
+            return _noted(draft, "It was not replayed, because its code had a network.")
+        verdict = await self._replays.verdict_on(draft.replay)
+        if verdict.outcome == "passed":
+            return _noted(draft, "A replay on the original inputs succeeded.")
+        if verdict.outcome == "untried":
+            return _noted(draft, f"It was not replayed, because {verdict.why}.")
+        with suppress(InvalidInput, TooLarge):  # The first failure says more.
+            whole = await extract_recipe(context, events, by, everything=True)
+            is_other = whole.replay != draft.replay
+            if whole.replay and is_other:
+                second = await self._replays.verdict_on(whole.replay)
+                if second.outcome == "passed":
+                    return _noted(whole, "Its replay needed every step that succeeded.")
+        raise InvalidInput(
+            f"It was not saved. When its code was replayed on the original inputs, {verdict.why}. "
+            "Ask for the work as one program that can be run again, and save that run."
+        )
 
     async def delete(self, name: str, *, by: Person) -> None:
         _must_own(await self.get(name), by, "delete")
@@ -122,6 +169,10 @@ class Recipes:
         return then.model_copy(
             update={"approvers": approvers, "allowed": now.allowed or then.allowed}
         )
+
+
+def _noted(draft: Draft, proof: str) -> SavedRecipe:
+    return draft.saved.model_copy(update={"proof": proof})
 
 
 def _matched(

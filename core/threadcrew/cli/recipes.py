@@ -35,6 +35,8 @@ def save(conversation: str, name: str) -> None:
     """Save a conversation's last run. This approves its code for good."""
     saved = with_parts(lambda parts: parts.recipes.save(conversation, name, by=_OPERATOR))
     say(f"Saved {saved.recipe.name}. Inputs: {'; '.join(saved.inputs) or 'none'}")
+    if saved.proof:
+        say(saved.proof)
 
 
 @recipes.command()

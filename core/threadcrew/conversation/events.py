@@ -276,6 +276,8 @@ class ExecutionFinished(_Event):
     """As on its card. A step that fails is something to read, and no failed attempt."""
     whole_output: Annotated[str | None, INTERNAL] = None
     """The SHA-256 of both streams together, where `stdout` or `stderr` had to be cut."""
+    used: Annotated[tuple[str, ...] | None, INTERNAL] = None
+    """The paths of the files that it read, added to or removed, where the sandbox could tell."""
     seconds: float = 0
 
 

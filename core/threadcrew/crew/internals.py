@@ -10,6 +10,7 @@ from threadcrew.access.admin_token import AdminToken
 from threadcrew.access.keys import Keys
 from threadcrew.automation import outgoing_webhooks
 from threadcrew.automation.recipes import Recipes
+from threadcrew.automation.replay import Replays
 from threadcrew.automation.schedules import Schedules
 from threadcrew.crew.catalogue import Catalogue
 from threadcrew.crew.saved_teams import SavedTeams, saved_yaml
@@ -68,7 +69,8 @@ class Internals:
         self.runs = Runs(self.log, self.store)
         self.reception = Reception(self.log, self._services, self.teams, self.dispatch)
         self.keys = Keys(self.records, self.teams)
-        self.recipes = Recipes(self._services, self.teams, self.reception)
+        self._replays = Replays(self._services, runs_code=role != "no_worker")
+        self.recipes = Recipes(self._services, self.teams, self.reception, self._replays)
         self.schedules = Schedules(settings, self.records, self.reception, self.recipes, self.keys)
         self.saved_teams = SavedTeams(self.teams, self._services)
         self._opened = AsyncExitStack()
@@ -87,7 +89,8 @@ class Internals:
             stack.push_async_callback(self.dispatch.close)
             if self._role == "serve":
                 reporting = outgoing_webhooks.deliver(self.store, self.settings)
-                stack.push_async_callback(cancel_all, [asyncio.create_task(reporting)])
+                tasks = [asyncio.create_task(each) for each in (reporting, self._replays.serve())]
+                stack.push_async_callback(cancel_all, tasks)
             self._opened, self.is_open = stack.pop_all(), True
 
     async def close(self) -> None:

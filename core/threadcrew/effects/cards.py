@@ -54,11 +54,15 @@ async def _outstanding(context: Context, but: set[str]) -> tuple[list[ev.CodeFil
     state, files, diffs = context.state, [], []
     for path in sorted(state.outstanding.keys() - but):
         old, new = state.outstanding[path], await context.read(state.workspace[path])
-        language = context.equipment.languages.of(path)
-        label = language.name if language else PurePosixPath(path).suffix[1:] or "text"
-        files.append(ev.CodeFile(path=path, language=label, code=new.decode()))
+        files.append(code_file(context, path, new.decode()))
         diffs.append(await unified(path, await context.read(old) if old else None, path, new))
     return files, clip("".join(diffs), MAX_DIFF_CHARACTERS)
+
+
+def code_file(context: Context, path: str, code: str) -> ev.CodeFile:
+    language = context.equipment.languages.of(path)
+    label = language.name if language else PurePosixPath(path).suffix[1:] or "text"
+    return ev.CodeFile(path=path, language=label, code=code)
 
 
 def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.ApprovalRequested:

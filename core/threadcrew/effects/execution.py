@@ -70,7 +70,7 @@ def _job(
     if card.step:  # It ends in time for the agent to say what it has.
         timeout = min(job.policy.timeout, max(caps.seconds_left - caps.seconds_kept_back, 1))
         job = replace(job, policy=job.policy.model_copy(update={"timeout": timeout}))
-    return replace(job, show_value=not _output_is_checked(context))
+    return replace(job, show_value=not output_is_checked(context))
 
 
 async def _finished(
@@ -104,6 +104,7 @@ async def _finished(
         needs=lacking,
         missing_package=None if lacking or job.package_index else module,
         step=card.step,
+        used=result.used,
     )
 
 
@@ -117,7 +118,7 @@ async def _saved_with_pictures(context: Context, made: Mapping[str, bytes]) -> t
     return files
 
 
-def _output_is_checked(context: Context) -> bool:
+def output_is_checked(context: Context) -> bool:
     """A check is on what the program itself prints, so no value may be added to that."""
     return any(isinstance(check, OutputCheck | SchemaCheck) for check in context.run.checks)
 

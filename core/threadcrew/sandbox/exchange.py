@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -40,6 +40,7 @@ class Ending(Value):
     exit_code: int = Field(ge=0, le=255)
     limit: Limit | None
     left_behind: dict[Reason, LeftBehind]
+    used: frozenset[int] | None = None
     reusable: bool = False
 
 
@@ -163,7 +164,19 @@ class Exchange:
             changed=changed,
             deleted=tuple(self._changes.deleted),
             notes=notes,
+            used=None if ending.used is None else _used(self._job.files, ending.used, changed),
         )
+
+
+def _used(
+    given: Mapping[str, bytes], places: Container[int], changed: Mapping[str, bytes]
+) -> tuple[str, ...]:
+    """Adding to a file builds on it without reading it."""
+    return tuple(
+        path
+        for place, (path, content) in enumerate(given.items())
+        if place in places or (content and changed.get(path, b"").startswith(content))
+    )
 
 
 def _parse_ending(payload: bytes) -> Ending:

@@ -70,6 +70,8 @@ class JobResult:
     blocked: Mapping[str, Refusal] = field(default_factory=dict)
     """The first few hosts that the proxy refused, each as a policy would list it."""
     reached: tuple[str, ...] = ()
+    used: tuple[str, ...] | None = field(default=None, compare=False)
+    """The job's files that it read, added to or removed. None where the sandbox cannot tell."""
 
 
 class SandboxError(ThreadcrewError):

@@ -4,9 +4,9 @@ import re
 import sqlite3
 from contextlib import closing
 
-from tests.support.threads import python
+from tests.support.threads import python, run_code
 from threadcrew.crew.crew import internals
-from threadcrew.testing import tool_call
+from threadcrew.testing import ScriptedModel, tool_call
 
 CHART = """import matplotlib.pyplot as plt, pandas as pd
 sales = pd.read_csv('result.csv')
@@ -74,3 +74,22 @@ async def test_a_recipe_is_run_listed_and_deleted_by_command(office):
     }.items():
         await office.ada.command(text)
         await office.told(office.ada, answer)
+
+
+async def test_the_form_does_not_wait_for_a_replay_and_the_outcome_follows(office):
+    office.add_team("bold", approval="never")
+    steps = [
+        run_code("touch a.txt", language="bash"),
+        run_code("mktemp XXXXXXXXXX", language="bash"),
+    ]
+    model = ScriptedModel(steps[0], "Done.", steps[1], "Done.", actions=True)
+    await office.open(model=model, limits={"sandboxes": 1})
+    store = internals(office.crew).store
+    for number, outcome in enumerate(("Saved .*A replay on the original", "It was not saved"), 1):
+        ending = await office.ending(await office.ada.ask("bold: Make a file"))
+        await office.ada.click(ending, "Save as recipe")
+        assert await store.take_slot("sandboxes", "another", limit=1, seconds=600)
+        await office.ada.submit(f"file-{number}")
+        await office.until(lambda: str(office.ada.told).count("being tried out") == number)  # noqa: B023
+        await store.free_slot("sandboxes", "another")
+        await office.told(office.ada, outcome)

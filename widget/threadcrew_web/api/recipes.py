@@ -1,6 +1,7 @@
 """The routes for recipes."""
 
 from datetime import datetime
+from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
@@ -12,7 +13,7 @@ from threadcrew.crew.status import RunStatus
 from threadcrew.errors import NotFound
 from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.store.records import Records
-from threadcrew.values import Value
+from threadcrew.values import INTERNAL, Value
 from threadcrew_web.access import guarded_by
 from threadcrew_web.api.access import ApiAccess, Calling, Client
 from threadcrew_web.api.retries import Retry
@@ -34,6 +35,7 @@ class RecipeFacts(Value):
     saved_at: datetime | None
     files: tuple[str, ...] = Field(description="Those that it must be given each time.")
     inputs: list[str] = Field(description="All of its inputs, in words.")
+    proof: Annotated[str, INTERNAL] = Field(description="What its replay showed, in words.")
 
 
 class RecipeWithCode(RecipeFacts):
@@ -108,4 +110,5 @@ def _facts(saved: SavedRecipe) -> RecipeFacts:
         saved_at=saved.saved_at,
         files=saved.given,
         inputs=saved.inputs,
+        proof=saved.proof,
     )

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NoReturn, TypedDict
 
 from . import script
-from .environment import GUEST, INSTALLED_MODULES, pip_variables, proxy_variables
+from .environment import INSTALLED_MODULES, pip_variables, proxy_variables
 from .limits import ENFORCEMENTS
 from .protocol import MORE_REQUIREMENTS, REQUIREMENTS, WORKSPACE, Request
 
@@ -70,7 +70,7 @@ def _run(request: Request) -> int:
         if show_value:
             command = ["run-python", *arguments]
     elif program == "node" and show_value:
-        command = [program, "--require", str(GUEST / "startup/final_value.js"), *arguments]
+        command = ["run-node", *arguments]
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:

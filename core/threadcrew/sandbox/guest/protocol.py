@@ -33,7 +33,7 @@ class Kind(IntEnum):
     STDOUT = 4
     STDERR = 5
     DELETED = 6  # A path.
-    EXIT = 7  # {"exit_code", "limit", "reusable", "left_behind": {reason: {"count", "examples"}}}
+    EXIT = 7  # JSON, which the host reads as an `Ending`.
     WARM_UP = 8  # To an idle runner. With any payload, it imports the slow libraries.
     # Each of these starts with a TUNNEL number.
     OPEN = 9

@@ -58,10 +58,11 @@ class Runner:
         request: Request = json.loads(workspace.receive(kind, payload))
         with closing(self._child_for(request)) as child:
             exit_code, limit = Execution(request, self._enforcement, child).run()
+        used = workspace.used()  # Before we read them ourselves.
         left_behind = workspace.send_changes(request)
         reusable = not limit and traces.wipe() and traces.observe() == self._untouched
         ending = {"exit_code": exit_code, "limit": limit, "left_behind": left_behind}
-        host.send(Kind.EXIT, json.dumps({**ending, "reusable": reusable}).encode())
+        host.send(Kind.EXIT, json.dumps({**ending, "used": used, "reusable": reusable}).encode())
         return reusable
 
     def _child_for(self, request: Request) -> Child:

@@ -1,5 +1,6 @@
 """`run-sql [--check] SCRIPT`: SQLite over the workspace's databases and its CSV files."""
 
+import os
 import re
 import sqlite3
 import sys
@@ -67,7 +68,9 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _is_database(path: Path) -> bool:
-    with path.open("rb") as file:
+    """This look does not count as the script's use of the file."""
+    unseen = os.O_NOATIME if path.stat().st_uid == os.getuid() else 0  # Only its owner may ask.
+    with os.fdopen(os.open(path, os.O_RDONLY | unseen), "rb") as file:
         return file.read(16) == b"SQLite format 3\0"
 
 

@@ -14,6 +14,7 @@ ROOT = Path(WORKSPACE)
 CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
 MAX_FOLDER_PATH_BYTES = 1024
 MAX_EXAMPLES = 3
+_NEVER_READ = 0  # An access time. A read moves it on, in any language and at no cost to the code.
 
 
 class LeftBehind(TypedDict):
@@ -25,6 +26,7 @@ class Workspace:
     def __init__(self) -> None:
         self._originals: dict[str, tuple[int, bytes]] = {}
         self._left_behind: dict[str, LeftBehind] = {}
+        self._reads_show = True
 
     def receive(self, kind: Kind, payload: bytes) -> bytes:
         """Write the files that the host sends, from this frame on. Returns the request."""
@@ -36,8 +38,16 @@ class Workspace:
                 while kind is Kind.DATA:
                     file.write(payload)
                     kind, payload = host.receive()
+            _mark_unread(path)
             self._originals[path] = (ROOT / path).stat().st_size, _digest(path)
+            self._reads_show &= _was_used(path)  # Not under `noatime`.
+            _mark_unread(path)
         return payload
+
+    def used(self) -> list[int] | None:
+        """The given files that were read, replaced or removed, by their place among them."""
+        places = [place for place, path in enumerate(self._originals) if _was_used(path)]
+        return places if self._reads_show else None
 
     def send_changes(self, request: Request) -> dict[str, LeftBehind]:
         """Call only when no other process is left, so that nothing changes under our feet."""
@@ -92,6 +102,17 @@ class Workspace:
         left["count"] += 1
         if left["count"] <= MAX_EXAMPLES:
             left["examples"].append(os.fsencode(path).decode(errors="replace"))
+
+
+def _mark_unread(path: str) -> None:
+    os.utime(ROOT / path, ns=(_NEVER_READ, (ROOT / path).stat().st_mtime_ns))
+
+
+def _was_used(path: str) -> bool:
+    try:
+        return (ROOT / path).lstat().st_atime_ns != _NEVER_READ
+    except OSError:
+        return True
 
 
 def _send_file(path: str) -> None:

@@ -17,6 +17,7 @@ export type SavedRecipe = {
   team: string;
   given: string[];
   inputs: string[];
+  proof: string;
   kept_files: Record<string, string>;
   saved_at: string;
 };
@@ -84,10 +85,11 @@ function Row({ saved, onChange }: { saved: SavedRecipe; onChange: () => void }) 
   );
 }
 
-function Contents({ recipe, inputs, kept_files }: SavedRecipe) {
+function Contents({ recipe, inputs, kept_files, proof }: SavedRecipe) {
   return (
     <>
       <p>Its inputs: {inputs.join("; ") || "none"}.</p>
+      {proof && <p>{proof}</p>}
       {recipe.queries.map((call, position) => (
         <Code key={position} title={call.name} language="json" code={call.arguments} />
       ))}
