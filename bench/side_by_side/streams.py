@@ -16,7 +16,7 @@ from bench.side_by_side.model import prose
 from bench.side_by_side.reader import Reading, converse
 from bench.side_by_side.table import Row, Verdict, note
 from bench.side_by_side.turns import CHUNKS, TURNS
-from threadcrew.engine.racing import cancel_all
+from threadcrew.waiting import cancel_all
 
 TARGET = 4
 PACE = 20

@@ -7,12 +7,12 @@ from typing import Any
 
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.engine.leader import as_leader
-from threadcrew.engine.racing import first_of
 from threadcrew.engine.sweep import Sweep
 from threadcrew.inbound.followers import channel_kind
 from threadcrew.inbound.user_proxy import teams_open_to
 from threadcrew.store.records import Record
 from threadcrew.teams.team import Team
+from threadcrew.waiting import first_of
 from threadcrew_bots.actions import opens_a_form
 from threadcrew_bots.handlers.channels import default_team
 from threadcrew_bots.handlers.clicks import ClickHandler

@@ -13,8 +13,8 @@ import yaml
 from tests.support.threads import python
 from threadcrew import Crew, Settings
 from threadcrew.adapters import ServeOptions
-from threadcrew.engine.racing import cancel_all
 from threadcrew.testing import ScriptedModel
+from threadcrew.waiting import cancel_all
 
 PATIENCE_SECONDS = 60
 ENDED = r"(Verified|Completed|Failed|Stopped)\."

@@ -4,8 +4,8 @@ import asyncio
 
 from examples import line_chat
 from tests.support.threads import python
-from threadcrew.engine.racing import cancel_all
 from threadcrew.testing import ScriptedModel
+from threadcrew.waiting import cancel_all
 
 
 async def test_a_task_is_approved_and_answered_over_a_bare_socket(threads, monkeypatch, capsys):

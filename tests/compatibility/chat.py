@@ -4,7 +4,7 @@ import asyncio
 from contextlib import asynccontextmanager
 
 from threadcrew import Person
-from threadcrew.engine.racing import cancel_all
+from threadcrew.waiting import cancel_all
 from threadcrew_bots import Bot, Origin, Place, Platform, Refused
 
 CHANNEL = Origin(user="member", place=Place(channel="general"))

@@ -13,9 +13,9 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from threadcrew.conversation.events import Delta, Event
-from threadcrew.engine.racing import first_of
 from threadcrew.errors import OverLimit, ThreadcrewError
 from threadcrew.teams.people import Person
+from threadcrew.waiting import first_of
 
 EVENT_STREAM = "text/event-stream"
 HEARTBEAT_SECONDS = 15.0

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from contextlib import suppress
+from itertools import repeat
 
 import discord
 
 from threadcrew.crew.crew import Crew, internals
-from threadcrew.engine.racing import first_of
 from threadcrew.errors import SetupError
 from threadcrew.store.interface import StoreError
+from threadcrew.waiting import first_of, retried
 from threadcrew_bots.bot import Bot
 from threadcrew_bots.discord import client as library
 from threadcrew_bots.discord.access import Access
@@ -151,11 +152,7 @@ async def _pause_before_login(client: discord.Client) -> float:
 
 
 async def _settle(access: Access, client: discord.Client) -> None:
-    while True:
-        try:
-            return await access.settle([guild.id for guild in client.guilds])
-        except StoreError:
-            await asyncio.sleep(1)
+    await retried(lambda: access.settle([it.id for it in client.guilds]), StoreError, repeat(1))
 
 
 def _report_servers(access: Access, client: discord.Client) -> None:

@@ -1,10 +1,11 @@
 """A conversation's events as they come, with what its open step has written so far."""
 
 import asyncio
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 
 from threadcrew.conversation.events import Delta, Event, RunFinished
 from threadcrew.crew.crew import Crew
+from threadcrew.waiting import sleep_unless
 
 
 class Feed:
@@ -42,6 +43,4 @@ class Feed:
         return self._draft if is_open else ""
 
     async def wait(self, seconds: float | None = None) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._anything.wait()
+        await sleep_unless(self._anything, seconds)

@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
+from threadcrew.waiting import sleep_unless
 from threadcrew_bots.platform import Rate
 
 PROGRESS_SHARE = 0.6
@@ -41,9 +41,7 @@ class _Line:
         try:
             while (delay := self._delay(waiter)) != 0:
                 waiter.look_again.clear()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(delay):
-                        await waiter.look_again.wait()
+                await sleep_unless(waiter.look_again, delay)
             self.uses.append(time.monotonic())
         finally:
             self.waiting.remove(waiter)

@@ -12,11 +12,11 @@ from datetime import UTC, datetime, timedelta
 
 from threadcrew.conversation.events import Event, RunFinished
 from threadcrew.crew.crew import Crew
-from threadcrew.engine.racing import first_of
 from threadcrew.errors import ThreadcrewError
 from threadcrew.store.interface import NoConversation, Store
 from threadcrew.store.records import Record
 from threadcrew.teams.people import Person
+from threadcrew.waiting import first_of
 from threadcrew_bots.failures import RateLimited, Unavailable, Unreachable, pause_after
 from threadcrew_bots.outgoing import Place, Post
 from threadcrew_bots.platform import Platform, Rate

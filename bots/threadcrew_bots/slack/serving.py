@@ -9,9 +9,9 @@ from slack_bolt.authorization import AuthorizeResult
 
 from threadcrew.adapters import ServeOptions
 from threadcrew.crew.crew import Crew
-from threadcrew.engine.racing import first_of
 from threadcrew.errors import ThreadcrewError
 from threadcrew.settings import Settings
+from threadcrew.waiting import first_of
 from threadcrew_bots.bot import Bot
 from threadcrew_bots.failures import keep_trying
 from threadcrew_bots.slack import blocks, manifest

@@ -11,7 +11,7 @@ from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 from starlette.requests import Request
 from starlette.responses import Response
 
-from threadcrew.engine.racing import first_of
+from threadcrew.waiting import first_of
 from threadcrew_bots.failures import Refused, Unreachable, keep_trying
 from threadcrew_bots.slack.api import SDK_LOG, Api, BadToken, sorted_errors
 

@@ -11,11 +11,11 @@ from threadcrew.cli import admin_token
 from threadcrew.cli.console import TerminalProgress, out
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.crew.internals import Internals
-from threadcrew.engine.racing import first_of
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.monitoring.logs import configure_logging
 from threadcrew.progress import Progress
 from threadcrew.settings import Settings
+from threadcrew.waiting import first_of
 
 log = logging.getLogger("threadcrew")
 

@@ -18,7 +18,6 @@ from threadcrew.crew.status import Runs
 from threadcrew.effects.context import Predicate, Services
 from threadcrew.engine.dispatch import Dispatch, Role
 from threadcrew.engine.log import Log
-from threadcrew.engine.racing import cancel_all
 from threadcrew.errors import ThreadcrewError
 from threadcrew.importing import import_function
 from threadcrew.inbound.reception import Reception
@@ -32,6 +31,7 @@ from threadcrew.store.choose import open_store
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.team import Team
 from threadcrew.tools.toolbox import Toolbox
+from threadcrew.waiting import cancel_all
 
 
 class Internals:

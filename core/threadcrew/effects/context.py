@@ -1,11 +1,11 @@
 """What an effect works with, and what it hands back to the runner."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import repeat, takewhile
 from typing import TypeVar
 
 from threadcrew.agent.replies.equipment import Equipment
@@ -20,6 +20,7 @@ from threadcrew.settings import Settings
 from threadcrew.settings.capacity import Capacity
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.tools.toolbox import Toolbox
+from threadcrew.waiting import retried
 
 T = TypeVar("T")
 Predicate = Callable[[Sequence[Event]], bool]
@@ -131,10 +132,5 @@ class Context:
     async def patiently(self, use_store: Callable[[], Awaitable[T]]) -> T:
         """Tries again while the store is away, so it must be safe to do twice."""
         deadline = time.monotonic() + self.services.store_patience
-        while True:
-            try:
-                return await use_store()
-            except StoreError:
-                if time.monotonic() >= deadline:
-                    raise
-            await asyncio.sleep(_RETRY_SECONDS)
+        pauses = takewhile(lambda _: time.monotonic() < deadline, repeat(_RETRY_SECONDS))
+        return await retried(use_store, StoreError, pauses)

@@ -11,13 +11,13 @@ from filelock import FileLock, Timeout
 
 from threadcrew.effects.context import Services
 from threadcrew.engine.log import Log
-from threadcrew.engine.racing import cancel_all
 from threadcrew.engine.runner import Runner
 from threadcrew.engine.worker import Worker
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
 from threadcrew.store.interface import Conversation, StoreError
 from threadcrew.store.retention import remove_expired
+from threadcrew.waiting import cancel_all
 
 if TYPE_CHECKING:
     from threadcrew.engine.shared_queue import SharedQueue

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from threadcrew.engine import slots
-from threadcrew.engine.racing import first_of
 from threadcrew.store.interface import Store, StoreError
+from threadcrew.waiting import first_of
 
 
 async def as_leader(

@@ -16,11 +16,11 @@ from threadcrew.effects.closing import run_finished, withdrawal
 from threadcrew.effects.context import Context, Effect, Services
 from threadcrew.effects.plan import plan
 from threadcrew.engine.log import Log
-from threadcrew.engine.racing import first_of
 from threadcrew.engine.slots import HeldSlots, pools
 from threadcrew.errors import ThreadcrewError
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict
+from threadcrew.waiting import first_of
 
 T = TypeVar("T")
 StillWanted = Callable[[State], bool]

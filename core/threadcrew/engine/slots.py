@@ -8,6 +8,7 @@ from threadcrew.conversation.events import Resource
 from threadcrew.settings import Limits
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.teams.checks import CommandCheck, LintCheck, TestsCheck
+from threadcrew.waiting import sleep_unless
 
 LEASE_SECONDS = 8.0
 """How long what a dead process held stays taken."""
@@ -58,11 +59,8 @@ class Lease:
         while True:
             # Only the front of the line asks often, so that a long line costs the store little.
             at_front = self._pool.line[:1] == [self]
-            with suppress(TimeoutError):
-                async with asyncio.timeout(
-                    _FRONT_OF_LINE_SECONDS if at_front else _until_renewal()
-                ):
-                    await self.ask_now.wait()
+            pause = _FRONT_OF_LINE_SECONDS if at_front else _until_renewal()
+            await sleep_unless(self.ask_now, pause)
             if self._released:
                 return
             self.ask_now.clear()

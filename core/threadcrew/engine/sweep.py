@@ -7,9 +7,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from threadcrew.engine.racing import cancel_all
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records
+from threadcrew.waiting import cancel_all, sleep_unless
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +42,7 @@ class Sweep:
                 self._nudged.clear()
                 with suppress(StoreError):  # The worker's own sweep reports it.
                     await self._look()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(POLL_SECONDS):
-                        await self._nudged.wait()
+                await sleep_unless(self._nudged, POLL_SECONDS)
         finally:
             await cancel_all(self._lanes.values())
             self._lanes.clear()

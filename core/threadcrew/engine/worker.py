@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.engine.log import Log
-from threadcrew.engine.racing import cancel_all
 from threadcrew.engine.runner import Runner, TakenOver
 from threadcrew.errors import NotFound
 from threadcrew.monitoring.logs import conversation_context
 from threadcrew.store.interface import Store, StoreError
+from threadcrew.waiting import cancel_all
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +72,7 @@ class Worker:
             del self.jobs[id]
 
     async def _advance(self, id: str) -> None:
+        """Not `retried`: it logs each error, and tells a broken step from a broken log."""
         for pause in (*BACKOFF_SECONDS, None):
             try:
                 await self._runner.advance(id)

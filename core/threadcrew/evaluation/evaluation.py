@@ -4,12 +4,12 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from threadcrew.engine.racing import cancel_all
 from threadcrew.errors import InvalidInput, ThreadcrewError
 from threadcrew.evaluation.report import Report
 from threadcrew.evaluation.results import ResultsFile, Score, Solver
 from threadcrew.evaluation.solvers import Contender
 from threadcrew.evaluation.task import Task
+from threadcrew.waiting import cancel_all
 
 MAX_FAILURES_IN_A_ROW = 3
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from threadcrew.sandbox.addresses import Network
 from threadcrew.sandbox.backend import Backend, Channel, Resources
-from threadcrew.sandbox.cancellation import uninterrupted
 from threadcrew.sandbox.exchange import Exchange
 from threadcrew.sandbox.guest.protocol import Kind, frame
 from threadcrew.sandbox.interface import Job, JobResult, SandboxError
+from threadcrew.waiting import uninterrupted
 
 
 class Instance:

@@ -3,14 +3,13 @@
 import asyncio
 import contextvars
 from collections import deque
-from contextlib import suppress
 
 from threadcrew.sandbox.backend import Backend, Resources
-from threadcrew.sandbox.cancellation import uninterrupted
 from threadcrew.sandbox.guest.protocol import ORPHANED_SECONDS
 from threadcrew.sandbox.instance import Instance
 from threadcrew.sandbox.interface import Job, JobResult, SandboxError
 from threadcrew.settings import Settings
+from threadcrew.waiting import sleep_unless, uninterrupted
 
 RESTOCK_AFTER_SECONDS = 2.0
 """A program that is done by then is spared the cost of sandboxes that it would never use."""
@@ -142,9 +141,7 @@ class Pool:
 
     async def _tend(self) -> None:
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(ORPHANED_SECONDS / 10):
-                    await self._was_used.wait()
+            await sleep_unless(self._was_used, ORPHANED_SECONDS / 10)
             await asyncio.sleep(RESTOCK_AFTER_SECONDS)
             self._was_used.clear()
             self._restock()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from threadcrew.sandbox.changes import BrokenProtocol
 from threadcrew.sandbox.guest.protocol import MAX_TUNNELS, TUNNEL, Kind, frame
 from threadcrew.sandbox.proxy import Proxy
+from threadcrew.waiting import cancel_all
 
 Send = Callable[[bytes], Awaitable[None]]
 
@@ -64,9 +65,7 @@ class Tunnels:
 
     async def close(self) -> None:
         self._proxy.close()
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel_all(self._tasks)
 
     def _start(self, number: int) -> None:
         if number in self._open or len(self._open) >= MAX_TUNNELS:

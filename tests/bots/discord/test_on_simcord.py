@@ -6,8 +6,8 @@ import simcord
 
 from tests.support.threads import python
 from threadcrew import Crew, Settings
-from threadcrew.engine.racing import cancel_all
 from threadcrew.testing import ScriptedModel
+from threadcrew.waiting import cancel_all
 from threadcrew_bots.discord.client import new_client
 from threadcrew_bots.discord.connection import Connection
 

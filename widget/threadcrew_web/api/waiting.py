@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Query
 
 from threadcrew.crew.status import Runs, RunStatus
-from threadcrew.engine.racing import first_of
+from threadcrew.waiting import first_of
 
 MAX_WAIT_SECONDS = 600
 

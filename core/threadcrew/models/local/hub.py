@@ -66,6 +66,7 @@ class Repository:
         return HubFile(name, url, metadata.size, metadata.etag)
 
     def download(self, file: HubFile, folder: Path, report: Callable[[int], None]) -> Path:
+        """Goes on while bytes arrive. A retry library counts errors, where this counts stalls."""
         path = file.path_in(folder)
         path.touch()
         furthest, fruitless = file.bytes_in(folder), 0

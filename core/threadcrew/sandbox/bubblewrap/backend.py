@@ -11,11 +11,11 @@ from threadcrew.sandbox.backend import MAX_COMPLAINT_BYTES, Channel, Resources
 from threadcrew.sandbox.bubblewrap import interpreter, probe
 from threadcrew.sandbox.bubblewrap.command import bwrap_command, writable_only
 from threadcrew.sandbox.bubblewrap.toolchain import prepare_toolchain
-from threadcrew.sandbox.cancellation import uninterrupted
 from threadcrew.sandbox.guest.protocol import CHUNK_BYTES
 from threadcrew.sandbox.interface import SandboxError
 from threadcrew.sandbox.output import last_words
 from threadcrew.settings import Settings
+from threadcrew.waiting import uninterrupted
 
 _SECONDS_TO_LEAVE = 2
 

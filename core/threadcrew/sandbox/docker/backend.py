@@ -9,11 +9,11 @@ from docker.errors import DockerException
 
 from threadcrew.progress import Progress
 from threadcrew.sandbox.backend import Channel, Resources
-from threadcrew.sandbox.cancellation import uninterrupted
 from threadcrew.sandbox.docker import engine
 from threadcrew.sandbox.docker.container import Container, remove_never_started
 from threadcrew.sandbox.docker.image import ImageBuilder
 from threadcrew.settings import Settings
+from threadcrew.waiting import uninterrupted
 
 TIDYING_SECONDS = 30.0
 

@@ -15,6 +15,7 @@ from threadcrew.store.interface import StoreError
 from threadcrew.store.redis.link import Link
 from threadcrew.store.signals import Draft, Signals
 from threadcrew.values import Value
+from threadcrew.waiting import sleep_unless
 
 GAP_SECONDS = 0.05
 REPEAT_SECONDS = 0.5
@@ -59,9 +60,7 @@ class DraftRelay:
         clock = asyncio.get_running_loop().time
         repeat_at = clock()
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout_at(repeat_at if self._own else None):
-                    await self._changed.wait()
+            await sleep_unless(self._changed, repeat_at - clock() if self._own else None)
             self._changed.clear()
             if clock() >= repeat_at:
                 self._unsent.update(self._own)

@@ -11,6 +11,7 @@ from threadcrew.store.interface import StoreError
 from threadcrew.store.redis.drafts import DraftRelay
 from threadcrew.store.redis.link import FAILURES, Link
 from threadcrew.store.signals import Signals, Watch
+from threadcrew.waiting import sleep_unless
 
 log = logging.getLogger(__name__)
 
@@ -72,9 +73,7 @@ class Listener:
             subscribed = wanted
             if not (added or dropped):
                 await connection.send_command("PING")
-            with suppress(TimeoutError):
-                async with asyncio.timeout(PING_SECONDS):
-                    await self._watches_changed.wait()
+            await sleep_unless(self._watches_changed, PING_SECONDS)
 
     async def _receive(self, connection: AbstractConnection) -> None:
         while True:

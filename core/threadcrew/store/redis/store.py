@@ -31,6 +31,7 @@ from threadcrew.store.redis.link import Link, Refused
 from threadcrew.store.redis.listener import Listener
 from threadcrew.store.redis.records import RedisRecords
 from threadcrew.store.signals import Draft, Signals, Watch
+from threadcrew.waiting import cancel_all
 
 POLL_SECONDS = 30.0
 """Only for news that was never published, as by a process whose user may not publish."""
@@ -85,9 +86,7 @@ class RedisStore:
             raise SetupError(newer_format(self.description, version[:20].decode(errors="replace")))
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel_all(self._tasks)
         await self._link.close()
 
     async def ping(self) -> None:
