@@ -10,7 +10,7 @@ from threadcrew.diagnostics import Risky
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
 from threadcrew.settings.discord import EVERY_SERVER
-from threadcrew.store.choose import open_store
+from threadcrew.store.choose import opened_store
 from threadcrew_bots.discord import permissions
 from threadcrew_bots.discord.access import Access
 from threadcrew_bots.discord.client import (
@@ -56,13 +56,9 @@ async def _logged_in(settings: Settings) -> AsyncIterator[tuple[discord.Client, 
 async def _served(
     settings: Settings, application: discord.AppInfo, joined: list[discord.Guild]
 ) -> list[discord.Guild]:
-    store = open_store(settings)
-    await store.open()
-    try:
+    async with opened_store(settings) as store:
         access = Access(settings, store.records, application.id)
         await access.settle([guild.id for guild in joined])
-    finally:
-        await store.close()
     return [guild for guild in joined if access.works_in(guild.id)]
 
 

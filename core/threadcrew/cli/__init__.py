@@ -181,7 +181,10 @@ def check_setup() -> None:
 
 
 app.command("mcp")(mcp.command)
-data.register(app)
+app.command()(data.delete)
+app.command()(data.scrub)
+app.command()(data.export)
+app.command("import")(data.import_)
 app.command("admin-token")(admin_token.renew)
 
 

@@ -14,20 +14,13 @@ from threadcrew.display import printable
 from threadcrew.errors import InvalidInput, NotFound
 from threadcrew.settings import Settings
 from threadcrew.store import deletion
-from threadcrew.store.choose import open_store
+from threadcrew.store.choose import opened_store
 from threadcrew.store.interface import Store
 from threadcrew.text import counted
 
 T = TypeVar("T")
 
 _EXIT_INCOMPLETE = 1
-
-
-def register(app: typer.Typer) -> None:
-    app.command("delete")(delete)
-    app.command("scrub")(scrub)
-    app.command("export")(export)
-    app.command("import")(import_)
 
 
 def delete(
@@ -131,13 +124,9 @@ async def _confirm(yes: bool) -> None:
 
 def _with_store(work: Callable[[Store], Awaitable[T]]) -> T:
     async def run() -> T:
-        store = open_store(Settings())
-        await store.open()
-        try:
+        async with opened_store(Settings()) as store:
             err.print(printable(f"Using {store.description}."), style="dim", soft_wrap=True)
             return await work(store)
-        finally:
-            await store.close()
 
     return asyncio.run(run())
 

@@ -21,7 +21,7 @@ from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, Sandbox, SandboxError
 from threadcrew.sandbox.proving import try_each_limit
 from threadcrew.settings import Settings
-from threadcrew.store.choose import open_store
+from threadcrew.store.choose import opened_store
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.text import counted
 from threadcrew.tools.databases.engines import engine_for
@@ -107,13 +107,9 @@ async def _try_network(settings: Settings) -> str | Risky | None:
 
 
 async def _try_store(settings: Settings) -> str | Risky:
-    store = open_store(settings)
-    await store.open()
-    try:
+    async with opened_store(settings) as store:
         await store.try_writing()
         risks = await store.risks()
-    finally:
-        await store.close()
     days = settings.retention_days
     kept = f"for {days:g} days after their last event" if days else "until they are deleted"
     finding = f"{store.description}. Conversations are kept {kept}."

@@ -12,7 +12,7 @@ from threadcrew.effects.context import Services
 from threadcrew.errors import AlreadySettled, InvalidInput, NotFound, TooLarge
 from threadcrew.inbound.intake import checked_text
 from threadcrew.settings import Settings
-from threadcrew.store.choose import open_store
+from threadcrew.store.choose import opened_store
 from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Conflict, Record, Records, keep
 from threadcrew.teams.files.autogen import group_chat
@@ -60,14 +60,10 @@ async def saved_yaml(records: Records) -> dict[str, str]:
 
 
 async def library_of(settings: Settings) -> TeamLibrary:
-    """All teams as they are just now, for a command that needs no Crew."""
-    store = open_store(settings)
-    await store.open()
-    try:
+    """All teams as they are just now."""
+    async with opened_store(settings) as store:
         library = TeamLibrary(settings.teams_dir, lambda: saved_yaml(store.records))
         await library.refresh()
-    finally:
-        await store.close()
     return library
 
 
