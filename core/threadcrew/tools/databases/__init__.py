@@ -15,7 +15,6 @@ from threadcrew.models.tool_names import wire_name
 from threadcrew.sandbox.names import plain_name
 from threadcrew.settings import Settings
 from threadcrew.settings.databases import Database
-from threadcrew.threads import in_daemon_thread
 from threadcrew.tools.databases import engines, results
 from threadcrew.tools.interface import Tool, ToolResult, tool
 
@@ -35,30 +34,24 @@ def query_tool_name(name: str) -> str:
 def _tools(name: str, database: Database) -> Iterator[tuple[str, Tool]]:
     engine = engines.engine_for(name, database)
 
-    def describe(table: str) -> ToolResult:
+    def schema(
+        table: Annotated[str, Field(description="Part of a table's name, or empty for all.")] = "",
+    ) -> ToolResult:
         try:
             return ToolResult(results.schema(engine.columns(), table))
         except InvalidInput as error:
             return ToolResult(str(error), failed=True)
 
-    def save(sql: str, save_as: str) -> ToolResult:
+    def query(
+        sql: Annotated[str, Field(max_length=MAX_SQL_CHARACTERS, description="One SELECT.")],
+        save_as: Annotated[str, Field(description="The CSV file to write.")] = "result.csv",
+    ) -> ToolResult:
         path = str(PurePosixPath(plain_name(save_as)).with_suffix(".csv"))
         try:
             with closing(engine.rows(sql)) as rows:
                 return results.saved(rows, path, database.max_rows)
         except InvalidInput as error:
             return ToolResult(str(error), failed=True)
-
-    async def schema(
-        table: Annotated[str, Field(description="Part of a table's name, or empty for all.")] = "",
-    ) -> ToolResult:
-        return await in_daemon_thread(lambda: describe(table))
-
-    async def query(
-        sql: Annotated[str, Field(max_length=MAX_SQL_CHARACTERS, description="One SELECT.")],
-        save_as: Annotated[str, Field(description="The CSV file to write.")] = "result.csv",
-    ) -> ToolResult:
-        return await in_daemon_thread(lambda: save(sql, save_as))
 
     about = f"the {engine.dialect} database {name!r}. {database.description}".strip()
     schema.__doc__ = f"List the tables and columns of {about}"
