@@ -10,12 +10,7 @@ from pydantic import ConfigDict, Field, TypeAdapter
 from threadcrew.archive.file import ArchiveFile
 from threadcrew.conversation.events import EVENT, Event
 from threadcrew.errors import InvalidInput
-from threadcrew.store.codec import (
-    Json,
-    decode,
-    upgrade,
-    upgraded,
-)
+from threadcrew.store.codec import Json, decode, upgrade, upgraded
 from threadcrew.store.interface import Counter, Inventory
 from threadcrew.store.records import Record
 from threadcrew.values import Value

@@ -4,15 +4,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 import platformdirs
-from pydantic import (
-    Field,
-    PositiveInt,
-    PrivateAttr,
-    SecretStr,
-    ValidationError,
-    field_validator,
-)
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource
+from pydantic import Field, PositiveInt, PrivateAttr, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings
 
 from threadcrew.errors import SetupError
 from threadcrew.settings import sources
@@ -153,16 +146,9 @@ class Settings(
         return value.lower() if isinstance(value, str) else value
 
     @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
+    def settings_customise_sources(cls, *_: Any, **stock: Any) -> tuple[Any, ...]:
         """The stock sources forget where a value came from, so `__init__` passes them all in."""
-        return (init_settings,)
+        return (stock["init_settings"],)
 
 
 def _layers(dotenv: list[sources.Entry], given: dict[str, Any]) -> Layers:

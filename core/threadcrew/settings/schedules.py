@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from threadcrew.settings.types import Amount, ChannelId, TimeZone
+from threadcrew.settings.types import Amount, ChannelId, TimeZone, must_have_one_thing_to_do
 from threadcrew.values import Value
 
 NICKNAMES = {
@@ -44,10 +44,7 @@ class Schedule(Value):
 
     @model_validator(mode="after")
     def _has_one_thing_to_do(self) -> Self:
-        if bool(self.task and self.task.strip()) == bool(self.recipe) or (
-            self.recipe and self.team
-        ):
-            raise ValueError("give either a task (with any team) or a recipe.")
+        must_have_one_thing_to_do(self.task, self.team, self.recipe)
         return self
 
     def tick_after(self, time: datetime) -> datetime:

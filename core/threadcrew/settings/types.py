@@ -63,3 +63,8 @@ def checked_channel(channel: str | None) -> str | None:
         raise InvalidInput(
             "Write a channel as its platform and its ID, such as slack:C024BE91L."
         ) from None
+
+
+def must_have_one_thing_to_do(task: str | None, team: str | None, recipe: str | None) -> None:
+    if bool(task and task.strip()) == bool(recipe) or (recipe and team):
+        raise ValueError("give either a task (with any team) or a recipe.")

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
-from threadcrew.settings.types import ChannelId, Names
+from threadcrew.settings.types import ChannelId, Names, must_have_one_thing_to_do
 from threadcrew.values import Value
 
 MIN_SECRET_BYTES = 24
@@ -42,10 +42,7 @@ class IncomingWebhook(Value):
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
-        if bool(self.task and self.task.strip()) == bool(self.recipe) or (
-            self.recipe and self.team
-        ):
-            raise ValueError("give either a task (with any team) or a recipe.")
+        must_have_one_thing_to_do(self.task, self.team, self.recipe)
         if self.signature == "standard":
             _must_be_a_standard_secret(self.secret)
         elif len(self.secret.get_secret_value().encode()) < MIN_SECRET_BYTES:
