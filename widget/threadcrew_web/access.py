@@ -21,6 +21,9 @@ MAX_BODY_BYTES_WITH_FILES = 38 * 2**20
 TIMEZONE_HEADER = "X-Timezone"
 """The widget and the console send the browser's."""
 
+ADMIN = Person(id="admin", name="Admin", admin=True)
+"""The operator, who holds the admin token and sees everything."""
+
 
 class Gate(Protocol):
     """One way in: how its callers prove who they are, and what they may do and see."""

@@ -14,7 +14,6 @@ from threadcrew_web.assets import DEMO_PAGE, asset_routes, widget_scripts
 from threadcrew_web.console.routes import add_console
 from threadcrew_web.failures import answer_failures_as_json, readable_refusal
 from threadcrew_web.operations import health_routes
-from threadcrew_web.platforms import platform_routes
 from threadcrew_web.request_metrics import RequestMetrics
 from threadcrew_web.sites.access import SiteAccess
 from threadcrew_web.sites.demo import DemoAccess, DemoReach
@@ -74,8 +73,14 @@ def create_app(
     app.include_router(health_routes(crew.settings, parts.ready, options.states if options else {}))
     add_api(app, crew, closing)
     app.include_router(webhook_routes(crew.settings, parts.teams, parts.reception, parts.recipes))
-    app.include_router(platform_routes(options.receivers if options else {}))
     add_console(app, crew, closing)
+
+    @app.post("/{platform}/events", include_in_schema=False)
+    async def pass_to_bot(platform: str, request: Request) -> Response:
+        """The bot checks the request's signature."""
+        if not (options and platform in options.receivers):
+            raise NotFound("No bot listens here. For Slack over HTTP, see docs/slack.md.")
+        return await options.receivers[platform](request)
 
     @app.get("/widget/{name}/look", include_in_schema=False)
     async def explain_missing_site(name: str, request: Request) -> Response:

@@ -17,8 +17,7 @@ from threadcrew.errors import NotAllowed, NotFound, ThreadcrewError
 from threadcrew.inbound.followers import ChannelFollower, results_to
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.teams.people import Person
-from threadcrew_web.access import Caller, bearer_token, source_of
-from threadcrew_web.admin import ADMIN
+from threadcrew_web.access import ADMIN, Caller, bearer_token, source_of
 from threadcrew_web.failures import NO_SUCH_CONVERSATION, Unauthenticated
 
 _TO_LOOK: tuple[Scope, ...] = ("ask", "approve", "read", "schedule")

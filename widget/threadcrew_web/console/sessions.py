@@ -18,8 +18,7 @@ from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, Records
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
-from threadcrew_web.access import TIMEZONE_HEADER, Caller, guarded_by, source_of
-from threadcrew_web.admin import ADMIN
+from threadcrew_web.access import ADMIN, TIMEZONE_HEADER, Caller, guarded_by, source_of
 from threadcrew_web.bodies import NewConversation, NewMessage
 from threadcrew_web.failures import Unauthenticated
 
