@@ -15,9 +15,8 @@ from threadcrew.settings import Settings
 from threadcrew.store.choose import opened_store
 from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Conflict, Record, Records, keep
-from threadcrew.teams.files.autogen import group_chat
+from threadcrew.teams.files.autogen import declared_name
 from threadcrew.teams.files.document import BadDocument, line_of, parse_document, walk
-from threadcrew.teams.files.nodes import find
 from threadcrew.teams.files.saved import Mistakes
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
@@ -195,11 +194,9 @@ class SavedTeams:
 
 def _name_in(text: str) -> str:
     try:
-        root = parse_document(text)
+        return declared_name(parse_document(text))
     except BadDocument as bad:
         raise Mistakes("that you typed", [(bad.line, bad.cause)]) from None
-    name = find(group_chat(root) or root, "name")
-    return tidy(name.value) if isinstance(name, ScalarNode) else ""
 
 
 def _line_with(value: str, text: str) -> int:

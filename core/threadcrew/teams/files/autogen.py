@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from yaml import MappingNode, Node
+from yaml import MappingNode, Node, ScalarNode
 
 from threadcrew.teams.agents import TYPE_ALIASES, TYPE_NAMES, Agent
 from threadcrew.teams.files.document import is_blank
 from threadcrew.teams.files.nodes import find
-from threadcrew.typed_text import spelled
+from threadcrew.typed_text import spelled, tidy
 
 _COUNTERPARTS = {
     "max_consecutive_auto_reply": "max_rounds and max_iterations",
@@ -44,3 +44,9 @@ def as_group(values: dict[str, Any]) -> dict[str, Any]:
         listed = (agent.name for agent in agents if agent.type == TYPE_ALIASES.get(kind, kind))
         values["admin"] = next(listed, None) or Agent.model_validate(kind)
     return values
+
+
+def declared_name(root: Node) -> str:
+    """The `name` of a team or of a pasted group chat. Empty if it gives none."""
+    name = find(group_chat(root) or root, "name")
+    return tidy(name.value) if isinstance(name, ScalarNode) else ""

@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from yaml import ScalarNode
-
 from threadcrew.errors import NotFound, SetupError
-from threadcrew.teams.files.autogen import group_chat
+from threadcrew.teams.files.autogen import declared_name
 from threadcrew.teams.files.document import read_document
-from threadcrew.teams.files.nodes import find
 from threadcrew.text import clip, suggestion
 from threadcrew.typed_text import read_text, tidy
 
@@ -69,13 +66,9 @@ def _team_files(folder: Path) -> list[Path]:
 def _claimed_names(path: Path) -> Iterable[str]:
     """A broken file claims each name that it may have, so that no built-in takes its place."""
     try:
-        root = read_document(path)
+        return [declared_name(read_document(path)) or path.stem]
     except SetupError:
         return [path.stem, *_name_in_broken_file(path)]
-    name = find(group_chat(root) or root, "name")
-    if isinstance(name, ScalarNode) and tidy(name.value):
-        return [tidy(name.value)]
-    return [path.stem]
 
 
 def _name_in_broken_file(path: Path) -> list[str]:
