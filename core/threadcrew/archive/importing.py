@@ -31,10 +31,6 @@ class Imported:
     """Records that keep the other value that the store has for them."""
 
 
-class _Diverged(Exception):
-    pass
-
-
 async def import_archive(store: Store, path: Path) -> Imported:
     """The whole archive is checked before anything is written."""
     imported = Imported()
@@ -56,7 +52,7 @@ async def import_archive(store: Store, path: Path) -> Imported:
                             imported.added += 1
                         else:
                             imported.present += 1
-                    except (_Diverged, Conflict):
+                    except Conflict:
                         imported.diverged.append(item.inventory.conversation.id)
     return imported
 
@@ -69,7 +65,7 @@ async def _raise_counter(store: Store, counter: Counter) -> None:
 
 
 async def _add_conversation(store: Store, archived: ArchivedConversation) -> bool:
-    """False if the store has it all already."""
+    """False if the store has it all already. Raises Conflict if it went another way there."""
     wanted, id = archived.inventory, archived.inventory.conversation.id
     try:
         present, is_new = await store.inventory(id), False
@@ -78,7 +74,7 @@ async def _add_conversation(store: Store, archived: ArchivedConversation) -> boo
         present, is_new = await store.inventory(id), True
     shared = await store.read(id, limit=min(present.seq, wanted.seq))
     if present.conversation != wanted.conversation or shared != archived.events[: len(shared)]:
-        raise _Diverged
+        raise Conflict
     for sha256, content in archived.files:
         if sha256 not in present.files:
             await store.put_file(id, content)

@@ -51,12 +51,9 @@ class Dispatch:
         if self._settings.redis_url and self._role != "own":
             from threadcrew.engine.shared_queue import SharedQueue  # pydocket is slow to import.
 
-            url, prefix = (
-                self._settings.redis_url.get_secret_value().strip(),
-                self._settings.redis_prefix,
-            )
+            url = self._settings.redis_url.get_secret_value().strip()
             wake = self._worker.wake if self._role == "serve" else None
-            self._queue = SharedQueue(url, prefix, self._store, wake)
+            self._queue = SharedQueue(url, self._settings.redis_prefix, self._store, wake)
             await self._queue.open()
         chores: dict[Chore, float] = {self._log.forget_deleted: FORGETTING_SECONDS}
         if self._role == "own":

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from types import TracebackType
 from typing import Any
 
@@ -35,7 +36,7 @@ def configure_logging(settings: Settings) -> None:
         logging.getLogger(name).setLevel(level)
 
     # Scrubbing as a record is made also covers libraries that bring a handler of their own.
-    logging.setLogRecordFactory(_RecordFactory(Scrubber(settings)))
+    logging.setLogRecordFactory(partial(_scrubbed_record, Scrubber(settings)))
     logging.captureWarnings(True)
     sys.excepthook = _log_uncaught
     threading.excepthook = lambda it: _log_uncaught(it.exc_type, it.exc_value, it.exc_traceback)
@@ -58,21 +59,17 @@ def tag_run(run: int) -> None:
         tags["run"] = run
 
 
-class _RecordFactory:
-    def __init__(self, scrub: Scrubber) -> None:
-        self._scrub = scrub
-
-    def __call__(self, *args: Any, **kwargs: Any) -> logging.LogRecord:
-        record = logging.LogRecord(*args, **kwargs)
-        try:
-            message = record.getMessage()
-        except (TypeError, ValueError, KeyError):  # A faulty log call must not fail its caller.
-            message = str(record.msg)
-        record.msg, record.args = self._scrub(message), ()
-        if record.exc_info and (error := record.exc_info[1]):
-            record.exc_text = self._scrub("".join(traceback.format_exception(error)).rstrip())
-        record.tags = dict(_tags.get() or {})
-        return record
+def _scrubbed_record(scrub: Scrubber, *args: Any, **kwargs: Any) -> logging.LogRecord:
+    record = logging.LogRecord(*args, **kwargs)
+    try:
+        message = record.getMessage()
+    except (TypeError, ValueError, KeyError):  # A faulty log call must not fail its caller.
+        message = str(record.msg)
+    record.msg, record.args = scrub(message), ()
+    if record.exc_info and (error := record.exc_info[1]):
+        record.exc_text = scrub("".join(traceback.format_exception(error)).rstrip())
+    record.tags = dict(_tags.get() or {})
+    return record
 
 
 def _log_uncaught(

@@ -85,9 +85,7 @@ async def _start_process(command: list[str]) -> Process:
 
 class _Runner:
     def __init__(self, process: Process) -> None:
-        assert process.stdin
-        assert process.stdout
-        assert process.stderr
+        assert process.stdin and process.stdout and process.stderr
         self._process = process
         self._stdin, self._stdout, self._stderr = process.stdin, process.stdout, process.stderr
 

@@ -29,9 +29,6 @@ class Slots:
         self._answers = self._answers or asyncio.create_task(self._answer_all())
         return (await asyncio.shield(self._answers))[position]
 
-    async def free(self, pool: str, holder: str) -> None:
-        await self._database.write("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
-
     async def _answer_all(self) -> list[bool]:
         requests, self._requests, self._answers = self._requests, [], None
 

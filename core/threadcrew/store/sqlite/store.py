@@ -198,7 +198,7 @@ class SqliteStore:
         return await self._slots.take(pool, holder, limit, seconds)
 
     async def free_slot(self, pool: str, holder: str) -> None:
-        await self._slots.free(pool, holder)
+        await self._database.write("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
 
     def broadcast(self, id: str, draft: Draft | None) -> None:
         self._signals.drafted(id, draft)
