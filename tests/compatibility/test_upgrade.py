@@ -215,3 +215,12 @@ def test_only_an_older_value_is_upgraded_and_a_newer_one_is_refused():
     assert codec.decode(Length, '{"millimetres": 3, "v": 2}').millimetres == 3
     with pytest.raises(SetupError, match=r"format 99, .* Upgrade"):
         codec.decode(Length, '{"v":99,"inches":3}')
+
+
+def test_two_upgrades_to_one_format_both_run_in_order():
+    class Length(Value):
+        millimetres: int
+
+    codec.upgrade(Length, to=2)(lambda old: {"metres": old["kilometres"] * 1000})
+    codec.upgrade(Length, to=2)(lambda old: {"millimetres": old["metres"] * 1000})
+    assert codec.decode(Length, '{"kilometres": 2}').millimetres == 2_000_000

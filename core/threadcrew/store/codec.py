@@ -24,7 +24,7 @@ FORMAT_VERSION = 2
 _MARK = "v"  # Format 1 had none.
 _OPENING = f'{{"{_MARK}":{FORMAT_VERSION},'
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
-_UPGRADES: dict[tuple[object, int], Upgrade] = {}
+_UPGRADES: dict[tuple[object, int], list[Upgrade]] = {}
 
 
 def encode(value: BaseModel | list[str], *, exclude: set[str] | None = None) -> str:
@@ -45,16 +45,22 @@ def decode(kind: type[T] | TypeAdapter[T], stored: str | bytes) -> T:
 def upgrade(kind: object, *, to: int) -> Callable[[Upgrade], Upgrade]:
     """Registers how that kind's JSON gets to a format from the one before it.
 
-    A new field needs none if its default is also right for what was stored without it.
+    `kind` is what `decode` is given, not a class inside it. Several functions run in the order of
+    their registration. A new field needs none if its default is right for what was stored before.
     """
-    return lambda function: _UPGRADES.setdefault((kind, to), function)
+
+    def register(function: Upgrade) -> Upgrade:
+        _UPGRADES.setdefault((kind, to), []).append(function)
+        return function
+
+    return register
 
 
 def upgraded(kind: object, data: Json, version: int) -> Json:
     if version > FORMAT_VERSION:
         raise SetupError(newer_format("A stored value", version))
     for target in range(version + 1, FORMAT_VERSION + 1):
-        if function := _UPGRADES.get((kind, target)):
+        for function in _UPGRADES.get((kind, target), ()):
             data = function(data)
     return data
 
