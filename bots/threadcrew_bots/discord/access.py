@@ -14,15 +14,15 @@ class Access:
         self._settings, self._records, self._application = settings, records, str(application_id)
         self._home: str | None = None
 
-    async def settle(self, servers: Sequence[int]) -> None:
+    async def settle(self, servers: Sequence[int], *, for_good: bool = True) -> None:
         """With no server listed, the bot keeps for good to the first that it was alone in."""
         if self._home or self._settings.discord_servers:
             return
-        if len(servers) == 1:
-            first = Record(kind=_HOME, name=self._application, value=str(servers[0]))
-            self._home = (await keep(self._records, first)).value
-        elif kept := await self._records.get(_HOME, self._application):
+        if kept := await self._records.get(_HOME, self._application):
             self._home = kept.value
+        elif len(servers) == 1:
+            first = Record(kind=_HOME, name=self._application, value=str(servers[0]))
+            self._home = (await keep(self._records, first) if for_good else first).value
 
     def works_in(self, server: int) -> bool:
         allowed = self._settings.discord_servers or (self._home,)

@@ -58,7 +58,8 @@ async def _served(
 ) -> list[discord.Guild]:
     async with opened_store(settings) as store:
         access = Access(settings, store.records, application.id)
-        await access.settle([guild.id for guild in joined])
+        # A write would stamp the store, and an older release could no longer open it.
+        await access.settle([guild.id for guild in joined], for_good=False)
     return [guild for guild in joined if access.works_in(guild.id)]
 
 

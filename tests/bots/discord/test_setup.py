@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from tests.support.discord.world import EVERYTHING, May
 from threadcrew import Settings
 from threadcrew.errors import SetupError
+from threadcrew.store.choose import opened_store
 from threadcrew_bots.discord import commands, trial
 
 
@@ -39,6 +40,8 @@ async def test_doctor_names_the_server_and_leaves_the_gateway_alone(server):
         await trial(Settings(**server.settings)) == f"Threadcrew works in Acme ({server.guild.id})."
     )
     assert server.gateway.identifies == []
+    async with opened_store(Settings(**server.settings)) as store:
+        assert await store.records.kinds() == []  # A write would stamp an older release's store.
 
 
 @pytest.mark.parametrize(
