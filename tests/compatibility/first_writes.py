@@ -1,19 +1,17 @@
 """Makes this release's first writes to a store, and is killed at one of their calls.
 
-A call is an SQL statement, which may be inside a transaction, or a request to Redis. For each line
-of arguments on standard input, the program forks a child and prints how that ended.
+A call is an SQL statement, which may be inside a transaction, or a request to Redis.
 """
 
 import asyncio
 import itertools
-import json
 import os
 import signal
 import sqlite3
-import sys
 from pathlib import Path
 from unittest.mock import patch
 
+from tests.compatibility.forking import serve
 from threadcrew import Settings
 from threadcrew.archive.importing import import_archive
 from threadcrew.store.choose import open_store
@@ -53,8 +51,4 @@ def write_until_killed(settings, fatal_call, archive=None):
 
 
 if __name__ == "__main__":
-    for line in sys.stdin:
-        if (child := os.fork()) == 0:
-            write_until_killed(**json.loads(line))
-            os._exit(0)
-        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+    serve(write_until_killed)

@@ -2,18 +2,17 @@
 
 import io
 import itertools
-import json
 import os
 import signal
 import sqlite3
 import subprocess
-import sys
 import tarfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from tests.compatibility.forking import forking
 from tests.compatibility.make_installation import STORED
 from tests.compatibility.releases import Release, assert_whole
 from tests.store.places import new_place, opened, shared_redis
@@ -111,17 +110,13 @@ async def test_a_process_left_running_writes_nothing_to_a_newer_store(old_place,
     await assert_whole(store, FIRST)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def killed():
     """Whether a process that makes its first writes got as far as the call that kills it."""
-    command = [sys.executable, "-m", "tests.compatibility.first_writes"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=ROOT, **pipes) as parent:
+    with forking("-m", "tests.compatibility.first_writes", cwd=ROOT) as write:
 
         def killed(place, fatal_call, archive=None):
-            arguments = {"settings": where(place), "fatal_call": fatal_call, "archive": archive}
-            print(json.dumps(arguments, default=str), file=parent.stdin, flush=True)
-            status = int(parent.stdout.readline())
+            status = write(settings=where(place), fatal_call=fatal_call, archive=archive)
             assert status in (0, -signal.SIGKILL)
             return bool(status)
 
@@ -171,19 +166,18 @@ def first_release(tmp_path_factory):
     with tarfile.open(fileobj=io.BytesIO(packed.stdout)) as files:
         files.extractall(folder, filter="data")
 
-    def run(place, *arguments):
-        settings = {f"THREADCREW_{name.upper()}": value for name, value in where(place).items()}
-        path = os.pathsep.join(str(folder / each) for each in ("core", "bots"))
-        done = subprocess.run(
-            [sys.executable, "-c", "from threadcrew.cli import main; main()", *arguments],
-            env=os.environ | settings | {"PYTHONPATH": path},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        return done.returncode, " ".join((done.stdout + done.stderr).split())
+    path = os.pathsep.join(str(folder / each) for each in ("core", "bots"))
+    output, environment = folder / "output", os.environ | {"PYTHONPATH": path}
+    with forking("-m", "tests.compatibility.command_line", cwd=ROOT, env=environment) as command:
 
-    return run
+        def run(place, *arguments):
+            told = {f"THREADCREW_{name.upper()}": value for name, value in where(place).items()}
+            status = command(
+                arguments=arguments, environment=told, folder=Path.cwd(), output=output
+            )
+            return status, " ".join(output.read_text().split())
+
+        yield run
 
 
 REFUSAL = f"format {codec.FORMAT_VERSION}, and this Threadcrew reads up to format 1. Upgrade"
