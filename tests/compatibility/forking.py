@@ -3,6 +3,7 @@
 A program imports what it needs and calls `serve`. A test gets a way to call it from `forking`.
 """
 
+import gc
 import json
 import os
 import subprocess
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 
 def serve(function):
     """For each line of arguments on standard input, forks a child and prints how that ended."""
+    gc.freeze()  # Or a child's first collection would copy all of its parent's memory.
     for line in sys.stdin:
         if (child := os.fork()) == 0:
             os._exit(_status_of(function, json.loads(line)))

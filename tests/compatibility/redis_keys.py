@@ -31,12 +31,13 @@ def dump(url, prefix):
 
 
 def load(url, prefix, commands):
-    with redis.Redis.from_url(url, protocol=2) as client:
+    with redis.Redis.from_url(url, protocol=2) as client, client.pipeline() as pipeline:
         for verb, name, *values in commands:
             values = [
                 base64.b64decode(it["base64"]) if isinstance(it, dict) else it for it in values
             ]
-            client.execute_command(verb, f"{prefix}:{name}", *values)
+            pipeline.execute_command(verb, f"{prefix}:{name}", *values)
+        pipeline.execute()
 
 
 def _written(value):

@@ -5,6 +5,7 @@ import gzip
 import json
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tests.compatibility import redis_keys
@@ -30,7 +31,11 @@ class Release:
 
     def all(self, key):
         """As that release wrote them, and as no code of today's has read them."""
-        return [line[key] for line in self.lines() if key in line]
+        return [line[key] for line in self._read_once if key in line]
+
+    @cached_property
+    def _read_once(self):
+        return self.lines()
 
     def copy_to(self, settings):
         if settings.redis_url:
