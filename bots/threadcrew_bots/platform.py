@@ -90,3 +90,8 @@ class Platform(ABC):
     async def history(self, place: Place, since: datetime | None) -> Sequence[Remark]:
         """What others wrote in a thread, oldest first. Of a long one, its first and latest."""
         return ()
+
+
+def units(text: str) -> int:
+    """No platform says how it counts characters, and nothing counts higher than UTF-16."""
+    return len(text.encode("utf-16-le", "replace")) // 2

@@ -3,6 +3,7 @@
 import re
 
 from threadcrew_bots.outgoing import Post
+from threadcrew_bots.platform import units
 from threadcrew_bots.presenter.markdown import literal
 
 MAX_MESSAGE_UNITS = 2000
@@ -25,11 +26,6 @@ _IN_PROSE = re.compile(
     """,
     re.M | re.X,
 )
-
-
-def units(text: str) -> int:
-    """Discord does not say how it counts, and nothing counts higher than UTF-16."""
-    return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def cut(text: str, limit: int) -> str:

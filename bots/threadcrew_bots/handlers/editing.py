@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from threadcrew.conversation.events import CodeFile, Proposal
 from threadcrew.errors import TooLarge
 from threadcrew_bots.outgoing import FormField
-from threadcrew_bots.platform import Platform
+from threadcrew_bots.platform import Platform, units
 from threadcrew_bots.presenter.markdown import one_line
 
 FILLED = 0.85
@@ -55,7 +55,7 @@ def edited(platform: Platform, proposal: Proposal, typed: Mapping[str, str]) -> 
 def _boxes(platform: Platform, proposal: Proposal) -> list[_Box]:
     boxes = [box for file in proposal.files for box in _cut(file, platform.max_field_characters)]
     if len(boxes) > platform.max_fields or any(
-        _units(box.code) > platform.max_field_characters for box in boxes
+        units(box.code) > platform.max_field_characters for box in boxes
     ):
         raise TooLarge("This code is too long for a form here. Use Ask for changes instead.")
     return boxes
@@ -65,7 +65,7 @@ def _cut(file: CodeFile, limit: int) -> Iterator[_Box]:
     rest, room = file.code, int(limit * FILLED)
     while True:
         end = len(rest)
-        if _units(rest) > room:
+        if units(rest) > room:
             reach = len(rest.encode("utf-16-le")[: 2 * room].decode("utf-16-le", errors="ignore"))
             starts = [found.end() for found in _BEFORE_A_LINE.finditer(rest, 1, reach)]
             unindented = [at for at in starts if at > reach // 2 and not rest[at].isspace()]
@@ -76,7 +76,3 @@ def _cut(file: CodeFile, limit: int) -> Iterator[_Box]:
         yield _Box(file.path, before, code, piece[len(before) + len(code) :])
         if not rest:
             return
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2

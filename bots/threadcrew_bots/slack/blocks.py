@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from threadcrew.teams.team import Team
 from threadcrew_bots.outgoing import Button, Form, FormField, Post
+from threadcrew_bots.platform import units
 from threadcrew_bots.presenter.markdown import one_line
 from threadcrew_bots.slack.rich_text import Json, plain_words, rich_text
 
@@ -23,7 +24,7 @@ def fits(markdown: str) -> bool:
     if len(markdown) > 4 * MAX_TEXT_CHARACTERS:
         return False
     block = rich_text(markdown, links=True)
-    is_short = len(plain_words(block).encode("utf-16-le")) // 2 <= MAX_TEXT_CHARACTERS
+    is_short = units(plain_words(block)) <= MAX_TEXT_CHARACTERS
     return is_short and len(json.dumps(block, ensure_ascii=False)) <= MAX_JSON_CHARACTERS
 
 
