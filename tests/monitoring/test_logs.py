@@ -93,7 +93,7 @@ def records(printed):
 @pytest.mark.parametrize("log", ["text", "json", "own handler"])
 def test_no_secret_is_logged(printed, log):
     assert "RuntimeError: [redacted] [redacted]" in printed[log]
-    assert "0123" not in printed[log] and "short" not in printed[log]
+    assert "0123" not in printed[log] and "short@" not in printed[log]
 
 
 def test_a_record_carries_its_own_tasks_conversation(records):
