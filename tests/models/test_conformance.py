@@ -68,7 +68,8 @@ def on_both(server, connect):
             completion = await ask(model, *messages, on_text=seen.append, **options)
         except ModelError as error:
             return (type(error), str(error)), error
-        fields = completion.model_dump()
+        # litellm hides what the server called its reasoning, and so whether it takes that back.
+        fields = completion.model_dump(exclude={"thought"})
         usd = fields["usage"].pop("usd")
         return (fields, usd and round(usd, 12), seen), completion
 

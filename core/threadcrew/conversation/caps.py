@@ -15,6 +15,10 @@ MAX_INTERRUPTIONS = 5
 _MAX_SECONDS_KEPT_BACK = 60
 _TURNS_AHEAD = 2.5  # This turn, and a last one that is longer.
 
+_KEPT_THINKING = (
+    "{agent} kept being cut off at the token limit while it was still thinking. Raise the agent's "
+    "max_tokens, or lower its reasoning_effort."
+)
 _GAVE_UP: dict[Setback, str] = {
     "empty": "{agent} kept giving empty replies. Try again, or try another model.",
     "truncated": "{agent}'s code kept being cut off at the token limit. Ask for something "
@@ -96,7 +100,8 @@ class Caps:
     def on_turns(self) -> Finish | None:
         setbacks = self.run.setbacks
         if len(setbacks) >= MAX_SETBACKS and (kind := setbacks[-1].setback):
-            return Finish("failed", _GAVE_UP[kind].format(agent=setbacks[-1].agent))
+            reason = _KEPT_THINKING if setbacks[-1].error else _GAVE_UP[kind]
+            return Finish("failed", reason.format(agent=setbacks[-1].agent))
         for frame in self.run.frames:
             attempts = min(frame.team.max_iterations, self.ceilings.max_iterations)
             if self.run.failing and frame.failures >= attempts:

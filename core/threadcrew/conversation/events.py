@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from threadcrew.models.interface import PromptMessage, ToolCall, Usage
+from threadcrew.models.interface import PromptMessage, Thought, ToolCall, Usage
 from threadcrew.sandbox.interface import Limit, SandboxPolicy
 from threadcrew.teams.checks import Supplier
 from threadcrew.teams.people import Person
@@ -82,7 +82,11 @@ class Receipt(Value):
     turns: int
     tokens: int
     usd: float | None
+    """What the calls with a known price cost, or None if there were none."""
     seconds: float
+    cached_tokens: int = 0
+    unpriced_tokens: int = 0
+    """Those of calls whose price is not known, which `usd` leaves out."""
     steps: Annotated[int, INTERNAL] = 0
     unsupported_figures: tuple[str, ...] = ()
     """Those in the answer that no output, result, file or message of the conversation holds."""
@@ -160,6 +164,8 @@ class TurnStarted(_Event):
     purpose: Purpose
     why: str = ""
     prompt: Prompt
+    with_thoughts: Annotated[bool, INTERNAL] = False
+    """The thoughts of the agent's earlier replies go with it. Once left out, they stay out."""
 
 
 class TurnFinished(_Event):
@@ -170,6 +176,7 @@ class TurnFinished(_Event):
     purpose: Purpose
     reply: str = ""
     reasoning: str = ""
+    thought: Annotated[Thought | None, INTERNAL] = None
     model: str = ""
     usage: Usage = Usage()
     seconds: float = 0

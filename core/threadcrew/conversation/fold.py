@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import replace
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import fold_work
 from threadcrew.conversation.state import Attempt, Frame, Request, Run, State
 from threadcrew.languages import is_pytest_file
+from threadcrew.models.interface import PromptMessage, Thought
 from threadcrew.teams.checks import RubricCheck
 from threadcrew.teams.team import Team
 
@@ -185,8 +187,24 @@ def _step_started(state: State, run: Run, event: ev.Started) -> None:
             run.floor = event.agent
             _hear_inbox(state)
         if event.purpose in ("speak", "explain"):
-            request = Request(prompt, state.summarised + len(state.history))
-            run.requests = {**run.requests, (run.frame.team.name, event.agent): request}
+            _requested(state, run, event, prompt)
+
+
+def _requested(
+    state: State, run: Run, turn: ev.TurnStarted, prompt: tuple[PromptMessage, ...]
+) -> None:
+    key, heard = (run.frame.team.name, turn.agent), state.summarised + len(state.history)
+    last = run.requests[key] if turn.with_thoughts else Request((), 0)
+    run.requests = {**run.requests, key: replace(last, messages=prompt, heard=heard)}
+
+
+def _thought_came(run: Run, turn: ev.TurnFinished, thought: Thought) -> None:
+    """Its size is not known, since it may be sealed. It is what was written and is not shown."""
+    last = run.requests[key := (run.frame.team.name, turn.agent)]
+    shown = len(turn.reply) + sum(len(call.arguments) for call in turn.tool_calls)
+    thinking = last.thinking + max(turn.usage.completion_tokens - shown // 4, 0)
+    request = replace(last, thoughts=(*last.thoughts, thought), thinking=thinking)
+    run.requests = {**run.requests, key: request}
 
 
 def _turn_finished(state: State, run: Run, turn: ev.TurnFinished) -> None:
@@ -197,12 +215,16 @@ def _turn_finished(state: State, run: Run, turn: ev.TurnFinished) -> None:
         run,
         turns=int(turn.purpose in ("speak", "explain") and not is_only_steps),
         steps=sum(call in steps for call in calls) * (turn.purpose == "speak"),
-        tokens=turn.usage.tokens,
         seconds=turn.seconds,
     )
-    if turn.usage.usd is not None:
-        for frame in run.frames:
+    for frame in run.frames:
+        frame.tokens += turn.usage.tokens
+        frame.cached_tokens += turn.usage.cached_tokens
+        frame.unpriced_tokens += turn.usage.unpriced_tokens
+        if turn.usage.usd is not None:
             frame.usd = (frame.usd or 0) + turn.usage.usd
+    if turn.thought:
+        _thought_came(run, turn, turn.thought)
     run.last_purpose = turn.purpose
     if turn.purpose == "replay":
         run.to_replay = run.to_replay[1:]
@@ -341,11 +363,8 @@ def _input_given(state: State, run: Run, event: ev.InputGiven) -> None:
             pass
 
 
-def _spend(
-    run: Run, *, turns: int = 0, steps: int = 0, tokens: int = 0, seconds: float = 0
-) -> None:
+def _spend(run: Run, *, turns: int = 0, steps: int = 0, seconds: float = 0) -> None:
     for frame in run.frames:
         frame.turns += turns
         frame.steps += steps
-        frame.tokens += tokens
         frame.seconds += seconds

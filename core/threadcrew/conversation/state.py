@@ -25,7 +25,7 @@ from threadcrew.conversation.events import (
     TurnFinished,
 )
 from threadcrew.languages import is_program_file, is_test_file
-from threadcrew.models.interface import PromptMessage, ToolCall
+from threadcrew.models.interface import PromptMessage, Thought, ToolCall
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.checks import Check, RubricCheck, TestsCheck
 from threadcrew.teams.people import Person
@@ -82,6 +82,10 @@ class Request:
     messages: tuple[PromptMessage, ...]
     heard: int
     """How many events of the history it covers, counting those since summarised."""
+    thoughts: tuple[Thought, ...] = ()
+    """Those that went with it, and that of its reply."""
+    thinking: int = 0
+    """The tokens that they take in the window, by estimate."""
 
 
 @dataclass
@@ -93,6 +97,8 @@ class Frame:
     steps: int = 0
     failures: int = 0
     tokens: int = 0
+    cached_tokens: int = 0
+    unpriced_tokens: int = 0
     usd: float | None = None
     seconds: float = 0
 

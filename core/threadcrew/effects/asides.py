@@ -9,7 +9,7 @@ from threadcrew.agent.prompts.window import BYTES_PER_TOKEN, Window
 from threadcrew.agent.replies.signals import read_speaker
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.steps import ChooseSpeaker
-from threadcrew.effects.asking import Call, room_for
+from threadcrew.effects.asking import Call, Room, room_for, with_thinking
 from threadcrew.effects.context import Context, Effect
 from threadcrew.models.interface import PromptMessage
 from threadcrew.teams.agents import Agent
@@ -25,7 +25,8 @@ async def choose_speaker(context: Context, step: ChooseSpeaker) -> Effect:
     cue = f"Who should speak next: {' or '.join(step.candidates)}? Reply with the name only."
     room = await room_for(context, selector)
     messages = Window(context.state, room.prompt, system, cue=cue).messages()
-    call = Call(context, selector, "select", messages, min(room.reply, _ASIDE_TOKENS), 0)
+    limit = min(room.reply, with_thinking(_ASIDE_TOKENS, room.profile))
+    call = Call(context, selector, "select", messages, limit, 0)
 
     async def perform() -> Sequence[ev.Event]:
         turn = await call.make_or_do_without()
@@ -36,8 +37,8 @@ async def choose_speaker(context: Context, step: ChooseSpeaker) -> Effect:
     return Effect(call.started(), perform)
 
 
-def summarise(context: Context, agent: Agent, entries: list[Entry], tokens: int) -> Effect:
-    state = context.state
+def summarise(context: Context, agent: Agent, entries: list[Entry], room: Room) -> Effect:
+    state, tokens = context.state, room.prompt
     lines = [state.summary]
     for message in (message for each in entries for message in each.messages):
         lines += [message.content, *(f"{c.name}({c.arguments})" for c in message.tool_calls)]
@@ -46,7 +47,8 @@ def summarise(context: Context, agent: Agent, entries: list[Entry], tokens: int)
     transcript = as_data("conversation", text, int(tokens * characters_per_token * 0.75))
     request = "Summarise this conversation briefly. Keep decisions, facts, names and open problems."
     messages = (PromptMessage(role="system", content=request), told(transcript))
-    limit = min(_ASIDE_TOKENS, max(tokens // 8, 1), context.caps.tokens_left)
+    limit = with_thinking(min(_ASIDE_TOKENS, max(tokens // 8, 1)), room.profile)
+    limit = min(limit, room.profile.window - tokens * 7 // 8, context.caps.tokens_left)
     call = Call(context, agent, "summarise", messages, limit, 0)
     covers = min(entries[-1].end, len(state.history))
 

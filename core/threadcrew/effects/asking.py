@@ -9,7 +9,11 @@ from itertools import takewhile
 from typing import Any
 
 from threadcrew.agent.prompts.window import BYTES_PER_TOKEN
-from threadcrew.agent.replies.reasoning import split_reasoning
+from threadcrew.agent.replies.reasoning import (
+    CUT_OFF_THINKING,
+    split_reasoning,
+    was_cut_off_thinking,
+)
 from threadcrew.conversation.events import File, Prompt, Purpose, TurnFinished, TurnStarted
 from threadcrew.effects.context import Context
 from threadcrew.files.previews import media_type
@@ -20,12 +24,14 @@ from threadcrew.models.interface import (
     ModelRequest,
     PromptMessage,
     PromptTooLong,
+    Thought,
     ToolSpec,
 )
 from threadcrew.models.profile import Profile
 from threadcrew.teams.agents import Agent
 
 DEFAULT_REPLY_TOKENS = 16_384
+THINKING_TOKENS = 16_384
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Room:
 async def room_for(context: Context, agent: Agent, tools: tuple[ToolSpec, ...] = ()) -> Room:
     profile = await profile_of(context, agent)
     window = profile.window
-    reply = reply_tokens(agent, window)
+    reply = reply_tokens(agent, profile)
     for_tools = len(json.dumps([tool.model_dump() for tool in tools])) // BYTES_PER_TOKEN
     # Token counts are estimates. Where a provider has proved one wrong, halve the prompt.
     refusals = sum(turn.setback == "too_long" for turn in context.run.setbacks)
@@ -48,8 +54,14 @@ async def room_for(context: Context, agent: Agent, tools: tuple[ToolSpec, ...] =
     return Room(prompt, min(reply, context.caps.tokens_left), profile)
 
 
-def reply_tokens(agent: Agent, window: int) -> int:
-    return min(agent.max_tokens or min(DEFAULT_REPLY_TOKENS, window // 4), window // 2)
+def reply_tokens(agent: Agent, profile: Profile) -> int:
+    usual = min(with_thinking(DEFAULT_REPLY_TOKENS, profile), profile.window // 4)
+    return min(agent.max_tokens or usual, profile.window // 2, profile.max_reply or profile.window)
+
+
+def with_thinking(tokens: int, profile: Profile) -> int:
+    """The limit for an answer of that length. Thinking counts towards it."""
+    return tokens + THINKING_TOKENS * profile.reasons
 
 
 async def profile_of(context: Context, agent: Agent) -> Profile:
@@ -75,6 +87,7 @@ class Call:
     temperature: float | None = None
     tools: tuple[ToolSpec, ...] = ()
     output_schema: dict[str, Any] | None = None
+    thoughts: tuple[Thought, ...] = ()
     _began: float = field(default_factory=time.monotonic, init=False)
 
     def started(self, why: str = "") -> TurnStarted:
@@ -82,7 +95,17 @@ class Call:
         pairs = zip(previous, self.messages, strict=False)
         kept = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
         prompt = Prompt(kept=kept, added=self.messages[kept:])
-        return TurnStarted(agent=self.agent.name, purpose=self.purpose, why=why, prompt=prompt)
+        return TurnStarted(
+            agent=self.agent.name,
+            purpose=self.purpose,
+            why=why,
+            prompt=prompt,
+            with_thoughts=bool(self.thoughts),
+        )
+
+    @property
+    def _will_be_extended(self) -> bool:
+        return self.purpose in ("speak", "explain")
 
     async def make(
         self, on_text: Callable[[str], None] = lambda text: None
@@ -94,6 +117,8 @@ class Call:
             purpose=self.purpose,
             reply=reply,
             reasoning="\n\n".join(filter(None, [completion.reasoning, thought])),
+            thought=completion.thought if self._will_be_extended else None,
+            error=CUT_OFF_THINKING if was_cut_off_thinking(completion) else None,
             model=completion.model,
             usage=completion.usage,
             seconds=time.monotonic() - self._began,
@@ -121,6 +146,9 @@ class Call:
                 max_tokens=self.max_tokens,
                 tools=self.tools,
                 output_schema=self.output_schema,
+                reasoning_effort=self.agent.reasoning_effort,
+                thoughts=self.thoughts,
+                will_be_extended=self._will_be_extended,
             )
             try:
                 return await self.context.services.model.complete(request, on_text)

@@ -56,6 +56,8 @@ async def run_finished(
         steps=spent.steps,
         unsupported_figures=await untraced(context.state, answer),
         tokens=spent.tokens,
+        cached_tokens=spent.cached_tokens,
+        unpriced_tokens=spent.unpriced_tokens,
         usd=spent.usd,
         seconds=round(spent.seconds + extra_seconds, 3),
     )

@@ -104,6 +104,9 @@ async def check_draft(context: Context, check: RubricCheck) -> Plan:
 
     async def perform() -> Sequence[Event]:
         _, turn = await call.make()
+        if turn.error:
+            fix = f"nothing was judged. {turn.error}"
+            return [turn, finished([*decided, *(Breach(rule, "", fix) for rule in rules)])]
         answer = read_json(turn.reply)
         judgements = [answer.get(key) if isinstance(answer, dict) else None for key in keys]
         judged = filter(None, (_breach(r, j, text) for r, j in zip(rules, judgements, strict=True)))

@@ -16,7 +16,7 @@ from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold, with_inbox_heard
 from threadcrew.conversation.state import Run, State
 from threadcrew.effects.asides import summarise
-from threadcrew.effects.asking import Call, Room, profile_of, room_for
+from threadcrew.effects.asking import Call, Room, profile_of, room_for, with_thinking
 from threadcrew.effects.closing import diff_so_far
 from threadcrew.effects.context import Context, Effect
 from threadcrew.effects.drafts import live_reply
@@ -56,7 +56,7 @@ async def speak(context: Context, agent: Agent, why: str) -> Effect:
         )
     window = replace(window, cue="\n".join(filter(None, cues)))
     if run.last_purpose != "summarise" and not at_limit and (overflow := window.overflow()):
-        return summarise(context, agent, overflow, room.prompt)
+        return summarise(context, agent, overflow, room)
     # A small model that copies a failed reply will do so for as long as that is in its prompt.
     afresh = room.profile.is_small and run.cannot_repair and context.state.is_retry(agent.name)
     messages = run.first_prompt if afresh else window.messages()
@@ -70,6 +70,7 @@ async def speak(context: Context, agent: Agent, why: str) -> Effect:
         temperature,
         setting.tools,
         agent.output_schema,
+        thoughts=() if afresh else window.thoughts(),
     )
     started = call.started(why)
     terms = Terms(
@@ -99,9 +100,16 @@ async def explain(context: Context, agent: Agent) -> Effect:
     room, is_small = setting.room, setting.room.profile.is_small
     may_go_on = not (is_small or run.needs)
     window = replace(setting.window, cue=roles.cue_after_a_program(run, may_go_on=may_go_on))
-    limit = min(room.reply, _FEW_SENTENCES) if is_small else room.reply
+    limit = min(room.reply, with_thinking(_FEW_SENTENCES, room.profile)) if is_small else room.reply
     call = Call(
-        context, agent, "explain", window.messages(), limit, agent.temperature, setting.tools
+        context,
+        agent,
+        "explain",
+        window.messages(),
+        limit,
+        agent.temperature,
+        setting.tools,
+        thoughts=window.thoughts(),
     )
     terms = Terms(context.equipment, window.reader.actions, context.caps.steps_left)
     terms = replace(terms, after_a_program=True, may_go_on=may_go_on)

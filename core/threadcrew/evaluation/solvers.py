@@ -10,7 +10,11 @@ from typing import Protocol
 from threadcrew.access.quotas import Quotas
 from threadcrew.agent.prompts.history import told
 from threadcrew.agent.replies.code import find_code
-from threadcrew.agent.replies.reasoning import split_reasoning
+from threadcrew.agent.replies.reasoning import (
+    CUT_OFF_THINKING,
+    split_reasoning,
+    was_cut_off_thinking,
+)
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.next_step import next_step
@@ -83,7 +87,7 @@ class WholeTeam:
             outcome=result.outcome,
             attempts=result.receipt.attempts,
             tokens=result.receipt.tokens,
-            usd=result.receipt.usd,
+            usd=None if result.receipt.unpriced_tokens else result.receipt.usd,
             seconds=result.receipt.seconds,
             conversation=result.conversation,
             answer=clip(result.answer, _MAX_KEPT_CHARACTERS),
@@ -119,7 +123,8 @@ class OneShot:
     def digest(self, task: Task) -> str:
         agent = self.agent
         asked = agent.model or self.settings.model, agent.temperature, agent.max_tokens
-        return _digest(task, *asked) if agent.writes_code else _digest(task, *asked, "no code")
+        unusual = filter(None, [not agent.writes_code and "no code", agent.reasoning_effort])
+        return _digest(task, *asked, *unusual)
 
     async def score(self, task: Task) -> Score:
         text = task.text
@@ -130,7 +135,8 @@ class OneShot:
             messages=(told(text),),
             model=self.agent.model,
             temperature=self.agent.temperature,
-            max_tokens=reply_tokens(self.agent, profile.window),
+            max_tokens=reply_tokens(self.agent, profile),
+            reasoning_effort=self.agent.reasoning_effort,
         )
         began = time.monotonic()
         try:
@@ -141,6 +147,8 @@ class OneShot:
         work = await self._carried_out(reply, task)
         seconds = time.monotonic() - began
         problem = await self.examiner.problem_with(work, task)
+        if problem and was_cut_off_thinking(completion):
+            problem = CUT_OFF_THINKING
         return self._score(task, reply, completion.usage, seconds, problem)
 
     def _score(

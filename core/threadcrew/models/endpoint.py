@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from threadcrew.models.dialect import Dialect
 from threadcrew.models.profile import SMALL_WINDOW, Profile
 from threadcrew.models.transport import Transport
 
@@ -23,6 +24,7 @@ class Endpoint:
     key_setting: str = KEY_SETTING
     """Where the key comes from, or should."""
     is_local: bool = False
+    dialect: Dialect = field(default_factory=Dialect)
     calls_tools: bool = False
     sees_images: bool = False
     reasons: bool = False

@@ -41,6 +41,8 @@ PARAMETER_WORDS = {
     "max_completion_tokens": r"max_(completion_)?tokens|max_?output_?tokens",
     "response_format": r"response_format|(json|response)_?schema|output_(format|config)|JSON mode",
     "stream_options": r"stream_options",
+    "reasoning_effort": r"reasoning.effort|support (thinking|reasoning)|thinking.(level|budget)",
+    "cache_control": r"cache_control|cachePoint|prompt caching",
 }
 LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|gsk_|xai-|hf_|AIza)[\w*.-]{8,}|[\w-]*\*{4,}[\w-]*")
 

@@ -7,6 +7,7 @@ from threadcrew.models.access import Access, find_access, split_name
 from threadcrew.models.catalogue import Facts, facts_about, is_priced
 from threadcrew.models.client import complete_with_retries
 from threadcrew.models.compatible import COMPATIBLE, needs_responses_api
+from threadcrew.models.dialect import dialect_of
 from threadcrew.models.direct import open_direct
 from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, PLACEHOLDER_KEY, Endpoint
 from threadcrew.models.interface import Completion, ModelError, ModelRequest
@@ -60,6 +61,7 @@ def _find(name: str, settings: Settings) -> Endpoint:
     return Endpoint(
         name=name,
         transport=direct or _through_litellm(name, provider, access, facts, settings),
+        dialect=dialect_of(model, provider, access.base, facts),
         api_base=access.base,
         api_key=access.key,
         key_setting=access.key_setting,

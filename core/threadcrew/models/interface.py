@@ -1,13 +1,15 @@
 """What the runner needs from a language model."""
 
 from collections.abc import Callable
-from typing import Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import Field
 
 from threadcrew.errors import ThreadcrewError
 from threadcrew.models.profile import Profile
-from threadcrew.values import Value
+from threadcrew.values import INTERNAL, Value
+
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 class ToolSpec(Value):
@@ -38,6 +40,13 @@ class PromptMessage(Value):
     images: tuple[Image, ...] = ()
 
 
+class Thought(Value):
+    """A reply's reasoning as its provider wants it back. Only `models.thoughts` can read it."""
+
+    key: str
+    data: str = Field(repr=False)
+
+
 class ModelRequest(Value):
     messages: tuple[PromptMessage, ...]
     model: str | None = None
@@ -46,6 +55,11 @@ class ModelRequest(Value):
     max_tokens: int | None = None
     tools: tuple[ToolSpec, ...] = ()
     output_schema: dict[str, Any] | None = None
+    reasoning_effort: ReasoningEffort | None = None
+    thoughts: Annotated[tuple[Thought, ...], INTERNAL] = Field(default=(), exclude=True)
+    """Those of the replies among `messages`, whichever models made them."""
+    will_be_extended: Annotated[bool, INTERNAL] = False
+    """Another request is likely to begin with this one, so it is worth caching."""
 
 
 class Usage(Value):
@@ -53,10 +67,16 @@ class Usage(Value):
     completion_tokens: int = 0
     usd: float | None = None
     """None where the price is not known."""
+    cached_tokens: int = 0
+    """Those of the prompt that were read from the provider's cache."""
 
     @property
     def tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
+
+    @property
+    def unpriced_tokens(self) -> int:
+        return self.tokens if self.usd is None else 0
 
 
 class Completion(Value):
@@ -67,6 +87,9 @@ class Completion(Value):
     """The reply was cut at the token limit."""
     model: str = ""
     usage: Usage = Usage()
+    thought: Annotated[Thought | None, INTERNAL] = None
+    lost_a_call: Annotated[bool, INTERNAL] = False
+    """It was cut in the middle of a call, which is left out."""
 
 
 class ModelError(ThreadcrewError):

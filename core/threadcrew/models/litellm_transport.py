@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from weakref import WeakSet
 
 from threadcrew.models.litellm_import import load_litellm
+from threadcrew.models.thoughts import thought_in
 from threadcrew.models.transport import (
     CallPart,
     Chunk,
@@ -18,6 +19,7 @@ from threadcrew.models.transport import (
     WireError,
     causes,
     is_broken_off,
+    read_counts,
 )
 
 PROVIDERS_MESSAGE = re.compile(r"""["']message["']: ?(["'])((?:\\.|(?!\1).)*)\1""")
@@ -62,7 +64,13 @@ class LitellmTransport:
     def cost(self, counts: Counts) -> float | None:
         if not self._is_priced:
             return None
-        costs = self._litellm.cost_per_token(self._name, counts.prompt, counts.completion)
+        costs = self._litellm.cost_per_token(
+            self._name,
+            counts.prompt,
+            counts.completion,
+            cache_read_input_tokens=counts.cache_read,
+            cache_creation_input_tokens=counts.cache_written,
+        )
         return float(sum(costs))
 
     async def close(self) -> None:
@@ -72,26 +80,23 @@ class LitellmTransport:
 
 
 def _read(chunk: Any) -> Chunk:
+    """The cost in its counts is litellm's or the provider's own. Unknown is 0 to litellm."""
     usage = getattr(chunk, "usage", None)
-    counts = _counts(usage) if usage else None
+    counts = read_counts(usage.model_dump()) if usage else None
     if not chunk.choices:
         return Chunk(counts=counts)
     choice = chunk.choices[0]
-    calls = [
-        CallPart(part.index, part.id or "", part.function.name or "", part.function.arguments or "")
-        for part in choice.delta.tool_calls or ()
-    ]
-    reasoning = getattr(choice.delta, "reasoning_content", None) or ""
-    return Chunk(choice.delta.content or "", reasoning, calls, choice.finish_reason or "", counts)
+    delta = dict(choice.delta)
+    calls = [_call_part(part) for part in delta.get("tool_calls") or ()]
+    text, reasoning = delta.get("content") or "", delta.get("reasoning_content") or ""
+    return Chunk(text, reasoning, calls, choice.finish_reason or "", counts, thought_in(delta))
 
 
-def _counts(usage: Any) -> Counts:
-    """litellm's cost, or the provider's own, allows for cached tokens. Unknown is 0 to it."""
-    cost = getattr(usage, "cost", None)
-    return Counts(
-        prompt=getattr(usage, "prompt_tokens", 0) or 0,
-        completion=getattr(usage, "completion_tokens", 0) or 0,
-        usd=cost if isinstance(cost, int | float) else 0,
+def _call_part(part: Any) -> CallPart:
+    function, extra = part.function, getattr(part, "extra_content", None)
+    thought = {"extra_content": extra} if extra else None
+    return CallPart(
+        part.index, part.id or "", function.name or "", function.arguments or "", thought
     )
 
 

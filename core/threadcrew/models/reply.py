@@ -2,11 +2,12 @@
 
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from threadcrew.models.endpoint import Endpoint
-from threadcrew.models.interface import Completion, ModelRequest, ToolCall, Usage
-from threadcrew.models.transport import CallPart, Chunk, Counts
+from threadcrew.models.interface import Completion, ModelRequest, Thought, ToolCall, Usage
+from threadcrew.models.thoughts import Chain, Fields, ThoughtBuilder
+from threadcrew.models.transport import SIGNATURE_MARK, CallPart, Chunk, Counts
 
 MAX_REPLY_CHARACTERS = 500_000
 CHARACTERS_PER_TOKEN = 3  # On the low side, so that an estimate errs towards the cap.
@@ -18,6 +19,7 @@ class _Call:
     id: str = ""
     name: str = ""
     arguments: str = ""
+    thought: Fields = field(default_factory=dict)
 
 
 class CompletionBuilder:
@@ -27,6 +29,8 @@ class CompletionBuilder:
         self._text = ""
         self._has_surrogates = False
         self._reasoning = ""
+        self._thought = ThoughtBuilder()
+        self._takes_reasoning_back = endpoint.dialect.wants_reasoning_text
         self._calls: list[_Call] = []
         self._call_at: dict[int | None, _Call] = {}
         self._size = 0
@@ -51,6 +55,9 @@ class CompletionBuilder:
         self.finish_reason = chunk.finish_reason or self.finish_reason
         if chunk.reasoning:
             self._reasoning += self._admit(chunk.reasoning)
+            self._takes_reasoning_back |= chunk.takes_reasoning_back
+        if chunk.thought:
+            self._thought.add(chunk.thought)
         text = self._admit(chunk.text)
         self._text += text
         self._has_surrogates |= bool(_SURROGATE.search(text))
@@ -59,19 +66,34 @@ class CompletionBuilder:
             call.id = call.id or self._admit(part.id)
             call.name = call.name or self._admit(part.name)
             call.arguments += self._admit(part.arguments)
+            call.thought = part.thought or call.thought
         return bool(text)
 
     def completion(self) -> Completion:
         truncated = self.is_full or self.finish_reason == "length"
-        calls = self._calls
+        calls = _by_id(self._calls[:-1] if truncated else self._calls)  # The last may be half.
         return Completion(
             text=self.text,
             reasoning=_whole_characters(self._reasoning),
-            tool_calls=_tool_calls(calls[:-1] if truncated else calls),  # The last may be half.
+            tool_calls=tuple(
+                ToolCall(id=id, name=call.name, arguments=_whole_characters(call.arguments) or "{}")
+                for id, call in calls.items()
+            ),
             truncated=truncated,
             model=self._endpoint.name,
             usage=self._counted(),
+            thought=None if truncated else self._whole_thought(calls),
+            lost_a_call=len(calls) < len(self._calls),
         )
+
+    def _whole_thought(self, calls: dict[str, _Call]) -> Thought | None:
+        fields = self._thought.fields()
+        signatures = {id: _signature(call) for id, call in calls.items()}
+        if not (fields or any(signatures.values())):
+            if not (self._reasoning and self._takes_reasoning_back and self._request.tools):
+                return None
+            fields = {"reasoning_content": _whole_characters(self._reasoning)}
+        return Chain(self._endpoint, self._request).thought(self.text, signatures, fields)
 
     def _call_of(self, part: CallPart) -> _Call:
         """Some servers give every call the same position, or none, and only the ID differs."""
@@ -93,7 +115,12 @@ class CompletionBuilder:
         )
         completion = self._counts.completion or _estimate(self._size)
         usd = self._cost(self._counts._replace(prompt=prompt, completion=completion))
-        return Usage(prompt_tokens=prompt, completion_tokens=completion, usd=usd)
+        return Usage(
+            prompt_tokens=prompt,
+            completion_tokens=completion,
+            cached_tokens=self._counts.cache_read,
+            usd=usd,
+        )
 
     def _cost(self, counts: Counts) -> float | None:
         if self._endpoint.is_local:
@@ -105,14 +132,20 @@ def _estimate(characters: int) -> int:
     return characters // CHARACTERS_PER_TOKEN + 1
 
 
-def _tool_calls(calls: list[_Call]) -> tuple[ToolCall, ...]:
+def _by_id(calls: list[_Call]) -> dict[str, _Call]:
     """Some servers give no IDs, or the same one to every call."""
-    by_id: dict[str, ToolCall] = {}
+    by_id: dict[str, _Call] = {}
     for call in calls:
-        call_id = call.id if call.id and call.id not in by_id else f"call_{secrets.token_hex(8)}"
-        arguments = _whole_characters(call.arguments) or "{}"
-        by_id[call_id] = ToolCall(id=call_id, name=call.name, arguments=arguments)
-    return tuple(by_id.values())
+        id = call.id.partition(SIGNATURE_MARK)[0]
+        by_id[id if id and id not in by_id else f"call_{secrets.token_hex(8)}"] = call
+    return by_id
+
+
+def _signature(call: _Call) -> Fields:
+    """It must not stay in the ID, which people and other models are shown."""
+    if signature := call.id.partition(SIGNATURE_MARK)[2]:
+        return {"provider_specific_fields": {"thought_signature": signature}}
+    return call.thought
 
 
 def _whole_characters(text: str) -> str:

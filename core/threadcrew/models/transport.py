@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import urljoin, urlsplit
 
+MAX_AMOUNT = 10**12
+SIGNATURE_MARK = "__thought__"  # litellm puts Gemini's signature in a call's ID, after this.
 REDIRECTS = (301, 302, 303, 307, 308)
 # How vLLM, gateways such as OpenRouter, DeepSeek and Zhipu say that they gave up part way.
 _BROKEN_OFF = ("abort", "error", "insufficient_system_resource", "network_error")
@@ -15,6 +17,8 @@ class CallPart(NamedTuple):
     id: str
     name: str
     arguments: str
+    thought: dict[str, Any] | None = None
+    """The fields that are to go back on the call."""
 
 
 class Counts(NamedTuple):
@@ -34,6 +38,10 @@ class Chunk(NamedTuple):
     calls: Sequence[CallPart] = ()
     finish_reason: str = ""
     counts: Counts | None = None
+    thought: dict[str, Any] | None = None
+    """The fields that are to go back on the assistant's message."""
+    takes_reasoning_back: bool = False
+    """The server itself calls it `reasoning_content`, and so knows that field."""
 
 
 class Transport(Protocol):
@@ -80,6 +88,32 @@ class Refusal(WireError):
     """The part of it that is meant for a person."""
     retry_after: str | None = None
     is_too_long: bool = False
+
+
+def read_counts(usage: Mapping[str, Any], service_tier: str = "") -> Counts:
+    details = usage.get("prompt_tokens_details") or {}
+    prompt = _amount(usage.get("prompt_tokens"))
+    # At its OpenAI address, Gemini counts thinking only in the total.
+    completion = max(
+        _amount(usage.get("completion_tokens")),
+        prompt and _amount(usage.get("total_tokens")) - prompt,
+    )
+    written = details.get("cache_write_tokens") or usage.get("cache_creation_input_tokens")
+    # With the operator's own key at OpenRouter, `cost` is only OpenRouter's fee.
+    upstream = usage.get("is_byok") and usage.get("cost_details")
+    return Counts(
+        prompt=int(prompt),
+        completion=int(completion),
+        cache_read=int(min(_amount(details.get("cached_tokens")), prompt)),
+        cache_written=int(_amount(written)),
+        usd=_amount(usage.get("cost")) + _amount((upstream or {}).get("upstream_inference_cost")),
+        service_tier=service_tier,
+    )
+
+
+def _amount(value: object) -> float:
+    """A senseless figure counts as none, so that it cannot lower what has been spent."""
+    return value if isinstance(value, int | float) and 0 < value < MAX_AMOUNT else 0
 
 
 def is_broken_off(finish_reason: str) -> bool:

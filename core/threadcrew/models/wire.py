@@ -2,29 +2,41 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
+from threadcrew.models.dialect import Dialect
 from threadcrew.models.endpoint import Endpoint
-from threadcrew.models.interface import ModelRequest, PromptMessage, ToolCall
+from threadcrew.models.interface import Image, ModelRequest, PromptMessage, ToolCall, ToolSpec
+from threadcrew.models.thoughts import Chain, Fields
 from threadcrew.models.tool_names import wire_name
 
 SCHEMA_INSTRUCTION = "Give your answer as JSON alone, valid against this JSON Schema:\n"
 RESULTS_PICTURES = "(The pictures from the results above, in order.)"
+RESULTS_READ = "(I have read the results.)"
 UNSEEN_IMAGES = "(You are not shown the image. Do not guess what is in it. Code can read the file.)"
+NO_SIGNATURE = "skip_thought_signature_validator"  # Google's word for a call that has none.
+
+_CACHE_MARK = "cache_control"
 
 
 def request_body(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
-    tools = [{"type": "function", "function": spec.model_dump()} for spec in request.tools]
-    messages = _with_schema_instruction(request)
-    if endpoint.sees_images:
-        messages = tuple(_with_pictures_after_results(messages))
-    return {
-        "messages": [_message(each, endpoint) for each in messages],
-        **({"tools": tools} if tools else {}),
-        "stream": True,
-        **optional_parameters(endpoint, request),
-    }
+    dialect = endpoint.dialect
+    messages = _with_schema_instruction(list(_messages(endpoint, request)), request.output_schema)
+    if dialect.answers_results:
+        messages = list(_with_results_answered(messages))
+    if dialect.wants_reasoning_text and request.tools:
+        for message in messages:
+            if message["role"] == "assistant":
+                message.setdefault("reasoning_content", "")
+    parameters = optional_parameters(endpoint, request)
+    if parameters.pop(_CACHE_MARK, None):
+        _mark_for_the_cache(messages, dialect)
+    if dialect.thinks_on_a_budget and _is_a_loop_without_thinking(messages):
+        parameters.pop("reasoning_effort", None)
+    if request.tools:
+        parameters["tools"] = [_tool(spec, dialect) for spec in request.tools]
+    return {"messages": messages, "stream": True, **parameters}
 
 
 def optional_parameters(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
@@ -32,6 +44,10 @@ def optional_parameters(endpoint: Endpoint, request: ModelRequest) -> dict[str, 
     parameters: dict[str, Any] = {"stream_options": {"include_usage": True}}
     if request.temperature is not None:
         parameters["temperature"] = request.temperature
+    if request.reasoning_effort:
+        parameters["reasoning_effort"] = request.reasoning_effort
+    if request.will_be_extended and endpoint.dialect.marks_cache:  # Writing to it costs extra.
+        parameters[_CACHE_MARK] = True
     if limit := request.max_tokens:
         renamed = "max_tokens" in endpoint.refused_parameters
         limit = min(limit, endpoint.max_output_tokens or limit)
@@ -45,46 +61,54 @@ def optional_parameters(endpoint: Endpoint, request: ModelRequest) -> dict[str, 
     }
 
 
-def _with_schema_instruction(request: ModelRequest) -> tuple[PromptMessage, ...]:
-    """Not every model takes a schema, and some that enforce one never show it to the model."""
-    if request.output_schema is None:
-        return request.messages
-    instruction = SCHEMA_INSTRUCTION + json.dumps(request.output_schema, ensure_ascii=False)
-    first, *rest = request.messages
-    if first.role == "system":
-        return PromptMessage(role="system", content=f"{first.content}\n\n{instruction}"), *rest
-    return PromptMessage(role="system", content=instruction), first, *rest
+def _tool(spec: ToolSpec, dialect: Dialect) -> Fields:
+    lenient = {"strict": False} if dialect.may_be_strict else {}
+    return {"type": "function", "function": spec.model_dump() | lenient}
 
 
-def _with_pictures_after_results(messages: Sequence[PromptMessage]) -> Iterator[PromptMessage]:
+def _messages(endpoint: Endpoint, request: ModelRequest) -> Iterator[Fields]:
     """Only a user's turn can hold a picture, and none may come between a reply's results."""
-    for is_a_result, group in groupby(messages, lambda message: message.role == "tool"):
-        row = list(group)
-        images = tuple(image for message in row for image in message.images) * is_a_result
-        yield from (each.model_copy(update={"images": ()}) if images else each for each in row)
-        if images:
-            yield PromptMessage(role="user", content=RESULTS_PICTURES, images=images)
+    thoughts = Chain(endpoint, request).found if request.thoughts else [{}] * len(request.messages)
+    pairs = zip(request.messages, thoughts, strict=True)
+    for are_results, group in groupby(pairs, lambda pair: pair[0].role == "tool"):
+        pictures: list[Image] = []
+        for message, thought in group:
+            unseen = f"\n{UNSEEN_IMAGES}" if message.images and not endpoint.sees_images else ""
+            text, images = message.content + unseen, () if unseen else message.images
+            if are_results:
+                text = text if text.strip() else "(no output)"
+                yield {"role": "tool", "tool_call_id": message.tool_call_id, "content": text}
+                pictures += images
+            elif message.role == "assistant":
+                yield _reply(message, thought, endpoint.dialect)
+            else:
+                yield _said(message.role, text, images)
+        if pictures:
+            yield _said("user", RESULTS_PICTURES, pictures)
 
 
-def _message(message: PromptMessage, endpoint: Endpoint) -> dict[str, Any]:
-    if message.images and message.role == "user" and endpoint.sees_images:
-        images = [{"type": "image_url", "image_url": {"url": i.data_url}} for i in message.images]
-        return {"role": "user", "content": [*images, {"type": "text", "text": message.content}]}
-    if message.images:
-        message = message.model_copy(update={"content": f"{message.content}\n{UNSEEN_IMAGES}"})
-    if message.role == "tool":
-        content = message.content if message.content.strip() else "(no output)"
-        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": content}
-    if message.tool_calls:
-        return {
-            "role": message.role,
-            "content": message.content if message.content.strip() else None,
-            "tool_calls": [_call(call) for call in message.tool_calls],
-        }
-    return {"role": message.role, "content": message.content}
+def _said(role: str, text: str, images: Sequence[Image] = ()) -> Fields:
+    parts = [{"type": "image_url", "image_url": {"url": image.data_url}} for image in images]
+    return {"role": role, "content": [*parts, {"type": "text", "text": text}] if parts else text}
 
 
-def _call(call: ToolCall) -> dict[str, Any]:
+def _reply(message: PromptMessage, thought: Fields, dialect: Dialect) -> Fields:
+    reply = {"role": "assistant", "content": message.content, **thought}
+    signatures = reply.pop("calls", {})
+    if not message.tool_calls:
+        return reply
+    calls = [_call(call) | signatures.get(call.id, {}) for call in message.tool_calls]
+    if dialect.signs_calls and not thought:
+        if dialect.is_openrouter:
+            stand_in = {"type": "reasoning.encrypted", "format": "google-gemini-v1"}
+            reply["reasoning_details"] = [stand_in | {"id": calls[0]["id"], "data": NO_SIGNATURE}]
+        else:
+            calls[0]["extra_content"] = {"google": {"thought_signature": NO_SIGNATURE}}
+    text = reply["content"]
+    return reply | {"content": text if text.strip() else None, "tool_calls": calls}
+
+
+def _call(call: ToolCall) -> Fields:
     """Providers refuse a history that holds a malformed call, though their own model wrote it."""
     try:
         is_object = isinstance(json.loads(call.arguments), dict)
@@ -92,3 +116,44 @@ def _call(call: ToolCall) -> dict[str, Any]:
         is_object = False
     function = {"name": wire_name(call.name), "arguments": call.arguments if is_object else "{}"}
     return {"id": call.id, "type": "function", "function": function}
+
+
+def _with_schema_instruction(messages: list[Fields], schema: Fields | None) -> list[Fields]:
+    """Not every model takes a schema, and some that enforce one never show it to the model."""
+    if schema is None:
+        return messages
+    instruction = SCHEMA_INSTRUCTION + json.dumps(schema, ensure_ascii=False)
+    first, *rest = messages
+    if first["role"] == "system":
+        return [_said("system", f"{first['content']}\n\n{instruction}"), *rest]
+    return [_said("system", instruction), *messages]
+
+
+def _with_results_answered(messages: list[Fields]) -> Iterator[Fields]:
+    previous = None
+    for message in messages:
+        if (previous, message["role"]) == ("tool", "user"):
+            yield _said("assistant", RESULTS_READ)
+        yield message
+        previous = message["role"]
+
+
+def _mark_for_the_cache(messages: list[Fields], dialect: Dialect) -> None:
+    """Three of the four marks allowed: on the system message, and where this prompt and the last
+    one end. From a mark, Anthropic looks back only 20 blocks, and one reply may add more."""
+    replies = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
+    ends = {len(messages) - 1, *(at - 1 for at in replies[-1:] if at)}
+    for at in ends | ({0} if messages[0]["role"] == "system" else set()):
+        message, mark = messages[at], {_CACHE_MARK: {"type": "ephemeral"}}
+        if message["role"] == "tool" and not dialect.is_openrouter:
+            message |= mark  # Anthropic wants it on the result, not within it.
+        elif isinstance(message["content"], list):
+            message["content"][-1] |= mark
+        else:
+            message["content"] = [{"type": "text", "text": message["content"], **mark}]
+
+
+def _is_a_loop_without_thinking(messages: list[Fields]) -> bool:
+    replies = (message for message in reversed(messages) if message["role"] == "assistant")
+    loop = list(takewhile(lambda reply: "tool_calls" in reply, replies))
+    return bool(loop) and not any({"thinking_blocks", "reasoning_details"} & {*it} for it in loop)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field, PositiveInt, StringConstraints, model_validator
 
+from threadcrew.models.interface import ReasoningEffort
 from threadcrew.values import Value
 
 AgentType = Literal[
@@ -59,6 +60,9 @@ class Agent(Value):
     fallback_models: tuple[str, ...] = Field(default=(), max_length=5)
     temperature: float | None = Field(default=None, ge=0, le=2)
     max_tokens: PositiveInt | None = Field(default=None, description="The limit for one reply.")
+    reasoning_effort: ReasoningEffort | None = Field(
+        default=None, description="How hard its model thinks. Unset, the provider decides."
+    )
     output_schema: JsonSchema | None = None
     tools: tuple[str, ...] = ()
     run_code: bool | None = Field(

@@ -72,7 +72,8 @@ def visitor_view(
             if event.outcome == "failed" and is_internal and not rights.see_errors:
                 view["reason"] = ""
             if not rights.see_cost:
-                del view["receipt"]["tokens"], view["receipt"]["usd"]
+                for field in ("tokens", "cached_tokens", "unpriced_tokens", "usd"):
+                    del view["receipt"][field]
         case _:
             pass
     if isinstance(event, ev.RunFinished | ev.TeamLeft) and not rights.see_cost:

@@ -8,8 +8,8 @@ from threadcrew.agent.prompts.data import as_data
 from threadcrew.agent.prompts.history import Entry, Reader, View, told
 from threadcrew.agent.prompts.roles import today
 from threadcrew.conversation.events import Event
-from threadcrew.conversation.state import State
-from threadcrew.models.interface import PromptMessage
+from threadcrew.conversation.state import Request, State
+from threadcrew.models.interface import PromptMessage, Thought
 from threadcrew.text import clip
 
 # Code runs at about 3 bytes a token and English at 4, so this errs towards fitting.
@@ -58,16 +58,24 @@ class Window:
         messages = _with_latest_images(self._from(self._first_fitting(self._room)))
         return (self._system, *self._alternating([*messages, told(self.cue)]))
 
+    def thoughts(self) -> tuple[Thought, ...]:
+        """The reasoning behind the agent's replies, which holds only in a prompt that has grown."""
+        return self._last.thoughts if self._last and self._extended else ()
+
     def overflow(self) -> list[Entry]:
         """The oldest entries, worth a summary when not all fit. It leaves room to grow."""
         if self._extended or self._first_fitting(self._room) == 0:
             return []
         return self._entries[: self._first_fitting(self._room // 2)]
 
+    @property
+    def _last(self) -> Request | None:
+        run = self.state.active
+        return run.requests.get((run.frame.team.name, self.reader.name or ""))
+
     @cached_property
     def _extended(self) -> tuple[PromptMessage, ...] | None:
-        state, run = self.state, self.state.active
-        last = run.requests.get((run.frame.team.name, self.reader.name or ""))
+        state, run, last = self.state, self.state.active, self._last
         if last is None or last.heard < state.summarised:
             return None
         news = state.history[last.heard - state.summarised :] + state.inbox
@@ -83,7 +91,7 @@ class Window:
         messages = last.messages
         if added:
             messages += tuple(self._alternating([told("-"), *added])[1:])
-        fits = tokens_in(messages) <= self.tokens - self._for_images
+        fits = tokens_in(messages) + last.thinking <= self.tokens - self._for_images
         return messages if fits and sum(len(m.images) for m in messages) <= MAX_IMAGES else None
 
     def _alternating(self, messages: Sequence[PromptMessage]) -> list[PromptMessage]:

@@ -9,7 +9,11 @@ from threadcrew.agent.replies.code import Code, find_code
 from threadcrew.agent.replies.equipment import Equipment, module_name
 from threadcrew.agent.replies.examples import is_an_example
 from threadcrew.agent.replies.fences import fenced, split_fences
-from threadcrew.agent.replies.reasoning import split_reasoning
+from threadcrew.agent.replies.reasoning import (
+    CUT_OFF_THINKING,
+    split_reasoning,
+    was_cut_off_thinking,
+)
 from threadcrew.conversation.events import Assignment, CodeFile, Notice, Proposal, Setback
 from threadcrew.conversation.state import Run, State
 from threadcrew.languages import DELIVERED_ONLY, PYTHON, as_argument, is_test_file, language_of
@@ -48,6 +52,7 @@ _SETBACKS: dict[Setback, tuple[str, str]] = {
     ),
     "malformed": ("The reply did not fit the agent's schema.", "Reply with JSON only:"),
 }
+_STILL_THINKING = Notice(text=CUT_OFF_THINKING, advice="Think less, and take a smaller step.")
 _NOTHING_TO_CHECK = Notice(
     text="The reply came with no work that could be checked.",
     advice="Write the files or run the code that the task needs, and then answer.",
@@ -97,8 +102,10 @@ def read_reply(completion: Completion, agent: Agent, state: State, terms: Terms)
         return _with_calls(text, completion.tool_calls, run, terms)
     if terms.after_a_program:
         return _after_a_program(text, agent, state, terms, truncated=completion.truncated)
-    if completion.tool_calls:
+    if completion.tool_calls or completion.lost_a_call:
         return _setback("truncated")
+    if was_cut_off_thinking(completion):
+        return Reading(setback="truncated", notice=_STILL_THINKING)
     team = run.frame.team
     # In a group, the keyword alone is how an agent says that it has nothing to add.
     if not text and not (keywords and team.ending):

@@ -2,8 +2,18 @@
 
 import re
 
+from threadcrew.models.interface import Completion
+
+CUT_OFF_THINKING = "The model was cut off at the token limit while it was still thinking."
+
 _OPENING = re.compile(r"\s*<(think|thinking|reasoning)>")
 _LONE_CLOSING = re.compile(r"</(?:think|thinking)>")
+
+
+def was_cut_off_thinking(completion: Completion) -> bool:
+    """Some providers show no thinking, so the sign is a limit reached with nothing said."""
+    has_called = completion.tool_calls or completion.lost_a_call
+    return completion.truncated and not (has_called or split_reasoning(completion.text)[0].strip())
 
 
 def split_reasoning(reply: str) -> tuple[str, str]:

@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
-from threadcrew.models.transport import CallPart, Chunk, Counts, Refusal, Unreadable
-
-MAX_AMOUNT = 10**12
+from threadcrew.models.thoughts import thought_in
+from threadcrew.models.transport import CallPart, Chunk, Refusal, Unreadable, read_counts
 
 
 def read_chunk(data: str) -> Chunk:
@@ -14,17 +13,21 @@ def read_chunk(data: str) -> Chunk:
         if error := event.get("error"):
             code = str(error.get("code")) if isinstance(error, dict) else ""
             raise read_refusal(int(code) if code.isdecimal() else None, data)
-        counts = _counts(event) if event.get("usage") else None
+        usage = event.get("usage")
+        counts = read_counts(usage, _text(event.get("service_tier"))) if usage else None
         if not event.get("choices"):
             return Chunk(counts=counts)
         choice = event["choices"][0]
         delta = choice.get("delta") or {}
+        text, reasoning = _content(delta.get("content"))
         return Chunk(
-            _text(delta.get("content")),
-            _text(delta.get("reasoning_content") or delta.get("reasoning")),
+            text,
+            reasoning or _text(delta.get("reasoning_content") or delta.get("reasoning")),
             [_call_part(part) for part in calls] if (calls := delta.get("tool_calls")) else (),
             _text(choice.get("finish_reason")),
             counts,
+            thought_in(delta),
+            takes_reasoning_back="reasoning_content" in delta,
         )
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
         raise Unreadable from None
@@ -50,20 +53,17 @@ def _call_part(part: dict[str, Any]) -> CallPart:
         _text(part.get("id")),
         _text(function.get("name")),
         json.dumps(arguments) if isinstance(arguments, dict) else _text(arguments),
+        {"extra_content": part["extra_content"]} if part.get("extra_content") else None,
     )
 
 
-def _counts(event: dict[str, Any]) -> Counts:
-    usage = event["usage"]
-    details = usage.get("prompt_tokens_details") or {}
-    return Counts(
-        prompt=int(_amount(usage.get("prompt_tokens"))),
-        completion=int(_amount(usage.get("completion_tokens"))),
-        cache_read=int(_amount(details.get("cached_tokens"))),
-        cache_written=int(_amount(details.get("cache_write_tokens"))),
-        usd=_amount(usage.get("cost")),
-        service_tier=_text(event.get("service_tier")),
-    )
+def _content(content: object) -> tuple[str, str]:
+    """What is said and what is thought. Mistral sends a list of parts while it thinks."""
+    if not isinstance(content, list):
+        return _text(content), ""
+    said = (_text(part["text"]) for part in content if part["type"] == "text")
+    thought = (_content(part["thinking"])[0] for part in content if part["type"] == "thinking")
+    return "".join(said), "".join(thought)
 
 
 def _text(value: object) -> str:
@@ -72,8 +72,3 @@ def _text(value: object) -> str:
     if value:
         raise Unreadable
     return ""
-
-
-def _amount(value: object) -> float:
-    """A senseless figure counts as none, so that it cannot lower what has been spent."""
-    return value if isinstance(value, int | float) and 0 < value < MAX_AMOUNT else 0

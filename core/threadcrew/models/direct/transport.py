@@ -16,6 +16,7 @@ from threadcrew.models.direct.chunks import read_chunk, read_refusal
 from threadcrew.models.direct.events import EventReader
 from threadcrew.models.direct.route import Route
 from threadcrew.models.transport import (
+    SIGNATURE_MARK,
     Chunk,
     ConnectionFailed,
     Counts,
@@ -28,7 +29,6 @@ from threadcrew.models.transport import (
 )
 
 MAX_REFUSAL_BYTES = 65_536
-SIGNATURE_MARK = "__thought__"
 LINGER = 0.1  # Seconds to wait for the body's end after [DONE], which frees the connection.
 
 
@@ -103,7 +103,7 @@ class DirectTransport:
 
 
 def _unsigned(message: dict[str, Any]) -> dict[str, Any]:
-    """litellm keeps Gemini's signature in a call's ID, and others find that too long."""
+    """Release 0.1.0 stored Gemini's signature in a call's ID, and others find that too long."""
     if call_id := message.get("tool_call_id"):
         return {**message, "tool_call_id": call_id.partition(SIGNATURE_MARK)[0]}
     if calls := message.get("tool_calls"):

@@ -19,6 +19,16 @@ export type Setting = {
 export type Form = Record<string, Setting[]>;
 
 const YES_NO = { "": "Default", true: "Yes", false: "No" };
+const EFFORTS = {
+  "": "Default",
+  none: "None",
+  minimal: "Minimal",
+  low: "Low",
+  medium: "Medium",
+  high: "High",
+  xhigh: "Very high",
+  max: "Most",
+};
 const number = (key: string, label: string, usual = ""): Setting => ({
   key,
   label,
@@ -91,6 +101,7 @@ const AGENT: Form = {
     { key: "model", label: "Model", usual: "The server's default", suggests: "models" },
     number("temperature", "Temperature"),
     number("max_tokens", "Tokens a reply"),
+    { key: "reasoning_effort", label: "Thinking", as: EFFORTS },
     { key: "fallback_models", label: "Fallback models", as: "lines" },
   ],
   Abilities: [
