@@ -31,7 +31,7 @@ async def test_earlier_runs_messages_and_files_support_a_figure(ask):
     assert (thread.end.answer, thread.end.receipt.unsupported_figures) == (answer, ())
 
 
-@pytest.mark.parametrize(("path", "marked"), [("sizes.py", ()), ("report.md", ("4096",))])
+@pytest.mark.parametrize(("path", "marked"), [("sizes.py", ()), ("report.md", ("4096 bytes",))])
 async def test_a_program_that_it_wrote_supports_a_figure_and_its_prose_does_not(ask, path, marked):
     replies = write_file(path, "BLOCK = 4096"), run_code("pass"), *["A block has 4096 bytes."] * 2
     thread = await ask(team(), "Go", *replies)

@@ -65,7 +65,7 @@ def duties(agent: Agent, run: Run, equipment: Equipment, actions: Container[str]
             f"- When you answer, these checks run in the folder, and must pass: {'; '.join(checks)}"
         )
     if agent.type not in ("TestGenAgent", "DocGenAgent") and not run.written:
-        yield "- If you write no program file, your last successful step is kept as main.py or its like."
+        yield "- If you write no program file, your last successful step is kept, as main.py."
     yield _HOW_TO_ANSWER
 
 
@@ -93,5 +93,6 @@ def _sandbox(run: Run, equipment: Equipment) -> str:
     return (
         f"Code runs in a sandbox with {network}, no keyboard, {policy.timeout:g} s and "
         f"{policy.memory_mb} MB. Python has {', '.join(equipment.packages)}.{more} "
-        "Bash has the usual tools, and perhaps no others. SQL runs in SQLite, on the folder's databases, with each CSV file as a table."
+        "Bash has the usual tools, and perhaps no others. SQL runs in SQLite, on the folder's "
+        "databases, with each CSV file as a table."
     )
