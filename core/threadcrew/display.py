@@ -1,11 +1,15 @@
 """How events are put before people, in the terminal and in chat alike."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
 
 from threadcrew.agent.replies.fences import fenced, split_fences
 from threadcrew.conversation import events as ev
 
 _JOINERS = "\u200c\u200d"  # Emoji and several scripts need them.
+# A hunk that has another after it ends in context, so no file's own lines can pass for this.
+_DIFF_HEADER = re.compile(r"^--- .*\n\+\+\+ b/(.*)\n(?=@@ )", re.MULTILINE)
 _ACTIVITIES = {
     "speak": "is writing",
     "explain": "is writing",
@@ -49,3 +53,45 @@ def without_code(text: str, proposal: ev.Proposal | None) -> str:
         return ""
     others = [fenced(block.code, block.label) for block in blocks if block.code not in on_card]
     return "\n\n".join([prose, *others]).strip()
+
+
+def as_it_ran(said: ev.Message, events: Sequence[ev.Event]) -> str:
+    """An agent's words, with a person's edit in place of the program that they proposed."""
+    cards = [each for each in events if isinstance(each, ev.ApprovalRequested)]
+    match [card for card in cards if card.seq > said.seq]:
+        case [first, edit, *_] if edit.replaces and edit.proposal and not edit.step:
+            code = [fenced(file.code, file.language) for file in edit.proposal.files]
+            words = without_code(said.text, first.proposal)
+            return "\n\n".join([words, f"As {edit.author} edited it:", *code]).strip()
+        case _:
+            return said.text
+
+
+def changes_on(card: ev.ApprovalRequested) -> dict[str, str]:
+    """The hunks that may stand for a file, by its path. Any other file must be shown whole."""
+    if "\n[... " in card.diff:  # It was cut, and there is no telling whose lines went.
+        return {}
+    _, *parts = _DIFF_HEADER.split(card.diff)
+    changes = zip(parts[::2], parts[1::2], strict=True)
+    return {path: hunks for path, hunks in changes if not hunks.startswith("@@ -0,0 ")}
+
+
+def only_checks_run(card: ev.ApprovalRequested) -> bool:
+    return card.proposal is not None and not card.proposal.command
+
+
+def action_line(event: ev.ActionFinished) -> str:
+    """A wrong call's summary goes on to advise its agent, which people can do without."""
+    if not event.failed:
+        return event.summary
+    problem = re.split(r"(?<=\.) |\n", event.summary, maxsplit=1)[0]
+    return f"{event.name} failed: {problem}"
+
+
+def answer_files(end: ev.RunFinished) -> tuple[ev.File, ...]:
+    return end.files if end.delivered is None else end.delivered
+
+
+def kept_files(event: ev.ExecutionFinished) -> tuple[ev.File, ...]:
+    """A failed program's are shown as released, but a failed step's would only mislead."""
+    return () if event.step and event.exit_code else event.files

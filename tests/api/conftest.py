@@ -27,12 +27,12 @@ async def launch(tmp_path, sandbox_settings):
     """Starts a server whose model gives these replies. `teams` are added to the built-in ones."""
     async with AsyncExitStack() as stack:
 
-        async def launch(*replies, teams=None, **settings):
+        async def launch(*replies, teams=None, actions=False, **settings):
             for name, team in (TALKER | (teams or {})).items():
                 definition = {"name": name, "participants": ["CodeGenAgent"], **team}
                 (tmp_path / f"{name}.yaml").write_text(yaml.safe_dump(definition))
             values = {"admin_token": ADMIN_TOKEN, "teams_dir": tmp_path, **sandbox_settings}
-            server = Server(Settings(**values | settings), PausingModel(*replies))
+            server = Server(Settings(**values | settings), PausingModel(*replies, actions=actions))
             stack.push_async_callback(server.stop)
             await server.start()
             return server

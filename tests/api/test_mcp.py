@@ -11,6 +11,7 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.api.asking import SIGN_OFF, failure
+from tests.support import sales
 from tests.support.providers import OpenAIServer
 from tests.web.harness import PAUSE, bearer, python
 from threadcrew.mcp_server import mcp_server, server, tools
@@ -173,3 +174,17 @@ async def test_the_command_serves_on_standard_input_and_output(sandbox_settings)
             while told["status"] in ("working", "waiting"):
                 told = await call(client, "get_result", conversation=told["conversation"])
     assert (told["status"], told["output"]) == ("completed", "42\n")
+
+
+async def test_a_run_of_steps_offers_its_choices_and_reports_what_it_delivered(launch):
+    site = await launch(*sales.replies(), actions=True)
+    human = Human(*[{"decision": "approve"}] * 3)
+    files = [{"name": name, "text": text.decode()} for name, text in sales.FILES.items()]
+    offered = mcp_server(site.crew, CALLER, ask_user=True)
+    async with Client(offered, elicitation_callback=human) as client:
+        told = await call(client, "ask_coder", task=sales.TASK, files=files)
+        assert told["choices"] == sales.CHOICES
+        done = await call(client, "reply", conversation=told["conversation"], text="Pounds")
+    assert done["files"] == ["chart.png", "report.py"] and done["note"].endswith("shows: 37%")
+    for shown in ("Step 1: Try the fix", "Changes to report.py", "import csv"):
+        assert shown in human.shown[0]

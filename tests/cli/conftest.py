@@ -22,6 +22,13 @@ def provider(sandbox_settings, monkeypatch):
 
 
 @pytest.fixture
+def capable(provider, monkeypatch):
+    """The same server, with a window in which its model works in steps."""
+    monkeypatch.setenv("THREADCREW_MODEL_CONTEXT_WINDOW", "100000")
+    return provider
+
+
+@pytest.fixture
 def threadcrew(capfd, monkeypatch):
     """Runs the command in this process, which spares each test the start of an interpreter."""
 

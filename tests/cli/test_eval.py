@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.providers import Failure, Reply
-from tests.support.threads import python
+from tests.support.threads import edit_file, python, run_code, write_file
 from threadcrew.evaluation.report import Paired
 from threadcrew.evaluation.results import Score
 from threadcrew.sandbox.interface import SandboxError
@@ -64,6 +64,29 @@ def test_a_team_against_one_shot(threadcrew, provider):
     assert "1 of 2 (50%)" in again.stdout
     assert "Only the team solved 1, and only the one shot 1" in again.stdout
     assert len(provider.requests) == 5
+
+
+def test_steps_are_scored_by_what_stood_at_each_answer(threadcrew, capable):
+    write_functions(2)
+    looks, fails = run_code("print('looking')"), run_code("1 / 0")
+    mended = write_file("main.py", "def twice(n):\n    return n\n"), "Done."
+    mended += edit_file("main.py", "return n", "return 2 * n"), "Now."
+    at_once = looks, fails, write_file("main.py", "def twice(n):\n    return 2 * n\n"), "Done."
+    capable.script(*map(Reply.of, [*mended, *at_once]))
+    assert threadcrew("eval", "coder", "tasks.jsonl").returncode == 0
+    scores = map(Score.model_validate_json, RESULTS.read_text().splitlines())
+    assert [(each.solved, each.solved_at_first, each.attempts) for each in scores] == [
+        (True, False, 2),
+        (True, True, 1),
+    ]
+
+
+def test_what_steps_printed_is_from_the_last_that_worked_and_printed(threadcrew, capable):
+    Path("tasks.yaml").write_text("- {id: a, task: Multiply, expect: 42}")
+    steps = run_code("print(6 * 7)"), run_code("pass"), run_code("print(0); exit(1)"), "There."
+    capable.script(*map(Reply.of, steps))
+    report = json.loads(threadcrew("eval", "coder", "tasks.yaml", "--json").stdout)
+    assert report["team"]["solved"] == 1
 
 
 def test_code_cannot_pass_by_leaving_early_or_by_bringing_its_own_verdict(threadcrew, provider):

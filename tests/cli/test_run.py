@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import sales
 from tests.support.providers import Failure, Reply
 from tests.support.threads import python
 
@@ -52,6 +53,28 @@ def test_deny_with_a_reason_and_then_edit(threadcrew, provider, monkeypatch):
     done = threadcrew("run", "coder", "Go", typed="what?\nd\nNo maths\ne\ny\n")
     assert "No maths" in provider.requests[1].text
     assert done.returncode == 0 and "43" in done.stdout
+
+
+def test_steps_are_numbered_and_any_file_on_a_card_can_be_seen_and_edited(
+    threadcrew, capable, monkeypatch
+):
+    for name, content in sales.FILES.items():
+        Path(name).write_bytes(content)
+    monkeypatch.setenv("VISUAL", "sed -i s/Sales/Our/")
+    capable.script(*map(Reply.of, sales.replies()))
+    options = ["--file", "sales.csv", "--file", "report.py", "--out", "made"]
+    done = threadcrew("run", "coder", sales.TASK, *options, typed="v\ne\n2\ny\ns\n1\n")
+    order = (
+        *("Read report.py", "Edited report.py", "Step 1: Try the fix", "Changes to report.py"),
+        *("Exit 1", "Step 2: Work out", "Total: 900", r"\[1\] Euros", "Step 3", "900 euros"),
+        *("Check these figures.*37%", "Delivered: chart.png, report.py", "8 steps · [0-9]+ tok"),
+    )
+    assert re.search(".*".join(order), done.stdout, re.DOTALL), done.stdout
+    assert "import csv" in done.stderr and "Saved half.txt" not in done.stdout
+    assert "Euros" in capable.requests[5].body["messages"][-1]["content"]
+    assert (
+        Path("made/report.py").read_text().startswith('"""Our') and Path("made/NOTES.md").exists()
+    )
 
 
 def test_a_model_cannot_drive_the_terminal_or_hide_code(threadcrew, provider):

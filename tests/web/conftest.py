@@ -45,7 +45,7 @@ async def launch(tmp_path, sandbox_settings, host):
     """
     sites = []
 
-    async def launch(*replies, team=None, shop=None, settings=None, **options):
+    async def launch(*replies, team=None, shop=None, settings=None, actions=False, **options):
         values = {"data_dir": tmp_path / f"{len(sites)}", "admin_token": ADMIN_TOKEN}
         values |= sandbox_settings
         if team:
@@ -55,7 +55,8 @@ async def launch(tmp_path, sandbox_settings, host):
         if shop is not None:
             values["sites"] = {"shop": {"origins": [host.origin], **shop}}
         values |= settings or {}
-        sites.append(Site(Settings(_env_file=None, **values), PausingModel(*replies), **options))
+        model = PausingModel(*replies, actions=actions)
+        sites.append(Site(Settings(_env_file=None, **values), model, **options))
         await sites[-1].start()
         name = "demo" if shop is None else "shop"
         sites[-1].page = host.page(sites[-1].url, site=name, mode="page")

@@ -49,8 +49,8 @@ def signed(user: str, secret: str = JWT_SECRET, **claims: Any) -> str:
 class PausingModel(ScriptedModel):
     """Streams a reply as far as each PAUSE in it, and goes on when the test says so."""
 
-    def __init__(self, *replies: Any) -> None:
-        super().__init__(*replies)
+    def __init__(self, *replies: Any, actions: bool = False) -> None:
+        super().__init__(*replies, actions=actions)
         self._permits = asyncio.Semaphore(0)
 
     def go_on(self) -> None:

@@ -10,8 +10,9 @@ from datetime import timedelta
 import jwt
 import pytest
 
+from tests.support.threads import edit_file, read_file, run_code, together
 from tests.web.harness import HELP_PAGES, JWT_SECRET, PAUSE, bearer, python, signed
-from threadcrew import ToolResult
+from threadcrew import ToolResult, tool
 from threadcrew.access import quotas
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
@@ -169,6 +170,41 @@ async def test_a_tools_files_are_only_for_a_visitor_who_may_approve(launch, staf
     assert "SECRET" not in shown and counted in json.dumps(end)
     assert (await visitor.get(f"{conversation}/files/{counted}")).text == "6"
     assert (await site.admin.get(f"{conversation}/files/{rows}")).text == "SECRET"
+
+
+async def test_steps_tell_a_visitor_nothing_of_a_tools_files_or_a_teams_tests(launch):
+    @tool(safe=True)
+    def export() -> ToolResult:
+        """Saves every customer."""
+        return ToolResult("SECRET-1", {"customers-SECRET-2.txt": b"SECRET-3"})
+
+    team = {
+        "participants": [{"name": "Clerk", "type": "CodeGenAgent", "tools": ["export"]}],
+        "checks": [{"command": "cat rule.txt; false", "files": {"rule.txt": "SECRET-4"}}],
+        "max_iterations": 1,
+    }
+    near_miss = "customers-SECRET-.txt"
+    looks = read_file("."), read_file(near_miss), edit_file(near_miss, "a", "b")
+    replies = tool_call("export"), together(*looks), run_code("print('x' * 200_000)"), "Done."
+    shop = CUSTOM | {"run_code": "everyone", "staff_channel": "slack:C1"}
+    site = await launch(*replies, team=team, shop=shop, tools=[export], actions=True)
+    visitor = await site.shopper()
+    conversation = await visitor.start()
+    card = await visitor.until(conversation, "approval_requested")
+    card = await visitor.until(conversation, "approval_requested", card["seq"])
+    route = f"{conversation}/approvals/{card['approval_id']}"
+    await site.admin.post(route, json={"decision": "approve"})
+    await visitor.until(conversation, "run_finished")
+
+    whole, shown = await site.admin.events(conversation), await visitor.events(conversation)
+    actions = [each for each in shown if each["type"] == "action_finished"]
+    assert [each["summary"] for each in actions] == ["Read the list of files in .", "", ""]
+    assert not any("text" in each for each in actions)
+    assert "SECRET-4" in json.dumps(whole) and "SECRET" not in json.dumps(shown)
+    [output] = [each["whole_output"] for each in whole if each.get("whole_output")]
+    assert output not in json.dumps(shown) and "picture" not in json.dumps(shown)
+    assert (await visitor.get(f"{conversation}/files/{output}")).status_code == 404
+    assert (await site.admin.get(f"{conversation}/files/{output}")).status_code == 200
 
 
 async def test_a_blocked_connection_names_its_setting_only_to_the_operator(launch):

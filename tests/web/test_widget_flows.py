@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.support import sales
 from tests.web.chat import Chat
 from tests.web.harness import HELP_PAGES, PAUSE, python
 from threadcrew.testing import ModelError, tool_call
@@ -56,8 +57,7 @@ async def test_a_failure_is_repaired_and_the_plot_appears(launch, page):
     site = await launch(python(PLOT.format("sine")), repair, team={"checks": [{"file": "*.png"}]})
     chat = await Chat.open(page, site.page)
     await chat.say("Plot a sine wave from 0 to 10")
-    await page.get_by_label("Approve for the rest of this run").check()
-    await chat.press("Approve")
+    await chat.press("Approve all steps")
 
     await expect(chat.cards("Result").first).to_contain_text("AttributeError")
     repaired = chat.cards("Approval").last
@@ -73,6 +73,31 @@ async def test_a_failure_is_repaired_and_the_plot_appears(launch, page):
     download = await started.value
     assert download.suggested_filename == "wave.png"
     assert (await download.path()).read_bytes().startswith(b"\x89PNG")
+
+
+async def test_a_run_of_steps(launch, page):
+    site = await launch(*sales.replies(), actions=True)
+    chat = await Chat.open(page, site.page)
+    for name, content in sales.FILES.items():
+        await chat.attach(name, content)
+    await chat.say(sales.TASK)
+    card = chat.cards("Approval")
+    await expect(card).to_contain_text("Step 1: Try the fix")
+    await expect(card.locator(".diff .added")).to_contain_text(["* int"])
+    await card.get_by_text("All of report.py").click()
+    await expect(card.get_by_text("Sales figures")).to_be_visible()
+    await chat.press("Approve all steps")
+    await expect(chat.cards("Step 1")).to_contain_text("AttributeError")
+    await expect(chat.cards("Step 2")).to_contain_text("Total: 900")
+    await chat.press("stop")
+
+    outcome = chat.cards("Outcome")
+    await expect(outcome).to_contain_text(re.compile("8 steps.*Check these figures.*37%"))
+    offered = outcome.get_by_role("button", name="Download")
+    await expect(offered).to_contain_text(["chart.png", "report.py"])
+    await expect(offered).to_have_count(2)
+    await expect(chat.log).to_contain_text(re.compile("Read report.py.*You chose stop", re.DOTALL))
+    await expect(page.get_by_role("button", name="Download half.txt")).to_have_count(0)
 
 
 async def test_edited_code_is_what_runs(launch, page):

@@ -113,7 +113,8 @@ class ClickHandler:
             if asked.kind == "question":
                 return _one_box(click, "Answer the team", one_line(asked.text, 45))
             return _one_box(click, "Ask for changes", "What should change?")
-        choice = dict(enumerate(asked.choices)).get(action.choice)
+        in_own_words = (asked.kind, action.verb) == ("question", "write")
+        choice = None if in_own_words else dict(enumerate(asked.choices)).get(action.choice)
         text = (click.fields or {}).get(_WORDS)
         await self.crew.answer(action.conversation, action.target, choice, by=person, text=text)
         return None

@@ -46,6 +46,8 @@ def edited(platform: Platform, proposal: Proposal, typed: Mapping[str, str]) -> 
     files: dict[str, str] = {}
     for index, box in enumerate(_boxes(platform, proposal)):
         code = typed.get(f"code{index}", "").replace("\r\n", "\n").rstrip()
+        if code == box.code.replace("\r\n", "\n"):  # Untouched, it keeps its line ends.
+            code = box.code
         # Whoever indents the first line themselves has not had it trimmed.
         before = "" if code[:1].isspace() else box.before
         files[box.path] = files.get(box.path, "") + before + code + box.after
@@ -53,10 +55,15 @@ def edited(platform: Platform, proposal: Proposal, typed: Mapping[str, str]) -> 
 
 
 def _boxes(platform: Platform, proposal: Proposal) -> list[_Box]:
-    boxes = [box for file in proposal.files for box in _cut(file, platform.max_field_characters)]
-    if len(boxes) > platform.max_fields or any(
-        units(box.code) > platform.max_field_characters for box in boxes
-    ):
+    """A file for which the form has no room is left out, and stays as it is."""
+    boxes: list[_Box] = []
+    limit = platform.max_field_characters
+    for file in proposal.files:
+        more = list(_cut(file, limit)) if file.code.strip() else []
+        fit = all(units(box.code) <= limit for box in more)
+        if fit and len(boxes) + len(more) <= platform.max_fields:
+            boxes += more
+    if not boxes:
         raise TooLarge("This code is too long for a form here. Use Ask for changes instead.")
     return boxes
 

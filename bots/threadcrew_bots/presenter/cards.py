@@ -1,11 +1,11 @@
 """The posts at which a run waits for a person: approvals and requests."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
-from threadcrew.display import printable
+from threadcrew.display import changes_on, only_checks_run, printable
 from threadcrew_bots.actions import Action, Verb
 from threadcrew_bots.outgoing import MAX_BUTTONS, MAX_LABEL_CHARACTERS, Button, Post
 from threadcrew_bots.presenter.layout import Layout, as_upload, names
@@ -28,6 +28,8 @@ _LABELS = {
     "skip": "Skip it",
     "stop": "Leave it",
 }
+_OPEN_CHOICES = ("speaker", "question")
+"""Their choices are names or a model's words, and none is the usual one."""
 _UNSEEN = "Not all of the code could be posted, so it cannot be approved here."
 
 
@@ -36,13 +38,20 @@ def approval(
 ) -> Iterator[Post]:
     key, files = str(card.seq), _files(card)
     heading, terms = _heading(card), _terms(card)
-    whole = paragraphs(heading, *map(_listing, files), terms)
+    changes = changes_on(card)
+    whole = paragraphs(heading, *(_listing(file, changes) for file in files), terms)
     # Some platforms end a block at any three backticks, and would show the rest as prose.
-    has_a_fence = any("```" in file.code for file in files)
+    has_a_fence = "```" in card.diff or any("```" in file.code for file in files)
     if not has_a_fence and len(split(whole, layout.platform.fits, 2)) == 1:
-        text, is_seen = whole, True
+        posts, is_seen = _code_apart(layout, key, [file for file in files if file.path in changes])
+        yield from posts
+        text = whole if is_seen else paragraphs(whole, _UNSEEN)
     else:
-        posts, is_seen = _code_apart(layout, key, files)
+        diffs = [
+            ev.CodeFile(path=f"{path}.diff", language="diff", code=hunks)
+            for path, hunks in changes.items()
+        ]
+        posts, is_seen = _code_apart(layout, key, [*files, *diffs])
         yield from posts
         where = f"The whole code is above, in {names([file.path for file in files])}."
         text = paragraphs(heading, where if is_seen else _UNSEEN, terms)
@@ -61,6 +70,8 @@ def request(
 ) -> Iterator[Post]:
     """`is_said`: the question stands in the agent's message just above."""
     text = "**The team has a question.**" if is_said else f"**{literal(asked.text)}**"
+    if any(len(choice) > MAX_LABEL_CHARACTERS for choice in asked.choices):
+        text = paragraphs(text, "\n".join(f"- {literal(choice)}" for choice in asked.choices))
     post = Post(key=str(asked.seq), text=text)
     if given:
         return layout.text(post.model_copy(update={"footer": _answered(asked, given)}))
@@ -79,11 +90,19 @@ def _heading(card: ev.ApprovalRequested) -> str:
     author = literal(card.author)
     if card.tool_call:
         return f"**{author} wants to call** {code_span(card.tool_call.name)}"
+    verb = "edited this, to run" if card.replaces else "wants to run"
+    if only_checks_run(card):
+        return f"**{author} {verb} the checks.** {wording.ONLY_CHECKS}"
     command = code_span(shlex.join(card.proposal.command if card.proposal else ()))
-    return f"**{author} {'edited this, to run' if card.replaces else 'wants to run'}** {command}"
+    step = f"**{literal(wording.step_name(card))}**\n" if card.step else ""
+    return f"{step}**{author} {verb}** {command}"
 
 
-def _listing(file: ev.CodeFile) -> str:
+def _listing(file: ev.CodeFile, changes: Mapping[str, str] | None = None) -> str:
+    if hunks := (changes or {}).get(file.path):
+        return (
+            f"Changes to {code_span(file.path)}, which is whole above\n{code_block(hunks, 'diff')}"
+        )
     return f"{code_span(file.path)}\n{code_block(file.code, file.language)}"
 
 
@@ -115,29 +134,30 @@ def _approval_buttons(
 
     if is_seen:
         yield Button(label="Approve", value=value("approve"), style="primary")
-    if is_seen and card.proposal:
+    if is_seen and card.offers_rest_of_run:
+        yield Button(label="Approve all steps", value=value("rest"))
+    if is_seen and card.proposal and card.proposal.files:
         yield Button(label="Edit", value=value("edit"))
     yield Button(label="Deny", value=value("deny"), style="danger")
     yield Button(label="Ask for changes", value=value("revise"))
-    if is_seen and card.offers_rest_of_run:
-        yield Button(label="Allow rest of run", value=value("rest"))
 
 
 def _request_buttons(layout: Layout, asked: ev.InputRequested) -> Iterator[Button]:
     if asked.kind == "question":
         value = str(Action("write", layout.conversation, asked.request_id))
-        yield Button(label="Answer", value=value, style="primary")
+        label = "Write an answer" if asked.choices else "Answer"
+        yield Button(label=label, value=value, style="primary")
     for number, choice in enumerate(asked.choices):
         verb: Verb = "write" if (asked.kind, choice) == ("sign_off", "changes") else "choose"
         yield Button(
             label=_label(asked, choice),
             value=str(Action(verb, layout.conversation, asked.request_id, number)),
-            style="primary" if number == 0 and asked.kind != "speaker" else "plain",
+            style="primary" if number == 0 and asked.kind not in _OPEN_CHOICES else "plain",
         )
 
 
 def _label(asked: ev.InputRequested, choice: str) -> str:
-    label = choice if asked.kind == "speaker" else _LABELS.get(choice, choice)
+    label = printable(choice) if asked.kind in _OPEN_CHOICES else _LABELS.get(choice, choice)
     return one_line(label, MAX_LABEL_CHARACTERS)
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
+from threadcrew.display import action_line
 from threadcrew.text import clip
 from threadcrew_bots.actions import Action
 from threadcrew_bots.outgoing import Button, Post
 from threadcrew_bots.presenter.layout import Layout, as_upload
-from threadcrew_bots.presenter.markdown import code_block, code_span, literal, paragraphs
+from threadcrew_bots.presenter.markdown import code_block, code_span, literal, one_line, paragraphs
 
 MAX_SHOWN_CHARACTERS = 2400
 MAX_SHOWN_LINES = 60
@@ -18,10 +19,16 @@ _OUTCOMES = {"verified": "✅", "completed": "☑️", "failed": "❌", "stopped
 def execution(layout: Layout, key: str, event: ev.ExecutionFinished) -> Iterator[Post]:
     mark = "⚠️" if event.needs else "❌" if event.exit_code or event.limit else "✅"
     notes = "\n".join(f"⚠️ {literal(note)}" for note in event.notes)
-    heading = paragraphs(f"{mark} **{literal(wording.execution_status(event))}**", notes)
+    step = f"Step {event.step} · " if event.step else ""
+    heading = paragraphs(f"{mark} **{step}{literal(wording.execution_status(event))}**", notes)
     streams = {"output.txt": event.stdout, "errors.txt": event.stderr}
     yield from _with_output(layout, key, heading, streams)
-    yield from layout.files(key, event.files)
+    if not event.step:  # A step's are working files, until they go with the answer.
+        yield from layout.files(key, event.files)
+
+
+def action(layout: Layout, key: str, event: ev.ActionFinished) -> Iterator[Post]:
+    return layout.text(Post(key=key, text=literal(one_line(action_line(event), 200))))
 
 
 def check(layout: Layout, key: str, event: ev.CheckFinished) -> Iterator[Post]:
@@ -53,12 +60,12 @@ def ending(
     )
     if answer:  # Apart, so that a fence which it leaves open cannot swallow the outcome.
         yield from layout.text(Post(key=f"{event.seq}.answer", text=answer))
+    figures = wording.figures_to_check(event.receipt)
+    text = paragraphs(figures and f"⚠️ {literal(figures)}", outcome, checks)
     save = str(Action("save", layout.conversation, str(layout.run)))
     buttons = (Button(label="Save as recipe", value=save),) * can_be_saved
     receipt = wording.spending(event.receipt)
-    yield from layout.text(
-        Post(key=str(event.seq), text=paragraphs(outcome, checks), footer=receipt, buttons=buttons)
-    )
+    yield from layout.text(Post(key=str(event.seq), text=text, footer=receipt, buttons=buttons))
 
 
 def _with_output(

@@ -1,19 +1,20 @@
 """What should stand in a thread for one run, given its events so far. It makes no calls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import Literal
 
 from threadcrew.agent.replies.fences import split_fences
 from threadcrew.conversation import events as ev
-from threadcrew.display import activity, without_code
+from threadcrew.display import activity, answer_files, as_it_ran, kept_files, without_code
 from threadcrew_bots.outgoing import Post
 from threadcrew_bots.presenter import cards, results
 from threadcrew_bots.presenter.layout import Layout, names
 from threadcrew_bots.presenter.markdown import code_block, literal, one_line, paragraphs, tail
 
 Shows = Literal["everything", "results", "approvals"]
+_WithFiles = ev.ExecutionFinished | ev.ToolFinished | ev.FilesWritten
 
 ROOT = "root"
 MAX_ROOT_CHARACTERS = 400
@@ -99,6 +100,9 @@ class Script:
             case ev.InputRequested():
                 if event.kind in ("sign_off", "feedback", "speaker") and not in_full:
                     yield from self._latest_words(event)
+                if event.kind in ("sign_off", "feedback"):
+                    work = self._unposted(self._work_of_steps(event), event, earlier)
+                    yield from layout.files(str(event.seq), work)
                 is_said = in_full and event.kind == "question"
                 yield from cards.request(layout, event, self._answer(event), is_said=is_said)
             case ev.ExecutionFinished():
@@ -107,13 +111,14 @@ class Script:
                 yield from results.check(layout, key, event)
             case ev.ToolFinished() if in_full:
                 yield from results.tool(layout, key, event)
-            case ev.ToolFinished() | ev.FilesWritten():
+            case ev.ActionFinished() if in_full:
+                yield from results.action(layout, key, event)
+            case ev.ToolFinished() | ev.FilesWritten() if self._shows_its_files(event):
                 yield from layout.files(str(event.seq), event.files)
             case ev.RunFinished():
-                posted = {upload.sha256 for post in earlier for upload in post.uploads}
-                tried = posted | {file.sha256 for file in self._files_reported()}
-                rest = [file for file in event.files if file.sha256 not in tried]
-                yield from layout.files(str(event.seq), rest if self._has_new_work else ())
+                if self._has_new_work or self._took_steps(before=event):
+                    rest = self._unposted(answer_files(event), event, earlier)
+                    yield from layout.files(str(event.seq), rest)
                 yield from results.ending(
                     layout,
                     event,
@@ -169,7 +174,8 @@ class Script:
     def _latest_words(self, asked: ev.InputRequested) -> Iterator[Post]:
         """Nobody can judge or steer work that is folded away."""
         for said in [each for each in self._remarks() if each.seq < asked.seq][-1:]:
-            post = Post(key=f"{asked.seq}.words", text=said.text, author=said.author)
+            text = as_it_ran(said, [each for each in self.events if each.seq < asked.seq])
+            post = Post(key=f"{asked.seq}.words", text=text, author=said.author)
             yield from self.layout.text(post)
 
     @property
@@ -204,10 +210,47 @@ class Script:
         asked = dropwhile(lambda event: not isinstance(event, ev.TurnStarted), self.events)
         return [event for event in asked if isinstance(event, ev.Message) and event.role == "agent"]
 
-    def _files_reported(self) -> Iterator[ev.File]:
+    def _took_steps(self, *, before: ev.Event) -> bool:
+        return any(
+            isinstance(each, ev.ActionFinished)
+            or (isinstance(each, ev.ExecutionFinished) and each.step)
+            for each in self.events
+            if each.seq < before.seq
+        )
+
+    def _shows_its_files(self, event: _WithFiles) -> bool:
+        if isinstance(event, ev.FilesWritten):
+            return not self._took_steps(before=event)
+        return not (isinstance(event, ev.ExecutionFinished) and event.step)
+
+    def _unposted(
+        self, files: Iterable[ev.File], at: ev.Event, earlier: Sequence[Post]
+    ) -> list[ev.File]:
+        tried = {upload.sha256 for post in earlier for upload in post.uploads}
         for event in self.events:
-            if isinstance(event, ev.ExecutionFinished | ev.ToolFinished | ev.FilesWritten):
-                yield from event.files
+            if (
+                event.seq < at.seq
+                and isinstance(event, _WithFiles)
+                and self._shows_its_files(event)
+            ):
+                tried |= {file.sha256 for file in event.files}
+        return [file for file in files if file.sha256 not in tried]
+
+    def _work_of_steps(self, asked: ev.InputRequested) -> list[ev.File]:
+        """What would go with the answer now. Nobody can judge files that they have not seen."""
+        files: dict[str, ev.File] = {}
+        named: dict[str, tuple[str, ...]] = {}
+        for event in takewhile(lambda each: each is not asked, self.events):
+            if isinstance(event, ev.ExecutionFinished) and event.step:
+                gone = () if event.exit_code else event.deleted
+                files = {path: file for path, file in files.items() if path not in gone}
+                files |= {file.path: file for file in (*event.code_files, *kept_files(event))}
+            elif isinstance(event, ev.ActionFinished | ev.FilesWritten):
+                files |= {file.path: file for file in event.files}
+            if isinstance(event, ev.ActionFinished) and event.delivers is not None:
+                named[event.author] = event.delivers
+        chosen = {path for paths in named.values() for path in paths} if named else files
+        return [file for path, file in files.items() if path in chosen]
 
     def _settlement(self, card: ev.ApprovalRequested) -> ev.ApprovalSettled | None:
         settlements = (each for each in self.events if isinstance(each, ev.ApprovalSettled))

@@ -14,7 +14,7 @@ from threadcrew.cli.transcript import Transcript
 from threadcrew.conversation import events as ev
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.crew.responder import Responder
-from threadcrew.display import printable
+from threadcrew.display import answer_files, printable
 from threadcrew.errors import InvalidInput
 from threadcrew.settings import Settings
 from threadcrew.teams.checks import CommandCheck
@@ -70,9 +70,9 @@ async def _see_through(
 ) -> bool:
     end = await _follow(responder_for(crew, id, yes=yes), after=0, as_json=as_json)
     if folder:
-        await _save(crew, id, end.files, folder)
-    elif end.files:
-        names = printable(", ".join(file.path for file in end.files))
+        await _save(crew, id, (*end.files, *answer_files(end)), folder)
+    elif end.files or end.delivered:
+        names = printable(", ".join(file.path for file in end.files or answer_files(end)))
         err.print(f"Made {names}. Pass --out DIR to receive files.", style="dim")
     if "nobody was there to approve" in end.reason:
         err.print("Run it in a terminal, or pass --yes to approve everything.", style="dim")

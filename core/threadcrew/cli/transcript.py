@@ -12,9 +12,10 @@ from rich.spinner import Spinner
 from rich.syntax import Syntax
 from rich.text import Text
 
+from threadcrew import display
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
-from threadcrew.display import activity, printable, without_code
+from threadcrew.display import printable
 from threadcrew.text import clip
 
 _THEME = "ansi_dark"
@@ -38,7 +39,7 @@ class Transcript:
         if isinstance(event, ev.TurnFinished):
             self._turn = event
         if isinstance(event, ev.Started):
-            self._start_waiting(activity(event))
+            self._start_waiting(display.activity(event))
         elif (drawn := self._draw(event)) is not None:
             self._console.print(drawn)
 
@@ -61,15 +62,16 @@ class Transcript:
     def _draw(self, event: ev.Event) -> RenderableType | None:
         match event:
             case ev.Message(role="agent"):
-                words = without_code(event.text, self._turn.proposal if self._turn else None)
+                proposal = self._turn.proposal if self._turn else None
+                words = display.without_code(event.text, proposal)
                 body = Markdown(printable(words), code_theme=_THEME, hyperlinks=False)
                 return Group("", _text(event.author, "bold cyan"), *([body] if words else []))
             case ev.Notice():
                 return _text(event.text, "yellow")
             case ev.Queued():
-                return _text(f"{activity(event)}.", "dim")
+                return _text(f"{display.activity(event)}.", "dim")
             case ev.ApprovalRequested():
-                return _card(event)
+                return card_panel(event)
             case ev.ApprovalSettled():
                 return _text(wording.settlement(event), "dim")
             case ev.ExecutionFinished():
@@ -80,9 +82,14 @@ class Transcript:
             case ev.ToolFinished():
                 body_text = _text(clip(event.text, _SHOWN_CHARACTERS))
                 return _panel([body_text, *_files(event.files)], event.name, failed=event.failed)
+            case ev.ActionFinished():
+                return _text(display.action_line(event), "dim")
             case ev.FilesWritten():
                 return Group(*_files(event.files))
-            case ev.InputRequested(kind=kind) if kind != "question":
+            case ev.InputRequested(kind="question", choices=choices):
+                lines = [f"  [{n}] {choice}" for n, choice in enumerate(choices, start=1)]
+                return _text("\n".join(lines)) if lines else None
+            case ev.InputRequested():
                 return Group("", _text(event.text, "bold"))
             case ev.TeamEntered():
                 return _text(f"\nTeam {event.name} takes over.", "dim")
@@ -94,24 +101,29 @@ class Transcript:
                 return None
 
 
-def _card(card: ev.ApprovalRequested) -> RenderableType:
+def card_panel(card: ev.ApprovalRequested, *, whole_files: bool = False) -> RenderableType:
     parts: list[RenderableType] = []
-    title = "Approval"
     if card.tool_call:
-        title = f"Call {card.tool_call.name}"
         parts.append(_code(card.tool_call.arguments, "json"))
-    if card.proposal:
-        title = f"Run {shlex.join(card.proposal.command)}"
-        for file in card.proposal.files:
+    if display.only_checks_run(card):
+        parts.append(_text(wording.ONLY_CHECKS))
+    changes = {} if whole_files else display.changes_on(card)
+    for file in card.proposal.files if card.proposal else ():
+        parts += [""] if parts else []
+        if file.path in changes:
+            parts += [_text(f"Changes to {file.path}", "bold"), _code(changes[file.path], "diff")]
+        else:
             parts += [_text(file.path, "bold"), _code(file.code, file.language, numbered=True)]
-    facts = {
-        "Files": ", ".join(file.path for file in card.inputs),
-        "Checks": "; ".join(card.checks),
-        "Sandbox": card.sandbox and wording.sandbox_terms(card.sandbox),
-        "Digest": card.digest[:12],
-    }
-    parts += [_text(f"{name}: {value}", "dim") for name, value in facts.items() if value]
-    return Panel(Group(*parts), title=_text(title), title_align="left", border_style="cyan")
+    parts += [_text(f"{name}: {value}", "dim") for name, value in wording.card_terms(card).items()]
+    return Panel(Group(*parts), title=_text(_title(card)), title_align="left", border_style="cyan")
+
+
+def _title(card: ev.ApprovalRequested) -> str:
+    if card.tool_call:
+        return f"Call {card.tool_call.name}"
+    if card.step:
+        return wording.step_name(card)
+    return f"Run {shlex.join(card.proposal.command if card.proposal else ()) or 'the checks'}"
 
 
 def _execution(event: ev.ExecutionFinished) -> RenderableType:
@@ -119,7 +131,8 @@ def _execution(event: ev.ExecutionFinished) -> RenderableType:
     parts = [
         _text(clip(text.rstrip(), _SHOWN_CHARACTERS), style) for text, style in streams if text
     ]
-    parts += [*_files(event.files), *(_text(note, "yellow") for note in event.notes)]
+    parts += _files(display.kept_files(event))
+    parts += [_text(note, "yellow") for note in event.notes]
     status = wording.execution_status(event)
     if not parts or event.needs:
         return Group(*parts, _text(status, "yellow" if event.needs else "dim"))
@@ -132,10 +145,14 @@ def _ending(event: ev.RunFinished) -> RenderableType:
         _mark(f"{check.name} (from {wording.SUPPLIERS[check.supplied_by]})", passed=check.passed)
         for check in event.receipt.checks
     ]
+    figures = wording.figures_to_check(event.receipt)
+    delivered = ", ".join(file.path for file in event.delivered or ())
     return Group(
+        *([_text(f"\n{figures}", "yellow")] if figures else []),
         *([Padding(_code(event.diff, "diff"), (1, 0, 0, 0))] if event.diff else []),
         Text.assemble(headline, printable(event.reason)),
         *checks,
+        *([_text(f"Delivered: {delivered}")] if delivered else []),
         _text(wording.spending(event.receipt), "dim"),
     )
 

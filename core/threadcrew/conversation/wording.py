@@ -1,15 +1,39 @@
 """Facts from events in words, the same on every platform."""
 
-from threadcrew.conversation.events import ApprovalSettled, ExecutionFinished, Receipt
+import shlex
+
+from threadcrew.conversation.events import (
+    ApprovalRequested,
+    ApprovalSettled,
+    ExecutionFinished,
+    Receipt,
+)
 from threadcrew.sandbox.interface import SandboxPolicy
 from threadcrew.text import counted
 
 SUPPLIERS = {"person": "a person", "team": "the team file", "agent": "an agent"}
+ONLY_CHECKS = "Only the checks will run, on the files as they are now."
 
 
 def sandbox_terms(policy: SandboxPolicy) -> str:
     network = f"network to {', '.join(policy.hosts)}" if policy.hosts else "no network"
     return f"{network}, {policy.timeout:g} s, {policy.memory_mb} MB"
+
+
+def card_terms(card: ApprovalRequested) -> dict[str, str]:
+    """What else an approval covers, by name."""
+    terms = {
+        "Runs": shlex.join(card.proposal.command) if card.step and card.proposal else "",
+        "Files": ", ".join(file.path for file in card.inputs),
+        "Checks": "; ".join(card.checks),
+        "Sandbox": sandbox_terms(card.sandbox) if card.sandbox else "",
+        "Digest": card.digest[:12],
+    }
+    return {name: value for name, value in terms.items() if value}
+
+
+def step_name(card: ApprovalRequested) -> str:
+    return f"Step {card.step}: {card.title}" if card.title else f"Step {card.step}"
 
 
 def settlement(event: ApprovalSettled) -> str:
@@ -32,8 +56,15 @@ def execution_status(event: ExecutionFinished) -> str:
     return f"Exit {event.exit_code} in {event.seconds:.1f} s"
 
 
+def figures_to_check(receipt: Receipt) -> str:
+    figures = "; ".join(receipt.unsupported_figures)
+    return figures and f"Check these figures, which no output, file or message shows: {figures}"
+
+
 def spending(receipt: Receipt) -> str:
-    parts = [counted(receipt.attempts, "attempt")] if receipt.attempts else []
+    parts = [counted(receipt.steps, "step")] if receipt.steps else []
+    if receipt.attempts > bool(receipt.steps):  # Steps make one attempt, which is not news.
+        parts.append(counted(receipt.attempts, "attempt"))
     parts.append(counted(receipt.tokens, "token"))
     if receipt.usd:
         parts.append(f"${receipt.usd:.4f}")

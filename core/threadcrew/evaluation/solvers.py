@@ -71,13 +71,12 @@ class WholeTeam:
         given = await self._contents(result, request.files)
         runs = [event for event in result.events if isinstance(event, ev.ExecutionFinished)]
         deleted = [path for run in runs if run.exit_code == 0 for path in run.deleted]
-        files = _with_main(_without(deleted, given) | result.files, _written(runs), task)
-        work = Work(files, runs[-1].stdout if runs else result.answer)
+        files = _with_main(_without(deleted, given) | result.files, _written(result.events), task)
+        work = Work(files, _output(runs, result.answer))
         problem = first_problem = await self.examiner.problem_with(work, task)
-        if result.receipt.attempts > 1 and runs:
-            made = await self._contents(result, (*runs[0].code_files, *runs[0].files))
-            files = _with_main(_without(runs[0].deleted, given | made), _written(runs[:1]), task)
-            first_problem = await self.examiner.problem_with(Work(files, runs[0].stdout), task)
+        if result.receipt.attempts > 1:
+            first = await self._first_work(result, task)
+            first_problem = await self.examiner.problem_with(first, task)
         return Score(
             task=task.id,
             solver=self.name,
@@ -93,6 +92,14 @@ class WholeTeam:
             answer=clip(result.answer, _MAX_KEPT_CHARACTERS),
             problem=problem and clip(problem, _MAX_KEPT_CHARACTERS),
         )
+
+    async def _first_work(self, result: Result, task: Task) -> Work:
+        """As it stood at the first attempt: one program, or all the steps up to an answer."""
+        events = _up_to_first_attempt(result.events)
+        state = fold(events)
+        runs = [event for event in events if isinstance(event, ev.ExecutionFinished)]
+        files = await self._contents(result, state.workspace.values())
+        return Work(_with_main(files, _written(events), task), _output(runs, state.active.answer))
 
     async def _was_cut_short(self, result: Result) -> bool:
         """By a model or a sandbox that broke, or the day's budget, and not by the team's rules."""
@@ -186,9 +193,30 @@ def _wave_on(request: ev.InputRequested) -> str | None:
     return ASSENT.get(request.kind)
 
 
-def _written(runs: Sequence[ev.ExecutionFinished]) -> list[str]:
+def _up_to_first_attempt(events: Sequence[ev.Event]) -> Sequence[ev.Event]:
+    state = fold(())
+    for count, event in enumerate(events):
+        if isinstance(event, ev.TurnStarted) and state.active.attempts:
+            return events[:count]
+        state = fold([event], state)
+    return events[:-1]
+
+
+def _output(runs: Sequence[ev.ExecutionFinished], answer: str) -> str:
+    """As an `output` check reads it: of steps, the last that worked and printed."""
+    counting = [run for run in runs if not run.step or (run.stdout.strip() and not run.exit_code)]
+    return counting[-1].stdout if counting else answer
+
+
+def _written(events: Sequence[ev.Event]) -> list[str]:
     """The paths of the code that the team wrote, its latest program first."""
-    return [file.path for run in reversed(runs) for file in run.code_files]
+    paths: list[str] = []
+    for event in reversed(events):
+        if isinstance(event, ev.ExecutionFinished):
+            paths += (file.path for file in event.code_files)
+        elif isinstance(event, ev.ActionFinished | ev.FilesWritten):
+            paths += (file.path for file in event.files)
+    return paths
 
 
 def _with_main(files: dict[str, bytes], written: Sequence[str], task: Task) -> dict[str, bytes]:

@@ -7,7 +7,9 @@ from mcp import types
 from pydantic import Field
 
 from threadcrew.conversation import events as ev
+from threadcrew.conversation import wording
 from threadcrew.crew.status import RunStatus
+from threadcrew.display import answer_files, only_checks_run
 from threadcrew.errors import InvalidInput
 from threadcrew.teams.people import Person
 from threadcrew.text import clip
@@ -29,23 +31,26 @@ class Report(Value):
     status: str = Field(description="working, waiting, verified, completed, failed or stopped")
     note: str = Field(description="What that means, and what to do next.")
     question: str = ""
+    choices: tuple[str, ...] = Field(default=(), description="Answers that the team suggests.")
     answer: str = ""
     output: str = Field(default="", description="From the last program that printed anything.")
-    files: tuple[str, ...] = Field(default=(), description="Those made, for read_file.")
+    files: tuple[str, ...] = Field(default=(), description="Those of the answer, for read_file.")
 
 
 def report(status: RunStatus, caller: Person) -> types.CallToolResult:
     """The text repeats the structure, as many clients show their model only the text."""
     end, awaiting = status.result, status.awaiting
     is_a_question = isinstance(awaiting, ev.InputRequested) and not needs_a_person(awaiting)
+    asked = awaiting if isinstance(awaiting, ev.InputRequested) and is_a_question else None
     told = Report(
         conversation=status.id,
         status=status.status,
         note=_note(status, caller),
-        question=awaiting.text if isinstance(awaiting, ev.InputRequested) and is_a_question else "",
+        question=asked.text if asked else "",
+        choices=asked.choices if asked and asked.kind == "question" else (),
         answer=clip(end.answer, MAX_TEXT_CHARACTERS) if end else "",
         output=clip(status.output, MAX_TEXT_CHARACTERS),
-        files=tuple(file.path for file in end.files) if end else (),
+        files=tuple(file.path for file in answer_files(end)) if end else (),
     )
     text = types.TextContent(text=told.model_dump_json(exclude_defaults=True))
     return types.CallToolResult(content=[text], structured_content=told.model_dump(mode="json"))
@@ -76,7 +81,9 @@ def needs_a_person(card: ev.ApprovalRequested | ev.InputRequested) -> bool:
 
 def _note(status: RunStatus, caller: Person) -> str:
     if end := status.result:
-        return f"{end.reason} {_ENDINGS[end.outcome]}"
+        return (
+            f"{end.reason} {_ENDINGS[end.outcome]} {wording.figures_to_check(end.receipt)}".strip()
+        )
     match status.awaiting:
         case None:
             return "The team is at work. Call get_result to wait for it. Do not ask it again."
@@ -95,5 +102,7 @@ def _note(status: RunStatus, caller: Person) -> str:
 
 def _decision(card: ev.ApprovalRequested | ev.InputRequested) -> str:
     if isinstance(card, ev.ApprovalRequested):
-        return f"approve the call to {card.tool_call.name}" if card.tool_call else "approve code"
+        if card.tool_call:
+            return f"approve the call to {card.tool_call.name}"
+        return "approve checks on changed files" if only_checks_run(card) else "approve code"
     return "sign off the result" if card.kind == "sign_off" else "decide on an interrupted step"

@@ -14,7 +14,7 @@ from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
 from threadcrew.crew.crew import Crew
 from threadcrew.crew.status import RunStatus
-from threadcrew.display import printable
+from threadcrew.display import as_it_ran, changes_on, only_checks_run, printable
 from threadcrew.errors import AlreadySettled, NotAllowed
 from threadcrew.inbound.reception import Reception
 from threadcrew.mcp_server.reports import needs_a_person
@@ -80,7 +80,7 @@ class User:
         """What is signed off. This person has no thread in which to read it."""
         events = (await self.crew.events(conversation))[: request.seq]
         shown = {
-            event.type: event.text if isinstance(event, ev.Message) else event.stdout
+            event.type: as_it_ran(event, events) if isinstance(event, ev.Message) else event.stdout
             for event in events
             if event.run == request.run
             and (
@@ -96,13 +96,16 @@ def _card_text(card: ev.ApprovalRequested) -> str:
     if card.tool_call:
         parts += [f"{card.author} asks to call {card.tool_call.name}."]
         parts += [fenced(card.tool_call.arguments, "json")]
-    if card.proposal:
+    if card.step:
+        parts += [wording.step_name(card)]
+    if only_checks_run(card):
+        parts += [f"{card.author} asks to run the checks. {wording.ONLY_CHECKS}"]
+    elif card.proposal:
         parts += [f"{card.author} asks to run {shlex.join(card.proposal.command)}."]
-        parts += [f"{it.path}\n{fenced(it.code, it.language)}" for it in card.proposal.files]
-    facts = {
-        "Files": ", ".join(file.path for file in card.inputs),
-        "Checks": "; ".join(card.checks),
-        "Sandbox": card.sandbox and wording.sandbox_terms(card.sandbox),
-        "Digest": card.digest[:12],
-    }
-    return "\n\n".join([*parts, "\n".join(f"{name}: {it}" for name, it in facts.items() if it)])
+    changes = changes_on(card)
+    for file in card.proposal.files if card.proposal else ():
+        if file.path in changes:  # A form has nothing to unfold, so the file follows.
+            parts += [f"Changes to {file.path}\n{fenced(changes[file.path], 'diff')}"]
+        parts += [f"{file.path}\n{fenced(file.code, file.language)}"]
+    terms = (f"{name}: {value}" for name, value in wording.card_terms(card).items())
+    return "\n\n".join([*parts, "\n".join(terms)])

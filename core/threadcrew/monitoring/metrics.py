@@ -42,6 +42,7 @@ _executions = _counter("executions", "Programs run.", result=("ok", "failed", "t
 _execution_seconds = _durations("execution_seconds", "One program in the sandbox.")
 _checks = _counter("checks", "Checks made.", result=("ok", "failed"))
 _tool_calls = _counter("tool_calls", "Tools called.", result=("ok", "failed"))
+_actions = _counter("actions", "Actions that need no approval.", result=("ok", "failed"))
 _approvals_requested = _counter("approvals_requested", "Approval cards made.")
 _approvals_settled = _counter(
     "approvals_settled", "Approval cards settled.", decision=get_args(ev.Decision)
@@ -80,6 +81,8 @@ def _count(event: ev.Event) -> None:
             _checks.labels(_result(event.passed)).inc()
         case ev.ToolFinished():
             _tool_calls.labels(_result(not event.failed)).inc()
+        case ev.ActionFinished():
+            _actions.labels(_result(not event.failed)).inc()
         case ev.ApprovalRequested():
             _approvals_requested.inc()
         case ev.ApprovalSettled():

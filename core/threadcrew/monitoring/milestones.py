@@ -28,6 +28,7 @@ def log_milestone(event: ev.Event) -> None:
                 "Run finished",
                 outcome=event.outcome,
                 turns=receipt.turns,
+                steps=receipt.steps,
                 attempts=receipt.attempts,
                 tokens=receipt.tokens,
                 usd=receipt.usd,

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.support.threads import python
+from tests.support import sales
+from tests.support.threads import python, run_code
+from threadcrew.testing import ScriptedModel, tool_call
 
 
 @pytest.mark.every_transport
@@ -52,7 +54,7 @@ async def test_asking_for_changes_goes_back_to_the_agent_and_the_rest_can_be_all
     thread = await office.ada.ask("Run it")
     await office.ada.click(await office.card(thread), "Ask for changes")
     await office.ada.submit("Use a fraction")
-    await office.ada.click(await office.card(thread, "1 / 0"), "Allow rest of run")
+    await office.ada.click(await office.card(thread, "1 / 0"), "Approve all steps")
     await office.ending(thread)
     assert "Use a fraction" in office.prompt(1)
     await office.sees(thread, r"(?s)print\(3\).*rest of the run, given by Ada")
@@ -97,3 +99,33 @@ async def test_a_card_hides_nothing_and_expires(office):
     thread = await office.ada.ask("hasty: Run it")
     await office.ending(thread)
     await office.sees(thread, r"(?s)\\u202e reversed.*Expired")
+
+
+async def test_a_run_of_steps_posts_only_what_it_delivers(office):
+    await office.open(model=ScriptedModel(*sales.replies(), actions=True))
+    thread = await office.ada.ask(sales.TASK, files=sales.FILES)
+    card = await office.card(thread, r"(?s)Step 1: Try the fix.*Changes to .?report.py.*\+ +return")
+    assert b"import csv" in office.files(thread)["report.py"]
+    await office.ada.click(card, "Approve all steps")
+    question = await office.sees(thread, button="Euros")
+    assert list(question.buttons) == ["Write an answer", "Euros", "stop", "Stop"]
+    await office.ada.click(question, "Write an answer")
+    await office.ada.submit("Pounds")
+    end = await office.ending(thread)
+    assert "Pounds" in office.prompt(5) and "chose" not in office.text(thread)
+    assert "Check these figures" in end.text and "37%" in end.text and "8 steps" in end.text
+    assert "Read report.py" in office.text(thread) and "Step 2 · Exit 0" in office.text(thread)
+    assert office.files(thread).keys() == {"report.py", "chart.png"}
+
+
+async def test_the_files_of_steps_come_once_and_before_the_sign_off(office):
+    office.add_team("signed", approval="never", human_input_mode="TERMINATE")
+    steps = [run_code(f"open('a.txt', 'w').write('{text}')") for text in ("draft", "final")]
+    deliver = tool_call("deliver", paths=["a.txt"])
+    await office.open(model=ScriptedModel(*steps, deliver, "Done.", actions=True))
+    thread = await office.ada.ask("signed: Write it")
+    request = await office.sees(thread, button="Accept")
+    assert office.files(thread) == {"a.txt": b"final"}
+    await office.ada.click(request, "Accept")
+    await office.ending(thread)
+    assert sum(len(each.files) for each in office.chat.seen(thread)) == 1

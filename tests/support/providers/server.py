@@ -22,6 +22,13 @@ class Reply:
     end: Literal["stop", "length", "filtered", "cut", "closed", "stall"] = "stop"
     """`cut` drops the connection, `closed` ends the body with no finish reason, `stall` hangs."""
 
+    @classmethod
+    def of(cls, scripted):
+        """The same reply as a `ScriptedModel` would give."""
+        if isinstance(scripted, str):
+            return cls(scripted)
+        return cls(calls=[(call.name, json.loads(call.arguments)) for call in scripted.tool_calls])
+
     @property
     def finishes(self):
         return self.end in ("stop", "length", "filtered")

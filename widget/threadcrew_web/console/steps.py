@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import Any, Literal, assert_never
 
 from threadcrew.conversation import events as ev
+from threadcrew.conversation import wording
+from threadcrew.display import action_line, changes_on, kept_files, only_checks_run
 from threadcrew.models.interface import PromptMessage, ToolCall
 from threadcrew.text import counted
 from threadcrew.values import Value
@@ -134,7 +136,7 @@ def _step(event: ev.Event) -> Step | None:
             return step(
                 "agent",
                 f"{event.agent} {_DOING[event.purpose]}",
-                event.error or trouble or "",
+                event.error or trouble or _gist(event),
                 tone="bad" if event.error or trouble else "plain",
                 facts=facts,
                 blocks=[*_texts(texts), *_calls(event.tool_calls, "Call to")],
@@ -151,12 +153,17 @@ def _step(event: ev.Event) -> Step | None:
                 "Inputs": _paths(event.inputs),
                 "Checks": "\n".join(event.checks),
                 "Network": ", ".join(event.hosts),
+                "Edited": ", ".join(event.edited),
             }
             files = proposal.files if proposal else ()
             blocks = [Block(label=f.path, text=f.code, language=f.language) for f in files]
+            changes = {f"Changes to {path}": it for path, it in changes_on(event).items()}
+            blocks += _texts(changes, "diff")
             blocks += _calls([call] if call else [], "Call to")
             what = shlex.join(proposal.command) if proposal else call.name if call else ""
-            return step("audit", f"{event.author} asks to run", what, facts=facts, blocks=blocks)
+            title = wording.step_name(event) if event.step else f"{event.author} asks to run"
+            note = "the checks" if only_checks_run(event) else what
+            return step("audit", title, note, facts=facts, blocks=blocks)
         case ev.ApprovalSettled():
             tone = {"approve": "good", "deny": "bad"}.get(event.decision, "plain")
             facts = {"Person": event.person_id, "Reason": event.reason}
@@ -169,20 +176,20 @@ def _step(event: ev.Event) -> Step | None:
             facts = {
                 "Limit reached": event.limit,
                 "Needs": event.needs,
-                "Files": _paths(event.files),
+                "Files": _paths(kept_files(event)),
                 "Deleted": ", ".join(event.deleted),
                 "Notes": "\n".join(event.notes),
             }
             return step(
                 "code",
-                f"The code exits {event.exit_code}",
+                f"{f'Step {event.step}' if event.step else 'The code'} exits {event.exit_code}",
                 "".join((event.stderr or event.stdout).strip().splitlines()[-1:]),
                 tone="bad" if event.exit_code else "good",
                 facts=facts,
                 blocks=_texts({"Output": event.stdout, "Errors": event.stderr}),
             )
         case ev.FilesWritten():
-            return step("output", f"{event.author} delivers files", _paths(event.files))
+            return step("output", f"{event.author} saves files", _paths(event.files))
         case ev.CheckStarted():
             return step("check", "A check runs", event.name)
         case ev.CheckFinished():
@@ -208,9 +215,9 @@ def _step(event: ev.Event) -> Step | None:
         case ev.ActionFinished():
             return step(
                 "tool",
-                f"{event.author} calls {event.name}",
-                event.summary,
-                tone="bad" if event.failed else "good",
+                action_line(event),
+                tone="bad" if event.failed else "plain",
+                facts={"Agent": event.author, "Problem": event.failed and event.summary},
                 blocks=_texts({"Result": event.text}) + _texts({"Changes": event.diff}, "diff"),
             )
         case ev.InputRequested():
@@ -231,11 +238,22 @@ def _step(event: ev.Event) -> Step | None:
                 event.outcome.capitalize(),
                 event.reason,
                 tone={"failed": "bad", "stopped": "plain"}.get(event.outcome, "good"),
-                facts={"Reason": event.reason, "Files": _paths(event.files)},
+                facts={
+                    "Reason": event.reason,
+                    "Files": _paths(event.files),
+                    "Delivered": _paths(event.delivered or ()),
+                    "Figures that no output shows": "; ".join(event.receipt.unsupported_figures),
+                },
                 blocks=_texts({"Answer": event.answer}) + _texts({"Changes": event.diff}, "diff"),
             )
         case _:
             assert_never(event)
+
+
+def _gist(turn: ev.TurnFinished) -> str:
+    if turn.untraced:
+        return f"Sent back, since no output shows {'; '.join(turn.untraced)}"
+    return turn.reply if turn.submits else ", ".join(call.name for call in turn.tool_calls)
 
 
 def _texts(texts: dict[str, str], language: str | None = None) -> list[Block]:

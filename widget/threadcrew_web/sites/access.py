@@ -36,7 +36,7 @@ from threadcrew_web.failures import Unauthenticated
 from threadcrew_web.sites import history
 from threadcrew_web.sites.teams import knowing_only, knowledge_of, under_staff
 from threadcrew_web.sites.uploads import uploading
-from threadcrew_web.sites.view import is_only_a_tools, visitor_view
+from threadcrew_web.sites.view import is_anyones_to_read, visitor_view
 from threadcrew_web.sites.visitors import Identities, Rights, rights_of
 
 log = logging.getLogger(__name__)
@@ -133,7 +133,9 @@ class SiteAccess:
 
     async def file(self, conversation: str, sha256: str, to: Person) -> bytes:
         may_read_results = self.rights(to).approve
-        if not may_read_results and is_only_a_tools(sha256, await self.crew.events(conversation)):
+        if not (
+            may_read_results or is_anyones_to_read(sha256, await self.crew.events(conversation))
+        ):
             raise NoFile
         return await self.crew.file(conversation, sha256)
 

@@ -19,7 +19,7 @@ _FIELDS: Mapping[str, str] = {
     "turn_started": "agent purpose",
     "approval_requested": (
         "approval_id digest author proposal inputs checks sandbox tool_call "
-        "offers_rest_of_run expires_at replaces title step diff"
+        "offers_rest_of_run expires_at replaces title step diff edited"
     ),
     "approval_settled": "approval_id decision by reason rest_of_run",
     "execution_finished": (
@@ -37,6 +37,7 @@ _FIELDS: Mapping[str, str] = {
     "team_left": "name reason",
     "run_finished": "outcome reason answer files delivered diff receipt",
 }
+_FILE_FIELDS = ("path", "sha256", "size", "preview", "tool")
 # Any other failure's reason may quote a provider, a path or a setting.
 _FAILURES_OF_THE_WORK = ("Still failing after ", "The checks could not run: ")
 _SPENDING = re.compile(r"\$\d|\d tokens")
@@ -61,6 +62,9 @@ def visitor_view(
             view["links"] = asdict(links_in(event.quoted))
         case ev.ApprovalRequested(tool_call=call) if call and not rights.approve:
             view["tool_call"] = {"name": call.name}
+        case ev.ActionFinished(failed=True):
+            # It is advice for the agent, which may name a tool's files or the operator's limits.
+            view["summary"] = event.summary if rights.see_errors and rights.approve else ""
         case ev.ToolFinished(failed=False) if event.name in searches:
             view["links"] = asdict(links_in(event.text))
         case ev.ToolFinished() if rights.see_errors if event.failed else rights.approve:
@@ -78,9 +82,12 @@ def visitor_view(
             pass
     if isinstance(event, ev.RunFinished | ev.TeamLeft) and not rights.see_cost:
         view["reason"] = "" if _SPENDING.search(event.reason) else view["reason"]
-    if not rights.approve:
-        for field in view.keys() & {"files", "inputs", "delivered"}:
-            view[field] = view[field] and [file for file in view[field] if not file["tool"]]
+    for field in view.keys() & {"files", "inputs", "delivered"}:
+        view[field] = view[field] and [
+            {name: file[name] for name in _FILE_FIELDS}
+            for file in view[field]
+            if rights.approve or not file["tool"]
+        ]
     if not rights.see_errors:
         for field in view.keys() & {"needs", "reason"}:
             view[field] = view[field] and without_remedies(view[field])
@@ -89,11 +96,13 @@ def visitor_view(
     return view
 
 
-def is_only_a_tools(sha256: str, events: Iterable[ev.Event]) -> bool:
-    """A tool saved those bytes, and no person or approved code has made the same."""
-    listed = (file for event in events for file in getattr(event, "files", ()))
-    makers = {file.tool for file in listed if file.sha256 == sha256}
-    return bool(makers) and None not in makers
+def is_anyones_to_read(sha256: str, events: Iterable[ev.Event]) -> bool:
+    """A person, an agent or approved code made those bytes as a file, and not only a tool."""
+    return any(
+        file.sha256 == sha256 and not file.tool
+        for event in events
+        for file in (*getattr(event, "files", ()), *getattr(event, "code_files", ()))
+    )
 
 
 def _may_quote_hidden_files(check: ev.CheckFinished) -> bool:

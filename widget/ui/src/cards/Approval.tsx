@@ -1,15 +1,16 @@
 import { useState } from "preact/hooks";
 import { type Decision, useActions, useAttempt } from "../conversation/actions";
-import type { CodeFile, Event } from "../conversation/events";
+import type { Event } from "../conversation/events";
 import { Fold, Problem } from "../conversation/parts";
 import type { Entry } from "../conversation/timeline";
 import { Code } from "../text/Code";
 import { hasInvisible, reveal } from "../text/invisible";
 import { duration, moment } from "../words/quantities";
 import { useWords, type Words } from "../words/words";
-import { Changes } from "./Diff";
-import { Editor } from "./Editor";
+import { ChangedFile, Changes, hunksByPath } from "./Diff";
+import { type Edit, Editor } from "./Editor";
 import { Button, Card, NoteForm, StaffNote, type Status, waitingForStaff } from "./parts";
+import { headlineOf, Produced } from "./results";
 
 type Request = Event<"approval_requested">;
 type Props = Entry & { event: Request };
@@ -17,13 +18,41 @@ type Props = Entry & { event: Request };
 export function Approval(props: Props) {
   const t = useWords();
   const { event, settled, forStaff } = props;
-  const title = event.tool_call
-    ? t("{0} asks to call {1}", event.author, event.tool_call.name)
-    : t("{0} asks to run this code", event.author);
+  const title = asks(t, event);
   const asking: Status = forStaff ? waitingForStaff(t) : { tone: "ask", icon: "shield", title };
+  if (event.step && settled?.decision === "approve") return <Step {...props} settled={settled} />;
   return (
     <Card label={t("Approval")} {...(settled ? verdict(t, event, settled) : asking)}>
+      {event.step && <strong dir="auto">{reveal(stepName(t, event))}</strong>}
       {settled || forStaff ? <Record {...props} /> : <Decide {...props} />}
+    </Card>
+  );
+}
+
+function asks(t: Words, { author, tool_call, proposal }: Request): string {
+  if (tool_call) return t("{0} asks to call {1}", author, tool_call.name);
+  return proposal?.command.length
+    ? t("{0} asks to run this code", author)
+    : t("{0} asks to run the checks", author);
+}
+
+function stepName(t: Words, { step, title }: Request): string {
+  return t("Step {0}", step ?? "") + (title && `: ${title}`);
+}
+
+/** An approved step is one card, from its code to what came of it. */
+function Step(props: Props & { settled: Event<"approval_settled"> }) {
+  const t = useWords();
+  const { event, settled, result } = props;
+  const status = result ? headlineOf(t, result) : verdict(t, event, settled);
+  return (
+    <Card label={t("Step {0}", event.step ?? "")} {...status} title={stepName(t, event)}>
+      <Subject {...props} />
+      {result?.limit && <p class="caution">{status.title}</p>}
+      {result && <Produced event={result} />}
+      <Fold summary={approvedBy(t, event, settled)}>
+        <Terms request={event} />
+      </Fold>
     </Card>
   );
 }
@@ -85,26 +114,32 @@ function Decide(props: Props) {
   const { event: request } = props;
   const { busy, failure, run } = useAttempt();
   const [mode, setMode] = useState<"review" | "edit" | "deny">("review");
-  const [restOfRun, setRestOfRun] = useState(false);
   const review = () => setMode("review");
   const decide = (decision: Decision) => run(() => actions.decide(request.approval_id, decision));
-  const approve = (edit?: Pick<CodeFile, "path" | "code">) =>
-    decide({ decision: "approve", rest_of_run: restOfRun, ...edit });
+  const approveButtons = (edit?: Edit) => {
+    const approve = (rest_of_run: boolean) => decide({ decision: "approve", rest_of_run, ...edit });
+    return (
+      <>
+        <Button kind="primary" disabled={busy} onClick={() => approve(false)}>
+          {t("Approve")}
+        </Button>
+        {request.offers_rest_of_run && (
+          <Button disabled={busy} onClick={() => approve(true)}>
+            {t("Approve all steps")}
+          </Button>
+        )}
+      </>
+    );
+  };
   const terms = (
     <>
       <Terms request={request} />
-      {request.offers_rest_of_run && mode !== "deny" && (
-        <label class="option">
-          <input type="checkbox" checked={restOfRun} onChange={() => setRestOfRun(!restOfRun)} />
-          {t("Approve for the rest of this run")}
-        </label>
-      )}
       <Problem failure={failure} />
     </>
   );
   if (mode === "edit" && request.proposal) {
     return (
-      <Editor files={request.proposal.files} busy={busy} onApprove={approve} onCancel={review}>
+      <Editor files={request.proposal.files} approveButtons={approveButtons} onCancel={review}>
         {terms}
       </Editor>
     );
@@ -124,10 +159,10 @@ function Decide(props: Props) {
         />
       ) : (
         <div class="actions">
-          <Button kind="primary" disabled={busy} onClick={() => approve()}>
-            {t("Approve")}
-          </Button>
-          {request.proposal && <Button onClick={() => setMode("edit")}>{t("Edit")}</Button>}
+          {approveButtons()}
+          {!!request.proposal?.files.length && (
+            <Button onClick={() => setMode("edit")}>{t("Edit")}</Button>
+          )}
           <Button onClick={() => setMode("deny")}>{t("Deny")}</Button>
         </div>
       )}
@@ -135,16 +170,23 @@ function Decide(props: Props) {
   );
 }
 
-function Subject({ event: { proposal, tool_call }, previous, settled }: Props) {
+function Subject({ event: { proposal, tool_call, diff }, previous, settled }: Props) {
   const t = useWords();
   if (tool_call && !tool_call.arguments) return <p>{t("A call to {0}", tool_call.name)}</p>;
   const files = tool_call
     ? [{ path: tool_call.name, language: "json", code: tool_call.arguments ?? "" }]
     : (proposal?.files ?? []);
+  const changes = hunksByPath(diff);
   return (
     <>
-      {files.map(({ path, language, code }) => {
-        const before = previous?.findLast((file) => file.path === path)?.code;
+      {proposal?.command.length === 0 && (
+        <p>{t("Only the checks will run, on the files as they are now.")}</p>
+      )}
+      {files.map((file) => {
+        const { path, language, code } = file;
+        const hunks = changes.get(path);
+        if (hunks) return <ChangedFile key={path} file={file} hunks={hunks} />;
+        const before = previous?.findLast((each) => each.path === path)?.code;
         return [
           <Code key={path} title={path} language={language} code={code} />,
           before && <Changes key={`${path}/`} before={before} after={code} open={!settled} />,

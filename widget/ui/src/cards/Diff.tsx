@@ -1,6 +1,8 @@
 import { structuredPatch } from "diff";
 import { useMemo } from "preact/hooks";
+import type { CodeFile } from "../conversation/events";
 import { Fold } from "../conversation/parts";
+import { Code } from "../text/Code";
 import { reveal } from "../text/invisible";
 import { useWords } from "../words/words";
 
@@ -19,6 +21,38 @@ export function Diff({ lines }: { lines: string[] }) {
         </span>
       ))}
     </pre>
+  );
+}
+
+/**
+ * The hunks that may stand for a file on a card, by its path. Any other file must be shown whole:
+ * one that is new, one with no hunks, and every one if the diff was cut.
+ */
+export function hunksByPath(diff: string): Map<string, string[]> {
+  const hunks = new Map<string, string[]>();
+  if (diff.includes("\n[... ")) return hunks;
+  const parts = `\n${diff.replace(/\n$/, "")}`.split(/\n--- [^\n]*\n\+\+\+ b\/([^\n]*)\n(?=@@ )/);
+  for (let at = 1; at < parts.length; at += 2) {
+    const [path = "", lines = ""] = parts.slice(at, at + 2);
+    if (!lines.startsWith("@@ -0,0 ")) hunks.set(path, lines.split("\n"));
+  }
+  return hunks;
+}
+
+export function ChangedFile({ file, hunks }: { file: CodeFile; hunks: string[] }) {
+  const t = useWords();
+  return (
+    <>
+      <figure class="code">
+        <figcaption>
+          <span>{reveal(t("Changes to {0}", file.path))}</span>
+        </figcaption>
+        <Diff lines={hunks} />
+      </figure>
+      <Fold summary={<bdi>{reveal(t("All of {0}", file.path))}</bdi>}>
+        <Code title={file.path} language={file.language} code={file.code} />
+      </Fold>
+    </>
   );
 }
 

@@ -7,18 +7,17 @@ import { hasInvisible, reveal } from "../text/invisible";
 import { useWords } from "../words/words";
 import { Button, useFocusedField } from "./parts";
 
-type Edit = Pick<CodeFile, "path" | "code">;
+export type Edit = Pick<CodeFile, "path" | "code">;
 
 type Props = {
   files: CodeFile[];
-  busy: boolean;
-  onApprove: (edit?: Edit) => void;
+  approveButtons: (edit?: Edit) => ComponentChildren;
   onCancel: () => void;
   children: ComponentChildren;
 };
 
 /** An edit changes one file. The others stay in view, since the approval covers them too. */
-export function Editor({ files, busy, onApprove, onCancel, children }: Props) {
+export function Editor({ files, approveButtons, onCancel, children }: Props) {
   const t = useWords();
   const [path, setPath] = useState(files[0]?.path);
   const [edit, setEdit] = useState<Edit>();
@@ -50,9 +49,7 @@ export function Editor({ files, busy, onApprove, onCancel, children }: Props) {
       )}
       {children}
       <div class="actions">
-        <Button kind="primary" disabled={busy} onClick={() => onApprove(edit)}>
-          {t("Approve")}
-        </Button>
+        {approveButtons(edit)}
         <Button onClick={onCancel}>{t("Cancel")}</Button>
       </div>
     </>

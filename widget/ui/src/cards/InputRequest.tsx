@@ -8,8 +8,9 @@ import { Button, Card, NoteForm, StaffNote, type Status, waitingForStaff } from 
 
 type Request = Event<"input_requested">;
 
-export function InputRequest({ event, given, forStaff }: Entry & { event: Request }) {
+export function InputRequest(props: Entry & { event: Request }) {
   const t = useWords();
+  const { event, given, forStaff, askedInMessage } = props;
   const label = t("Request");
   if (given) {
     const icon = given.choice ? "check" : "info";
@@ -22,10 +23,13 @@ export function InputRequest({ event, given, forStaff }: Entry & { event: Reques
     </Card>
   ) : (
     <Card label={label} {...asking}>
-      <p class="verbatim" dir="auto">
-        {t(event.text)}
-      </p>
+      {!askedInMessage && (
+        <p class="verbatim" dir="auto">
+          {t(event.text)}
+        </p>
+      )}
       {event.choices.length > 0 && <Choices request={event} />}
+      {askedInMessage && <p class="muted">{t("Or write your answer below")}</p>}
     </Card>
   );
 }
@@ -40,7 +44,10 @@ function titleOf(t: Words, { kind }: Request): string {
   }[kind];
 }
 
-function labelOf(t: Words, { kind }: Request, choice: string): string {
+/** These choices are names or a model's words, and none is the usual one. */
+const hasOpenChoices = ({ kind }: Request) => kind === "speaker" || kind === "question";
+
+function labelOf(t: Words, request: Request, choice: string): string {
   const labels: Record<string, string> = {
     accept: t("Accept"),
     changes: t("Request changes"),
@@ -50,7 +57,7 @@ function labelOf(t: Words, { kind }: Request, choice: string): string {
     skip: t("Skip"),
     stop: t("Stop"),
   };
-  return kind === "speaker" ? choice : (labels[choice] ?? choice);
+  return hasOpenChoices(request) ? choice : (labels[choice] ?? choice);
 }
 
 function answer(t: Words, request: Request, { choice, actor, by }: Event<"input_given">): string {
@@ -85,11 +92,11 @@ function Choices({ request }: { request: Request }) {
           {request.choices.map((choice, position) => (
             <Button
               key={choice}
-              kind={position === 0 && request.kind !== "speaker" ? "primary" : undefined}
+              kind={position === 0 && !hasOpenChoices(request) ? "primary" : undefined}
               disabled={busy}
               onClick={() => (needsWords(choice) ? setWriting(true) : choose(choice))}
             >
-              {labelOf(t, request, choice)}
+              <bdi>{labelOf(t, request, choice)}</bdi>
             </Button>
           ))}
         </div>

@@ -12,7 +12,8 @@ type Finished = Event<"run_finished">;
 
 export function Outcome({ event, answer }: { event: Finished; answer?: string }) {
   const t = useWords();
-  const { outcome, files, diff, receipt } = event;
+  const { outcome, files, delivered, diff, receipt } = event;
+  const working = files.filter(({ path }) => delivered?.every((file) => file.path !== path));
   const statuses: Record<Finished["outcome"], Status> = {
     verified: { tone: "good", icon: "shield", title: t("Verified") },
     completed: { tone: "plain", icon: "check", title: t("Completed") },
@@ -26,6 +27,14 @@ export function Outcome({ event, answer }: { event: Finished; answer?: string })
   };
   return (
     <Card label={t("Outcome")} tinted aside={spending(t, receipt)} {...statuses[outcome]}>
+      {receipt.unsupported_figures.length > 0 && (
+        <p class="caution">
+          {t(
+            "Check these figures, which no output, file or message shows: {0}",
+            receipt.unsupported_figures.join("; "),
+          )}
+        </p>
+      )}
       <p class="verbatim" dir="auto">
         {reasonFor(t, event)}
       </p>
@@ -40,7 +49,12 @@ export function Outcome({ event, answer }: { event: Finished; answer?: string })
           </span>
         </p>
       ))}
-      <Files files={files} previews="none" />
+      <Files files={delivered ?? files} previews={delivered ? "all" : "none"} />
+      {working.length > 0 && (
+        <Fold summary={t("Working files")}>
+          <Files files={working} previews="none" />
+        </Fold>
+      )}
       {answer && (
         <Fold summary={t("Answer")}>
           <Markdown text={answer} />

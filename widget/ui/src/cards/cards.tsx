@@ -1,6 +1,7 @@
 /** A part of its own: everything that shows work, fetched when the first card appears. */
 import type { Entry } from "../conversation/timeline";
 import { addStyles } from "../styles/sheet";
+import { Action } from "./Action";
 import { Approval } from "./Approval";
 import styles from "./cards.css";
 import { Files } from "./Files";
@@ -21,6 +22,8 @@ export function CardView({ entry }: { entry: Entry }) {
       return <InputRequest {...entry} event={event} />;
     case "execution_finished":
       return <Execution event={event} />;
+    case "action_finished":
+      return <Action event={event} />;
     case "check_finished":
       return <Check event={event} />;
     case "tool_finished":

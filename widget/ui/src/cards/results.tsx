@@ -22,26 +22,40 @@ function statusOf(t: Words, { needs, limit, exit_code }: Event<"execution_finish
   return exit_code ? bad(t("The code failed")) : good(t("Ran successfully"));
 }
 
+export function headlineOf(t: Words, event: Event<"execution_finished">) {
+  const exit = event.exit_code ? `${t("exit {0}", event.exit_code)} · ` : "";
+  const aside = event.needs ? undefined : exit + duration(t, event.seconds);
+  return { aside, ...statusOf(t, event) };
+}
+
 export function Execution({ event }: { event: Event<"execution_finished"> }) {
   const t = useWords();
-  const { stdout, stderr, files, deleted, needs, exit_code } = event;
-  const exit = exit_code ? `${t("exit {0}", exit_code)} · ` : "";
-  const aside = needs ? undefined : exit + duration(t, event.seconds);
   return (
-    <Card label={t("Result")} aside={aside} {...statusOf(t, event)}>
+    <Card label={t("Result")} {...headlineOf(t, event)}>
+      <Produced event={event} />
+    </Card>
+  );
+}
+
+export function Produced({ event }: { event: Event<"execution_finished"> }) {
+  const t = useWords();
+  const { stdout, stderr, needs, exit_code } = event;
+  const { files, deleted } = event.step && exit_code ? { files: [], deleted: [] } : event;
+  return (
+    <>
       {stdout && <Output>{stdout}</Output>}
       {stderr && <Output kind={exit_code && !needs ? "stderr" : undefined}>{stderr}</Output>}
       {!stdout && !stderr && !files.length && !needs && (
         <p class="muted">{t("It printed nothing.")}</p>
       )}
-      <Files files={files} />
+      <Files files={files} previews={event.step ? "pictures" : "all"} />
       {deleted.length > 0 && <p class="muted">{t("Deleted {0}", deleted.join(", "))}</p>}
       {event.notes.map((note) => (
         <p key={note} class="muted" dir="auto">
           {note}
         </p>
       ))}
-    </Card>
+    </>
   );
 }
 

@@ -23,11 +23,12 @@ export function EntryView({ entry }: { entry: Entry }) {
         </AgentMessage>
       );
     case "input_requested":
-      if (entry.askedInMessage) {
+      if (entry.askedInMessage && !event.choices.length) {
         return entry.given ? null : <p class="marker">{t("Write your answer below")}</p>;
       }
       // The reply follows, and says more than the invitation to write one.
-      return event.kind === "feedback" && entry.given?.choice === null ? null : card;
+      if (entry.given?.choice !== null) return card;
+      return event.kind === "feedback" || entry.askedInMessage ? null : card;
     case "tool_finished": {
       if (!entry.unasked || event.files.length) return card;
       const used = event.failed ? t("{0} failed", event.name) : t("Used {0}", event.name);
@@ -44,7 +45,8 @@ export function EntryView({ entry }: { entry: Entry }) {
     }
     case "run_finished": {
       const { outcome, files, receipt } = event;
-      const onlyAnswered = event.reason === "Answered." && !files.length && !entry.unseenAnswer;
+      const hasMore = files.length || event.delivered?.length || receipt.unsupported_figures.length;
+      const onlyAnswered = event.reason === "Answered." && !hasMore && !entry.unseenAnswer;
       if (outcome !== "completed" || !onlyAnswered) return card;
       return receipt.tokens === undefined ? null : (
         // biome-ignore lint/a11y/useSemanticElements: a fieldset is for the controls of a form.

@@ -28,5 +28,5 @@ export function intoSections(entries: Entry[]): Section[] {
 
 function isTalk({ event, forPerson, unasked }: Entry): boolean {
   if (event.type === "message") return event.role === "agent" && !forPerson;
-  return unasked || /^(notice|team_|check_)/.test(event.type);
+  return unasked || /^(notice|team_|check_|action_)/.test(event.type);
 }

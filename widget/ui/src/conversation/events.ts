@@ -19,6 +19,8 @@ export type Receipt = {
   checks: { name: string; passed: boolean; supplied_by: Supplier }[];
   attempts: number;
   turns: number;
+  steps: number;
+  unsupported_figures: string[];
   tokens?: number;
   usd?: number | null;
   seconds: number;
@@ -52,6 +54,9 @@ type Fields = {
     offers_rest_of_run: boolean;
     expires_at: string | null;
     replaces: string | null;
+    title: string;
+    step: number | null;
+    diff: string;
   };
   approval_settled: Actor & {
     approval_id: string;
@@ -71,7 +76,9 @@ type Fields = {
     notes: string[];
     needs: string | null;
     seconds: number;
+    step: number | null;
   };
+  action_finished: { name: string; summary: string; failed: boolean; diff: string };
   files_written: { author: string; files: File[] };
   check_started: { name: string };
   check_finished: { name: string; passed: boolean; detail?: string };
@@ -98,6 +105,7 @@ type Fields = {
     reason: string;
     answer: string;
     files: File[];
+    delivered: File[] | null;
     diff: string;
     receipt: Receipt;
   };

@@ -7,6 +7,8 @@ export type Entry = {
   given?: Event<"input_given">;
   /** For a card or a request: someone other than the reader must settle it. */
   forStaff?: boolean;
+  /** For a step's card: what came of it. */
+  result?: Event<"execution_finished">;
   /** For a card: the code on the card before it. */
   previous?: CodeFile[];
   /** For a message: it is the answer, a question or the words above a card, and no discussion. */
@@ -90,7 +92,11 @@ function changes(timeline: Timeline, event: Event): Partial<Timeline> {
       return { step: event };
     case "turn_finished":
       return idle;
-    case "execution_finished":
+    case "execution_finished": {
+      if (!event.step) return { ...idle, entries: [...entries, { event }] };
+      const isCard = (each: Event) => each.type === "approval_requested";
+      return { ...idle, entries: amendLast(entries, isCard, { result: event }) };
+    }
     case "check_finished":
       return { ...idle, entries: [...entries, { event }] };
     case "tool_finished":
@@ -103,8 +109,13 @@ function changes(timeline: Timeline, event: Event): Partial<Timeline> {
       const speakers = [...new Set([...timeline.speakers, event.author])];
       return { speakers, entries: [...entries, { event, seat }] };
     }
-    case "notice":
     case "files_written":
+      // Steps have shown these files already, and the outcome offers them.
+      return entries.some((entry) => entry.event.run === event.run && isStep(entry.event))
+        ? {}
+        : { entries: [...entries, { event }] };
+    case "notice":
+    case "action_finished":
     case "team_entered":
     case "team_left":
       return { entries: [...entries, { event }] };
@@ -118,7 +129,8 @@ function changes(timeline: Timeline, event: Event): Partial<Timeline> {
       return { ...idle, entries: [...before, { event, askedInMessage, forStaff }] };
     }
     case "approval_requested": {
-      const card = { event, forStaff: started?.may_approve === false, previous: lastCode(entries) };
+      const previous = event.step || event.diff ? undefined : lastCode(entries);
+      const card = { event, forStaff: started?.may_approve === false, previous };
       return { ...idle, unasked: false, entries: [...movingCodeToCard(entries, event), card] };
     }
     case "approval_settled": {
@@ -155,6 +167,10 @@ function isFrom(role: "user" | "agent", event: Event): boolean {
   return event.type === "message" && event.role === role;
 }
 
+function isStep(event: Event): boolean {
+  return event.type === "action_finished" || (event.type === "approval_requested" && !!event.step);
+}
+
 function amendLast(entries: Entry[], fits: (event: Event) => boolean, change: Partial<Entry>) {
   const last = entries.findLast(({ event }) => fits(event));
   return entries.map((entry) => (entry === last ? { ...entry, ...change } : entry));
@@ -169,7 +185,7 @@ function lastCode(entries: Entry[]): CodeFile[] {
 }
 
 function movingCodeToCard(entries: Entry[], card: Event<"approval_requested">): Entry[] {
-  if (!card.proposal || card.replaces) return entries;
+  if (!card.proposal || card.replaces || card.step) return entries;
   const isProposer = (each: Event) =>
     each.type === "message" && each.run === card.run && each.author === card.author;
   const codeOnCard = card.proposal.files.map(({ code }) => code);

@@ -27,8 +27,9 @@ export function soon(t: Words, time: string): string {
   });
 }
 
-export function spending(t: Words, { attempts, tokens, usd, seconds }: Receipt): string {
+export function spending(t: Words, { steps, attempts, tokens, usd, seconds }: Receipt): string {
   const parts = [
+    steps > 1 && t("{0} steps", steps),
     attempts > 1 && t("{0} attempts", attempts),
     tokens && t("{0} tokens", tokens),
     usd && `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`,

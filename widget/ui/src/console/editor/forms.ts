@@ -69,9 +69,22 @@ function teamForm(team: Fields): Form {
         as: { each: "Each time", once: "Once a run", never: "Never" },
         usual: "each",
       },
+      {
+        key: "actions",
+        label: "Agents work in steps",
+        as: YES_NO,
+        hint: "With No, an agent writes one program at a time.",
+      },
+      {
+        key: "attached_tests",
+        label: "Attached tests are a check",
+        as: YES_NO,
+        hint: "The pytest files that a person sends must pass.",
+      },
     ],
     Limits: [
       number("max_rounds", "Turns", "10"),
+      number("max_steps", "Steps", "40"),
       number("max_iterations", "Failed attempts", "5"),
       number("budget.tokens", "Tokens", "200000"),
       number("budget.usd", "Dollars", "1.00"),

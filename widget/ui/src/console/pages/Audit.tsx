@@ -46,7 +46,7 @@ function Row({ conversation, request, answer }: AuditEntry) {
   const isDenied = settled?.decision === "deny";
   const remarks = [
     card?.replaces && "edited first",
-    settled?.rest_of_run && "and the rest of the run",
+    settled?.rest_of_run && "and all later steps",
     card?.sandbox?.hosts.length && `with ${card.sandbox.hosts.join(", ")}`,
     settled?.reason,
   ];
