@@ -134,12 +134,12 @@ def _approval_buttons(
 
     if is_seen:
         yield Button(label="Approve", value=value("approve"), style="primary")
-    if is_seen and card.offers_rest_of_run:
-        yield Button(label="Approve all steps", value=value("rest"))
     if is_seen and card.proposal and card.proposal.files:
         yield Button(label="Edit", value=value("edit"))
     yield Button(label="Deny", value=value("deny"), style="danger")
     yield Button(label="Ask for changes", value=value("revise"))
+    if is_seen and card.offers_rest_of_run:
+        yield Button(label="Approve all steps", value=value("rest"))
 
 
 def _request_buttons(layout: Layout, asked: ev.InputRequested) -> Iterator[Button]:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import sales
-from tests.support.threads import python, run_code
+from tests.support.threads import python, run_code, write_file
 from threadcrew.testing import ScriptedModel, tool_call
 
 
@@ -129,3 +129,14 @@ async def test_the_files_of_steps_come_once_and_before_the_sign_off(office):
     await office.ada.click(request, "Accept")
     await office.ending(thread)
     assert sum(len(each.files) for each in office.chat.seen(thread)) == 1
+
+
+async def test_an_edit_leaves_alone_the_files_that_it_did_not_touch(office):
+    files = {"__init__.py": "", "big.txt": "x" * 5000, "dos.txt": "a\r\nb\r\n"}
+    writes = [write_file(path, content) for path, content in files.items()]
+    await office.open(model=ScriptedModel(*writes, run_code("pass"), "Done.", actions=True))
+    thread = await office.ada.ask("Run it")
+    _, untouched = await office.ada.click(await office.card(thread), "Edit")
+    sizes = "import os\nprint('sizes', *map(os.path.getsize, ['big.txt', 'dos.txt']))"
+    await office.ada.submit(sizes, untouched)
+    await office.sees(thread, "sizes 5000 6")
