@@ -154,3 +154,14 @@ async def test_exports_hold_each_exact_prompt_and_keep_what_was_written_as_text(
     assert "&lt;script&gt;" in html
     assert not re.search("<(script|b|img)[ >]", html)
     assert (await operator.get(f"{path}/3")).status_code == 404
+
+
+async def test_the_search_and_the_decisions_take_their_conditions_from_the_query(launch):
+    operator = await signed_in(await launch("Hello."))
+    id = (await operator.post("/conversations", json={"text": "count the otters"})).json()["id"]
+    for text, found in {"otters": [id], "badgers": []}.items():
+        page = (await operator.get("/search", params={"text": text})).json()
+        assert [each["id"] for each in page["conversations"]] == found
+    assert (await operator.get("/decisions?person=ada")).json() == {"decisions": [], "next": None}
+    for wrong in ("/search?limit=0", "/search?status=odd", "/decisions?cursor=odd"):
+        assert (await operator.get(wrong)).status_code == 422

@@ -8,26 +8,15 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter, Query
 
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
-from threadcrew.crew.catalogue import AuditPage, Catalogue, Page
+from threadcrew.crew.catalogue import Catalogue
 from threadcrew.engine.log import Log
-from threadcrew.store.index import Status, Summary
+from threadcrew.store.index import Summary
 from threadcrew.text import clip
 from threadcrew.values import Value
 
 INBOX_PAGE = 20
 MAX_DAYS = 366
 _TASK_CHARACTERS = 400
-
-
-class Search(Value):
-    text: str | None = None
-    person: str | None = None
-    team: str | None = None
-    status: Status | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    cursor: str | None = None
-    limit: int = 50
 
 
 class Waiting(Value):
@@ -59,19 +48,15 @@ class Usage(Value):
 
 
 def add_routes(routes: APIRouter, catalogue: Catalogue, log: Log) -> None:
-    @routes.get("/search")
-    async def search(conditions: Annotated[Search, Query()]) -> Page:
-        return await catalogue.conversations(**dict(conditions))
+    # FastAPI takes these methods' keyword arguments from the query.
+    routes.get("/search")(catalogue.conversations)
+    routes.get("/decisions")(catalogue.decisions)
 
     @routes.get("/inbox")
     async def read_inbox(cursor: str | None = None) -> Inbox:
         page = await catalogue.conversations(status="waiting", cursor=cursor, limit=INBOX_PAGE)
         found = [await _waiting_in(log, conversation) for conversation in page.conversations]
         return Inbox(waiting=list(filter(None, found)), next=page.next)
-
-    @routes.get("/decisions")
-    async def list_decisions(person: str | None = None, cursor: str | None = None) -> AuditPage:
-        return await catalogue.decisions(person=person, cursor=cursor)
 
     @routes.get("/usage")
     async def read_usage(
