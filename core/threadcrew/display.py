@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from threadcrew.agent.replies.code import is_within
 from threadcrew.agent.replies.fences import fenced, split_fences
 from threadcrew.conversation import events as ev
 
@@ -51,7 +52,7 @@ def without_code(text: str, proposal: ev.Proposal | None) -> str:
     on_card = "".join(file.code for file in proposal.files)
     if not blocks and text.strip() in on_card:
         return ""
-    others = [fenced(block.code, block.label) for block in blocks if block.code not in on_card]
+    others = [fenced(it.code, it.label) for it in blocks if not is_within(it.code, on_card)]
     return "\n\n".join([prose, *others]).strip()
 
 

@@ -166,6 +166,12 @@ def test_a_long_run_is_read_in_linear_time(before, repeated, after, paths):
     assert list(files(before + repeated * 1_000_000 + after)) == paths
 
 
+@pytest.mark.parametrize("repeated", ["'", '"\\', " ", "\n", "'''a"])
+def test_installs_are_looked_for_in_linear_time(repeated):
+    reply = fenced(f"!pip install x\nprint({repeated * 200_000})", "python")
+    assert find_code(reply).wants == ("x",)
+
+
 def test_each_of_many_blocks_is_parsed_once(monkeypatch):
     parts = [f"def step_{n}():\n    pass\n" for n in range(20)]
     parsed, parse = [], ast.parse
@@ -178,3 +184,79 @@ def test_each_of_many_blocks_is_parsed_once(monkeypatch):
 def test_a_program_too_long_to_guess_at_is_found_in_a_labelled_fence():
     program = "print(1)\n" * 10_000
     assert files(fenced(program, "python")) == {"main.py": program}
+
+
+LOOP, BUILT_IN = (
+    "total = 0\nfor n in range(9):\n    total += n\nprint(total)\n",
+    "print(sum(range(9)))\n",
+)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Option A:", "Option B:"),
+        ("### Option 1\nIt loops.", "### Option 2\nThen there is a built-in."),
+        ("With a loop:", "With sum:"),
+        ("", "Alternatively:"),
+        ("", "Or"),
+        ("Mit einer Schleife:", "Kürzer:"),
+    ],
+)
+def test_two_ways_are_never_joined(first, second):
+    code = find_code(f"{first}\n{fenced(LOOP, 'python')}\n{second}\n{fenced(BUILT_IN, 'python')}")
+    assert ([file.code for file in code.files], code.left_out) == ([LOOP], ("block 2 (python)",))
+
+
+@pytest.mark.parametrize(
+    ("label", "parts"),
+    [("python", ("rows = [1]", "rows.pop()", "rows.clear()")), ("sql", ("A;", "B;", "C;"))],
+)
+def test_what_two_options_share_goes_with_the_first(label, parts):
+    shared, a, b = (fenced(part, label) for part in parts)
+    [code] = files(f"{shared}\nOption A:\n{a}\nOption B:\n{b}").values()
+    assert code == f"{parts[0]}\n\n{parts[1]}\n"
+
+
+@pytest.mark.parametrize(("words", "second"), [("To see it:", "print(n)"), ("Then:", "print(2)")])
+def test_a_block_that_goes_on_from_the_last_is_joined(words, second):
+    reply = f"{fenced('n = 1', 'python')}\n{words}\n{fenced(second, 'python')}"
+    assert files(reply) == {"main.py": f"n = 1\n\n{second}\n"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'HELP = """\npip install x\n"""\n',
+        "HELP = '''it's\n  $ pip install x\n'''\n",
+        '# """\nHELP = """\\"""\npip install x\n"""\n',
+        "HELP = 'a\\\npip install x'\n",
+    ],
+)
+def test_an_install_in_a_string_is_only_text(code):
+    found = find_code(fenced(f"!pip install real\n{code}", "python"))
+    assert (found.files[0].code, found.wants) == (f"# !pip install real\n{code}", ("real",))
+
+
+@pytest.mark.parametrize("set_up", ["pip install x", "mkdir -p data/in data/out\ntouch data/in/a"])
+def test_a_set_up_block_neither_replaces_the_program_nor_goes_unsaid(set_up):
+    code = find_code(f"{fenced(set_up, 'bash')}\n{fenced('print(1)', 'python')}")
+    assert ([file.path for file in code.files], code.left_out) == (["main.py"], ("block 1 (bash)",))
+
+
+def test_a_script_that_was_named_keeps_its_installs():
+    assert files(fenced("pip install x", "bash setup.sh")) == {"setup.sh": "pip install x\n"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "path", "code"),
+    [
+        (fenced("# filename: phone.py\n\nx = 1", "python"), "phone.py", "x = 1\n"),
+        (fenced("#!/bin/sh\n# File: a.sh\nls", "sh"), "a.sh", "#!/bin/sh\nls\n"),
+        (fenced("// filename: a.json\n{}", "json"), "a.json", "{}\n"),
+        (fenced("/* filename: a.css */\np {}", "css"), "a.css", "p {}\n"),
+        ("# filename: phone.py\nprint(1)", "phone.py", "print(1)\n"),
+    ],
+)
+def test_the_line_that_names_a_file_is_not_part_of_it(reply, path, code):
+    assert files(reply) == {path: code}

@@ -4,7 +4,6 @@ from threadcrew.agent.replies.reasoning import split_reasoning
 from threadcrew.agent.replies.signals import (
     read_assignments,
     read_speaker,
-    read_verdict,
     take_keywords,
     take_question,
 )
@@ -55,48 +54,6 @@ def test_a_closing_keyword_counts_and_is_removed(reply):
 )
 def test_a_keyword_that_is_only_mentioned_does_not(reply):
     assert take_keywords(reply, ["TERMINATE"]) == (reply, ())
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [
-        "APPROVED",
-        "Looks right. APPROVED.",
-        "It rejects bad input.\n\n**Verdict: Approved**",
-        "Nits, but not blockers.\n\nAPPROVED",
-        "- Rejected inputs raise ValueError\n\nAPPROVED",
-        "Overall: APPROVED",
-        "Looks good \u2014 APPROVED",
-        "APPROVED with minor suggestions",
-        "Approved. It handles the empty list.",
-        '{"verdict": "approve", "reason": "It is right."}',
-    ],
-)
-def test_approvals(reply):
-    assert read_verdict(reply)
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [
-        "NOT APPROVED",
-        "**NOT** APPROVED",
-        "NOT_APPROVED",
-        "Not yet approved.",
-        "I can't approve this.",
-        "It will be APPROVED once it sorts.",
-        "DISAPPROVED",
-        "APPROVED once it sorts",
-        "- Approved: naming\n- Bug: must fix.\n\nNEEDS CHANGES",
-        "APPROVED\nOn second thought: NOT APPROVED",
-        "It printed:\n```\nAPPROVED\n```",
-        "> APPROVED",
-        '{"verdict": "reject", "reason": "APPROVED"}',
-        "Nice work!",
-    ],
-)
-def test_what_is_not_an_approval(reply):
-    assert not read_verdict(reply)
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ async def test_given_code_is_documented_without_its_examples_being_run(threads):
         (bash("pg_dump shop | gzip > shop.gz\necho done"), "pg_dump"),
         (bash('set -u\necho "$API_TOKEN"'), "API_TOKEN"),
         (python("import os\nprint(os.environ['DB_PASSWORD'])"), "DB_PASSWORD"),
-        (bash('[ $# = 1 ] || { echo "Usage: $0 DB" >&2; exit 2; }\npg_dump "$1"'), "pg_dump"),
+        (bash('type -P helm || { echo "helm is required" >&2; exit 2; }\nhelm list'), "helm"),
         (python("import psycopg2"), "psycopg2"),
         (
             python("import subprocess\nsubprocess.run(['mysqldump', 'shop'], check=True)"),
@@ -77,8 +77,15 @@ async def test_code_that_needs_the_outside_is_delivered_as_not_run(threads, repl
             "import socket as s\na = s.socket(); a.bind(('', 0)); "
             "s.socket().connect(a.getsockname())"
         ),
+        bash('set -e\nif [ -n "${HOST:-}" ]; then ssh "$HOST" true; fi\necho a | grep b'),
+        bash("grep ok absent.log\nhelm list"),
+        bash('[ $# = 1 ] || { echo "Usage: $0 DB" >&2; exit 2; }\npg_dump "$1"'),
+        python("print('Connection refused, so the cache is used')\nprint(1 / 0)"),
     ],
-    ids=["bad syntax", "typo", "name in text", "misspelt variable", "bug", "own server"],
+    ids=[
+        *("bad syntax", "typo", "name in text", "misspelt variable", "bug", "own server"),
+        *("branch not taken", "a bug comes first", "no argument", "handled error"),
+    ],
 )
 async def test_a_plain_mistake_is_still_repaired(threads, reply):
     thread = await threads.ask(team(), "Go", reply, python("print(1)"), "Done.")

@@ -67,7 +67,7 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
         case ev.SpeakerChosen():
             frame.chosen = event
         case ev.ApprovalRequested():
-            run.awaiting, run.proposal = event, None
+            run.awaiting, run.proposal, run.cards = event, None, (*run.cards, event)
             state.history += (event,) if event.replaces else ()
         case ev.ApprovalSettled():
             _approval_settled(state, run, event)
@@ -326,8 +326,9 @@ def _approval_settled(state: State, run: Run, event: ev.ApprovalSettled) -> None
     card, run.awaiting = run.awaiting, None
     assert isinstance(card, ev.ApprovalRequested)
     state.settled = {**state.settled, event.approval_id: event.decision}
+    run.denied = card.proposal if event.decision == "deny" else None
     if event.decision == "approve":
-        run.approved = card
+        run.approved, run.rejected = card, run.rejected - {card.proposal}
         if card.proposal and event.person_id:
             run.code_approved_by = run.code_approved_by or event.by
             run.rest_approved_by = event.by if event.rest_of_run else run.rest_approved_by

@@ -157,6 +157,9 @@ class Run:
     tool_calls: tuple[ToolCall, ...] = ()
     question: str | None = None
     awaiting: ApprovalRequested | InputRequested | None = None
+    cards: tuple[ApprovalRequested, ...] = ()
+    denied: Proposal | None = None
+    """The code on the last card that was settled, if that was denied."""
     approved: ApprovalRequested | None = None
     """The card that has been approved and not yet carried out."""
     code_approved_by: str | None = None

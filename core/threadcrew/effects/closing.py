@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from threadcrew.agent.replies.edits import as_edited
 from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.state import Attempt, Workspace
@@ -41,6 +42,7 @@ async def run_finished(
         answer = run.best.text or await _code(context, run.best)
     elif run.program and run.team.output.format == "code":
         answer = await _code(context, run.program) or answer
+    answer = as_edited(answer, run.cards)
     files = _changed(context, workspace)
     named = dict.fromkeys(path for paths in run.delivered.values() for path in paths)
     delivered = tuple(workspace[path] for path in named if path in workspace)

@@ -9,6 +9,7 @@ from itertools import repeat, takewhile
 from typing import TypeVar
 
 from threadcrew.agent.replies.equipment import Equipment
+from threadcrew.agent.replies.tested_code import tested_stem
 from threadcrew.conversation.caps import Caps, within
 from threadcrew.conversation.events import Event, File, Started
 from threadcrew.conversation.state import Run, State
@@ -101,7 +102,9 @@ class Context:
     def equipment(self) -> Equipment:
         settings, hosts = self.services.settings, self.policy.hosts
         packages = (*INSTALLED_PACKAGES, *settings.sandbox_packages)
-        return Equipment(settings.language_table, packages, hosts, bool(self._index_among(hosts)))
+        can_install, stem = bool(self._index_among(hosts)), tested_stem(self.state, packages)
+        step_stem = "main" if f"{stem}.py" in self.state.given else stem
+        return Equipment(settings.language_table, packages, hosts, can_install, stem, step_stem)
 
     async def installed_languages(self) -> Languages:
         programs = await self.services.sandbox.programs()

@@ -16,7 +16,6 @@ from threadcrew.effects.inspection import with_previews
 from threadcrew.errors import InvalidInput, SetupError
 from threadcrew.files.previews import media_type
 from threadcrew.files.workspace import check_room
-from threadcrew.languages import as_argument
 from threadcrew.sandbox.interface import MAX_KEPT_OUTPUT_BYTES, Job, JobResult
 from threadcrew.sandbox.output import readable
 from threadcrew.teams.checks import OutputCheck, SchemaCheck
@@ -83,7 +82,7 @@ async def _finished(
     assert card.proposal
     # An agent that works in steps reads an error for itself, so nothing is guessed for it.
     module = None if card.step else needs.missing_module(result, job.files)
-    lacking = None if card.step else await _lacking(context, card.proposal, job, result, module)
+    lacking = None if card.step else await _lacking(context, card.proposal.files[0], job, result)
     # What a half-run script leaves behind, such as an empty backup, is not a result.
     changed, deleted = ({}, ()) if lacking else (result.changed, result.deleted)
     kept_as_is = guarded(context.state, context.state.checks_on(card.proposal))
@@ -123,40 +122,11 @@ def output_is_checked(context: Context) -> bool:
     return any(isinstance(check, OutputCheck | SchemaCheck) for check in context.run.checks)
 
 
-async def _lacking(
-    context: Context,
-    proposal: ev.Proposal,
-    job: Job,
-    result: JobResult,
-    module: str | None,
-) -> str | None:
-    """What kept sound code from running here, if that is why it did not."""
-    entry = proposal.files[0]
-    language = context.equipment.languages.of(entry.path)
+async def _lacking(context: Context, entry: ev.CodeFile, job: Job, result: JobResult) -> str | None:
     # A program that lost one link among many has still done its job.
     if result.blocked and (result.exit_code or not result.reached):
         return network.lacking(context, result.blocked)
-    if not language or result.limit:
-        return None
-    is_online = bool(job.policy.hosts)
-    clients = needs.service_clients(entry, result, is_online=is_online)
-    lacking = [f"a working {client}" for client in clients]
-    if programs := needs.optional_programs(entry, result):
-        look = 'for name; do command -v "$name" >/dev/null || echo "$name"; done'
-        absent = await context.in_sandbox(["bash", "-c", look, "-", *programs], {})
-        lacking += absent.stdout.split()
-    if needs.is_client_package(module) and not is_online:
-        lacking.append(f"the {module} package and its service")
-    elif needs.needs_network(entry.code, result) and not is_online:
-        lacking.append("a network")
-    elif thing := needs.other_setting(entry, result):
-        lacking.append(thing)
-    elif variable := needs.unset_variable(entry.code, result):
-        lacking.append(f"the variable {variable}")
-    if not (lacking and language.check_syntax):
-        return None
-    syntax = await context.in_sandbox([*language.check_syntax, as_argument(entry.path)], job.files)
-    return None if syntax.exit_code else ", ".join(lacking)
+    return await needs.lacking(context, entry, job, result)
 
 
 async def call_tool(context: Context) -> Effect:

@@ -1,19 +1,31 @@
-"""Tells a failure that no repair can mend, because the sandbox lacks something, from a bug."""
+"""Tells a failure that no repair can mend, because the sandbox lacks something, from a bug.
+
+Only what a job reported counts. That its code mentions a command proves nothing.
+"""
 
 import re
 from collections.abc import Iterable
 
 from threadcrew.conversation.events import CodeFile
-from threadcrew.languages import BASH, JAVASCRIPT, SQL
-from threadcrew.sandbox.interface import JobResult
+from threadcrew.effects.context import Context
+from threadcrew.languages import as_argument
+from threadcrew.sandbox.interface import Job, JobResult
 
 # Only known names count: an unknown command is more likely a typo, which is worth a repair.
-_SERVICE_CLIENTS = (
-    "pg_dump|pg_dumpall|pg_restore|pg_basebackup|pg_isready|psql|mysqldump|mysql|mariadb-dump"
-    "|mongodump|mongosh|redis-cli|docker|podman|kubectl|helm|terraform|aws|gcloud|gsutil|az"
-    "|ansible-playbook|systemctl|journalctl|crontab|certbot|ssh|scp|sftp|curl|wget|gh|sendmail|sudo"
+_COMMAND = (
+    r"(?<![\w.-])(pg_dump|pg_dumpall|pg_restore|pg_basebackup|pg_isready|psql|mysqldump|mysql"
+    "|mariadb-dump|mongodump|mongosh|redis-cli|docker|podman|kubectl|helm|terraform|aws|gcloud"
+    "|gsutil|az|ansible-playbook|systemctl|journalctl|crontab|certbot|ssh|scp|sftp|curl|wget|gh"
+    "|sendmail|sudo|rsync|rclone|restic|borg|git|npm|ffmpeg|nginx|gpg|zip|unzip|sqlite3)"
 )
-_OPTIONAL_PROGRAMS = "rsync|rclone|restic|borg|git|npm|ffmpeg|nginx|gpg|zip|unzip|sqlite3"
+_NOT_FOUND = re.compile(
+    rf"(?m){_COMMAND}['\":]* (?:command |is |was )?(?:not found|not installed|required)"
+    rf"|(?:No such file or directory|[Mm]issing[a-z ]{{0,20}}|not found): '?{_COMMAND}'?$"
+)
+_NO_SERVER = re.compile(rf"(?m)^{_COMMAND}: .{{0,200}}(?:connect|resolve host)")
+_OTHER_COMPLAINT = re.compile(
+    r"(?m)^[\w./-]+: .{0,200}(?:No such file|command not found|syntax error|invalid option)"
+)
 _CLIENT_PACKAGES = frozenset(
     "psycopg psycopg2 asyncpg pymysql mysql MySQLdb pyodbc pymongo redis boto3 botocore azure "  # noqa: SIM905
     "kubernetes docker paramiko requests httpx aiohttp selenium slack_sdk discord openai "
@@ -24,34 +36,19 @@ _NETWORK = re.compile(
     r"|Could not resolve host|getaddrinfo (EAI_AGAIN|ENOTFOUND)"
 )
 _SECRET = re.compile(r"PASSWORD|PASSWD|TOKEN|SECRET|_KEY|^(PG|DB_|DATABASE_|MYSQL_|AWS_)")
-_SHELL_ERROR = re.compile(
-    r"(?m)^(?![Ee]rror|ERROR|[Uu]sage|[Ww]arning)[\w.-]+: (?!line \d+: \$?\d)"
-)
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
 
 
-def service_clients(file: CodeFile, result: JobResult, *, is_online: bool) -> list[str]:
-    """Commands in its way that are of no use without a server or privileges, installed or not."""
-    found = _in_the_way(_SERVICE_CLIENTS, file, result)
-    return [name for name in found if not (is_online and name in ("curl", "wget"))]
-
-
-def optional_programs(file: CodeFile, result: JobResult) -> list[str]:
-    """Commands in its way that work where they are installed."""
-    return _in_the_way(_OPTIONAL_PROGRAMS, file, result)
-
-
-def _in_the_way(names: str, file: CodeFile, result: JobResult) -> list[str]:
-    # A shell script carries on past a command that failed, and may well exit 0.
-    complaints = (
-        rf"(?m)(?:^|line \d+: )(?:/\S*/)?({names}): |(?:directory: |Command '\[?)'?({names})\b"
-    )
-    found = {name for match in re.findall(complaints, result.stderr) for name in match if name}
-    # It may also give up first, for want of an argument or after looking for the command.
-    if file.language == BASH.name and result.exit_code and not _SHELL_ERROR.search(result.stderr):
-        start = r"(?m)(?:^|[|;&(]|\b(?:if|then|do|exec|which|command -v))[ \t!]*(?:\w+=\S+ )*"
-        found.update(re.findall(rf"{start}({names})(?![\w./=-])", file.code))
-    return sorted(found)
+async def lacking(context: Context, entry: CodeFile, job: Job, result: JobResult) -> str | None:
+    """What kept sound code from running here, if that is why it did not."""
+    language = context.equipment.languages.of(entry.path)
+    if result.limit or not (language and language.check_syntax):
+        return None
+    need = await _command(context, job, result) or _other_need(entry, job, result)
+    if not need:
+        return None
+    syntax = await context.in_sandbox([*language.check_syntax, as_argument(entry.path)], job.files)
+    return None if syntax.exit_code else need
 
 
 def missing_module(result: JobResult, workspace: Iterable[str]) -> str | None:
@@ -62,36 +59,47 @@ def missing_module(result: JobResult, workspace: Iterable[str]) -> str | None:
     return None if is_ours else match[1]
 
 
-def is_client_package(module: str | None) -> bool:
-    return module in _CLIENT_PACKAGES
+def found_no_network(result: JobResult) -> bool:
+    return bool(_NETWORK.search(reason := _reason(result)) or "Connection refused" in reason)
 
 
-def needs_network(code: str, result: JobResult) -> bool:
-    output = result.stderr + result.stdout
-    is_its_own_server = re.search(r"\.bind\(|Server\(|start_server\(", code)
-    refused = "Connection refused" in output and not is_its_own_server
-    return bool(result.exit_code and (refused or _NETWORK.search(output)))
+def _reason(result: JobResult) -> str:
+    """What a job that failed gave as the cause."""
+    output = (result.stderr.strip() or result.stdout.strip()) if result.exit_code else ""
+    # The lines above a traceback's last quote code, or tell of errors that were handled.
+    return output.rpartition("\n")[2] if "Traceback (" in output else output
 
 
-def other_setting(file: CodeFile, result: JobResult) -> str | None:
-    """Where the code was written to run, if that is plainly not here."""
-    if file.language == SQL.name and "has no SQLite database and no CSV file" in result.stderr:
-        return None if re.search(r"(?i)create\s+table", file.code) else "its database"
-    in_a_page = re.search(r"ReferenceError: (document|window) is not defined", result.stderr)
-    return "a browser" if file.language == JAVASCRIPT.name and in_a_page else None
+async def _command(context: Context, job: Job, result: JobResult) -> str | None:
+    # A shell script carries on past a command that failed, and may well exit 0.
+    said = _reason(result) or result.stderr
+    absent = _NOT_FOUND.search(said)
+    match = absent or (None if job.policy.hosts else _NO_SERVER.search(said))
+    if not match or _OTHER_COMPLAINT.search(said[: match.start()].rpartition("\n")[0]):
+        return None
+    name = match[match.lastindex or 0]
+    if absent and not (await context.in_sandbox(["bash", "-c", f"type {name}"], {})).exit_code:
+        return None
+    return f"a working {name}"
 
 
-def unset_variable(code: str, result: JobResult) -> str | None:
-    """An environment variable that the code expects, and stopped for the lack of."""
-    complaint = result.stderr.strip() if result.exit_code else ""
-    if "Traceback" in complaint:
-        complaint = complaint.rpartition("\n")[2]  # The lines above it quote the code.
-    for name in sorted({match[0] for match in re.finditer(r"\b[A-Z][A-Z0-9_]{2,60}\b", complaint)}):
+def _other_need(entry: CodeFile, job: Job, result: JobResult) -> str | None:
+    code, reason = entry.code, _reason(result)
+    if not job.policy.hosts:
+        if (module := missing_module(result, job.files)) in _CLIENT_PACKAGES:
+            return f"the {module} package and its service"
+        if found_no_network(result) and not re.search(r"\.bind\(|Server\(|start_server\(", code):
+            return "a network"
+    if "has no SQLite database and no CSV file" in reason:
+        return None if re.search(r"(?i)create\s+table", code) else "its database"
+    if re.search(r"ReferenceError: (document|window) is not defined", reason):
+        return "a browser"
+    for name in sorted(set(re.findall(r"\b[A-Z][A-Z0-9_]{2,60}\b", reason))):
         asked_for = re.search(
             rf"""\$\{{{name}:?\?|(environ|getenv)[.\w]*[\[(]["']{name}["']""", code
         )
         # Any other unset shell variable is more likely a typo.
         is_a_secret = _SECRET.search(name) and re.search(rf"\$\{{?{name}\b", code)
         if (asked_for or is_a_secret) and not re.search(rf"(?m)^(export )?{name}=[^\s$\"]", code):
-            return name
+            return f"the variable {name}"
     return None

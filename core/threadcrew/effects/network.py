@@ -31,7 +31,7 @@ def notes(context: Context, job: Job, result: JobResult, *, lacking: str | None)
         yield f"Blocked: a connection to {host}, {_remedy(context, host, refusal)}."
     if not job.policy.hosts:
         return
-    if needs.needs_network("", result):
+    if needs.found_no_network(result):
         yield "The only way out is the HTTP proxy in $HTTPS_PROXY, which urllib and curl use."
     if job.package_index and (module := needs.missing_module(result, job.files)):
         yield f"{module} is not installed. A `pip install` line above the code installs a package."

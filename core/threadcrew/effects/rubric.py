@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from threadcrew.agent.prompts.data import as_data
 from threadcrew.agent.prompts.history import told
 from threadcrew.agent.replies.signals import read_json
-from threadcrew.conversation.events import CheckFinished, Event
+from threadcrew.conversation.events import CheckFinished, Event, Message
 from threadcrew.effects.asking import Call, room_for
 from threadcrew.effects.context import Context, Effect, Plan
+from threadcrew.effects.lengths import length_asked_for
 from threadcrew.models.interface import PromptMessage
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.checks import Rubric, RubricCheck
@@ -59,6 +60,14 @@ def breaches(rubric: Rubric, text: str) -> Iterator[Breach]:
         yield Breach("end with a question", ending, "make the last sentence a question.")
 
 
+def _as_asked(rubric: Rubric, said: Sequence[Message]) -> Rubric:
+    for message in reversed(said if rubric.length_on_request else ()):
+        if length := length_asked_for(message.text.replace(message.draft or "", "")):
+            least, most = length
+            return rubric.model_copy(update={"min_words": least, "max_words": most})
+    return rubric
+
+
 def _find(phrase: str, text: str) -> str | None:
     """The phrase as the text has it, in any case, spacing or style of apostrophe."""
     pattern = r"\s+".join(re.sub("['\u2019]", "['\u2019]", re.escape(w)) for w in phrase.split())
@@ -68,7 +77,7 @@ def _find(phrase: str, text: str) -> str | None:
 
 async def check_draft(context: Context, check: RubricCheck) -> Plan:
     run = context.run
-    assert run.draft and run.task
+    assert run.draft
     text, rules = run.draft.text, check.rubric.judged
 
     def finished(found: Sequence[Breach]) -> CheckFinished:
@@ -80,7 +89,8 @@ async def check_draft(context: Context, check: RubricCheck) -> Plan:
             detail="\n".join(map(str, found)),
         )
 
-    decided = list(breaches(check.rubric, text))
+    said = [it for it in context.state.evidence if isinstance(it, Message)]
+    decided = list(breaches(_as_asked(check.rubric, said), text))
     if not rules:
         return [finished(decided)]
 
@@ -95,9 +105,9 @@ async def check_draft(context: Context, check: RubricCheck) -> Plan:
         *(f"{key}: {rule}" for key, rule in zip(keys, rules, strict=True)),
         as_data("reference", judge.reference, room.prompt // 2) if judge.reference else "",
     ]
-    shown = (
-        f"The task: {clip(run.task.text, room.prompt // 2)}\n{as_data('draft', text, room.prompt)}"
-    )
+    # The person's facts may be in any message of theirs, or in a file.
+    task = "\n\n".join(it for m in said for it in (m.text, *(f.preview for f in m.files)) if it)
+    shown = f"The task: {clip(task, room.prompt // 2)}\n{as_data('draft', text, room.prompt)}"
     schema = {**_JUDGEMENT, "properties": dict.fromkeys(keys, _JUDGEMENT), "required": keys}
     messages = (PromptMessage(role="system", content="\n".join(system).strip()), told(shown))
     call = Call(context, judge, "judge", messages, room.reply, judge.temperature, (), schema)

@@ -10,8 +10,10 @@ from threadcrew.agent.prompts import roles, steps
 from threadcrew.agent.prompts.data import as_data
 from threadcrew.agent.prompts.history import Reader
 from threadcrew.agent.prompts.window import Window, result_limit, tokens_in
+from threadcrew.agent.replies.equipment import Equipment
+from threadcrew.agent.replies.facts import Reading, Terms
 from threadcrew.agent.replies.fences import fenced
-from threadcrew.agent.replies.reading import Reading, Terms, read_reply, sent_back
+from threadcrew.agent.replies.reading import read_reply, sent_back
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold, with_inbox_heard
 from threadcrew.conversation.state import Run, State
@@ -38,6 +40,7 @@ class _Setting:
     tools: tuple[ToolSpec, ...]
     room: Room
     window: Window
+    equipment: Equipment
 
 
 async def speak(context: Context, agent: Agent, why: str) -> Effect:
@@ -74,7 +77,7 @@ async def speak(context: Context, agent: Agent, why: str) -> Effect:
     )
     started = call.started(why)
     terms = Terms(
-        context.equipment, actions, context.caps.steps_left, at_limit.reason if at_limit else None
+        setting.equipment, actions, context.caps.steps_left, at_limit.reason if at_limit else None
     )
 
     async def perform() -> Sequence[ev.Event]:
@@ -137,15 +140,16 @@ def replay(turn: ev.TurnFinished) -> list[ev.Event]:
 
 
 async def _setting(context: Context, agent: Agent) -> _Setting:
-    run, profile = with_inbox_heard(context.state).active, await profile_of(context, agent)
+    heard = replace(context, state=with_inbox_heard(context.state))
+    run, equipment, profile = heard.run, heard.equipment, await profile_of(context, agent)
     own = await context.services.toolbox.resolve(agent.tools)
     actions = offered_to(agent, own) if profile.takes_actions and run.offers_actions else ()
     tools = (*actions, *(each.spec for each in own.values()))
     room = await room_for(context, agent, tools)
     names = frozenset(each.name for each in actions)
-    system = roles.system_message(agent, run, context.equipment, names, is_small=profile.is_small)
+    system = roles.system_message(agent, run, equipment, names, is_small=profile.is_small)
     reader = Reader(agent.name, bool(tools), names, profile.sees_images)
-    return _Setting(tools, room, Window(context.state, room.prompt, system, reader))
+    return _Setting(tools, room, Window(context.state, room.prompt, system, reader), equipment)
 
 
 async def _changes_to_review(context: Context, agent: Agent, room: Room) -> str:
@@ -200,16 +204,20 @@ async def _record(
     if reading.notice:
         events.append(reading.notice)
     contents = {file.path: file.code.encode() for file in reading.documents}
-    if contents := contents or (_last_step(context, state) if reading.submits else {}):
+    if contents := contents or (
+        _last_step(replace(context, state=state)) if reading.submits else {}
+    ):
         events.append(ev.FilesWritten(author=turn.agent, files=await context.save(contents)))
     return events
 
 
-def _last_step(context: Context, state: State) -> dict[str, bytes]:
+def _last_step(context: Context) -> dict[str, bytes]:
     """A team that was written for one program still gets one, and so do its checks."""
-    run = state.active
+    run, state = context.run, context.state
     if run.step_to_keep and not run.written:
-        path = unused_name(f"main{PurePosixPath(run.step_to_keep.path).suffix}", state.named)
+        suffix = PurePosixPath(run.step_to_keep.path).suffix
+        stem = context.equipment.step_stem if suffix == ".py" else "main"
+        path = unused_name(stem + suffix, state.named)
         contents = {path: run.step_to_keep.code.encode()}
         with suppress(InvalidInput):
             check_room(state.files_to_come, contents, context.capacity)

@@ -98,6 +98,9 @@ class SchemaCheck(_Check):
 class Rubric(Value):
     min_words: PositiveInt | None = None
     max_words: PositiveInt | None = None
+    length_on_request: bool = Field(
+        default=False, description="A number of words that the person asks for replaces those two."
+    )
     banned_phrases: tuple[Phrase, ...] = ()
     required_words: tuple[Phrase, ...] = ()
     ends_with_question: bool = False
@@ -105,7 +108,7 @@ class Rubric(Value):
 
     @model_validator(mode="after")
     def _has_a_rule_for_code(self) -> Self:
-        if not self.model_dump(exclude={"judged"}, exclude_defaults=True):
+        if not self.model_dump(exclude={"judged", "length_on_request"}, exclude_defaults=True):
             raise ValueError(
                 "A rubric needs a rule that code decides, such as max_words, because a model's "
                 "opinion alone never verifies a run. For opinion alone, use a CriticAgent."

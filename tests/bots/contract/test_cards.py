@@ -37,6 +37,17 @@ async def test_edited_code_is_what_runs_and_stands_in_the_thread(office):
     await office.sees(thread, r"(?s)Exit 0.*mine")
 
 
+async def test_a_sign_off_shows_the_code_as_it_was_edited(office):
+    checked = {"checks": [{"command": "true"}], "human_input_mode": "TERMINATE"}
+    office.add_team("signed", "CodeGenAgent", approval="each", **checked)
+    await office.open("Here it is:\n" + python("print('theirs')"), quiet=True)
+    thread = await office.ada.ask("signed: Run it")
+    await office.ada.click(await office.card(thread), "Edit")
+    await office.ada.submit("print('mine')")
+    await office.sees(thread, button="Accept")
+    assert "theirs" not in (await office.sees(thread, r"(?s)Here it is.*mine")).text
+
+
 async def test_an_edit_that_comes_too_late_is_refused(office):
     await office.open(python("print(1)"))
     thread = await office.ada.ask("Run it")

@@ -7,8 +7,8 @@ from functools import cached_property
 from threadcrew.agent.actions import RunCode, parse_action
 from threadcrew.agent.prompts.data import as_data, defused
 from threadcrew.agent.prompts.results import MAX_FILES_LISTED, Results
+from threadcrew.agent.replies.facts import MAX_CALLS_IN_A_REPLY
 from threadcrew.agent.replies.fences import fenced
-from threadcrew.agent.replies.reading import MAX_CALLS_IN_A_REPLY
 from threadcrew.agent.replies.signals import read_json
 from threadcrew.conversation import events as ev
 from threadcrew.errors import InvalidInput

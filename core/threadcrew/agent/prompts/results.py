@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from threadcrew.agent.prompts.data import as_data, defused
+from threadcrew.agent.replies.facts import ONLY_THESE_PACKAGES
 from threadcrew.agent.replies.fences import fenced
-from threadcrew.agent.replies.reading import ONLY_THESE_PACKAGES
 from threadcrew.conversation import events as ev
 from threadcrew.text import clip
 

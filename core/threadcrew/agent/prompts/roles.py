@@ -134,7 +134,8 @@ def _duties(
         if not is_small:  # Offered a choice, a small model takes the wrong one.
             yield _MORE_LANGUAGES
         if checks := [check.label for check in run.checks if not isinstance(check, RubricCheck)]:
-            yield f"It is saved as main.py or main.sh, and must pass: {'; '.join(checks)}"
+            python = f"{equipment.stem}.py"
+            yield f"It is saved as {python} or main.sh, and must pass: {'; '.join(checks)}"
         language = team.output.language or run.team.output.language
         either = "```python block (```bash if a shell script is asked for)"
         yield _HOW_TO_GIVE_CODE.format(fence=f"```{language} block" if language else either)
@@ -180,6 +181,8 @@ def _rules(rubric: Rubric) -> Iterator[str]:
         yield f"At least {rubric.min_words} words."
     if rubric.max_words:
         yield f"At most {rubric.max_words} words."
+    if rubric.length_on_request:
+        yield "If the person asks for a length, keep to that instead."
     if rubric.required_words:
         yield f"Include: {', '.join(rubric.required_words)}."
     if rubric.banned_phrases:

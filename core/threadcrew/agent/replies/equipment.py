@@ -14,6 +14,10 @@ class Equipment:
     packages: tuple[str, ...] = INSTALLED_PACKAGES
     hosts: tuple[str, ...] = ()
     can_install: bool = False
+    stem: str = "main"
+    """What unnamed Python is saved under."""
+    step_stem: str = "main"
+    """The same for a last step, which never takes the place of a person's file."""
 
     def lacking(self, packages: Iterable[str]) -> list[str]:
         installed = set(map(module_name, self.packages))

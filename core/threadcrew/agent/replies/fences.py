@@ -1,6 +1,7 @@
 """Splits a reply into prose and fenced blocks, forgiving what models get wrong about Markdown."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 # The fence is possessive: to give tildes back to `info` one by one takes quadratic time.
@@ -16,36 +17,57 @@ class Block:
     info: str
     code: str
     closed: bool
-    introduction: str
-    """The last line of prose before the block."""
+    before: str
+    """The prose since the last block."""
 
     @property
     def label(self) -> str:
         return re.split(r"[\s:,}]", self.info.lstrip("{."), maxsplit=1)[0].casefold()
 
+    @property
+    def introduction(self) -> str:
+        return self.before.rpartition("\n")[2].lstrip()[-300:]
+
 
 def split_fences(text: str) -> tuple[list[Block], str]:
     """The blocks, and the prose that is left without them."""
+    parts = list(_parts(text))
+    prose = "\n".join(part for part in parts if isinstance(part, str))
+    return [part for part in parts if isinstance(part, Block)], prose
+
+
+def with_blocks(text: str, code_for: Callable[[Block], str]) -> str:
+    """The text with other code in its blocks. A block that is given none is taken out."""
+    lines, is_changed = [], False
+    for part in _parts(text):
+        if isinstance(part, str):
+            lines.append(part)
+            continue
+        code = code_for(part)
+        is_changed |= code != part.code
+        whole = fenced(code, part.info)
+        lines += [whole if part.closed else whole.rstrip("`")] if code else []
+    return "\n".join(lines).strip() if is_changed else text
+
+
+def _parts(text: str) -> Iterator[str | Block]:
     lines = text.replace("\r\n", "\n").split("\n")
-    blocks: list[Block] = []
-    prose: list[str] = []
-    introduction, position = "", 0
+    start = position = 0
     while position < len(lines):
-        line = lines[position]
+        line, words = lines[position], ""
         position += 1
         if opening := _OPENING.fullmatch(line):
             indent = len(opening["lead"])
         elif opening := _OPENING_AFTER_WORDS.fullmatch(line):
-            indent, introduction = 0, opening["words"]
-            prose.append(introduction)
+            indent, words = 0, opening["words"]
+            yield words
         else:
-            prose.append(line)
-            introduction = line if line.strip() else introduction
+            yield line
             continue
+        before = "\n".join([*lines[start : position - 1], words]).strip()
         body, position, closed = _read_body(lines, position, opening["fence"], indent)
-        blocks.append(Block(opening["info"].strip(), _outdent(body, indent), closed, introduction))
-        introduction = ""
-    return blocks, "\n".join(prose)
+        yield Block(opening["info"].strip(), _outdent(body, indent), closed, before)
+        start = position
 
 
 def _read_body(

@@ -4,13 +4,11 @@ import ast
 import re
 import threading
 import warnings
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 MAX_GUESSED_CHARACTERS = 50_000
 """Longer text is not parsed to guess what it is. Python's parser takes quadratic time over a long
 line or f-string, and stops every other thread meanwhile."""
-_MAX_PARTS = 20
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COMPOUND = (*_DEFINITIONS, ast.For, ast.While, ast.With, ast.Try, ast.If)
 _PARSING = threading.Lock()  # `catch_warnings` swaps a global, so threads must take turns.
@@ -69,59 +67,25 @@ def _imports(module: ast.Module | None) -> set[str]:
 
 
 @dataclass(frozen=True)
-class _Part:
-    """Each block is compared with every other, so it is read once beforehand."""
-
-    code: str
-    parses: bool
+class Names:
     defined: set[str]
-    assigned: set[str]
-    may_be_a_quotation: bool
-
-    @classmethod
-    def read(cls, code: str) -> "_Part":
-        module = _parse_to_guess(code)
-        assigned = set(re.findall(r"(?m)^[ \t]*(?:def |for )?(\w+) ?(?:=|in )", code))
-        is_short = module is not None and code.count("\n") <= 3 and not _imports(module)
-        return cls(code, module is not None, _definitions(module), assigned, is_short)
-
-    def replaces(self, earlier: "_Part") -> bool:
-        if earlier.defined:
-            return earlier.defined <= self.defined
-        # A line or two, quoted before the whole program to show what was wrong.
-        is_a_quotation = earlier.may_be_a_quotation and len(self.code) > len(earlier.code)
-        return is_a_quotation and earlier.assigned <= self.assigned
+    """Its functions and classes."""
+    bound: set[str]
+    free: set[str]
+    """Those that it uses and does not bind."""
 
 
-def join_parts(blocks: Sequence[str]) -> str:
-    """One program from several blocks, without those that are rewritten later or only quoted."""
-    read = map(_Part.read, blocks[:_MAX_PARTS])
-    parts = [part for part in read if part.parses or not _is_an_excerpt(part.code)]
-    kept = [
-        part.code
-        for n, part in enumerate(parts)
-        if not any(later.replaces(part) for later in parts[n + 1 :])
-    ]
-    return "\n".join(kept or blocks[:1])
-
-
-def _is_an_excerpt(part: str) -> bool:
-    """A session, some output or lines from inside a function. Other broken code must fail."""
-    return part.startswith((">>>", " ", "\t", "Traceback")) or not re.search(r"[(=]", part)
-
-
-def aim_tests(tests: str, module_name: str, defined: Collection[str]) -> str:
-    """Make tests use the real code: a copy of it inside them would pass whatever became of it."""
-    module = parse(tests)
-    if module is None or not module_name.isidentifier():
-        return tests
-    lines = tests.split("\n")
-    copies = [n for n in module.body if isinstance(n, _DEFINITIONS) and n.name in defined]
-    for node in reversed(copies):
-        first = min(each.lineno for each in (node, *node.decorator_list))
-        del lines[first - 1 : node.end_lineno]
-    used = sorted({n.id for n in ast.walk(module) if isinstance(n, ast.Name) and n.id in defined})
-    if used and (copies or module_name not in _imports(module)):
-        futures = [n for n, line in enumerate(lines, 1) if line.startswith("from __future__")]
-        lines.insert(max(futures, default=0), f"from {module_name} import {', '.join(used)}")
-    return "\n".join(lines)
+def names(code: str) -> Names | None:
+    """None if the code does not parse."""
+    if (module := _parse_to_guess(code)) is None:
+        return None
+    bound = _definitions(module)
+    used: set[str] = set()
+    for node in ast.walk(module):
+        if isinstance(node, ast.Name):
+            (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)
+        elif isinstance(node, ast.alias):
+            bound.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.arg):
+            bound.add(node.arg)
+    return Names(_definitions(module), bound, used - bound)

@@ -1,4 +1,4 @@
-"""What an agent signals in prose: a keyword, a verdict, a question, a task or a name.
+"""What an agent signals in prose: a keyword, a question, a task or a name.
 
 Code blocks and quotations never count, so repeating outside text signals nothing.
 """
@@ -15,17 +15,6 @@ _KEYWORDS_TRIED = 5
 _MENTIONS_THE_WORD = re.compile(
     r"(\b(say|says|said|saying|write|reply|with|word|not|prints?|printed|output|is|was)\W*|[\"'“`])$",
     re.IGNORECASE,
-)
-_VERDICT_WORD = re.compile(r"(?i)approv|reject|changes")
-_APPROVES = re.compile(
-    r"(?i)^[^\w]{0,20}((my |final )?(verdict|decision|status|overall)\W{0,9})?(i )?approved?"
-    r"(\W{0,9}$|[.,!\u2014-]\s)"
-    r"|(^|[.!:,\u2014-])\W{0,9}(?-i:APPROVED)(?!\W{0,9}(if|once|when|after|unless)\b|\?)"
-)
-_REJECTS = re.compile(
-    r"(?i)(\b(not|never|cannot)|n['\u2019]t)[ _*]{1,9}(\w{1,20} ){0,2}approved?\b"
-    r"|\b(dis|un)approved?\b|(?-i:\bREJECT(ED)?\b)|^\W{0,20}(verdict\W{0,9})?rejected\W{0,9}$"
-    r"|\b(needs|request(ing)?) changes\b|\bchanges (requested|needed)\b"
 )
 _QUESTION = re.compile(r"^[*_ ]*QUESTION[*_]*:[*_ ]*(\S.*)", re.MULTILINE | re.DOTALL)
 
@@ -51,20 +40,6 @@ def take_keywords(text: str, keywords: Iterable[str]) -> tuple[str, tuple[str, .
                 found.append(keyword)
                 break
     return text, tuple(found)
-
-
-def read_verdict(text: str) -> bool:
-    """The last line that gives a verdict decides. With none, it is not an approval."""
-    answer = read_json(text)
-    if isinstance(answer, dict):
-        verdict = answer.get("verdict", answer.get("approved"))
-        return verdict is True or str(verdict).casefold() in ("approve", "approved")
-    for line in filter(_VERDICT_WORD.search, reversed(own_words(text).split("\n"))):
-        if _REJECTS.search(line):
-            return False
-        if _APPROVES.search(line):
-            return True
-    return False
 
 
 def take_question(text: str) -> tuple[str, str | None]:
