@@ -11,7 +11,7 @@ from tests.console.driver import signed_in
 from tests.web.harness import ADMIN_TOKEN, bearer, python
 from threadcrew.access import admin_token
 from threadcrew.crew.crew import internals
-from threadcrew.testing import tool_call
+from threadcrew.testing import Completion, Usage, tool_call
 from threadcrew_web import streaming
 from threadcrew_web.console.routes import console_routes
 
@@ -125,6 +125,24 @@ async def test_the_inbox_shows_the_work_to_sign_off_and_not_the_critics_verdict(
     await operator.until(await operator.start(), "input_requested")
     [waiting] = (await operator.get("/inbox")).json()["waiting"]
     assert (waiting["request"]["kind"], waiting["answer"]) == ("sign_off", "Roses are red.")
+
+
+async def test_usage_and_traces_show_cached_tokens_and_what_has_no_price(launch):
+    usages = Usage(prompt_tokens=90, cached_tokens=80, usd=0.5), Usage(prompt_tokens=10)
+    replies = (Completion(text="Hi.", usage=usage) for usage in usages)
+    site = await launch(
+        *replies, team={"participants": [{"name": "A"}, {"name": "B"}], "pattern": "sequential"}
+    )
+    operator = await signed_in(site)
+    await operator.until(conversation := await operator.start(), "run_finished")
+
+    [tally] = (await operator.get("/usage")).json()["tallies"]
+    assert (tally["cached_tokens"], tally["usd"], tally["unpriced_runs"]) == (80, 0.5, 1)
+    [listed] = (await operator.get("/search")).json()["conversations"]
+    assert (listed["usd"], listed["unpriced_tokens"]) == (0.5, 10)
+    trace = await operator.get(f"{conversation.replace('conversations', 'traces')}/1/markdown")
+    assert "100 tokens (80 cached), at least $0.5000" in trace.text
+    assert "10 tokens, cost unknown" in trace.text
 
 
 async def test_exports_hold_each_exact_prompt_and_keep_what_was_written_as_text(launch):

@@ -21,7 +21,7 @@ def samples():
 
 
 async def approved_run(threads):
-    usage = Usage(prompt_tokens=100, completion_tokens=10, usd=0.25)
+    usage = Usage(prompt_tokens=100, completion_tokens=10, cached_tokens=80, usd=0.25)
     replies = (
         Completion(text=text, usage=usage) for text in (python("print('PRIVATE')"), "PRIVATE")
     )
@@ -45,6 +45,7 @@ async def test_a_run_is_counted_once_in_series_that_were_there_before(threads):
         ("model_seconds_count",): 2,
         ("tokens_total", "prompt"): 200,
         ("tokens_total", "completion"): 20,
+        ("cached_tokens_total",): 160,
         ("cost_usd_total",): 0.5,
         ("approvals_requested_total",): 1,
         ("approvals_settled_total", "approve"): 1,

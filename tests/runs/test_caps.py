@@ -1,6 +1,9 @@
 """Every run ends, says why, and hands over its best work."""
 
+import pytest
+
 from tests.support.threads import for_ever, python, talkers, team
+from threadcrew.conversation import wording
 from threadcrew.testing import Completion, Usage
 
 FAILURES = [python(f"raise SystemExit({code})") for code in range(1, 9)]
@@ -9,6 +12,22 @@ PAIR = talkers("A", "B")
 
 def costing(**usage):
     return Completion(text="More.", usage=Usage(**{"completion_tokens": 1, **usage}))
+
+
+@pytest.mark.parametrize(
+    ("prices", "shown"),
+    [
+        ((0.25, 0.25), "2 tokens · $0.5000 ·"),
+        ((0.25, None), "2 tokens · at least $0.2500 ·"),
+        ((None, None), "2 tokens · cost unknown ·"),
+        ((0, None), "2 tokens · cost unknown ·"),
+        ((0, 0), "2 tokens · 0."),
+    ],
+)
+async def test_a_receipt_says_how_much_of_the_cost_is_known(threads, prices, shown):
+    replies = (costing(usd=usd) for usd in prices)
+    thread = await threads.ask(team(*PAIR, pattern="sequential"), "Talk", *replies)
+    assert shown in wording.spending(thread.end.receipt.model_copy(update={"seconds": 0}))
 
 
 async def test_repairs_are_capped(threads):

@@ -70,6 +70,7 @@ async def test_a_summary_follows_its_conversation(store):
         "runs": 2,
         "tokens": 14,
         "usd": 0.5,
+        "unpriced_tokens": 0,
         "seq": 10,
         "created_at": NOW,
         "active_at": NOW + timedelta(minutes=5),

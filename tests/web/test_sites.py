@@ -15,6 +15,7 @@ from tests.web.harness import HELP_PAGES, JWT_SECRET, PAUSE, bearer, python, sig
 from threadcrew import ToolResult, tool
 from threadcrew.access import quotas
 from threadcrew.errors import SetupError
+from threadcrew.models.interface import Thought
 from threadcrew.settings import Settings
 from threadcrew.testing import Completion, ModelError, Usage, tool_call
 
@@ -110,7 +111,7 @@ async def test_code_uploads_and_cost_are_only_for_those_named(launch):
         assert await status_of_starting(stranger, **refused) == 403
     assert await status_of_starting(stranger, text="x" * 2**16) == 413
     receipt = (await stranger.until(await stranger.start(), "run_finished"))["receipt"]
-    assert {"tokens", "usd"}.isdisjoint(receipt)
+    assert {"tokens", "cached_tokens", "unpriced_tokens", "usd"}.isdisjoint(receipt)
 
     conversation = await ada.start(files=file_of(4 * 2**20))
     assert (await ada.approve(conversation)).status_code == 200
@@ -385,3 +386,15 @@ async def test_a_site_that_could_not_work_stops_the_server_from_starting(launch,
 async def test_a_mistake_in_a_site_names_its_remedy(settings, problem):
     with pytest.raises(SetupError, match=problem):
         Settings(**settings)
+
+
+async def test_a_visitor_is_never_sent_a_models_reasoning(launch):
+    reply = Completion(text="Hello.", reasoning="PRIVATE", thought=Thought(key="k", data="PRIVATE"))
+    site = await launch(reply, team=TALKER, shop=CUSTOM)
+    visitor = await site.shopper()
+    conversation = await visitor.start()
+    await visitor.until(conversation, "run_finished")
+
+    shown = (await visitor.get(f"{conversation}/events")).text
+
+    assert ("Hello." in shown, "turn_finished" in shown, "PRIVATE" in shown) == (True, True, False)

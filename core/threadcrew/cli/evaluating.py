@@ -121,7 +121,7 @@ def _show(report: Report) -> None:
         "At the first attempt": lambda each: _share(each.solved_at_first, each.tasks),
         "Verified, but wrong": lambda each: _share(each.wrongly_verified, each.verified),
         "Tokens": lambda each: f"{each.tokens:,}",
-        "Cost": lambda each: "-" if each.usd is None else f"${each.usd:,.4f}",
+        "Cost": lambda each: "unknown" if each.usd is None else f"${each.usd:,.4f}",
         "Seconds of work": lambda each: f"{each.seconds:,.0f}",
     }
     for title, cell in rows.items():

@@ -91,6 +91,11 @@ class Receipt(Value):
     unsupported_figures: tuple[str, ...] = ()
     """Those in the answer that no output, result, file or message of the conversation holds."""
 
+    @property
+    def is_priced(self) -> bool:
+        """Whether `usd` is the whole cost. An older receipt does not count its unpriced tokens."""
+        return not (self.unpriced_tokens if self.usd is not None else self.tokens)
+
 
 class _Event(Value):
     """`seq` and `run` count from 1. The log sets all three fields when it appends."""

@@ -65,7 +65,17 @@ def spending(receipt: Receipt) -> str:
     parts = [counted(receipt.steps, "step")] if receipt.steps else []
     if receipt.attempts > bool(receipt.steps):  # Steps make one attempt, which is not news.
         parts.append(counted(receipt.attempts, "attempt"))
-    parts.append(counted(receipt.tokens, "token"))
-    if receipt.usd:
-        parts.append(f"${receipt.usd:.4f}")
-    return " · ".join([*parts, f"{receipt.seconds:.1f} s"])
+    parts += [tokens(receipt.tokens, receipt.cached_tokens)]
+    parts += [cost(receipt.usd, is_whole=receipt.is_priced), f"{receipt.seconds:.1f} s"]
+    return " · ".join(filter(None, parts))
+
+
+def tokens(number: int, cached: int) -> str:
+    return counted(number, "token") + (f" ({cached:,} cached)" if cached else "")
+
+
+def cost(usd: float | None, *, is_whole: bool) -> str:
+    """Empty for what is known to have cost nothing."""
+    if not usd:
+        return "" if is_whole else "cost unknown"
+    return f"${usd:.4f}" if is_whole else f"at least ${usd:.4f}"

@@ -53,6 +53,13 @@ class FinishedRun:
     tokens: int
     usd: float | None
     seconds: float
+    cached_tokens: int = 0
+    is_priced: bool | None = None
+    """None for a run that release 0.1.0 recorded."""
+
+    @property
+    def lacks_a_price(self) -> bool:
+        return self.is_priced is False or (self.usd is None and self.tokens > 0)
 
 
 @dataclass(frozen=True)

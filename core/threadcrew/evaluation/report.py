@@ -22,6 +22,7 @@ class Totals(Value):
     def of(cls, scores: Sequence[Score]) -> "Totals":
         verified = [score for score in scores if score.outcome == "verified"]
         priced = [score.usd for score in scores if score.usd is not None]
+        is_whole = not any(score.tokens and score.usd is None for score in scores)
         return cls(
             tasks=len(scores),
             solved=sum(score.solved for score in scores),
@@ -29,7 +30,7 @@ class Totals(Value):
             verified=len(verified),
             wrongly_verified=sum(not score.solved for score in verified),
             tokens=sum(score.tokens for score in scores),
-            usd=sum(priced) if priced else None,
+            usd=sum(priced) if priced and is_whole else None,
             seconds=round(sum(score.seconds for score in scores), 3),
         )
 

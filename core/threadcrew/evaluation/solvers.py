@@ -86,7 +86,7 @@ class WholeTeam:
             outcome=result.outcome,
             attempts=result.receipt.attempts,
             tokens=result.receipt.tokens,
-            usd=None if result.receipt.unpriced_tokens else result.receipt.usd,
+            usd=result.receipt.usd if result.receipt.is_priced else None,
             seconds=result.receipt.seconds,
             conversation=result.conversation,
             answer=clip(result.answer, _MAX_KEPT_CHARACTERS),

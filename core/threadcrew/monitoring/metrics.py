@@ -36,6 +36,8 @@ _run_seconds = _durations("run_seconds", "A run's work, without its waits for pe
 _queued = _counter("queued", "Waits for a free slot.", waiting_for=get_args(ev.Resource))
 _turns = _counter("turns", "Model calls that ended.", purpose=get_args(ev.Purpose))
 _tokens = _counter("tokens", "Tokens used.", kind=("prompt", "completion"))
+_cached_tokens = _counter("cached_tokens", "Prompt tokens that a provider read from its cache.")
+_unpriced_tokens = _counter("unpriced_tokens", "Tokens of models whose price is not known.")
 _cost = _counter("cost_usd", "Dollars spent on models whose price is known.")
 _model_seconds = _durations("model_seconds", "One model call, with its retries.")
 _executions = _counter("executions", "Programs run.", result=("ok", "failed", "timed_out"))
@@ -71,6 +73,8 @@ def _count(event: ev.Event) -> None:
             # The figures are a provider's, and a counter raises on a negative one.
             _tokens.labels("prompt").inc(max(usage.prompt_tokens, 0))
             _tokens.labels("completion").inc(max(usage.completion_tokens, 0))
+            _cached_tokens.inc(max(usage.cached_tokens, 0))
+            _unpriced_tokens.inc(max(usage.unpriced_tokens, 0))
             _cost.inc(max(usage.usd or 0, 0))
         case ev.ExecutionFinished():
             _executions.labels(

@@ -31,7 +31,8 @@ def log_milestone(event: ev.Event) -> None:
                 steps=receipt.steps,
                 attempts=receipt.attempts,
                 tokens=receipt.tokens,
-                usd=receipt.usd,
+                cached_tokens=receipt.cached_tokens,
+                usd=receipt.usd if receipt.is_priced else None,
                 seconds=round(receipt.seconds, 1),
             )
         case _:

@@ -12,10 +12,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from threadcrew.conversation import events as ev
-from threadcrew.values import Value
+from threadcrew.values import INTERNAL, Value
 
 Status = Literal["working", "waiting", "verified", "completed", "failed", "stopped"]
 
@@ -43,6 +43,8 @@ class Summary(Value):
     runs: int = 0
     tokens: int = 0
     usd: float | None = None
+    unpriced_tokens: Annotated[int, INTERNAL] = 0
+    """Those that `usd` leaves out."""
     seq: int
     created_at: datetime
     active_at: datetime
@@ -97,6 +99,7 @@ def change_from(id: str, events: Sequence[ev.Event], team: str) -> Change:
             case ev.TurnFinished(usage=usage):
                 _add(change, "tokens", usage.tokens)
                 _add(change, "usd", usage.usd)
+                _add(change, "unpriced_tokens", usage.unpriced_tokens or None)
             case ev.ApprovalRequested() | ev.InputRequested():
                 change.fields["status"] = "waiting"
             case ev.ApprovalSettled() | ev.InputGiven():
@@ -105,7 +108,8 @@ def change_from(id: str, events: Sequence[ev.Event], team: str) -> Change:
                 change.fields["status"] = event.outcome
                 change.terms.update(term("word", word) for word in words(event.answer))
                 facts = (team, event.outcome, spent.tokens, spent.usd, round(spent.seconds, 2))
-                _enter(change, [term("run")], id, event, *facts)
+                more = (spent.cached_tokens, spent.is_priced)
+                _enter(change, [term("run")], id, event, *facts, *more)
             case _:
                 pass
     if status := change.fields.get("status"):

@@ -38,7 +38,10 @@ class Tally(Value):
     outcome: str
     runs: int
     tokens: int
+    cached_tokens: int
     usd: float
+    unpriced_runs: int
+    """Those of which `usd` holds only a part of the cost, or none."""
     seconds: float
 
 
@@ -82,6 +85,7 @@ async def _usage(catalogue: Catalogue, length: int, zone: tzinfo) -> Usage:
     sums: dict[tuple[date, str, str], Counter[str]] = defaultdict(Counter)
     async for run in catalogue.finished_runs(datetime.combine(days[0], time(), zone)):
         spent = {"runs": 1, "tokens": run.tokens, "usd": run.usd or 0, "seconds": run.seconds}
+        spent |= {"cached_tokens": run.cached_tokens, "unpriced_runs": int(run.lacks_a_price)}
         sums[run.at.astimezone(zone).date(), run.team, run.outcome].update(spent)
     tallies = [
         Tally(day=day, team=team, outcome=outcome, **spent)

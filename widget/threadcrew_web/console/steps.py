@@ -51,6 +51,8 @@ class Step(Value):
     blocks: tuple[Block, ...] = ()
     has_prompt: bool = False
     tokens: int = 0
+    cached_tokens: int = 0
+    unpriced_tokens: int = 0
     usd: float | None = None
     seconds: float = 0
 
@@ -141,6 +143,8 @@ def _step(event: ev.Event) -> Step | None:
                 facts=facts,
                 blocks=[*_texts(texts), *_calls(event.tool_calls, "Call to")],
                 tokens=usage.tokens,
+                cached_tokens=usage.cached_tokens,
+                unpriced_tokens=usage.unpriced_tokens,
                 usd=usage.usd,
             )
         case ev.HistorySummarised():

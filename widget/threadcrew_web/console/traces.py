@@ -10,6 +10,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from threadcrew.conversation import events as ev
+from threadcrew.conversation import wording
 from threadcrew.crew.crew import Crew
 from threadcrew.errors import NotFound
 from threadcrew.store.index import Summary
@@ -24,6 +25,8 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>&|~!#]")
 class Trace(Value):
     run: int
     tokens: int
+    cached_tokens: int
+    unpriced_tokens: int
     usd: float | None
     seconds: float
     may_be_a_recipe: bool
@@ -53,6 +56,8 @@ class _Log:
         return Trace(
             run=self.run,
             tokens=sum(step.tokens for step in steps),
+            cached_tokens=sum(step.cached_tokens for step in steps),
+            unpriced_tokens=sum(step.unpriced_tokens for step in steps),
             usd=sum(prices) if prices else None,
             seconds=sum(step.seconds for step in steps),
             may_be_a_recipe=went_well and any(isinstance(e, ev.ExecutionFinished) for e in events),
@@ -122,8 +127,8 @@ def add_routes(routes: APIRouter, crew: Crew, store: Store) -> None:
 
 def _spending(spent: Trace | Step) -> str:
     parts = (
-        spent.tokens and f"{spent.tokens:,} tokens",
-        spent.usd and f"${spent.usd:.4f}",
+        spent.tokens and wording.tokens(spent.tokens, spent.cached_tokens),
+        wording.cost(spent.usd, is_whole=not spent.unpriced_tokens),
         spent.seconds and f"{spent.seconds:.2f} s",
     )
     return ", ".join(str(part) for part in parts if part)

@@ -14,6 +14,7 @@ export type Summary = {
   status: string;
   runs: number;
   tokens: number;
+  unpriced_tokens: number;
   usd: number | null;
   created_at: string;
   active_at: string;

@@ -12,9 +12,14 @@ export const capitalised = (word: string) => word.charAt(0).toUpperCase() + word
 export const counted = (number: number, noun: string) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-/** A dash stands for a price that is not known. */
-export function dollars(usd: number | null): string {
-  return usd === null ? "–" : `$${usd.toFixed(usd && usd < 0.1 ? 4 : 2)}`;
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(usd && usd < 0.1 ? 4 : 2)}`;
+}
+
+/** `usd` is the part of the cost that is known. */
+export function cost(usd: number | null, isWhole: boolean): string {
+  if (isWhole) return dollars(usd ?? 0);
+  return usd ? `at least ${dollars(usd)}` : "unknown";
 }
 
 export function span(seconds: number): string {

@@ -22,6 +22,8 @@ export type Receipt = {
   steps: number;
   unsupported_figures: string[];
   tokens?: number;
+  cached_tokens?: number;
+  unpriced_tokens?: number;
   usd?: number | null;
   seconds: number;
 };

@@ -27,12 +27,16 @@ export function soon(t: Words, time: string): string {
   });
 }
 
-export function spending(t: Words, { steps, attempts, tokens, usd, seconds }: Receipt): string {
+export function spending(t: Words, receipt: Receipt): string {
+  const { steps, attempts, tokens, cached_tokens, unpriced_tokens, usd, seconds } = receipt;
+  const known = usd && `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
+  const unpriced = usd === null ? tokens : unpriced_tokens;
   const parts = [
     steps > 1 && t("{0} steps", steps),
     attempts > 1 && t("{0} attempts", attempts),
     tokens && t("{0} tokens", tokens),
-    usd && `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`,
+    cached_tokens && t("{0} cached", cached_tokens),
+    !unpriced ? known : known ? t("at least {0}", known) : t("cost unknown"),
     seconds && duration(t, seconds),
   ];
   return parts.filter(Boolean).join(" · ");

@@ -1,6 +1,6 @@
 import { LIVE_MS, useResource, withQuery } from "../api";
 import type { Summary } from "../conversation";
-import { capitalised, count, dollars, platformOf } from "../format";
+import { capitalised, cost, count, platformOf } from "../format";
 import { Empty, Filter, Page, Pager, Pill, Table, When } from "../parts";
 import { adjust, link, type Route } from "../route";
 import type { TeamList } from "./Teams";
@@ -73,7 +73,8 @@ export function Conversations({ query }: Pick<Route, "query">) {
   );
 }
 
-function Row({ id, title, status, team, owner, owner_name, tokens, usd, created_at }: Summary) {
+function Row({ id, title, status, team, owner, owner_name, created_at, ...spent }: Summary) {
+  const { tokens, usd } = spent;
   return (
     <tr>
       <td class="wide">
@@ -89,7 +90,7 @@ function Row({ id, title, status, team, owner, owner_name, tokens, usd, created_
         <bdi>{owner_name}</bdi> <small>{platformOf(owner)}</small>
       </td>
       <td class="end">{count(tokens)}</td>
-      <td class="end">{dollars(usd)}</td>
+      <td class="end">{cost(usd, !(usd === null ? tokens : spent.unpriced_tokens))}</td>
       <td class="muted">
         <When time={created_at} />
       </td>

@@ -4,12 +4,14 @@ import { Fold, Problem } from "../../conversation/parts";
 import { Code } from "../../text/Code";
 import { reveal } from "../../text/invisible";
 import { useResource } from "../api";
-import { counted, dollars, exactly, span } from "../format";
+import { cost, counted, exactly, span } from "../format";
 import { Glyph, type GlyphName } from "../Glyph";
 
 /** `threadcrew_web/console/steps.py` decides the fields. */
 type Block = { label: string; text: string; language: string | null };
-type Spent = { tokens: number; usd: number | null; seconds: number };
+type Spent = Record<"tokens" | "cached_tokens" | "unpriced_tokens" | "seconds", number> & {
+  usd: number | null;
+};
 type Step = Spent & {
   seq: number;
   at: string;
@@ -23,8 +25,13 @@ type Step = Spent & {
 };
 export type TraceOfRun = Spent & { run: number; steps: Step[]; may_be_a_recipe: boolean };
 
-function spending({ tokens, usd, seconds }: Spent): string {
-  const parts = [tokens && counted(tokens, "token"), usd && dollars(usd), seconds && span(seconds)];
+function spending({ tokens, cached_tokens, unpriced_tokens, usd, seconds }: Spent): string {
+  const parts = [
+    tokens && counted(tokens, "token"),
+    cached_tokens && `${cached_tokens.toLocaleString("en")} cached`,
+    usd ? cost(usd, !unpriced_tokens) : unpriced_tokens && "cost unknown",
+    seconds && span(seconds),
+  ];
   return parts.filter(Boolean).join(" · ");
 }
 

@@ -1,5 +1,5 @@
 import { useResource, withQuery } from "../api";
-import { capitalised, count, dollars, span } from "../format";
+import { capitalised, cost, count, counted, dollars, span } from "../format";
 import { Empty, Page, Table, Tabs } from "../parts";
 import { adjust, link, type Route } from "../route";
 
@@ -8,12 +8,13 @@ const PERIODS = ["7 days", "30 days", "90 days"];
 const TEAM_COLOURS = 7;
 const OTHERS = "other teams";
 
-type Measure = "runs" | "tokens" | "usd" | "seconds";
+type Measure = "runs" | "tokens" | "cached_tokens" | "usd" | "unpriced_runs" | "seconds";
 type Tally = Record<"day" | "team" | "outcome", string> & Record<Measure, number>;
 type Series = { name: string; colour: string; tallies: Tally[] };
 
 const sum = (tallies: Tally[], measure: Measure) =>
   tallies.reduce((total, tally) => total + tally[measure], 0);
+const costOf = (tallies: Tally[]) => cost(sum(tallies, "usd"), !sum(tallies, "unpriced_runs"));
 const whole = (number: number) => number.toLocaleString("en");
 const dayName = (day = "") =>
   new Date(`${day}T00:00`).toLocaleDateString(undefined, { day: "numeric", month: "short" });
@@ -67,6 +68,7 @@ function Figures({ days, tallies }: { days: string[]; tallies: Tally[] }) {
   const byTeam = [...teams.slice(0, TEAM_COLOURS), { name: OTHERS, tallies: rest }]
     .map((team, index) => ({ ...team, colour: `var(--series-${index})` }))
     .filter((team) => team.tallies.length);
+  const unpriced = sum(tallies, "unpriced_runs");
   return (
     <>
       <div class="charts">
@@ -76,7 +78,15 @@ function Figures({ days, tallies }: { days: string[]; tallies: Tally[] }) {
         <Chart title="Working time" days={days} series={byTeam} measure="seconds" show={span} />
       </div>
       <Table
-        columns={["Team", "Runs", ...OUTCOMES.map(capitalised), "Tokens", "Cost", "Time a run"]}
+        columns={[
+          "Team",
+          "Runs",
+          ...OUTCOMES.map(capitalised),
+          "Tokens",
+          "Cached",
+          "Cost",
+          "Time a run",
+        ]}
       >
         {teams.map(({ name, tallies }) => (
           <tr key={name}>
@@ -93,12 +103,17 @@ function Figures({ days, tallies }: { days: string[]; tallies: Tally[] }) {
               );
             })}
             <td class="end">{count(sum(tallies, "tokens"))}</td>
-            <td class="end">{dollars(sum(tallies, "usd"))}</td>
+            <td class="end">{count(sum(tallies, "cached_tokens"))}</td>
+            <td class="end">{costOf(tallies)}</td>
             <td class="end">{span(sum(tallies, "seconds") / sum(tallies, "runs"))}</td>
           </tr>
         ))}
       </Table>
-      <small>Cost counts only the models whose price is known.</small>
+      {unpriced > 0 && (
+        <small>
+          The cost leaves out models with no known price, in {counted(unpriced, "run")}.
+        </small>
+      )}
     </>
   );
 }
@@ -112,26 +127,27 @@ type ChartProps = {
 };
 
 function Chart({ title, days, series, measure, show }: ChartProps) {
+  const total = (some: Tally[]) => (measure === "usd" ? costOf(some) : show(sum(some, measure)));
   const stacks = days.map((day) => {
     const parts = series.map(({ name, colour, tallies }) => {
       const ofDay = tallies.filter((tally) => tally.day === day);
-      return { name, colour, amount: sum(ofDay, measure) };
+      return { name, colour, ofDay, amount: sum(ofDay, measure) };
     });
-    const total = parts.reduce((total, { amount }) => total + amount, 0);
-    return { day, total, parts: parts.filter(({ amount }) => amount) };
+    const all = parts.flatMap(({ ofDay }) => ofDay);
+    return { day, all, parts: parts.filter(({ amount }) => amount) };
   });
-  const highest = Math.max(...stacks.map(({ total }) => total));
+  const highest = Math.max(...stacks.map(({ all }) => sum(all, measure)));
   return (
     <figure class="chart" aria-label={title}>
       <figcaption>
         <span>{title}</span>
-        <strong>{show(stacks.reduce((all, { total }) => all + total, 0))}</strong>
+        <strong>{total(stacks.flatMap(({ all }) => all))}</strong>
       </figcaption>
-      <small>{show(highest)}</small>
+      <small>{highest > 0 && show(highest)}</small>
       <div class="bars">
-        {stacks.map(({ day, total, parts }) => {
-          const lines = parts.map(({ name, amount }) => `${name}: ${show(amount)}`);
-          const words = [`${dayName(day)}: ${show(total)}`, ...lines].join("\n");
+        {stacks.map(({ day, all, parts }) => {
+          const lines = parts.map(({ name, ofDay }) => `${name}: ${total(ofDay)}`);
+          const words = [`${dayName(day)}: ${total(all)}`, ...lines].join("\n");
           return (
             <div key={day} role="img" aria-label={words} title={words}>
               {parts.map(({ name, colour, amount }) => (
