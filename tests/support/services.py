@@ -21,6 +21,11 @@ SHARED_CACHE_DIR: Path = platformdirs.user_cache_path("threadcrew-tests")
 SPECS_DIR = Path(os.environ.get("TEST_SPECS_DIR") or Path(__file__).parents[3] / "shared" / "specs")
 """Slack's and Discord's published API descriptions. Requests are checked against those found."""
 
+TRAFFIC_DIR = Path(
+    os.environ.get("TEST_TRAFFIC_DIR") or SPECS_DIR.parent / "data" / "recorded-traffic"
+)
+"""Recorded exchanges with real model providers. They are replayed if they are found."""
+
 allowed = True
 """Whether tests may use services. `--fast` turns it off."""
 

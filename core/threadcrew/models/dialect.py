@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from threadcrew.models.catalogue import Facts
+from threadcrew.models.compatible import COMPATIBLE, needs_responses_api
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,8 @@ class Dialect:
     """DeepSeek and Kimi refuse a past reply that has no `reasoning_content`."""
     may_be_strict: bool = False
     """OpenAI's Responses API makes every argument of a tool required, unless told not to."""
+    seals_reasoning: bool = False
+    """That API hands over its reasoning, encrypted, when it is asked to."""
     answers_results: bool = False
     """Mistral's chat template allows no user's turn straight after a tool's result."""
 
@@ -30,6 +33,9 @@ def dialect_of(model: str, provider: str, base: str | None, facts: Facts) -> Dia
     is_openrouter = provider == "openrouter" or urlsplit(base or "").hostname == "openrouter.ai"
     is_claude = bool(re.search(r"claude|\banthropic/", names))
     is_deepseek = bool(re.search("deepseek|kimi|moonshot", names))
+    responds = provider in ("openai", "azure") and needs_responses_api(
+        model, facts, base or COMPATIBLE["openai"].default_base or ""
+    )
     return Dialect(
         is_openrouter=is_openrouter,
         marks_cache=is_claude and facts.get("supports_prompt_caching", not facts),
@@ -39,5 +45,6 @@ def dialect_of(model: str, provider: str, base: str | None, facts: Facts) -> Dia
         # Of the hosts that serve the same weights, these refuse the field or have their own.
         wants_reasoning_text=is_deepseek and not is_openrouter and provider != "groq",
         may_be_strict=bool(re.search(r"^azure/|responses/|\bgpt-\d|codex|/o\d", names)),
+        seals_reasoning=responds and facts.get("supports_reasoning", not facts),
         answers_results=bool(re.search("stral|ixtral", names)),
     )

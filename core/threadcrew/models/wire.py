@@ -36,6 +36,8 @@ def request_body(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
         parameters.pop("reasoning_effort", None)
     if request.tools:
         parameters["tools"] = [_tool(spec, dialect) for spec in request.tools]
+        if dialect.seals_reasoning:
+            parameters["extra_body"] = {"include": ["reasoning.encrypted_content"]}
     return {"messages": messages, "stream": True, **parameters}
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from tests.support.providers.claude import Block, Claude, parts_of
 from tests.support.providers.server import Failure, ProviderServer, halves, pieces, require, sse
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
@@ -21,6 +22,10 @@ ERROR_TYPES = {
 class AnthropicServer(ProviderServer):
     model = "anthropic/claude-sonnet-4-5"
     path = "/v1/messages"
+
+    def __init__(self, *steps, **options):
+        super().__init__(*steps, **options)
+        self.claude = Claude()
 
     def check_key(self, headers):
         return None if headers.get("x-api-key") == self.key else Failure(401, "invalid x-api-key")
@@ -44,13 +49,38 @@ class AnthropicServer(ProviderServer):
             require(message["role"] == ("user", "assistant")[index % 2], "roles must alternate")
             called = self._check_blocks(message["content"], called)
             require(not called or body.get("tools"), "`tool_use` blocks must define `tools`.")
+        self.claude.check(self.blocks(body))
+        if body.get("thinking", {}).get("type") == "enabled":
+            self._check_thinking_on_a_budget(body)
+
+    def blocks(self, body):
+        rows = [("tool", body.get("tools")), ("system", body.get("system"))]
+        rows += [(message["role"], message["content"]) for message in body["messages"]]
+        return [Block.of(role, part) for role, parts in rows for part in parts_of(parts)]
+
+    def _check_thinking_on_a_budget(self, body):
+        require(
+            body["max_tokens"] > body["thinking"]["budget_tokens"],
+            "`max_tokens` must be greater than `thinking.budget_tokens`.",
+        )
+        require(body.get("temperature", 1) == 1, "`temperature` may only be 1 with thinking.")
+        kinds = [[part["type"] for part in parts_of(m["content"])] for m in body["messages"]]
+        asked = max(at for at in range(0, len(kinds), 2) if "tool_result" not in kinds[at])
+        require(
+            asked == len(kinds) - 1 or "thinking" in kinds[asked + 1][0],
+            "Expected `thinking` or `redacted_thinking`, but found `tool_use`.",
+        )
 
     def _check_blocks(self, content, called):
         """Returns the IDs of the calls that the next message must answer."""
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        blocks = parts_of(content)
         require(blocks, "all messages must have non-empty content")
         for block in blocks:
             require(block["type"] != "text" or block["text"].strip(), "text blocks must have text")
+            require(
+                all("cache_control" not in part for part in parts_of(block.get("content"))),
+                "cache_control may not be specified within `tool_result.content`.",
+            )
         answered = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
         require(sorted(answered) == sorted(called), "each `tool_use` needs its `tool_result` next")
         leading = {block["type"] for block in blocks[: len(answered)]}
@@ -66,9 +96,15 @@ class AnthropicServer(ProviderServer):
         def event(kind, **data):
             return sse({"type": kind, **data}, kind)
 
-        prompt_tokens, completion_tokens = reply.usage or (0, 0)
+        blocks = self.blocks(request.body)
+        read, written, fresh, completion_tokens = (
+            (*self.claude.bill(blocks), 100)
+            if reply.usage == "counted"
+            else (0, 0, *(reply.usage or (0, 0)))
+        )
         message = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
-        usage = {"input_tokens": prompt_tokens, "output_tokens": 0}
+        usage = {"cache_read_input_tokens": read, "cache_creation_input_tokens": written}
+        usage |= {"input_tokens": fresh, "output_tokens": min(completion_tokens, 1)}
         yield event(
             "message_start", message={**message, "model": request.body["model"], "usage": usage}
         )
@@ -77,16 +113,20 @@ class AnthropicServer(ProviderServer):
             yield event("content_block_start", index=index, content_block=block)
             for part in parts:
                 yield event("content_block_delta", index=index, delta={"type": kind, key: part})
+            if block["type"] == "thinking":
+                self.issued.append(self.claude.sign(blocks, reply.reasoning))
+                delta = {"type": "signature_delta", "signature": self.issued[-1]}
+                yield event("content_block_delta", index=index, delta=delta)
             yield event("content_block_stop", index=index)
         if reply.finishes:
             reason = STOP_REASONS.get(reply.end, "tool_use" if reply.calls else "end_turn")
-            usage = {"output_tokens": completion_tokens}
+            usage = {**usage, "output_tokens": completion_tokens}
             yield event("message_delta", delta={"stop_reason": reason}, usage=usage)
             yield event("message_stop")
 
     def _blocks(self, reply):
         if reply.reasoning:
-            block = {"type": "thinking", "thinking": ""}
+            block = {"type": "thinking", "thinking": "", "signature": ""}
             yield block, "thinking_delta", "thinking", pieces(reply.reasoning)
         if reply.text:
             yield {"type": "text", "text": ""}, "text_delta", "text", pieces(reply.text)

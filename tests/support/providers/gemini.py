@@ -9,6 +9,7 @@ from tests.support.providers.server import Failure, ProviderServer, pieces, requ
 
 NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_.:-]{0,63}")
 THOUGHT_SIGNATURE = base64.b64encode(bytes(range(200, 256))).decode()
+NO_SIGNATURE = "skip_thought_signature_validator"
 FINISH_REASONS = {"stop": "STOP", "length": "MAX_TOKENS", "filtered": "SAFETY"}
 SCHEMA_KEYWORDS = {
     *("type", "format", "title", "description", "nullable", "enum", "default", "example"),
@@ -33,7 +34,7 @@ def _names(parts, kind):
 
 
 class GeminiServer(ProviderServer):
-    model = "gemini/gemini-2.5-flash"
+    model = "gemini/gemini-3.8-flash"
     path = r"/v1/models/[^/:]+:streamGenerateContent\?alt=sse"
 
     def check_key(self, headers):
@@ -53,6 +54,17 @@ class GeminiServer(ProviderServer):
             "Function calling with a response mime type: 'application/json' is unsupported",
         )
         self._check_turns(body["contents"])
+        if "gemini-3" in self.requests[-1].path:
+            self._check_signatures(body["contents"])
+
+    def _check_signatures(self, contents):
+        valid = (THOUGHT_SIGNATURE, NO_SIGNATURE, base64.b64encode(NO_SIGNATURE.encode()).decode())
+        for content in contents:
+            calls = [part for part in content["parts"] if _field(part, "functionCall")]
+            require(
+                not calls or _field(calls[0], "thoughtSignature") in valid,
+                "Function call is missing a thought_signature in functionCall parts.",
+            )
 
     def _check_schema(self, schema):
         for keyword in schema:
@@ -83,6 +95,7 @@ class GeminiServer(ProviderServer):
         for piece in pieces(reply.text):
             yield sse(chunk([{"text": piece}]))
         if calls := [{"functionCall": {"name": name, "args": args}} for name, args in reply.calls]:
+            self.issued.append(THOUGHT_SIGNATURE)
             yield sse(chunk([{**calls[0], "thoughtSignature": THOUGHT_SIGNATURE}, *calls[1:]]))
         if reply.finishes:
             last = chunk([{"text": ""}], finishReason=FINISH_REASONS[reply.end])

@@ -31,6 +31,10 @@ class OpenAIServer(ProviderServer):
         require(turns[-1]["role"] in ("user", "tool"), "The last turn must be the user's.")
         for message in messages:
             require(message.get("content") or message.get("tool_calls"), "Content is empty.")
+            require(
+                message["role"] == "user" or "image_url" not in str(message.get("content")),
+                "Image URLs are only allowed for messages with role 'user'.",
+            )
             require(NAME.fullmatch(message.get("name", "x")), "Invalid 'messages[].name'.")
         self._check_order(turns)
 
@@ -56,7 +60,19 @@ class OpenAIServer(ProviderServer):
         require(not unanswered, "'tool_calls' must be followed by tool messages.")
 
     def events(self, reply, request):
-        return chat_events(reply, request, len(self.requests))
+        thinking, usage = self.thinking(reply, request), self.usage(reply, request)
+        return chat_events(
+            reply, request, len(self.requests), thinking, usage, self.on_first_call()
+        )
+
+    def thinking(self, reply, request):
+        return [{"reasoning_content": piece} for piece in pieces(reply.reasoning)]
+
+    def usage(self, reply, request):
+        return _usage(reply)
+
+    def on_first_call(self):
+        return {}
 
     def error_body(self, failure):
         kind = "invalid_request_error" if failure.status in (400, 401, 404) else failure.code
@@ -71,7 +87,12 @@ class OpenAIThroughLitellm(OpenAIServer):
         return {**super().settings, "model_force_litellm": "true"}
 
 
-def chat_events(reply, request, number):
+def _usage(reply):
+    names = ("prompt_tokens", "completion_tokens", "total_tokens")
+    return reply.usage and dict(zip(names, (*reply.usage, sum(reply.usage)), strict=True))
+
+
+def chat_events(reply, request, number, thinking=(), usage=None, on_first_call=None):
     """The number of the request keeps the IDs of its tool calls apart from others'."""
     head = {
         "id": "chatcmpl-1",
@@ -85,10 +106,11 @@ def chat_events(reply, request, number):
         return sse({**head, "choices": [choice]})
 
     yield chunk(role="assistant", content="")
-    yield from (chunk(reasoning_content=piece) for piece in pieces(reply.reasoning))
+    yield from (chunk(**delta) for delta in thinking)
     yield from (chunk(content=piece) for piece in pieces(reply.text))
     for index, (name, arguments) in enumerate(reply.calls):
         call = {"index": index, "id": f"call_{number}_{index}", "type": "function"}
+        call |= on_first_call if on_first_call and not index else {}
         yield chunk(tool_calls=[{**call, "function": {"name": name, "arguments": ""}}])
         for half in halves(arguments):
             yield chunk(tool_calls=[{"index": index, "function": {"arguments": half}}])
@@ -96,6 +118,5 @@ def chat_events(reply, request, number):
         return
     yield chunk(FINISH_REASONS.get(reply.end, "tool_calls" if reply.calls else "stop"))
     if reply.usage and request.body.get("stream_options", {}).get("include_usage"):
-        usage = dict(zip(("prompt_tokens", "completion_tokens"), reply.usage, strict=True))
-        yield sse({**head, "choices": [], "usage": {**usage, "total_tokens": sum(reply.usage)}})
+        yield sse({**head, "choices": [], "usage": usage or _usage(reply)})
     yield "data: [DONE]\n\n"

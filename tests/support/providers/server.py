@@ -1,5 +1,7 @@
 """What the provider servers share: the script, the record of requests and the HTTP."""
 
+import base64
+import hashlib
 import json
 import re
 import select
@@ -18,7 +20,8 @@ class Reply:
     reasoning: str = ""
     calls: Sequence[tuple[str, dict | str]] = ()
     """Each tool's name and arguments. A string is sent as it is, where the protocol can."""
-    usage: tuple[int, int] | None = (11, 7)
+    usage: tuple[int, int] | Literal["counted"] | None = (11, 7)
+    """A server that stands for Claude can count the prompt itself, by the rules of its cache."""
     end: Literal["stop", "length", "filtered", "cut", "closed", "stall"] = "stop"
     """`cut` drops the connection, `closed` ends the body with no finish reason, `stall` hangs."""
 
@@ -83,6 +86,11 @@ def halves(arguments):
     return written[: len(written) // 2], written[len(written) // 2 :]
 
 
+def signature_of(*signed):
+    digest = hashlib.sha256(json.dumps(signed, sort_keys=True).encode()).digest()
+    return base64.b64encode(digest).decode()
+
+
 def sse(data, event=None):
     return (f"event: {event}\n" if event else "") + f"data: {json.dumps(data)}\n\n"
 
@@ -95,6 +103,8 @@ class ProviderServer(ABC):
     def __init__(self, *steps, tls=None):
         self.requests = []
         self.refusals = []
+        self.issued = []
+        """What it has sent of its reasoning, and wants back."""
         self.unused = deque(steps)
         self.stalled = threading.Event()
         self.hung_up = threading.Event()
