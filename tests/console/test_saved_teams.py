@@ -1,7 +1,9 @@
 """Versions of teams, and what saving one cannot grant."""
 
 import asyncio
+import re
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +12,7 @@ from threadcrew import Crew, Person, Settings
 from threadcrew.crew import saved_teams
 from threadcrew.crew.crew import internals
 from threadcrew.errors import AlreadySettled, InvalidInput, NotFound, SetupError
-from threadcrew.teams.team import MAX_NESTING
+from threadcrew.teams.team import MAX_NESTING, Team
 from threadcrew.testing import ScriptedModel
 
 __all__ = ["new_place", "place", "shared_redis"]
@@ -127,3 +129,9 @@ async def test_saving_grants_nothing_that_the_operator_has_not(crew, tmp_path):
         team(agent=agent, rest="sandbox: {hosts: [shop.example]}"), by=BY
     )
     assert internals(crew).teams.get("mine").agents[0].reference == "For the team."
+
+
+async def test_the_canvas_knows_every_key_of_a_team():
+    source = Path(__file__).parents[2] / "widget/ui/src/console/editor/document.ts"
+    keys = re.search(r"TEAM_KEYS = new Set\(\s*`([^`]+)`", source.read_text())[1]
+    assert set(keys.split()) == Team.model_fields.keys()
