@@ -87,9 +87,10 @@ async def test_a_tools_file_is_refused_to_a_visitor_who_may_not_see_it(ask, may_
     visitor = Person(id="web:shop:1", name="Visitor", site="shop", sees_tool_files=may_see)
     calls = [read_file("pay.csv"), tool_call("deliver", paths=["pay.csv"])]
     calls += [edit_file("pay.csv", "Ann", "Bo"), write_file("pay.csv", "x")]
-    replies = tool_call("fetch"), read_file("."), together(*calls), "Ok."
+    replies = tool_call("fetch"), read_file("pays.csv"), read_file("."), together(*calls), "Ok."
     coder = team({"type": "CodeGenAgent", "tools": ["fetch"]})
     thread = await ask(coder, "Go", *replies, tools=[fetch], by=visitor)
-    listing, *done = thread.all("action_finished")
+    typo, listing, *done = thread.all("action_finished")
+    assert ("pay.csv" in typo.summary) == may_see
     assert [event.failed for event in done] == [not may_see] * 4
     assert ("pay.csv" in listing.text, "9000" in str(done)) == (may_see, may_see)

@@ -9,6 +9,7 @@ from threadcrew.agent.actions import Deliver, EditFile, ReadFile, WriteFile
 from threadcrew.agent.prompts.results import OUTPUT_FOLDER
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.originals import guarded
+from threadcrew.conversation.state import Workspace
 from threadcrew.effects.context import Context
 from threadcrew.effects.inspection import with_previews
 from threadcrew.errors import InvalidInput, TooLarge
@@ -123,22 +124,27 @@ def _relative(path: str) -> str:
 def _find(context: Context, path: str) -> ev.File:
     state = context.state
     if (file := state.workspace.get(check_workspace_path(path))) is None:
-        same_name = [each for each in state.workspace if each.endswith(f"/{path}")]
-        near = same_name or difflib.get_close_matches(path, state.workspace, n=1)
+        same_name = [each for each in _visible(context) if each.endswith(f"/{path}")]
+        near = same_name or difflib.get_close_matches(path, _visible(context), n=1)
         hint = f"Did you mean {near[0]!r}?" if near else 'read_file(".") lists the files.'
         raise InvalidInput(f"There is no file {path!r}. {hint}")
-    if file.tool and state.hides_tool_files:
+    if path not in _visible(context):
         raise InvalidInput(f"{path} came from a tool, and this person may not see such files.")
     return file
 
 
+def _visible(context: Context) -> Workspace:
+    files = context.state.workspace
+    if not context.state.hides_tool_files:
+        return files
+    return {path: file for path, file in files.items() if not file.tool}
+
+
 def _listing(context: Context, folder: str) -> str:
-    state = context.state
     lines = [
         f"{path} ({counted(file.size, 'byte')})"
-        for path, file in sorted(state.workspace.items())
-        if (not folder or path.startswith(f"{folder}/"))
-        and not (file.tool and state.hides_tool_files)
+        for path, file in sorted(_visible(context).items())
+        if not folder or path.startswith(f"{folder}/")
     ]
     return "\n".join(lines) or ("" if folder else "(The folder is empty.)")
 
