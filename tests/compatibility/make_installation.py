@@ -23,7 +23,7 @@ from tests.compatibility import redis_keys
 from tests.compatibility.chat import CHANNEL, MEMBER, THREAD, Chat, until
 from tests.support.redis_server import RedisServer
 from tests.support.services import SHARED_CACHE_DIR
-from tests.support.threads import Thread, for_ever, python
+from tests.support.threads import Thread, edit_file, for_ever, python, run_code, write_file
 from threadcrew import Crew, Settings, Team, tool
 from threadcrew.archive.exporting import export_archive
 from threadcrew.archive.importing import import_archive
@@ -79,6 +79,25 @@ async def code_with_a_check_and_a_sign_off():
         result = await crew.run(team, "Total the units 🧵", files=files, approve=True)
         assert result.outcome == "verified", result.reason
         await crew.save_recipe(result.conversation, "totals")
+
+
+async def work_in_steps():
+    """It leaves a recipe of several steps, and an edit that is still outstanding."""
+    model = ScriptedModel(
+        write_file("rate.py", "RATE = 2"),
+        run_code("import rate\nopen('n.txt', 'w').write(str(rate.RATE * 21))", title="Multiply"),
+        run_code("print(open('n.txt').read())"),
+        tool_call("ask_person", question="Keep the file?", choices=["Yes", "No"]),
+        tool_call("deliver", paths=["n.txt"]),
+        edit_file("rate.py", "2", "3"),
+        "It is 77%.",
+        "It is 42.",
+        actions=True,
+    )
+    async with crew_with(model, {"timezone": "Asia/Tokyo"}) as crew:
+        result = await crew.run("coder", "Double 21", approve=True, respond=lambda asked: "Yes")
+        assert (result.outcome, result.answer) == ("completed", "It is 42."), result.reason
+        await crew.save_recipe(result.conversation, "doubling")
 
 
 async def a_group_with_a_tool():
@@ -202,6 +221,7 @@ async def put_off_every_expiry(store):
 
 async def make(folder):
     await code_with_a_check_and_a_sign_off()
+    await work_in_steps()
     await a_group_with_a_tool()
     await a_history_that_is_summarised()
     await a_queue_and_code_that_cannot_run()

@@ -27,7 +27,7 @@ from threadcrew.archive.importing import import_archive
 from threadcrew.crew.crew import internals
 from threadcrew.evaluation.results import RESULTS_VERSION, ResultsFile
 from threadcrew.inbound.followers import WebhookFollower
-from threadcrew.store.codec import FORMAT_VERSION
+from threadcrew.store.codec import FORMAT_VERSION, decode
 from threadcrew.testing import ScriptedModel
 from threadcrew_bots import Click
 from threadcrew_bots.handlers.asides import Asides
@@ -94,7 +94,8 @@ async def _the_records_mean_what_they_did(crew, known):
     assert "other" in (await Asides(parts.records, "chat").find(known["waiting"])).people
     for kind, format in (("webhook.ops", WebhookFollower), ("console-session", _Stored)):
         [record] = await parts.records.of_kind(kind)
-        assert lost(json.loads(record.value), format.model_validate_json(record.value)) == []
+        stored = {key: value for key, value in json.loads(record.value).items() if key != "v"}
+        assert lost(stored, decode(format, record.value)) == []
 
 
 async def _the_tokens_open_the_same_doors(crew, known):

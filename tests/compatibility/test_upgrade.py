@@ -18,6 +18,7 @@ from tests.compatibility.releases import Release, assert_whole
 from tests.store.places import new_place, opened, shared_redis
 from tests.store.samples import batch, conversation
 from tests.support.services import unavailable
+from tests.support.threads import Thread
 from threadcrew import SetupError
 from threadcrew.archive.exporting import export_archive
 from threadcrew.archive.importing import import_archive
@@ -25,6 +26,7 @@ from threadcrew.cli.doctor import _try_store, _try_teams
 from threadcrew.store import codec
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Record
+from threadcrew.testing import ScriptedModel
 from threadcrew.values import Value
 
 __all__ = ["new_place", "opened", "shared_redis"]
@@ -197,6 +199,17 @@ async def test_the_first_release_refuses_our_archive(new_place, opened, first_re
     await export_archive(await opened(FIRST.copy_to(new_place("sqlite"))), Path("new.jsonl.gz"))
     status, said = first_release(new_place("sqlite"), "import", "new.jsonl.gz")
     assert status != 0 and REFUSAL in said and "Traceback" not in said
+
+
+async def test_a_run_of_0_1_0_ends_in_fences_and_the_next_takes_steps(new_place, opened, threads):
+    await import_archive(await opened(place := new_place("sqlite")), FIRST.archive)
+    model = ScriptedModel("It is 42.", "Hello.", actions=True)
+    crew = await threads.crew(model, {"data_dir": place.data_dir}, role="serve")
+    thread = await Thread(crew, WAITING, model).pause()
+    asker = thread.events[0].requester
+    assert (await thread.approve(by=asker)).printed == ["42\n"]
+    await thread.say("Hello", by=asker)
+    assert [bool(request.tools) for request in model.requests] == [False, True]
 
 
 def test_only_an_older_value_is_upgraded_and_a_newer_one_is_refused():

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter
@@ -10,7 +11,7 @@ from pydantic import ConfigDict, Field, TypeAdapter
 from threadcrew.archive.file import ArchiveFile
 from threadcrew.conversation.events import EVENT, Event
 from threadcrew.errors import InvalidInput
-from threadcrew.store.codec import Json, decode, upgrade, upgraded
+from threadcrew.store.codec import FORMAT_VERSION, Json, decode, upgrade, upgraded
 from threadcrew.store.interface import Counter, Inventory
 from threadcrew.store.records import Record
 from threadcrew.values import Value
@@ -53,10 +54,14 @@ _ENTRY: TypeAdapter[Entry] = TypeAdapter(
 )
 
 
-@upgrade(_ENTRY, to=2)
-def _with_its_event_upgraded(entry: Json) -> Json:
-    event = entry.get("event")
-    return entry | {"event": upgraded(EVENT, event, 1)} if isinstance(event, dict) else entry
+def _with_its_event_upgraded(entry: Json, to: int) -> Json:
+    if isinstance(event := entry.get("event"), dict):
+        return entry | {"event": upgraded(EVENT, event, to - 1, to)}
+    return entry
+
+
+for _version in range(2, FORMAT_VERSION + 1):
+    upgrade(_ENTRY, to=_version)(partial(_with_its_event_upgraded, to=_version))
 
 
 @dataclass(frozen=True)

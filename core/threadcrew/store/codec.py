@@ -56,10 +56,10 @@ def upgrade(kind: object, *, to: int) -> Callable[[Upgrade], Upgrade]:
     return register
 
 
-def upgraded(kind: object, data: Json, version: int) -> Json:
+def upgraded(kind: object, data: Json, version: int, to: int = FORMAT_VERSION) -> Json:
     if version > FORMAT_VERSION:
         raise SetupError(newer_format("A stored value", version))
-    for target in range(version + 1, FORMAT_VERSION + 1):
+    for target in range(version + 1, to + 1):
         for function in _UPGRADES.get((kind, target), ()):
             data = function(data)
     return data
