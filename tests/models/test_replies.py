@@ -140,9 +140,9 @@ async def test_cost_comes_from_the_price_table_and_is_none_without_a_price(opena
 
 
 async def test_the_window_is_the_setting_else_the_table_else_a_default(openai, connect):
-    assert await connect(openai, model_context_window=999).prepare("openai/gpt-4o") == 999
-    assert await connect(openai).prepare("openai/gpt-4o") == 128_000
-    assert await connect(openai).prepare(None) == 8192
+    assert (await connect(openai, model_context_window=999).prepare("openai/gpt-4o")).window == 999
+    assert (await connect(openai).prepare("openai/gpt-4o")).window == 128_000
+    assert (await connect(openai).prepare(None)).window == 8192
 
 
 async def test_max_tokens_is_lowered_to_the_models_limit(openai, connect):
