@@ -95,8 +95,6 @@ async def _ask(request: ev.InputRequested) -> str | None:
     else:
         shortcuts = {key: c for c in request.choices if c != "changes" for key in (c, c[0])}
         listed = " or ".join(f"[{choice[0]}]{choice[1:]}" for choice in request.choices)
-    if request.kind == "sign_off":
-        shortcuts |= {"y": "accept", "yes": "accept"}
     takes_text = request.kind not in ("speaker", "interrupted")
     while (typed := await read_line(hint or f"{listed}? ")) is not None:
         if typed.casefold() in shortcuts:

@@ -352,9 +352,9 @@ def _input_given(state: State, run: Run, event: ev.InputGiven) -> None:
     match request.kind, event.choice:
         case "sign_off", "accept":
             frame.signed_off_by = event.by
-        case "sign_off", "changes":
+        case "sign_off", "changes" | None:
             redo = frame.team.writer.name if frame.team.pattern == "hierarchical" else frame.maker
-            why = f"{event.by} asked for changes"
+            why = f"{event.by} {'asked for changes' if event.choice else 'replied'}"
             frame.chosen = ev.SpeakerChosen(name=redo or frame.team.writer.name, why=why)
         case "interrupted", "stop":
             run.called_off_by = event.by

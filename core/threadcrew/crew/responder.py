@@ -24,7 +24,6 @@ Respond = Callable[[ev.InputRequested], str | Awaitable[str | None] | None]
 
 # A standing "yes" can accept and wave on. It cannot answer a question or make a choice.
 ASSENT: dict[ev.InputKind, str] = {"sign_off": "accept", "feedback": "continue"}
-_CHOICE_WITH_TEXT: dict[ev.InputKind, str] = {"sign_off": "changes", "feedback": "continue"}
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ class Responder:
             reply = ASSENT.get(request.kind) if self.approve is True else None
         if reply is None:
             return await self.give_up("nobody was there to answer")
-        choice, text = _CHOICE_WITH_TEXT.get(request.kind), reply
+        choice, text = "continue" if request.kind == "feedback" else None, reply
         if reply in request.choices or request.kind in ("speaker", "interrupted"):
             choice, text = reply, ""
         id = self.conversation

@@ -13,6 +13,7 @@ from threadcrew.effects.cards import code_card
 from threadcrew.effects.closing import run_finished, withdrawal
 from threadcrew.effects.context import Context
 from threadcrew.errors import AlreadySettled, InvalidInput, NotAllowed, NotFound, TooLarge
+from threadcrew.inbound.sign_offs import read_sign_off
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
@@ -102,7 +103,7 @@ class UserProxy:
             case ev.InputRequested(kind="speaker") as request if message.to:
                 return [self._given(request, message.to), message]
             case ev.InputRequested(kind="sign_off") as request if not self._refusal():
-                return [self._given(request, "changes"), message]
+                return self._typed_at_sign_off(request, message)
             case _:
                 return [message]
 
@@ -126,6 +127,8 @@ class UserProxy:
         if not isinstance(request, ev.InputRequested):
             raise NotFound(f"There is no request {request_id!r} in this conversation.")
         self._must_be_able_to_answer(request)
+        if request.kind == "sign_off" and choice is None and text:
+            return self.say(Words(text))
         takes_text = request.kind == "question" and choice is None
         if choice not in request.choices and not takes_text:
             raise InvalidInput(f"That is not a choice. {suggestion(choice or '', request.choices)}")
@@ -162,6 +165,15 @@ class UserProxy:
             *withdrawal(self.context, "cancelled", self.person),
             await self._stopped(f"stopped it: {because}" if because else "stopped it"),
         ]
+
+    def _typed_at_sign_off(self, request: ev.InputRequested, message: ev.Message) -> list[ev.Event]:
+        """What is unclear goes to the team as no choice at all, and the sign-off comes again."""
+        choice = read_sign_off(message.text)
+        if choice != "accept":
+            return [self._given(request, choice), message]
+        if message.files:  # They would be lost, and may be meant to change something.
+            return [self._given(request, None), message]
+        return [self._given(request, choice)]
 
     async def _deny(self, card: ev.ApprovalRequested, verdict: Verdict) -> list[ev.Event]:
         self._must_be_involved()
