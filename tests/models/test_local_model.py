@@ -155,7 +155,9 @@ async def test_a_model_that_cannot_call_tools_answers_and_says_so_once(local):
     model = local(progress=progress)
     for _ in range(2):
         assert (await ask(model, tools=(ADD,), max_tokens=2)).text
-    assert progress.notes == [f"{NAME} cannot call tools, so it answers without them."]
+    assert [note.partition(",")[0] for note in progress.notes] == [
+        f"The chat template of {NAME} has no tool calls"
+    ]
 
 
 async def test_cancelling_frees_the_model_for_the_next_call(local):

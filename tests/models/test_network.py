@@ -70,7 +70,7 @@ async def test_a_proxy_is_used(openai, connect, monkeypatch, variable):
     with proxy_to(openai) as (address, heads):
         monkeypatch.setenv(variable, f"http://{address}")
         assert (await ask(connect(openai))).text == "Hi"
-    assert heads[0].startswith(f"POST {openai.base_url}/chat/completions ")
+    assert heads[-1].startswith(f"POST {openai.base_url}/chat/completions ")
 
 
 async def test_a_tunnel_gets_its_password_and_not_the_key(
@@ -121,7 +121,7 @@ async def test_nor_is_it_followed_behind_a_proxy(provider, connect, monkeypatch)
         provider.script(Failure(307, headers={"Location": other.base_url}))
         with pytest.raises(ModelError, match="redirects to"):
             await ask(connect(provider))
-    assert len(heads) == 1
+    assert sum(head.startswith("POST") for head in heads) == 1
 
 
 async def test_a_redirect_within_the_server_is_followed(provider, connect):

@@ -139,12 +139,6 @@ async def test_cost_comes_from_the_price_table_and_is_none_without_a_price(opena
     assert (await ask(model)).usage.usd is None
 
 
-async def test_the_window_is_the_setting_else_the_table_else_a_default(openai, connect):
-    assert (await connect(openai, model_context_window=999).prepare("openai/gpt-4o")).window == 999
-    assert (await connect(openai).prepare("openai/gpt-4o")).window == 128_000
-    assert (await connect(openai).prepare(None)).window == 8192
-
-
 async def test_max_tokens_is_lowered_to_the_models_limit(openai, connect):
     openai.script("Hi")
     await ask(connect(openai), model="openai/gpt-4o", max_tokens=10**6, temperature=0)

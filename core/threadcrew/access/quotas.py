@@ -10,10 +10,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from threadcrew.agent.prompts.window import BYTES_PER_TOKEN
 from threadcrew.conversation.events import Event, RunFinished, TurnFinished, TurnStarted
 from threadcrew.conversation.state import State
-from threadcrew.effects.asking import DEFAULT_REPLY_TOKENS
 from threadcrew.errors import OverLimit
 from threadcrew.models.interface import Usage
 from threadcrew.settings import Limits, PersonQuota
@@ -28,7 +26,6 @@ LOCAL_ID = "local"
 RATE_PERIOD = timedelta(minutes=1)
 BUDGET_PERIOD = timedelta(days=1)
 WARNING_SHARE = 0.8
-ASSUMED_TOKENS_A_SECOND = 100
 
 Unit = Literal["tokens", "usd"]
 
@@ -88,17 +85,13 @@ def spending(events: Sequence[Event], before: State) -> dict[str, float]:
 
 
 def _usage_of(event: Event, before: State) -> Usage | None:
-    """A call that is stopped reports none. Without an estimate, Stop would make any reply free."""
     match event, before.active.in_flight:
         case TurnFinished(usage=usage), _:
             return usage
-        case RunFinished(outcome="stopped"), TurnStarted(agent=agent, purpose=purpose, at=began):
-            prompt = sum(len(each.content.encode()) for each in before.prompts[agent, purpose])
-            reply = int((event.at - began).total_seconds() * ASSUMED_TOKENS_A_SECOND)
-            return Usage(
-                prompt_tokens=prompt // BYTES_PER_TOKEN,
-                completion_tokens=min(max(reply, 0), DEFAULT_REPLY_TOKENS),
-            )
+        case RunFinished(receipt=receipt), TurnStarted():  # The receipt allows for the open call.
+            spent = before.active.frames[0]
+            usd = (receipt.usd or 0) - (spent.usd or 0)
+            return Usage(prompt_tokens=receipt.tokens - spent.tokens, usd=usd)
         case _:
             return None
 
@@ -140,6 +133,12 @@ class Quotas:
         budgets = [(scope, unit) for scope in scopes_of(person) for unit in units]
         spent = await asyncio.gather(*(self._spent(scope, unit, until) for scope, unit in budgets))
         return next(filter(None, spent), None)
+
+    async def charge(self, person: Person, usd: float) -> None:
+        """For a call that was stopped. Whoever ended the run could estimate only its tokens."""
+        until = end_of(BUDGET_PERIOD, datetime.now(UTC))
+        for scope in scopes_of(person):
+            await self._store.count(scope.counter("usd", until), usd, expires_at=until)
 
     async def _spent(self, scope: Scope, unit: Unit, until: datetime) -> str | None:
         quota, counter = self._quota(scope), scope.counter(unit, until)

@@ -8,15 +8,13 @@ from dataclasses import replace
 from rich.text import Text
 
 from threadcrew.access.admin_token import UNGUESSABLE_BYTES
-from threadcrew.agent.prompts.history import told
 from threadcrew.cli.console import TerminalProgress, out
+from threadcrew.cli.model_trial import try_model
 from threadcrew.crew.saved_teams import library_of
 from threadcrew.diagnostics import Diagnostic, Risky, installed_diagnostics
 from threadcrew.display import printable
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.hosts import Host
-from threadcrew.models.choose import open_model
-from threadcrew.models.interface import ModelRequest
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, Sandbox, SandboxError
 from threadcrew.sandbox.proving import try_each_limit
@@ -34,7 +32,7 @@ async def diagnose(settings: Settings) -> bool:
         "Teams": _try_teams,
         "Sandbox": _try_limits,
         "Network": _try_network,
-        "Model": _try_model,
+        "Model": try_model,
         "Tools": _try_tools,
         "Databases": _try_databases,
         "HTTP API": _describe_api,
@@ -125,17 +123,6 @@ async def _try_teams(settings: Settings) -> str:
     if listing.problems:
         raise SetupError("\n".join(listing.problems))
     return f"{counted(len(listing.teams), 'team')}; the default is {settings.default_team}."
-
-
-async def _try_model(settings: Settings) -> str:
-    model = open_model(settings, TerminalProgress())
-    try:
-        window = (await model.prepare(None)).window
-        request = ModelRequest(messages=(told("Say OK."),), max_tokens=16)
-        await model.complete(request, lambda text: None)
-    finally:
-        await model.close()
-    return f"{settings.model} answered. Its window is {window:,} tokens."
 
 
 async def _try_tools(settings: Settings) -> str:

@@ -3,8 +3,9 @@
 import base64
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -14,8 +15,10 @@ from threadcrew.agent.replies.reasoning import (
     split_reasoning,
     was_cut_off_thinking,
 )
-from threadcrew.conversation.events import File, Prompt, Purpose, TurnFinished, TurnStarted
+from threadcrew.conversation.events import File, Prompt, Purpose, Setback, TurnFinished, TurnStarted
 from threadcrew.effects.context import Context
+from threadcrew.effects.drafts import live_reply
+from threadcrew.effects.fallbacks import first_answer
 from threadcrew.files.previews import media_type
 from threadcrew.models.interface import (
     Completion,
@@ -23,10 +26,11 @@ from threadcrew.models.interface import (
     ModelError,
     ModelRequest,
     PromptMessage,
-    PromptTooLong,
     Thought,
     ToolSpec,
+    Usage,
 )
+from threadcrew.models.patience import current_caller, total
 from threadcrew.models.profile import Profile
 from threadcrew.teams.agents import Agent
 
@@ -43,8 +47,13 @@ class Room:
     profile: Profile
 
 
-async def room_for(context: Context, agent: Agent, tools: tuple[ToolSpec, ...] = ()) -> Room:
-    profile = await profile_of(context, agent)
+async def room_for(context: Context, agent: Agent) -> Room:
+    return room_in(await profile_of(context, agent), context, agent)
+
+
+def room_in(
+    profile: Profile, context: Context, agent: Agent, tools: tuple[ToolSpec, ...] = ()
+) -> Room:
     window = profile.window
     reply = reply_tokens(agent, profile)
     for_tools = len(json.dumps([tool.model_dump() for tool in tools])) // BYTES_PER_TOKEN
@@ -88,6 +97,8 @@ class Call:
     tools: tuple[ToolSpec, ...] = ()
     output_schema: dict[str, Any] | None = None
     thoughts: tuple[Thought, ...] = ()
+    rebuilt_for: Callable[[Profile], Awaitable["Call | None"]] | None = None
+    """The call for a model that can do less than this one was built for. None keeps this one."""
     _began: float = field(default_factory=time.monotonic, init=False)
 
     def started(self, why: str = "") -> TurnStarted:
@@ -107,10 +118,13 @@ class Call:
     def _will_be_extended(self) -> bool:
         return self.purpose in ("speak", "explain")
 
-    async def make(
-        self, on_text: Callable[[str], None] = lambda text: None
-    ) -> tuple[Completion, TurnFinished]:
-        completion = await self._complete(on_text)
+    async def make(self) -> tuple[Completion, TurnFinished]:
+        caller = current_caller()
+        with live_reply(self.context, self.agent) as draft, caller.calling():
+            caller.on_wait = draft.wait
+            on_text = draft.show if self._will_be_extended else lambda text: None
+            ask = partial(self._ask, on_text=on_text)
+            completion = await first_answer(self.context, self.agent, ask)
         reply, thought = split_reasoning(completion.text)
         return completion, TurnFinished(
             agent=self.agent.name,
@@ -120,7 +134,7 @@ class Call:
             thought=completion.thought if self._will_be_extended else None,
             error=CUT_OFF_THINKING if was_cut_off_thinking(completion) else None,
             model=completion.model,
-            usage=completion.usage,
+            usage=total([*caller.lost, completion.usage]),
             seconds=time.monotonic() - self._began,
         )
 
@@ -132,32 +146,35 @@ class Call:
             return self.did_without(error)
 
     def did_without(self, error: ModelError) -> TurnFinished:
-        name, seconds = self.agent.name, time.monotonic() - self._began
-        return TurnFinished(agent=name, purpose=self.purpose, error=str(error), seconds=seconds)
+        return self.unanswered().model_copy(update={"error": str(error)})
 
-    async def _complete(self, on_text: Callable[[str], None]) -> Completion:
-        failures: list[ModelError] = []
-        messages = await _with_images(self.context, self.messages)
-        for model in (self.agent.model, *self.agent.fallback_models):
-            request = ModelRequest(
-                messages=messages,
-                model=model,
-                temperature=self.temperature,
-                max_tokens=self.max_tokens,
-                tools=self.tools,
-                output_schema=self.output_schema,
-                reasoning_effort=self.agent.reasoning_effort,
-                thoughts=self.thoughts,
-                will_be_extended=self._will_be_extended,
-            )
-            try:
-                return await self.context.services.model.complete(request, on_text)
-            except ModelError as error:
-                failures.append(error)
-        if len(failures) == 1 or isinstance(failures[-1], PromptTooLong):
-            raise failures[-1]
-        raise ModelError(
-            f"Every model of {self.agent.name} failed. " + " ".join(map(str, failures))
+    def unanswered(self, setback: Setback | None = None) -> TurnFinished:
+        return TurnFinished(
+            agent=self.agent.name,
+            purpose=self.purpose,
+            setback=setback,
+            usage=current_caller().loss or Usage(),
+            seconds=time.monotonic() - self._began,
+        )
+
+    async def _ask(self, name: str | None, on_text: Callable[[str], None]) -> Completion:
+        model = self.context.services.model
+        request_for = current_caller().refit = partial(self._request, name)
+        request = await request_for(Profile.of(await model.prepare(name)))
+        return await model.complete(request, on_text)
+
+    async def _request(self, model: str | None, profile: Profile) -> ModelRequest:
+        call = (await self.rebuilt_for(profile) if self.rebuilt_for else None) or self
+        return ModelRequest(
+            messages=await _with_images(self.context, call.messages),
+            model=model,
+            temperature=call.temperature,
+            max_tokens=min(call.max_tokens, profile.window // 2),
+            tools=call.tools,
+            output_schema=call.output_schema,
+            reasoning_effort=self.agent.reasoning_effort,
+            thoughts=call.thoughts,
+            will_be_extended=self._will_be_extended,
         )
 
 

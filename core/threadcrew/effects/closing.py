@@ -1,18 +1,25 @@
 """Ends a run: withdraws what waits, and hands over the best work with a receipt."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
+from threadcrew.agent.prompts.window import tokens_in
 from threadcrew.agent.replies.edits import as_edited
 from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.state import Attempt, Workspace
+from threadcrew.effects.asking import DEFAULT_REPLY_TOKENS
 from threadcrew.effects.context import Context
+from threadcrew.effects.drafts import is_waiting
 from threadcrew.effects.tracing import untraced
 from threadcrew.files.diffs import MAX_DIFF_CHARACTERS, unified
 from threadcrew.languages import is_program_file, language_of
+from threadcrew.models.interface import Usage
 from threadcrew.teams.people import Person
 from threadcrew.text import clip
 from threadcrew.typed_text import as_text
+
+ASSUMED_TOKENS_A_SECOND = 100
 
 _MAX_DIFFED_BYTES = 200_000
 
@@ -33,8 +40,14 @@ def withdrawal(
 
 
 async def run_finished(
-    context: Context, outcome: ev.Outcome, reason: str, *, extra_seconds: float = 0
+    context: Context,
+    outcome: ev.Outcome,
+    reason: str,
+    *,
+    extra_seconds: float = 0,
+    lost: Usage | None = None,
 ) -> ev.RunFinished:
+    """`lost` is what the open step's call has cost, where its worker is the one to end the run."""
     run, workspace, answer = context.run, context.state.workspace, context.run.answer
     work: tuple[Attempt, ...] = run.work
     if run.failing and run.best and run.best not in work:
@@ -47,6 +60,7 @@ async def run_finished(
     named = dict.fromkeys(path for paths in run.delivered.values() for path in paths)
     delivered = tuple(workspace[path] for path in named if path in workspace)
     spent = run.frames[0]
+    lost = lost or (_stopped_call(context) if outcome == "stopped" else Usage())
     receipt = ev.Receipt(
         checks=tuple(
             ev.CheckResult(name=result.name, passed=result.passed, supplied_by=result.supplied_by)
@@ -57,10 +71,10 @@ async def run_finished(
         turns=spent.turns,
         steps=spent.steps,
         unsupported_figures=await untraced(context.state, answer),
-        tokens=spent.tokens,
+        tokens=spent.tokens + lost.tokens,
         cached_tokens=spent.cached_tokens,
-        unpriced_tokens=spent.unpriced_tokens,
-        usd=spent.usd,
+        unpriced_tokens=spent.unpriced_tokens + lost.unpriced_tokens,
+        usd=spent.usd if lost.usd is None else (spent.usd or 0) + lost.usd,
         seconds=round(spent.seconds + extra_seconds, 3),
     )
     diff = await _diff(context, workspace, files)
@@ -72,6 +86,18 @@ async def run_finished(
         delivered=delivered if run.delivered else None,
         diff=diff,
         receipt=receipt,
+    )
+
+
+def _stopped_call(context: Context) -> Usage:
+    """It reports no usage, and without an estimate Stop would make any reply free."""
+    turn = context.run.in_flight
+    if not isinstance(turn, ev.TurnStarted) or is_waiting(context, turn.seq):
+        return Usage()
+    reply = int((datetime.now(UTC) - turn.at).total_seconds() * ASSUMED_TOKENS_A_SECOND)
+    return Usage(
+        prompt_tokens=tokens_in(context.state.prompts[turn.agent, turn.purpose]),
+        completion_tokens=min(max(reply, 0), DEFAULT_REPLY_TOKENS),
     )
 
 

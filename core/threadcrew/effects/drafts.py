@@ -12,6 +12,7 @@ from threadcrew.store.signals import Draft
 from threadcrew.teams.agents import Agent
 
 MAX_LIVE_OUTPUT_BYTES = 4000
+WAITING = "(Waiting for the model, which is busy or out of reach.)"
 
 _INTERVAL = 0.05
 _UNSETTLED_END = re.compile(r"(\b[A-Z_]+|</?[a-z]*)\Z")
@@ -44,22 +45,41 @@ def _drafting(
         store.broadcast(context.conversation, None)
 
 
+class LiveReply:
+    """What an agent has said so far, without its reasoning or keywords, or else why it waits."""
+
+    def __init__(self, agent: Agent, keywords: list[str]) -> None:
+        self._agent, self._keywords = agent, keywords
+        self._text, self._is_waiting = "", False
+        self.changed: Callable[[], None] = lambda: None
+
+    def show(self, text: str) -> None:
+        self._text, self._is_waiting = text, False
+        self.changed()
+
+    def wait(self, is_waiting: bool) -> None:
+        if is_waiting != self._is_waiting:
+            self._is_waiting = is_waiting
+            self.changed()
+
+    def so_far(self) -> str:
+        if self._is_waiting:
+            return WAITING
+        settled = self._text[:-40] + _UNSETTLED_END.sub("", self._text[-40:])
+        return spoken_part(settled, self._agent, self._keywords)[0]
+
+
 @contextmanager
-def live_reply(context: Context, agent: Agent) -> Iterator[Callable[[str], None]]:
-    """What an agent has said so far, without its reasoning or keywords."""
-    latest, keywords = "", keywords_of(context.run.frame.team)
+def live_reply(context: Context, agent: Agent) -> Iterator[LiveReply]:
+    reply = LiveReply(agent, keywords_of(context.run.frame.team))
+    with _drafting(context, agent.name, reply.so_far) as reply.changed:
+        yield reply
 
-    def so_far() -> str:
-        settled = latest[:-40] + _UNSETTLED_END.sub("", latest[-40:])
-        return spoken_part(settled, agent, keywords)[0]
 
-    def on_text(text: str) -> None:
-        nonlocal latest
-        latest = text
-        changed()
-
-    with _drafting(context, agent.name, so_far) as changed:
-        yield on_text
+def is_waiting(context: Context, turn: int) -> bool:
+    """Whether that turn is waiting for its model, as far as this process has heard."""
+    with context.services.store.watch(context.conversation) as watch:
+        return watch.draft is not None and (watch.draft.turn, watch.draft.text) == (turn, WAITING)
 
 
 @contextmanager

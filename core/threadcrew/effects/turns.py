@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from threadcrew.agent.actions import offered_to
+from threadcrew.agent.crutches import Crutches
 from threadcrew.agent.prompts import roles, steps
 from threadcrew.agent.prompts.data import as_data
 from threadcrew.agent.prompts.history import Reader
@@ -18,18 +19,17 @@ from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold, with_inbox_heard
 from threadcrew.conversation.state import Run, State
 from threadcrew.effects.asides import summarise
-from threadcrew.effects.asking import Call, Room, profile_of, room_for, with_thinking
+from threadcrew.effects.asking import Call, Room, profile_of, room_in, with_thinking
 from threadcrew.effects.closing import diff_so_far
 from threadcrew.effects.context import Context, Effect
-from threadcrew.effects.drafts import live_reply
 from threadcrew.effects.tracing import untraced
 from threadcrew.errors import InvalidInput
 from threadcrew.files.workspace import check_room
 from threadcrew.models.interface import Completion, ModelError, PromptTooLong, ToolSpec
+from threadcrew.models.profile import Profile
 from threadcrew.sandbox.names import unused_name
 from threadcrew.teams.agents import Agent
 
-_FEW_SENTENCES = 150  # Tokens. A small model rambles on to whatever limit it has.
 _HOT, _HOTTEST = 0.8, 1.0
 
 
@@ -41,40 +41,30 @@ class _Setting:
     room: Room
     window: Window
     equipment: Equipment
+    crutches: Crutches
 
 
 async def speak(context: Context, agent: Agent, why: str) -> Effect:
-    run, setting = context.run, await _setting(context, agent)
-    room, window = setting.room, setting.window
-    actions = window.reader.actions
-    cues = [
-        await _changes_to_review(context, agent, room),
-        roles.cue_for(agent, context.state, actions),
-    ]
-    at_limit = None
+    run, setting = context.run, await _setting(context, agent, await profile_of(context, agent))
+    actions, at_limit, warning = setting.window.reader.actions, None, ""
     if agent.name in run.acting or (run.floor == agent.name and run.calls_are_steps):
-        at_limit = context.caps.nearly_reached(tokens_in(window.messages()))
-        cues.append(
-            steps.last_turn(agent) if at_limit else steps.steps_left(context.caps.steps_left)
-        )
-    window = replace(window, cue="\n".join(filter(None, cues)))
-    if run.last_purpose != "summarise" and not at_limit and (overflow := window.overflow()):
-        return summarise(context, agent, overflow, room)
-    # A small model that copies a failed reply will do so for as long as that is in its prompt.
-    afresh = room.profile.is_small and run.cannot_repair and context.state.is_retry(agent.name)
-    messages = run.first_prompt if afresh else window.messages()
-    temperature = _temperature(agent, run, afresh=afresh, is_small=room.profile.is_small)
-    call = Call(
-        context,
-        agent,
-        "speak",
-        messages,
-        room.reply,
-        temperature,
-        setting.tools,
-        agent.output_schema,
-        thoughts=() if afresh else window.thoughts(),
-    )
+        at_limit = context.caps.nearly_reached(tokens_in(setting.window.messages()))
+        warning = steps.last_turn(agent) if at_limit else steps.steps_left(context.caps.steps_left)
+
+    async def cued(setting: _Setting) -> _Setting:
+        changes = await _changes_to_review(context, agent, setting)
+        cue = roles.cue_for(agent, context.state, setting.window.reader.actions)
+        window = replace(setting.window, cue="\n".join(filter(None, [changes, cue, warning])))
+        return replace(setting, window=window)
+
+    async def rebuilt_for(profile: Profile) -> Call | None:
+        lesser = await _lesser_setting(context, agent, setting, profile)
+        return _speaking(context, agent, await cued(lesser)) if lesser else None
+
+    setting = await cued(setting)
+    if run.last_purpose != "summarise" and not at_limit and (overflow := setting.window.overflow()):
+        return summarise(context, agent, overflow, setting.room)
+    call = replace(_speaking(context, agent, setting), rebuilt_for=rebuilt_for)
     started = call.started(why)
     terms = Terms(
         setting.equipment, actions, context.caps.steps_left, at_limit.reason if at_limit else None
@@ -82,10 +72,9 @@ async def speak(context: Context, agent: Agent, why: str) -> Effect:
 
     async def perform() -> Sequence[ev.Event]:
         try:
-            with live_reply(context, agent) as on_text:
-                completion, turn = await call.make(on_text)
+            completion, turn = await call.make()
         except PromptTooLong:
-            return [ev.TurnFinished(agent=agent.name, purpose="speak", setback="too_long")]
+            return [call.unanswered("too_long")]
         state = fold([started], context.state)
         reading = await _read(context, completion, agent, state, terms)
         if _is_traced(context, agent, reading, turn) and (
@@ -99,28 +88,19 @@ async def speak(context: Context, agent: Agent, why: str) -> Effect:
 
 async def explain(context: Context, agent: Agent) -> Effect:
     """The run can do without this turn, so a model's failure here does not fail it."""
-    run, setting = context.run, await _setting(context, agent)
-    room, is_small = setting.room, setting.room.profile.is_small
-    may_go_on = not (is_small or run.needs)
-    window = replace(setting.window, cue=roles.cue_after_a_program(run, may_go_on=may_go_on))
-    limit = min(room.reply, with_thinking(_FEW_SENTENCES, room.profile)) if is_small else room.reply
-    call = Call(
-        context,
-        agent,
-        "explain",
-        window.messages(),
-        limit,
-        agent.temperature,
-        setting.tools,
-        thoughts=window.thoughts(),
-    )
-    terms = Terms(context.equipment, window.reader.actions, context.caps.steps_left)
-    terms = replace(terms, after_a_program=True, may_go_on=may_go_on)
+    setting = await _setting(context, agent, await profile_of(context, agent))
+
+    async def rebuilt_for(profile: Profile) -> Call | None:
+        lesser = await _lesser_setting(context, agent, setting, profile)
+        return _explaining(context, agent, lesser) if lesser else None
+
+    call = replace(_explaining(context, agent, setting), rebuilt_for=rebuilt_for)
+    terms = Terms(context.equipment, setting.window.reader.actions, context.caps.steps_left)
+    terms = replace(terms, after_a_program=True, may_go_on=_may_go_on(context, setting))
 
     async def perform() -> Sequence[ev.Event]:
         try:
-            with live_reply(context, agent) as on_text:
-                completion, turn = await call.make(on_text)
+            completion, turn = await call.make()
         except ModelError as error:
             return [call.did_without(error)]
         reading = await _read(context, completion, agent, context.state, terms)
@@ -139,32 +119,93 @@ def replay(turn: ev.TurnFinished) -> list[ev.Event]:
     return [turn, ev.Message(role="agent", author=turn.agent, text="\n\n".join(blocks))]
 
 
-async def _setting(context: Context, agent: Agent) -> _Setting:
+def _speaking(context: Context, agent: Agent, setting: _Setting) -> Call:
+    run, window = context.run, setting.window
+    afresh = (
+        setting.crutches.starts_afresh
+        and run.cannot_repair
+        and context.state.is_retry(agent.name)
+        and window.can_follow(run.first_prompt)
+    )
+    return Call(
+        context,
+        agent,
+        "speak",
+        run.first_prompt if afresh else window.messages(),
+        setting.room.reply,
+        _temperature(agent, run, setting.crutches, afresh=afresh),
+        setting.tools,
+        agent.output_schema,
+        thoughts=() if afresh else window.thoughts(),
+    )
+
+
+def _explaining(context: Context, agent: Agent, setting: _Setting) -> Call:
+    cue = roles.cue_after_a_program(context.run, may_go_on=_may_go_on(context, setting))
+    window, room = replace(setting.window, cue=cue), setting.room
+    answer = with_thinking(setting.crutches.answer_tokens or room.reply, room.profile)
+    return Call(
+        context,
+        agent,
+        "explain",
+        window.messages(),
+        min(room.reply, answer),
+        agent.temperature,
+        setting.tools,
+        thoughts=window.thoughts(),
+    )
+
+
+def _may_go_on(context: Context, setting: _Setting) -> bool:
+    return setting.crutches.may_go_on and not context.run.needs
+
+
+async def _setting(context: Context, agent: Agent, profile: Profile) -> _Setting:
     heard = replace(context, state=with_inbox_heard(context.state))
-    run, equipment, profile = heard.run, heard.equipment, await profile_of(context, agent)
+    run, equipment, crutches = heard.run, heard.equipment, Crutches.of(profile)
     own = await context.services.toolbox.resolve(agent.tools)
-    actions = offered_to(agent, own) if profile.takes_actions and run.offers_actions else ()
+    # Once an agent has acted its fences are only shown, so any model must go on in steps.
+    takes_actions = profile.takes_actions or agent.name in run.acting
+    actions = offered_to(agent, own) if takes_actions and run.offers_actions else ()
     tools = (*actions, *(each.spec for each in own.values()))
-    room = await room_for(context, agent, tools)
+    room = room_in(profile, context, agent, tools)
     names = frozenset(each.name for each in actions)
-    system = roles.system_message(agent, run, equipment, names, is_small=profile.is_small)
+    system = roles.system_message(agent, run, equipment, names, crutches)
     reader = Reader(agent.name, bool(tools), names, profile.sees_images)
-    return _Setting(tools, room, Window(context.state, room.prompt, system, reader), equipment)
+    window = Window(context.state, room.prompt, system, reader)
+    return _Setting(tools, room, window, equipment, crutches)
 
 
-async def _changes_to_review(context: Context, agent: Agent, room: Room) -> str:
-    if not agent.is_critic or context.run.floor or room.profile.is_small:
+async def _lesser_setting(
+    context: Context, agent: Agent, setting: _Setting, profile: Profile
+) -> _Setting | None:
+    """For a fallback, or a model that has just refused something, if it can do less."""
+    planned = setting.room.profile
+    if (
+        profile.window >= planned.window
+        and profile.takes_actions >= planned.takes_actions
+        and profile.is_small <= planned.is_small
+    ):
+        return None
+    # The reply is read by the turn's own terms, so no actions may be added.
+    takes_actions = profile.takes_actions and planned.takes_actions
+    return await _setting(context, agent, replace(profile, takes_actions=takes_actions))
+
+
+async def _changes_to_review(context: Context, agent: Agent, setting: _Setting) -> str:
+    if not agent.is_critic or context.run.floor or not setting.crutches.reviews_diffs:
         return ""
+    limit = result_limit(setting.room.prompt)
     diff = await diff_so_far(context)
-    return diff and as_data("all changes to the person's files", diff, result_limit(room.prompt))
+    return diff and as_data("all changes to the person's files", diff, limit)
 
 
-def _temperature(agent: Agent, run: Run, *, afresh: bool, is_small: bool) -> float | None:
+def _temperature(agent: Agent, run: Run, crutches: Crutches, *, afresh: bool) -> float | None:
     """Hotter where the same prompt would bring the same reply."""
     repeats = sum(turn.setback in ("repeated", "empty") for turn in run.setbacks)
     if not (repeats or afresh):
         return agent.temperature
-    if agent.temperature is None and not is_small:
+    if agent.temperature is None and not crutches.runs_cool:
         return _HOTTEST  # It is at its provider's default, which is often that already.
     return max(_HOTTEST if repeats > 1 else _HOT, agent.temperature or 0)
 

@@ -18,6 +18,8 @@ from threadcrew.effects.plan import plan
 from threadcrew.engine.log import Log
 from threadcrew.engine.slots import HeldSlots, pools
 from threadcrew.errors import ThreadcrewError
+from threadcrew.models.interface import Usage
+from threadcrew.models.patience import Caller
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict
 from threadcrew.waiting import first_of
@@ -107,19 +109,23 @@ class Runner:
         async def results_if_open(now: State) -> Sequence[Event]:
             return results if results and is_open(now) else ()
 
-        deadline = asyncio.timeout(seconds)
+        deadline, caller = asyncio.timeout(seconds), Caller()
         try:
             async with deadline:
-                results = await self._while(id, is_open, effect.perform())
+                with caller.calling():
+                    results = await self._while(id, is_open, effect.perform())
         except TimeoutError:
             if not deadline.expired():
                 raise
-            await self._end(id, "stopped", context.caps.out_of_time().reason, is_open, seconds)
+            reason = context.caps.out_of_time().reason
+            await self._end(id, "stopped", reason, is_open, seconds, caller.loss)
         except StoreError:
             raise
         except ThreadcrewError as error:
-            await self._end(id, "failed", str(error), is_open)
+            await self._end(id, "failed", str(error), is_open, lost=caller.loss)
         else:
+            if results is None and (lost := caller.loss) and lost.usd:
+                await self._quotas.charge(context.run.requester, lost.usd)
             await context.patiently(lambda: self._log.update(id, results_if_open))
 
     async def _while(self, id: str, wanted: StillWanted, work: Coroutine[Any, Any, T]) -> T | None:
@@ -142,13 +148,21 @@ class Runner:
         await self._log.append(context.conversation, context.state, events)
 
     async def _end(
-        self, id: str, outcome: Outcome, reason: str, wanted: StillWanted, seconds: float = 0
+        self,
+        id: str,
+        outcome: Outcome,
+        reason: str,
+        wanted: StillWanted,
+        seconds: float = 0,
+        lost: Usage | None = None,
     ) -> None:
         async def closing(state: State) -> Sequence[Event]:
             if not wanted(state):
                 return ()
             context = Context(id, state, self._services)
-            finished = await run_finished(context, outcome, reason, extra_seconds=seconds)
+            finished = await run_finished(
+                context, outcome, reason, extra_seconds=seconds, lost=lost
+            )
             return [*withdrawal(context, "cancelled"), finished]
 
         await self._log.update(id, closing)

@@ -3,14 +3,17 @@
 import json
 import mmap
 import re
+from datetime import UTC, datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from threadcrew.models.profile import Claims
 from threadcrew.models.transport import Counts
 
 TABLE = "model_prices_and_context_window_backup.json"
 MAX_ENTRY_BYTES = 65_536
+RETIREMENT_NOTICE = timedelta(days=90)
 LONG_PROMPT_PRICE = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 
 Facts = dict[str, Any]
@@ -22,6 +25,40 @@ def facts_about(model: str, provider: str) -> Facts:
         return facts
     facts = _entry(model)
     return facts if facts.get("litellm_provider", "").startswith(provider) else {}
+
+
+def facts_behind(model: str) -> Facts:
+    """Those of the model that a gateway's or a route's name leads to. Its price may differ."""
+    parts = model.partition(":")[0].split("/")  # OpenRouter's variants end in `:free` or the like.
+    names = [model.rpartition("/")[2], *("/".join(parts[at:]) for at in range(len(parts)))]
+    names += [parts[-1].replace(".", "-"), f"gemini/{parts[-1]}"]  # As OpenRouter spells them.
+    found = (_entry(name) for name in dict.fromkeys(names))
+    return next((facts for facts in found if facts.get("mode") in ("chat", "responses")), {})
+
+
+def claims_of(facts: Facts) -> Claims:
+    return {
+        "window": facts.get("max_input_tokens"),
+        "max_reply": facts.get("max_output_tokens"),
+        "calls_tools": facts.get("supports_function_calling"),
+        "sees_images": facts.get("supports_vision"),
+        "reasons": facts.get("supports_reasoning", False if facts else None),
+        "caches": facts.get("supports_prompt_caching"),
+    }
+
+
+def retirement_of(name: str) -> str | None:
+    """A warning for a model whose provider has stopped serving it, or soon will."""
+    provider, _, model = name.partition("/")
+    facts = (
+        facts_behind(name) if provider in (name, "litellm_proxy") else facts_about(model, provider)
+    )
+    day, today = facts.get("deprecation_date", ""), datetime.now(UTC).date()
+    if not day or day > (today + RETIREMENT_NOTICE).isoformat():
+        return None
+    tense = "was" if day <= today.isoformat() else "will be"
+    successor = facts.get("successor_model", "another model")
+    return f"By litellm's table, {name} {tense} retired on {day}. Move to {successor}."
 
 
 def is_priced(facts: Facts) -> bool:

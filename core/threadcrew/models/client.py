@@ -1,23 +1,26 @@
-"""One streamed call on either path, with its timeouts and retries."""
+"""One streamed call on either path: its timeouts, its retries and what it learns of the model."""
 
 import asyncio
 import logging
-import random
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
+from threadcrew.models import quirks
 from threadcrew.models.endpoint import Endpoint
-from threadcrew.models.failures import Failure, diagnose, filtered, silent
-from threadcrew.models.interface import Completion, ModelError, ModelRequest
+from threadcrew.models.failures import Failure, cut_prompt, diagnose, filtered, ran_out, silent
+from threadcrew.models.interface import Completion, ModelError, ModelRequest, PromptTooLong
+from threadcrew.models.patience import LONGEST_WAIT, Caller, StillBusy, backoff, current_caller
+from threadcrew.models.profile import Profile
 from threadcrew.models.reply import CompletionBuilder
-from threadcrew.models.transport import WireError
+from threadcrew.models.text_calls import as_text, with_written_calls
+from threadcrew.models.transport import Chunk, Counts, WireError, listening
 from threadcrew.models.wire import optional_parameters, request_body
+from threadcrew.settings import Settings
 from threadcrew.text import counted
 
 log = logging.getLogger(__name__)
 
-FIRST_BACKOFF = 1.0
-LONGEST_WAIT = 60.0
 _DEADLINE_SLACK = 0.25
 
 
@@ -25,75 +28,162 @@ async def complete_with_retries(
     find_endpoint: Callable[[], Awaitable[Endpoint]],
     request: ModelRequest,
     on_text: Callable[[str], None],
-    retries: int,
+    settings: Settings,
 ) -> Completion:
     """The endpoint is looked up for each attempt, since a local server may have to restart."""
-    failures = 0
+    caller, answers = current_caller(), None
     while True:
         endpoint = await find_endpoint()
+        await _wait_in_line(endpoint, caller)
+        profile, sent_at = endpoint.profile, time.monotonic()
         optional = optional_parameters(endpoint, request)
-        reply = CompletionBuilder(endpoint, request)
-        failure = await _attempt(endpoint, request, reply, on_text)
-        if failure is None:
-            return reply.completion()
-        if refused := next((name for name in failure.blames if name in optional), None):
+        outcome = await _attempt(endpoint, request, on_text, caller)
+        if isinstance(outcome, Completion):
+            return outcome
+        _learn(endpoint, outcome)
+        if endpoint.profile != profile:
+            before, request = request, await _refitted(request, endpoint.profile, caller)
+            if request != before or outcome.error_type is not PromptTooLong:
+                continue
+        if refused := next((name for name in outcome.blames if name in optional), None):
             log.warning("%s does not take %s. Going on without it.", endpoint.name, refused)
             endpoint.refused_parameters.add(refused)
             continue
-        failures += 1
-        wait = _wait_after(failure, failures, retries)
-        log.info("%s Trying again in %.1f s.", failure.message, wait)
-        if reply.text:
-            on_text("")
+        others_get_through = answers not in (None, endpoint.pause.answers)
+        answers = endpoint.pause.answers
+        is_outage = outcome.is_outage and not (outcome.may_be_this_call and others_get_through)
+        if is_outage:
+            endpoint.pause.refused(outcome.message, sent_at, outcome.retry_after)
+        wait = _wait_after(outcome, endpoint, caller, settings, is_outage=is_outage)
+        log.info("%s Trying again.", outcome.message)
+        caller.on_wait(True)
         await asyncio.sleep(wait)
 
 
-def _wait_after(failure: Failure, failures: int, retries: int) -> float:
-    """Seconds until the next attempt. Raises where there is to be none."""
+async def _wait_in_line(endpoint: Endpoint, caller: Caller) -> None:
+    pause = endpoint.pause
+    if pause.holds:
+        if not caller.can_wait(pause.until - time.monotonic()):
+            raise StillBusy(pause.reason)
+        caller.on_wait(True)
+    try:
+        async with asyncio.timeout(caller.seconds_left):
+            await pause.wait()
+    except TimeoutError:
+        raise StillBusy(pause.reason) from None
+
+
+def _wait_after(
+    failure: Failure, endpoint: Endpoint, caller: Caller, settings: Settings, *, is_outage: bool
+) -> float:
+    """Seconds until this call may line up again. Raises where it may not."""
     if not failure.is_transient:
         raise failure.error_type(failure.message)
-    if failure.retry_after is not None and failure.retry_after > LONGEST_WAIT:
-        minutes = counted(round(failure.retry_after / 60), "minute")
+    asked = failure.retry_after or 0
+    is_patient = caller.deadline is not None and "model_retries" not in settings.model_fields_set
+    if asked > LONGEST_WAIT and not (is_patient and caller.can_wait(asked)):
+        minutes = counted(round(asked / 60), "minute")
         raise ModelError(f"{failure.message} It asks for a wait of {minutes}.")
-    if failures > retries:
-        raise ModelError(failure.message + (f" Tried {failures} times." if retries else ""))
-    if failure.retry_after is not None:
-        return failure.retry_after
-    return min(FIRST_BACKOFF * 2.0 ** (failures - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
+    caller.failures[endpoint.name] += not (is_outage and is_patient)
+    if (failures := caller.failures[endpoint.name]) > settings.model_retries:
+        raise ModelError(failure.message + f" Tried {failures} times." * (failures > 1))
+    wait = asked if is_outage or asked else backoff(failures)
+    if not caller.can_wait(wait):
+        raise StillBusy(failure.message)
+    return wait
+
+
+def _learn(endpoint: Endpoint, failure: Failure) -> None:
+    if learnt := endpoint.knowledge.correct(failure.teaches):
+        log.warning("Going on with %s for %s. %s", learnt, endpoint.name, failure.message)
+
+
+async def _refitted(request: ModelRequest, profile: Profile, caller: Caller) -> ModelRequest:
+    if caller.refit:
+        return await caller.refit(profile)
+    limit = request.max_tokens and min(request.max_tokens, profile.window // 4)
+    return request.model_copy(update={"max_tokens": limit})
 
 
 async def _attempt(
+    endpoint: Endpoint, request: ModelRequest, on_text: Callable[[str], None], caller: Caller
+) -> Completion | Failure:
+    """A failure is returned, not raised, so that no error of ours chains one that holds a key."""
+    in_text = request.tools and not endpoint.profile.calls_tools
+    sent = endpoint.adapted(as_text(request) if in_text else request)
+    if endpoint.cuts_prompts and quirks.may_not_fit(sent, endpoint.profile.window):
+        return cut_prompt(endpoint)
+    reply = CompletionBuilder(endpoint, sent)
+    try:
+        failure = await _stream(endpoint, sent, reply, on_text)
+    except asyncio.CancelledError:
+        caller.lost.append(reply.completion().usage)
+        raise
+    completion = reply.completion()
+    if not (failure := failure or _left_out(endpoint, sent, completion)):
+        return with_written_calls(completion, request) if in_text else completion
+    if reply.has_begun or not failure.is_free:
+        caller.lost.append(completion.usage)
+    if reply.text:
+        on_text("")
+    return failure
+
+
+def _left_out(endpoint: Endpoint, request: ModelRequest, completion: Completion) -> Failure | None:
+    """What the server did not read or did not return, though it said nothing of that."""
+    if endpoint.cuts_prompts and quirks.was_cut(request, completion.usage.prompt_tokens):
+        return cut_prompt(endpoint, max(endpoint.profile.window // 2, quirks.LEAST_OLLAMA_WINDOW))
+    endpoint.knowledge.has_called |= bool(completion.tool_calls)
+    if not quirks.doubts_tools(endpoint, request):
+        return None
+    if quirks.wrote_a_call(request, completion):
+        return Failure("It wrote a tool call as text.", teaches={"calls_tools": False})
+    if not quirks.ignored_tools(request, completion.usage.prompt_tokens):
+        return None
+    failure = Failure("Its server ignores tools.", teaches={"calls_tools": False})
+    _learn(endpoint, failure)
+    return None if "```" in completion.text else failure  # A program is of use as it is.
+
+
+async def _stream(
     endpoint: Endpoint,
     request: ModelRequest,
     reply: CompletionBuilder,
     on_text: Callable[[str], None],
 ) -> Failure | None:
-    """A failure is returned, not raised, so that no error of ours chains one that holds a key."""
     clock, patience = asyncio.get_running_loop().time, endpoint.first_token_timeout
-    silence = asyncio.timeout(patience)
+    silence, is_admitted = asyncio.timeout(patience), False
+
+    def heard() -> None:
+        """Puts it off a little too far, since a new timer for each chunk costs more than that."""
+        deadline = clock() + patience
+        if not (silence.expired() or 0 <= (silence.when() or 0) - deadline <= _DEADLINE_SLACK):
+            silence.reschedule(deadline + _DEADLINE_SLACK)
+
     try:
         async with (
             aclosing(endpoint.transport.stream(request_body(endpoint, request))) as chunks,
             silence,
         ):
-            async for chunk in chunks:
-                if reply.add(chunk):
-                    on_text(reply.text)
-                if reply.is_full:
-                    return None
-                if reply.has_begun:
-                    patience = endpoint.silence_timeout
-                _put_off(silence, clock() + patience)
+            with listening(heard):
+                async for chunk in chunks:
+                    if not is_admitted:
+                        is_admitted = True
+                        endpoint.pause.answered()
+                        current_caller().on_wait(False)
+                    if reply.add(chunk):
+                        on_text(reply.text)
+                    if reply.is_full:
+                        return None
+                    if reply.has_begun:
+                        patience = endpoint.silence_timeout
+                    heard()
     except WireError as error:
-        return diagnose(error, endpoint, reply.has_begun)
+        if not ran_out(error):
+            return diagnose(error, endpoint, request, has_begun=reply.has_begun)
+        reply.add(Chunk(finish_reason="length", counts=Counts(completion=request.max_tokens or 0)))
     except TimeoutError:
         if not silence.expired():
             raise
         return silent(endpoint, patience)
     return filtered(endpoint) if reply.finish_reason == "content_filter" else None
-
-
-def _put_off(timeout: asyncio.Timeout, deadline: float) -> None:
-    """To a little past the deadline, since a new timer for each chunk costs more than the chunk."""
-    if not deadline <= (timeout.when() or 0) <= deadline + _DEADLINE_SLACK:
-        timeout.reschedule(deadline + _DEADLINE_SLACK)

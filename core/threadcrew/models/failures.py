@@ -4,13 +4,16 @@ Statuses differ by provider (Gemini's wrong key is a 400), so its own words are 
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from itertools import pairwise
 from urllib.parse import urlsplit
 
+from threadcrew.models.catalogue import retirement_of
 from threadcrew.models.endpoint import PLACEHOLDER_KEY, Endpoint
-from threadcrew.models.interface import ModelError, PromptTooLong
+from threadcrew.models.interface import ModelError, ModelRequest, PromptTooLong
+from threadcrew.models.profile import SMALL_WINDOW, Claims, Source
 from threadcrew.models.transport import (
     ConnectionFailed,
     Redirected,
@@ -29,6 +32,34 @@ TOO_LONG = re.compile(
     r"|current length is \d+ while limit|string too long\. expected",
     re.I,
 )
+# As OpenAI, vLLM, llama.cpp, Anthropic, Gemini, Mistral, Cerebras and TGI state it.
+STATED_WINDOW = re.compile(
+    r"(?:context (?:length|size|window|limit)|model length)(?: is| of)?(?: only)? \(?(\d{3,9})"
+    r"|> (\d{3,9}) maximum|tokens allowed \((\d{3,9})|(\d{3,9}) maximum context"
+    r"|while limit is (\d{3,9})|must be <= (\d{3,9})",
+    re.I,
+)
+STATED_REPLY_LIMIT = re.compile(
+    r"at most (\d{3,9}) completion tokens|> (\d{3,9}), which is the maximum allowed"
+    r"|max_(?:completion_)?tokens\W+(?:must be less than or equal to|is \[1,)\W+(\d{3,9})"
+)
+# Groq and OpenAI count max_tokens too, so no wait would let such a request through.
+OVER_A_MINUTES_TOKENS = re.compile(r"Request too large.{0,300}\(TPM\): Limit (\d{3,9})")
+RAN_OUT = "Could not finish the message because max_tokens"
+_TOOLS = r"\b(?:tools?(?:[ _](?:use|choice|call\w*))?|function[ _]call\w*)\b(?![.\[])"
+NO_TOOLS = re.compile(
+    rf"(?:support|unsupported|unknown|unrecognized|unexpected|extra_forbidden)[^.]{{0,50}}{_TOOLS}"
+    rf"|{_TOOLS}[^.]{{0,50}}(?:not (?:\w+ )?(?:supported|enabled|allowed|permitted)|unsupported"
+    r"|requires --)",
+    re.I,
+)
+NO_IMAGES = re.compile(
+    r"image(?: input|_url|s)? (?:is|are) (?:not|only) supported|not a multimodal model"
+    r"|(?:not|endpoints found that) support (?:image inputs?|images|vision)",
+    re.I,
+)
+ROLE_ORDER = re.compile(r"role\W+user\W+after role\W+tool|roles must alternate", re.I)
+WILL_NOT_PASS = re.compile(r"jinja|template|pars(e|ing)\b|memory", re.I)
 NO_QUOTA = re.compile(
     r"insufficient[ _](quota|balance|credits)|credit balance|usage limits|PerDay", re.I
 )
@@ -55,6 +86,13 @@ class Failure:
     retry_after: float | None = None
     blames: tuple[str, ...] = ()
     """Optional parameters that the server's refusal names."""
+    teaches: Claims = field(default_factory=dict)
+    is_outage: bool = False
+    """The provider is busy or down, so it is worth waiting for as long as the run may."""
+    may_be_this_call: bool = False
+    """It is no outage if other calls get through."""
+    is_free: bool = False
+    """The model never began, so the provider charges nothing."""
 
 
 def _cut_short(endpoint: Endpoint) -> Failure:
@@ -74,34 +112,81 @@ def filtered(endpoint: Endpoint) -> Failure:
     return Failure(f"The content filter of {endpoint.name} stopped the reply. Reword the request.")
 
 
-def diagnose(error: WireError, endpoint: Endpoint, has_begun: bool) -> Failure:
+def cut_prompt(endpoint: Endpoint, window: int | None = None) -> Failure:
+    """With a window, the server has been seen to cut it. With none, it was not sent."""
+    return Failure(
+        f"The prompt is too long for {endpoint.name}, and Ollama drops what does not fit. Send "
+        "less, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH.",
+        PromptTooLong,
+        teaches={"window": window} if window else {},
+        is_free=window is None,
+    )
+
+
+def ran_out(error: WireError) -> bool:
+    """OpenAI's way to say that one reply spent its whole limit on thinking."""
+    return isinstance(error, Refusal) and RAN_OUT in error.words
+
+
+def diagnose(
+    error: WireError, endpoint: Endpoint, request: ModelRequest, *, has_begun: bool
+) -> Failure:
     name = endpoint.name
     match error:
         case Refusal():
-            return _refused(error, endpoint)
+            failure = _lacking(error, endpoint, request) or _refused(error, endpoint, request)
+            return replace(failure, is_free=True)
         case ConnectionFailed() if not has_begun:
-            return _unreachable(endpoint)
+            return replace(_unreachable(endpoint), is_free=True)
         case UntrustedCertificate():
             return Failure(
                 f"The certificate of {name} is not trusted. Check its name and dates, or set "
-                "SSL_CERT_FILE to the file of the authority that signed it."
+                "SSL_CERT_FILE to the file of the authority that signed it.",
+                is_free=True,
             )
         case Redirected():
             return Failure(
                 f"{name} redirects to {_without_secrets(error.origin, endpoint)}, where nothing "
-                "was sent. If you trust that server, name it in THREADCREW_MODEL_API_BASE."
+                "was sent. If you trust that server, name it in THREADCREW_MODEL_API_BASE.",
+                is_free=True,
             )
         case Unreadable():
             return Failure(
                 f"The answer from {name} is not a stream of chat completions. Check that "
                 "THREADCREW_MODEL_API_BASE is the address of the API, ending in /v1.",
                 is_transient=True,
+                is_free=True,
             )
         case _:
             return _cut_short(endpoint)
 
 
-def _refused(refusal: Refusal, endpoint: Endpoint) -> Failure:
+def _lacking(refusal: Refusal, endpoint: Endpoint, request: ModelRequest) -> Failure | None:
+    """A refusal of something that the request has, and the model can do without."""
+    words, profile, messages = refusal.words, endpoint.profile, request.messages
+    follows_a_result = any(it.role == "tool" and it.images for it in messages) or any(
+        (one.role, other.role) == ("tool", "user") for one, other in pairwise(messages)
+    )
+    teaches: Claims
+    if refusal.status in (401, 429):
+        return None
+    if ROLE_ORDER.search(words) and follows_a_result and profile.user_after_tool:
+        teaches = {"user_after_tool": False}
+    elif NO_IMAGES.search(words) and any(message.images for message in messages):
+        teaches = {"sees_images": False}
+    elif (
+        request.tools
+        and not endpoint.knowledge.has_called
+        and (NO_TOOLS.search(words) and not _blamed(words))
+    ) or (ROLE_ORDER.search(words) and any(message.role == "tool" for message in messages)):
+        teaches = {"calls_tools": False}
+    else:
+        return None
+    said = _without_secrets(refusal.message, endpoint)
+    return Failure(f'{endpoint.name} refused the request. It said: "{said}"', teaches=teaches)
+
+
+def _refused(refusal: Refusal, endpoint: Endpoint, request: ModelRequest) -> Failure:
     name, status, words = endpoint.name, refusal.status, refusal.words
     said = f'It said: "{_without_secrets(refusal.message, endpoint)}"'
     retry_after = _retry_after(refusal)
@@ -114,43 +199,89 @@ def _refused(refusal: Refusal, endpoint: Endpoint) -> Failure:
             f"The quota or credit for {name} is used up. Check the plan and billing with the "
             f"provider, or choose another model. {said}"
         )
+    if limit := _number(OVER_A_MINUTES_TOKENS, words):
+        return Failure(
+            f"The prompt is too long for the plan that {name} is on, which allows {limit:,} tokens "
+            f"a minute. Send less, or change the plan. {said}",
+            PromptTooLong,
+            teaches={"window": limit},
+        )
     if status == 429:
         message = f"{name} is over its rate limit. Wait, then try again. {said}"
-        return Failure(message, is_transient=True, retry_after=retry_after)
+        return Failure(message, is_transient=True, retry_after=retry_after, is_outage=True)
     if status == 413 or refusal.is_too_long or TOO_LONG.search(words):
         return Failure(
             f"The prompt is too long for {name}. Send less, or set "
             f"THREADCREW_MODEL_CONTEXT_WINDOW to the model's real window. {said}",
             PromptTooLong,
+            teaches=_true_window(words, endpoint, request),
         )
     if status == 403:
         return Failure(f"The key may not use {name}. Check {endpoint.key_setting}. {said}")
     if status == 404:
         base = ", and that THREADCREW_MODEL_API_BASE ends in /v1" if endpoint.api_base else ""
-        return Failure(f"The provider does not know {name}. Check the model's name{base}. {said}")
+        remedy = retirement_of(name) or f"Check the model's name{base}."
+        return Failure(f"The provider does not know {name}. {remedy} {said}")
     if status in (400, 422):
-        blames = tuple(
-            parameter
-            for parameter, pattern in PARAMETER_WORDS.items()
-            if re.search(pattern, words, re.I)
-        )
         message = f"{name} refused the request. Check the model's name and options. {said}"
-        return Failure(message, blames=blames)
-    message = f"{name} failed to answer. Try again later, or choose another model. {said}"
-    return Failure(message, is_transient=True, retry_after=retry_after)
+        limit = _number(STATED_REPLY_LIMIT, words)
+        return Failure(
+            message, blames=_blamed(words), teaches={"max_reply": limit} if limit else {}
+        )
+    return Failure(
+        f"{name} failed to answer. Try again later, or choose another model. {said}",
+        is_transient=True,
+        retry_after=retry_after,
+        is_outage=_is_outage(refusal, endpoint),
+        may_be_this_call=status == 500,
+    )
+
+
+def _blamed(words: str) -> tuple[str, ...]:
+    return tuple(name for name, said in PARAMETER_WORDS.items() if re.search(said, words, re.I))
+
+
+def _number(pattern: re.Pattern[str], words: str) -> int | None:
+    found = pattern.search(words)
+    return int(next(filter(None, found.groups()))) if found else None
+
+
+def _true_window(words: str, endpoint: Endpoint, request: ModelRequest) -> Claims:
+    if stated := _number(STATED_WINDOW, words):
+        return {"window": stated}
+    is_assumed = endpoint.profile.sources["window"] in (Source.ASSUMED, Source.ANSWERS)
+    if not (is_assumed and TOO_LONG.search(words)):  # A bare 413 may be about a picture.
+        return {}
+    characters = sum(len(message.content) for message in request.messages)
+    return {"window": max(characters // 4, SMALL_WINDOW)}
+
+
+def _is_outage(refusal: Refusal, endpoint: Endpoint) -> bool:
+    if endpoint.is_local:
+        return False
+    match refusal.status:
+        case 500:
+            return not WILL_NOT_PASS.search(refusal.message)
+        case 502:  # A web server's own page, from an address that may never have been right.
+            return "<html" not in refusal.words.lower() or endpoint.pause.answers > 0
+        case None:
+            return "overloaded" in refusal.words.lower()
+        case status:
+            return status in (503, 504) or status >= 520
 
 
 def _unreachable(endpoint: Endpoint) -> Failure:
     if endpoint.is_local:
         return _cut_short(endpoint)
-    if endpoint.api_base is None:
-        return Failure(f"Could not reach {endpoint.name}. Check the network.", is_transient=True)
-    host = urlsplit(endpoint.api_base).netloc.rpartition("@")[2]
-    return Failure(
-        f"Could not reach {endpoint.name} at {host}. Check that the server is running, and "
-        "THREADCREW_MODEL_API_BASE.",
-        is_transient=True,
-    )
+    message = f"Could not reach {endpoint.name}. Check the network."
+    if endpoint.api_base:
+        host = urlsplit(endpoint.api_base).netloc.rpartition("@")[2]
+        message = (
+            f"Could not reach {endpoint.name} at {host}. Check that the server is running, and "
+            "THREADCREW_MODEL_API_BASE."
+        )
+    # An address that has never answered is more likely wrong than down.
+    return Failure(message, is_transient=True, is_outage=endpoint.pause.answers > 0)
 
 
 def _retry_after(refusal: Refusal) -> float | None:

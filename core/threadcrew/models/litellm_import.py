@@ -4,9 +4,11 @@ import functools
 import logging
 import os
 import warnings
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 from typing import Any
 
-from threadcrew.models.transport import refuse_redirect_elsewhere
+from threadcrew.models.transport import bytes_came, refuse_redirect_elsewhere
 
 ENVIRONMENT = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -28,8 +30,21 @@ def load_litellm() -> Any:
 
     litellm.suppress_debug_info = True
     _guard_redirects()
+    _report_life()
     _finish_lazy_imports(litellm)
     return litellm
+
+
+async def close_connections() -> None:
+    """litellm would go on handing out an Azure client that it has closed."""
+    from openai import AsyncOpenAI
+
+    litellm = load_litellm()
+    await litellm.close_litellm_async_clients()
+    clients = litellm.in_memory_llm_clients_cache
+    for key, client in list(clients.cache_dict.items()):
+        if isinstance(client, AsyncOpenAI):
+            clients.delete_cache(key)
 
 
 def _guard_redirects() -> None:
@@ -48,6 +63,20 @@ def _guard_redirects() -> None:
         return response
 
     LiteLLMAiohttpTransport.handle_async_request = guarded  # type: ignore[method-assign]
+
+
+def _report_life() -> None:
+    from litellm.llms.custom_httpx.aiohttp_transport import AiohttpResponseStream
+
+    read: Any = AiohttpResponseStream.__aiter__
+
+    async def reporting(self: Any) -> AsyncIterator[bytes]:
+        async with aclosing(read(self)) as pieces:
+            async for piece in pieces:
+                bytes_came()
+                yield piece
+
+    AiohttpResponseStream.__aiter__ = reporting  # type: ignore[method-assign]
 
 
 def _finish_lazy_imports(litellm: Any) -> None:

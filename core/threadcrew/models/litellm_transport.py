@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 from typing import Any, ClassVar
 from weakref import WeakSet
 
-from threadcrew.models.litellm_import import load_litellm
+from threadcrew.models.litellm_import import close_connections, load_litellm
 from threadcrew.models.thoughts import thought_in
 from threadcrew.models.transport import (
     CallPart,
@@ -76,7 +76,7 @@ class LitellmTransport:
     async def close(self) -> None:
         self._open.discard(self)
         if not self._open:  # litellm has one pool of connections for the process.
-            await self._litellm.close_litellm_async_clients()
+            await close_connections()
 
 
 def _read(chunk: Any) -> Chunk:
@@ -123,8 +123,10 @@ def _translated(error: Exception) -> WireError:
     body = next(filter(None, (getattr(cause, "body", None) for cause in causes(error))), "")
     said = body if body and isinstance(body, str) else said
     inner = PROVIDERS_MESSAGE.search(said, 0, MAX_SEARCHED_CHARACTERS)
+    # litellm gives a 500 to its own errors too, such as finding no cloud credentials.
+    is_its_own = isinstance(error, load_litellm().APIConnectionError)
     return Refusal(
-        status=getattr(error, "status_code", None),
+        status=None if is_its_own else getattr(error, "status_code", None),
         words=f"{words} {body}",
         message=inner[2] if inner else LITELLMS_PREFIXES.sub("", said),
         retry_after=_retry_after(error),

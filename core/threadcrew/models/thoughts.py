@@ -85,7 +85,7 @@ class Chain:
 
     def __init__(self, endpoint: Endpoint, request: ModelRequest) -> None:
         tools = [tool.model_dump() for tool in request.tools]
-        start = [endpoint.name, endpoint.sees_images, tools, request.output_schema]
+        start = [endpoint.name, endpoint.profile.sees_images, tools, request.output_schema]
         self._digest = hashlib.sha256(json.dumps(start).encode())
         offered = {thought.key: thought.data for thought in request.thoughts}
         self.found: list[Fields] = []

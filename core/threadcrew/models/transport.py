@@ -1,6 +1,8 @@
 """The wire to a model. Retries, timeouts, keys and the wording of failures are all above it."""
 
-from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import urljoin, urlsplit
@@ -114,6 +116,26 @@ def read_counts(usage: Mapping[str, Any], service_tier: str = "") -> Counts:
 def _amount(value: object) -> float:
     """A senseless figure counts as none, so that it cannot lower what has been spent."""
     return value if isinstance(value, int | float) and 0 < value < MAX_AMOUNT else 0
+
+
+_listeners: ContextVar[Sequence[Callable[[], None]]] = ContextVar("listeners", default=())
+
+
+@contextmanager
+def listening(heard: Callable[[], None]) -> Iterator[None]:
+    """litellm drops pings and comments, and has no argument by which to report them."""
+    listeners = [heard]
+    token = _listeners.set(listeners)
+    try:
+        yield
+    finally:
+        listeners.clear()  # A task that was begun meanwhile still has the list.
+        _listeners.reset(token)
+
+
+def bytes_came() -> None:
+    for heard in _listeners.get():
+        heard()
 
 
 def is_broken_off(finish_reason: str) -> bool:

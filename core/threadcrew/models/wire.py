@@ -23,7 +23,7 @@ _CACHE_MARK = "cache_control"
 def request_body(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
     dialect = endpoint.dialect
     messages = _with_schema_instruction(list(_messages(endpoint, request)), request.output_schema)
-    if dialect.answers_results:
+    if dialect.answers_results or not endpoint.profile.user_after_tool:
         messages = list(_with_results_answered(messages))
     if dialect.wants_reasoning_text and request.tools:
         for message in messages:
@@ -52,7 +52,7 @@ def optional_parameters(endpoint: Endpoint, request: ModelRequest) -> dict[str, 
         parameters[_CACHE_MARK] = True
     if limit := request.max_tokens:
         renamed = "max_tokens" in endpoint.refused_parameters
-        limit = min(limit, endpoint.max_output_tokens or limit)
+        limit = min(limit, endpoint.profile.max_reply or limit)
         parameters["max_completion_tokens" if renamed else "max_tokens"] = limit
     # Beside tools, an enforced schema is refused by some providers and stops calls at others.
     if request.output_schema is not None and not request.tools:
@@ -75,7 +75,9 @@ def _messages(endpoint: Endpoint, request: ModelRequest) -> Iterator[Fields]:
     for are_results, group in groupby(pairs, lambda pair: pair[0].role == "tool"):
         pictures: list[Image] = []
         for message, thought in group:
-            unseen = f"\n{UNSEEN_IMAGES}" if message.images and not endpoint.sees_images else ""
+            unseen = (
+                f"\n{UNSEEN_IMAGES}" if message.images and not endpoint.profile.sees_images else ""
+            )
             text, images = message.content + unseen, () if unseen else message.images
             if are_results:
                 text = text if text.strip() else "(no output)"

@@ -94,6 +94,7 @@ class Settings(
     model_timeout: Amount = 120
     model_retries: int = Field(default=3, ge=0, le=10)
     model_context_window: PositiveInt | None = None
+    model_calls_tools: bool | None = None
     model_sees_images: bool | None = None
     model_force_litellm: bool = False
 

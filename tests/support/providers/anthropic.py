@@ -7,6 +7,7 @@ from tests.support.providers.server import Failure, ProviderServer, halves, piec
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
 CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
+RETIRED = ("claude-sonnet-4-5", "claude-sonnet-4-5-20250929")
 STOP_REASONS = {"length": "max_tokens", "filtered": "refusal"}
 ERROR_TYPES = {
     400: "invalid_request_error",
@@ -20,12 +21,17 @@ ERROR_TYPES = {
 
 
 class AnthropicServer(ProviderServer):
-    model = "anthropic/claude-sonnet-4-5"
+    model = "anthropic/claude-sonnet-5-5"
     path = "/v1/messages"
 
     def __init__(self, *steps, **options):
         super().__init__(*steps, **options)
         self.claude = Claude()
+
+    def answer(self, request):
+        if request.body.get("model") in RETIRED:
+            return Failure(404, f"model: {request.body['model']}")
+        return super().answer(request)
 
     def check_key(self, headers):
         return None if headers.get("x-api-key") == self.key else Failure(401, "invalid x-api-key")

@@ -54,6 +54,8 @@ class Raw:
     content_type: str = "text/event-stream"
     end: str = "stop"
     """As for a Reply: `cut` and `stall` leave the body unfinished."""
+    gap: float = 0
+    """Seconds before each part."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,10 @@ def signature_of(*signed):
     return base64.b64encode(digest).decode()
 
 
+def as_json(value):
+    return Raw([json.dumps(value).encode()], content_type="application/json")
+
+
 def sse(data, event=None):
     return (f"event: {event}\n" if event else "") + f"data: {json.dumps(data)}\n\n"
 
@@ -102,6 +108,9 @@ class ProviderServer(ABC):
 
     def __init__(self, *steps, tls=None):
         self.requests = []
+        self.looked_up = []
+        self.pages = {}
+        """What the server says of itself, by path: JSON, a Failure or Raw."""
         self.refusals = []
         self.issued = []
         """What it has sent of its reasoning, and wants back."""
@@ -109,7 +118,7 @@ class ProviderServer(ABC):
         self.stalled = threading.Event()
         self.hung_up = threading.Event()
         self.closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = _Http(("127.0.0.1", 0), _Handler)
         self._http.provider = self
         if tls:
             self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
@@ -169,16 +178,29 @@ class ProviderServer(ABC):
         """The failure as the provider's JSON."""
 
 
+class _Http(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def do_GET(self):
+        provider = self.server.provider
+        provider.looked_up.append(self.path)
+        page = provider.pages.get(self.path, Failure(404, "Not found."))
+        self._send(page if isinstance(page, Failure | Raw) else as_json(page))
 
     def do_POST(self):
         provider = self.server.provider
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.path, headers, body)
-        answer = provider.answer(request)
+        self._send(provider.answer(request), request)
+
+    def _send(self, answer, request=None):
+        provider = self.server.provider
         try:
             if isinstance(answer, Failure):
                 self._fail(answer, json.dumps(provider.error_body(answer)).encode())
@@ -205,6 +227,8 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {"Content-Type": reply.content_type, "Transfer-Encoding": "chunked"}
         self._begin(reply.status, headers)
         for event in reply.parts:
+            if reply.gap:
+                self.server.provider.closing.wait(reply.gap)
             self.wfile.write(b"%x\r\n%b\r\n" % (len(event), event))
         if reply.end == "stall":
             self._wait_for_hang_up()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from threadcrew.agent.crutches import Crutches
 from threadcrew.agent.prompts import steps
 from threadcrew.agent.prompts.data import as_data
 from threadcrew.agent.replies.equipment import Equipment
@@ -40,7 +41,6 @@ _ROLES: dict[AgentType, tuple[str, str]] = {
     ),
     "SupervisorAgent": ("leads the team", "You lead the team and keep it on the task. Be brief."),
 }
-_FILE_READERS = ("openpyxl", "pypdf")
 _MORE_LANGUAGES = (
     "If another language is asked for, write in it: javascript runs in Node, as CommonJS; sql runs "
     "in SQLite, on the folder's databases, with each CSV file as a table named after it. To give "
@@ -71,11 +71,11 @@ def describe(member: Agent | Team) -> str:
 
 
 def system_message(
-    agent: Agent, run: Run, equipment: Equipment, actions: Collection[str], *, is_small: bool
+    agent: Agent, run: Run, equipment: Equipment, actions: Collection[str], crutches: Crutches
 ) -> str:
     role = steps.ROLES.get(agent.type) if "run_code" in actions else None
     opening = agent.system_message or role or _ROLES[agent.type][1]
-    return "\n".join([opening, today(run), *_duties(agent, run, equipment, actions, is_small)])
+    return "\n".join([opening, today(run), *_duties(agent, run, equipment, actions, crutches)])
 
 
 def today(run: Run) -> str:
@@ -117,7 +117,7 @@ def _writes_programs(agent: Agent) -> bool:
 
 
 def _duties(
-    agent: Agent, run: Run, equipment: Equipment, actions: Collection[str], is_small: bool
+    agent: Agent, run: Run, equipment: Equipment, actions: Collection[str], crutches: Crutches
 ) -> Iterator[str]:
     """The form of the reply comes last, where small models heed it best."""
     team = run.frame.team
@@ -125,13 +125,12 @@ def _duties(
         yield as_data("reference", agent.reference, len(agent.reference))
     if others := [member.name for member in team.members if member != agent]:
         yield f"You are {agent.name}, working with {', '.join(others)}. Speak only for yourself."
-    # Told that it may ask, a small model answers a task by asking it back.
-    if agent.asks_questions and not (agent.is_critic or is_small or actions):
+    if agent.asks_questions and crutches.may_ask and not (agent.is_critic or actions):
         yield "If a task lacks a fact that you cannot assume, start a line with QUESTION: to ask."
     yield from steps.duties(agent, run, equipment, actions)
     if _writes_programs(agent) and "run_code" not in actions:
-        yield _how_code_runs(equipment, is_small)
-        if not is_small:  # Offered a choice, a small model takes the wrong one.
+        yield _how_code_runs(equipment, crutches)
+        if crutches.chooses_language:
             yield _MORE_LANGUAGES
         if checks := [check.label for check in run.checks if not isinstance(check, RubricCheck)]:
             python = f"{equipment.stem}.py"
@@ -155,9 +154,8 @@ def _duties(
             yield f"Once the whole task is done, end your reply with {ending.keyword}."
 
 
-def _how_code_runs(equipment: Equipment, is_small: bool) -> str:
-    # Each name distracts a small model, and a file's preview says how to read that file.
-    packages = [name for name in equipment.packages if not (is_small and name in _FILE_READERS)]
+def _how_code_runs(equipment: Equipment, crutches: Crutches) -> str:
+    packages = [name for name in equipment.packages if name not in crutches.unlisted_packages]
     installed = f"Installed: the standard library, {', '.join(packages)}."
     if not equipment.hosts:
         return f"Your code is run for you, with no network and no keyboard. {installed}"

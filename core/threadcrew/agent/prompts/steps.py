@@ -70,6 +70,10 @@ def duties(agent: Agent, run: Run, equipment: Equipment, actions: Container[str]
     yield _HOW_TO_ANSWER
 
 
+def is_for_steps(system: str) -> bool:
+    return _HOW_TO_WORK in system
+
+
 def steps_left(number: int) -> str:
     if number > WARN_AT_STEPS_LEFT:
         return ""

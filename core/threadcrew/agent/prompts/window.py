@@ -7,6 +7,7 @@ from functools import cached_property
 from threadcrew.agent.prompts.data import as_data
 from threadcrew.agent.prompts.history import Entry, Reader, View, told
 from threadcrew.agent.prompts.roles import today
+from threadcrew.agent.prompts.steps import is_for_steps
 from threadcrew.conversation.events import Event
 from threadcrew.conversation.state import Request, State
 from threadcrew.models.interface import PromptMessage, Thought
@@ -62,6 +63,10 @@ class Window:
         """The reasoning behind the agent's replies, which holds only in a prompt that has grown."""
         return self._last.thoughts if self._last and self._extended else ()
 
+    def can_follow(self, prompt: Sequence[PromptMessage]) -> bool:
+        """Not one that tells of steps, where the model has since turned out to take none."""
+        return "run_code" in self.reader.actions or not is_for_steps(prompt[0].content)
+
     def overflow(self) -> list[Entry]:
         """The oldest entries, worth a summary when not all fit. It leaves room to grow."""
         if self._extended or self._first_fitting(self._room) == 0:
@@ -76,7 +81,7 @@ class Window:
     @cached_property
     def _extended(self) -> tuple[PromptMessage, ...] | None:
         state, run, last = self.state, self.state.active, self._last
-        if last is None or last.heard < state.summarised:
+        if last is None or last.heard < state.summarised or not self.can_follow(last.messages):
             return None
         news = state.history[last.heard - state.summarised :] + state.inbox
         view = View(self.reader, self._room * BYTES_PER_TOKEN, result_limit(self.tokens))

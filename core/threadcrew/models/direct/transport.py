@@ -24,6 +24,7 @@ from threadcrew.models.transport import (
     Refusal,
     Unreadable,
     UntrustedCertificate,
+    bytes_came,
     is_broken_off,
     refuse_redirect_elsewhere,
 )
@@ -59,6 +60,7 @@ class DirectTransport:
                     raise await _refusal(response)
                 reader, has_events, finish_reason, is_done = EventReader(), False, "", False
                 while not is_done and (received := await response.content.readany()):
+                    bytes_came()
                     for data in reader.feed(received):
                         has_events, is_done = True, data == "[DONE]"
                         if is_done:

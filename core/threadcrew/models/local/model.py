@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from threadcrew.models.client import complete_with_retries
 from threadcrew.models.direct import open_direct
-from threadcrew.models.endpoint import DEFAULT_CONTEXT_WINDOW, Endpoint
+from threadcrew.models.endpoint import Endpoint, claims_in
 from threadcrew.models.interface import Completion, ModelRequest
 from threadcrew.models.local.find import find_gguf
 from threadcrew.models.local.server import LocalServer
-from threadcrew.models.profile import Profile
+from threadcrew.models.profile import SMALL_WINDOW, Claims, Knowledge, Profile, Source
 from threadcrew.progress import Progress
 from threadcrew.settings import Settings
 from threadcrew.threads import in_daemon_thread
@@ -46,11 +46,13 @@ class LocalModel:
 
     async def complete(self, request: ModelRequest, on_text: Callable[[str], None]) -> Completion:
         serving = await self._serve()
-        if request.tools and not serving.server.supports_tools and not self._said_no_tools:
+        if request.tools and not serving.endpoint.profile.calls_tools and not self._said_no_tools:
             self._said_no_tools = True
-            self._progress.note(f"{self._name} cannot call tools, so it answers without them.")
-        retries = self._settings.model_retries
-        return await complete_with_retries(self._endpoint, _adapted(request), on_text, retries)
+            self._progress.note(
+                f"The chat template of {self._name} has no tool calls, so it is asked to write "
+                "them as text, which a small model may not do."
+            )
+        return await complete_with_retries(self._endpoint, request, on_text, self._settings)
 
     async def close(self) -> None:
         serving, self._serving = self._serving, None
@@ -73,7 +75,7 @@ class LocalModel:
             lambda: find_gguf(self._name, settings.cache_dir, self._progress)
         )
         with self._progress.task(f"Loading {self._name}"):
-            window = settings.model_context_window or DEFAULT_CONTEXT_WINDOW
+            window = settings.model_context_window or SMALL_WINDOW
             server = await LocalServer.start(path, window)
         base = f"{server.address}/v1"
         try:
@@ -83,13 +85,20 @@ class LocalModel:
         except BaseException:
             await server.stop()
             raise
+        claims: dict[Source, Claims] = {
+            # The server was given the window, and lowers it to what the model was trained for.
+            Source.SETTINGS: {**claims_in(settings), "window": None},
+            Source.SERVER: server.claims,
+            Source.ASSUMED: {"reasons": False},
+        }
         endpoint = Endpoint(
             name=self._name,
             transport=transport,
             api_base=base,
             api_key=server.key,
             is_local=True,
-            context_window=server.context_window,
+            knowledge=Knowledge(claims),
+            adapted=_adapted,
             first_token_timeout=max(settings.model_timeout, FIRST_TOKEN_TIMEOUT),
             silence_timeout=settings.model_timeout,
         )

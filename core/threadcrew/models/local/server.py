@@ -12,7 +12,9 @@ from pathlib import Path
 
 import httpx2
 
+from threadcrew.models.discovery import from_llama_cpp
 from threadcrew.models.interface import ModelError
+from threadcrew.models.profile import Claims
 
 LOAD_TIMEOUT = 600
 MAX_CORES = 16
@@ -25,8 +27,7 @@ class LocalServer:
     process: asyncio.subprocess.Process
     address: str
     key: str
-    context_window: int
-    supports_tools: bool
+    claims: Claims
 
     @classmethod
     async def start(cls, path: Path, context_window: int) -> "LocalServer":
@@ -63,10 +64,8 @@ class LocalServer:
         headers = {"Authorization": f"Bearer {key}"}
         async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=None) as client:
             properties = (await client.get(f"{address}/props")).raise_for_status().json()
-        # The server lowers the window to what the model was trained for.
-        context_window = properties["default_generation_settings"]["n_ctx"]
-        supports_tools = properties["chat_template_caps"]["supports_tools"]
-        return cls(process, address, key, context_window, supports_tools)
+            listing = (await client.get(f"{address}/v1/models")).raise_for_status().json()
+        return cls(process, address, key, from_llama_cpp(properties, listing["data"][0]))
 
     @property
     def running(self) -> bool:

@@ -1,0 +1,52 @@
+"""Signs that a server has left something out, though it answered as if all were well."""
+
+import re
+
+from threadcrew.models.endpoint import Endpoint
+from threadcrew.models.interface import Completion, ModelRequest
+from threadcrew.models.profile import Source
+from threadcrew.models.text_calls import with_written_calls
+
+LEAST_OLLAMA_WINDOW = 2048
+_ENOUGH_WORDS = 20  # In fewer, a template's own tokens outweigh the text.
+_AT_MOST_A_TOKEN = re.compile(r" ?[A-Za-z]{1,6}|\s{1,4}|.")
+_CALL_IN_XML = re.compile(r"<function=([\w-]+)>.*</function>\s*(</tool_call>\s*)?\Z", re.S)
+
+
+def may_not_fit(request: ModelRequest, window: int) -> bool:
+    """By a harsher count than prompts are built with: many models spend a token on each digit."""
+    parts = [tool.model_dump_json() for tool in request.tools]
+    for message in request.messages:
+        parts += [message.content, *(call.arguments for call in message.tool_calls)]
+    return sum(len(_AT_MOST_A_TOKEN.findall(part)) for part in parts) > window
+
+
+def was_cut(request: ModelRequest, counted: int) -> bool:
+    """No word takes less than a token, so a lower count means that some were not read."""
+    words = _words_in_messages(request)
+    return 0 < counted < words and words > LEAST_OLLAMA_WINDOW // 2
+
+
+def doubts_tools(endpoint: Endpoint, request: ModelRequest) -> bool:
+    """One odd reply must not take tools from a model that is known to call them."""
+    source = endpoint.profile.sources["calls_tools"]
+    is_vouched_for = source is Source.SETTINGS or (source is Source.TABLE and not endpoint.api_base)
+    return bool(request.tools) and not (is_vouched_for or endpoint.knowledge.has_called)
+
+
+def wrote_a_call(request: ModelRequest, completion: Completion) -> bool:
+    in_xml = _CALL_IN_XML.match(completion.text, max(completion.text.rfind("<function="), 0))
+    if in_xml and any(tool.name == in_xml[1] for tool in request.tools):
+        return True
+    return bool(with_written_calls(completion, request).tool_calls)
+
+
+def ignored_tools(request: ModelRequest, counted: int) -> bool:
+    """The server's count of the prompt has room for the messages, and none for the tools."""
+    words = _words_in_messages(request)
+    described = sum(len(tool.description.split()) for tool in request.tools)
+    return _ENOUGH_WORDS <= words <= counted < words + described
+
+
+def _words_in_messages(request: ModelRequest) -> int:
+    return sum(len(message.content.split()) for message in request.messages)
