@@ -20,6 +20,7 @@ from tests.support.providers.gateways import (
     MistralServer,
 )
 from tests.support.providers.responses import ResponsesServer
+from tests.support.providers.server import require
 from tests.support.threads import ADA, Thread, talkers, team
 from threadcrew.agent.actions import offered_to
 from threadcrew.conversation import wording
@@ -157,6 +158,30 @@ async def test_thinking_is_not_sent_behind_any_other_prompt(server, connect, cha
     assert (returned(server), server.refusals) == (int(not change), [])
 
 
+@on([DeepSeekDirect])
+async def test_reasoning_that_is_refused_is_left_out(server, run_on):
+    server.script(step(1), Failure(400, "Corrupted thought signature."), "Done.")
+    assert (await run_on(server)).end.answer == "Done."
+    assert [returned(server, number) for number in (1, 2)] == [1, 0]
+
+
+@on([DeepSeekDirect])
+async def test_a_host_that_refuses_reasoning_text_is_sent_none(server, run_on):
+    server.check = lambda body: require(
+        "reasoning_content" not in str(body), "property 'reasoning_content' is unsupported"
+    )
+    server.script(step(1), step(2), "Done.")
+    assert ((await run_on(server)).end.answer, len(server.refusals)) == ("Done.", 1)
+
+
+@on([DeepSeekDirect])
+async def test_deepseek_under_another_name_is_known_by_its_refusal(server, run_on):
+    server.model = "litellm_proxy/house"
+    server.script(step(1), "Done.", step(2), "Again.")
+    thread = await (await run_on(server)).say("More")
+    assert (thread.end.answer, len(server.refusals), returned(server)) == ("Again.", 1, 1)
+
+
 @on([AnthropicServer])
 async def test_a_claude_that_thinks_on_a_budget_can_take_over_a_tool_loop(server, connect):
     server.script("One.", "Two.")
@@ -208,6 +233,23 @@ async def test_choosing_a_speaker_leaves_room_to_think(server, run_on):
         team(*talkers("A", "B", "C"), pattern="group", speaker_selection="auto", max_rounds=2),
     )
     assert ("C", "a model chose it") in [(e.name, e.why) for e in thread.all("speaker_chosen")]
+
+
+@on([OpenAIServer])
+async def test_summarising_leaves_room_to_think(server, run_on):
+    server.model = "openai/o3"
+    server.script("Words. " * 3000, *[thinks_for(1408, "In short.")] * 2)
+    thread = await run_on(server, team(*talkers("A")), window=16_000)
+    await thread.say("More words. " * 1500)
+    assert [event.text for event in thread.all("history_summarised")] == ["In short."]
+
+
+@on([OpenAIServer])
+async def test_a_judge_that_was_cut_off_while_thinking_is_named_as_that(server, run_on):
+    server.script("A draft.", Reply(reasoning="Hm", end="length"))
+    checks = [{"rubric": {"judged": ["It is kind."], "max_words": 9}}]
+    thread = await run_on(server, team(*talkers("A"), checks=checks, max_iterations=1))
+    assert "while it was still thinking" in thread.all("check_finished")[0].detail
 
 
 @on([OpenAIServer])

@@ -155,6 +155,8 @@ async def test_geminis_thinking_is_kept_apart_and_its_signature_goes_back(replay
     ("name", "model"),
     [
         ("google_model_max_tokens_thinking_model_empty_response", GEMINI),
+        ("openrouter_stream_error", "openrouter/minimax/minimax-m2"),
+        ("openrouter_stream_error", "openai/minimax/minimax-m2"),
     ],
 )
 async def test_a_reply_is_cut_off_while_thinking(replay, name, model):
@@ -253,3 +255,12 @@ async def test_responses_gets_back_what_it_took_less_the_ids(replay):
     assert last.usage.usd == pytest.approx((39 * 1.25 + 2048 * 0.125 + 124 * 10) / 10**6)
     assert it.sent["input"][1:] == without({"id"}, it.server.taken(1)["input"][1:])
     assert it.sent["include"] == it.server.taken(1)["include"]
+
+
+async def test_responses_is_not_sent_what_it_refused_and_the_refusal_is_outlived(replay):
+    it = replay("openai_responses_thinking_with_modified_history", RESPONSES)
+    await it.next()
+    assert (await it.next()).text.startswith("Plenty.")
+    refused, again = (request.body["input"][1] for request in it.server.requests[1:])
+    assert refused == without({"id"}, it.server.taken(1)["input"][1])
+    assert again["role"] == "assistant"

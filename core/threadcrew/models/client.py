@@ -49,6 +49,10 @@ async def complete_with_retries(
             log.warning("%s does not take %s. Going on without it.", endpoint.name, refused)
             endpoint.refused_parameters.add(refused)
             continue
+        if outcome.blames_thoughts and request.thoughts:
+            log.warning("%s Going on without its earlier reasoning.", outcome.message)
+            request = request.model_copy(update={"thoughts": ()})
+            continue
         others_get_through = answers not in (None, endpoint.pause.answers)
         answers = endpoint.pause.answers
         is_outage = outcome.is_outage and not (outcome.may_be_this_call and others_get_through)

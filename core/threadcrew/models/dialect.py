@@ -46,5 +46,5 @@ def dialect_of(model: str, provider: str, base: str | None, facts: Facts) -> Dia
         wants_reasoning_text=is_deepseek and not is_openrouter and provider != "groq",
         may_be_strict=bool(re.search(r"^azure/|responses/|\bgpt-\d|codex|/o\d", names)),
         seals_reasoning=responds and facts.get("supports_reasoning", not facts),
-        answers_results=bool(re.search("stral|ixtral", names)),
+        answers_results=bool(re.search("(mi|mini|magi|dev|code)stral|[mp]ixtral", names)),
     )

@@ -45,7 +45,8 @@ STATED_REPLY_LIMIT = re.compile(
 )
 # Groq and OpenAI count max_tokens too, so no wait would let such a request through.
 OVER_A_MINUTES_TOKENS = re.compile(r"Request too large.{0,300}\(TPM\): Limit (\d{3,9})")
-RAN_OUT = "Could not finish the message because max_tokens"
+RAN_OUT = re.compile("Could not finish the message because max_tokens|Token limit reached")
+BAD_THOUGHT = re.compile("signature|thinking|reasoning|encrypted", re.I)
 _TOOLS = r"\b(?:tools?(?:[ _](?:use|choice|call\w*))?|function[ _]call\w*)\b(?![.\[])"
 NO_TOOLS = re.compile(
     rf"(?:support|unsupported|unknown|unrecognized|unexpected|extra_forbidden)[^.]{{0,50}}{_TOOLS}"
@@ -74,6 +75,8 @@ PARAMETER_WORDS = {
     "stream_options": r"stream_options",
     "reasoning_effort": r"reasoning.effort|support (thinking|reasoning)|thinking.(level|budget)",
     "cache_control": r"cache_control|cachePoint|prompt caching",
+    "replies without reasoning": r"reasoning_content(.*must be passed back| is missing)",
+    "reasoning_content": r"reasoning_content(?!.*must be passed back| is missing)",
 }
 LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|gsk_|xai-|hf_|AIza)[\w*.-]{8,}|[\w-]*\*{4,}[\w-]*")
 
@@ -86,6 +89,8 @@ class Failure:
     retry_after: float | None = None
     blames: tuple[str, ...] = ()
     """Optional parameters that the server's refusal names."""
+    blames_thoughts: bool = False
+    """As when the key, or the model behind the name, has changed since they were signed."""
     teaches: Claims = field(default_factory=dict)
     is_outage: bool = False
     """The provider is busy or down, so it is worth waiting for as long as the run may."""
@@ -124,8 +129,8 @@ def cut_prompt(endpoint: Endpoint, window: int | None = None) -> Failure:
 
 
 def ran_out(error: WireError) -> bool:
-    """OpenAI's way to say that one reply spent its whole limit on thinking."""
-    return isinstance(error, Refusal) and RAN_OUT in error.words
+    """How OpenAI and OpenRouter say that one reply spent its whole limit on thinking."""
+    return isinstance(error, Refusal) and bool(RAN_OUT.search(error.words))
 
 
 def diagnose(
@@ -226,7 +231,10 @@ def _refused(refusal: Refusal, endpoint: Endpoint, request: ModelRequest) -> Fai
         message = f"{name} refused the request. Check the model's name and options. {said}"
         limit = _number(STATED_REPLY_LIMIT, words)
         return Failure(
-            message, blames=_blamed(words), teaches={"max_reply": limit} if limit else {}
+            message,
+            blames=_blamed(words),
+            blames_thoughts=bool(BAD_THOUGHT.search(words)),
+            teaches={"max_reply": limit} if limit else {},
         )
     return Failure(
         f"{name} failed to answer. Try again later, or choose another model. {said}",

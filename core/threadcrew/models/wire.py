@@ -17,7 +17,10 @@ RESULTS_READ = "(I have read the results.)"
 UNSEEN_IMAGES = "(You are not shown the image. Do not guess what is in it. Code can read the file.)"
 NO_SIGNATURE = "skip_thought_signature_validator"  # Google's word for a call that has none.
 
+# These concern messages. They are listed with the parameters, since a server may refuse them.
 _CACHE_MARK = "cache_control"
+_REASONING = "reasoning_content"
+_NO_REASONING = "replies without reasoning"
 
 
 def request_body(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
@@ -25,11 +28,13 @@ def request_body(endpoint: Endpoint, request: ModelRequest) -> dict[str, Any]:
     messages = _with_schema_instruction(list(_messages(endpoint, request)), request.output_schema)
     if dialect.answers_results or not endpoint.profile.user_after_tool:
         messages = list(_with_results_answered(messages))
-    if dialect.wants_reasoning_text and request.tools:
-        for message in messages:
-            if message["role"] == "assistant":
-                message.setdefault("reasoning_content", "")
     parameters = optional_parameters(endpoint, request)
+    may_have, may_lack = parameters.pop(_REASONING, None), parameters.pop(_NO_REASONING, None)
+    for reply in (message for message in messages if message["role"] == "assistant"):
+        if not may_have:
+            reply.pop(_REASONING, None)
+        elif not may_lack:
+            reply.setdefault(_REASONING, "")
     if parameters.pop(_CACHE_MARK, None):
         _mark_for_the_cache(messages, dialect)
     if dialect.thinks_on_a_budget and _is_a_loop_without_thinking(messages):
@@ -50,6 +55,10 @@ def optional_parameters(endpoint: Endpoint, request: ModelRequest) -> dict[str, 
         parameters["reasoning_effort"] = request.reasoning_effort
     if request.will_be_extended and endpoint.dialect.marks_cache:  # Writing to it costs extra.
         parameters[_CACHE_MARK] = True
+    if request.tools:
+        parameters[_REASONING] = True
+        if not endpoint.dialect.wants_reasoning_text:
+            parameters[_NO_REASONING] = True
     if limit := request.max_tokens:
         renamed = "max_tokens" in endpoint.refused_parameters
         limit = min(limit, endpoint.profile.max_reply or limit)

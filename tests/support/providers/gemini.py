@@ -33,6 +33,17 @@ def _names(parts, kind):
     return [_field(part, kind)["name"] for part in parts if _field(part, kind)]
 
 
+def _usage(reply):
+    """Every chunk has it, and thinking is counted apart from the answer."""
+    if not reply.usage:
+        return {}
+    prompt, written = reply.usage
+    thought = written // 2 if reply.reasoning else 0
+    counts = {"promptTokenCount": prompt, "candidatesTokenCount": written - thought}
+    counts |= {"thoughtsTokenCount": thought, "totalTokenCount": prompt + written}
+    return {"usageMetadata": counts}
+
+
 class GeminiServer(ProviderServer):
     model = "gemini/gemini-3.8-flash"
     path = r"/v1/models/[^/:]+:streamGenerateContent\?alt=sse"
@@ -88,7 +99,8 @@ class GeminiServer(ProviderServer):
 
     def events(self, reply, request):
         def chunk(parts, **fields):
-            return {"candidates": [{"content": {"role": "model", "parts": parts}, **fields}]}
+            candidate = {"content": {"role": "model", "parts": parts}, "index": 0, **fields}
+            return {"candidates": [candidate], **_usage(reply)}
 
         for piece in pieces(reply.reasoning):
             yield sse(chunk([{"text": piece, "thought": True}]))
@@ -98,14 +110,7 @@ class GeminiServer(ProviderServer):
             self.issued.append(THOUGHT_SIGNATURE)
             yield sse(chunk([{**calls[0], "thoughtSignature": THOUGHT_SIGNATURE}, *calls[1:]]))
         if reply.finishes:
-            last = chunk([{"text": ""}], finishReason=FINISH_REASONS[reply.end])
-            if reply.usage:
-                last["usageMetadata"] = {
-                    "promptTokenCount": reply.usage[0],
-                    "candidatesTokenCount": reply.usage[1],
-                    "totalTokenCount": sum(reply.usage),
-                }
-            yield sse(last)
+            yield sse(chunk([{"text": ""}], finishReason=FINISH_REASONS[reply.end]))
 
     def error_body(self, failure):
         status = STATUSES.get(failure.status, "INTERNAL")
