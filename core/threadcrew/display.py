@@ -77,6 +77,13 @@ def changes_on(card: ev.ApprovalRequested) -> dict[str, str]:
     return {path: hunks for path, hunks in changes if not hunks.startswith("@@ -0,0 ")}
 
 
+def files_on(card: ev.ApprovalRequested) -> Sequence[ev.CodeFile]:
+    """All that a person has to read on it, besides its terms."""
+    if card.tool_call and not card.terms:
+        return [ev.CodeFile(path="arguments.json", language="json", code=card.tool_call.arguments)]
+    return card.proposal.files if card.proposal else card.listings
+
+
 def only_checks_run(card: ev.ApprovalRequested) -> bool:
     return card.proposal is not None and not card.proposal.command
 

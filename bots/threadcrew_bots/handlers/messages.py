@@ -1,7 +1,7 @@
 """Decides what a message or a command comes to, and hands it to the crew."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.automation.recipes import Recipes
@@ -100,7 +100,7 @@ class _Handling:
             if recipe := await recipe_to_run(handler.recipes, arrival.text):
                 await commands.note_recent(await self._run_recipe(recipe, person, conversation))
                 return None
-        await commands.note_recent(await self._hand_over(person, conversation))
+        await commands.note_recent(await self._pass_on(person, conversation))
         return None
 
     async def _conversation(self) -> str | None:
@@ -159,8 +159,8 @@ class _Handling:
             case _:
                 return commands.help()
 
-    async def _hand_over(self, person: Person, conversation: str | None) -> str:
-        crew, arrival = self._crew, self._arrival
+    async def _pass_on(self, person: Person, conversation: str | None) -> str:
+        reception, arrival = self._handler.reception, self._arrival
         team, text = arrival.team, arrival.text
         if not (team or (conversation and await self._handler.log.current_run(conversation))):
             team, text = await named_team(self._handler.teams, text)
@@ -168,15 +168,13 @@ class _Handling:
         text, files, quoted, key = brought.text, brought.files, brought.quoted, self._key()
         if not (text.strip() or files) and quoted and not arrival.addressed:
             text = "See the forwarded message."
+        message = InboundMessage(person, text, files, key, team, quoted, in_chat=True)
         if conversation:
-            await crew.say(
-                conversation, text, by=person, files=files, key=key, team=team, quoted=quoted
-            )
+            await reception.receive(conversation, message)
             await self._asides.end(conversation)
         else:
-            team = team or self._default_team
-            message = InboundMessage(person, text, files, key, team, quoted, post_to=self._ledger())
-            conversation = await self._handler.reception.begin(message)
+            first = replace(message, team=team or self._default_team, post_to=self._ledger())
+            conversation = await reception.begin(first)
         if self._home:
             await self._threads.tie(self._home, conversation)
         return conversation

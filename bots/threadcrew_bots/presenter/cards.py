@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
-from threadcrew.display import changes_on, only_checks_run, printable
+from threadcrew.display import changes_on, files_on, only_checks_run, printable
 from threadcrew_bots.actions import Action, Verb
 from threadcrew_bots.outgoing import MAX_BUTTONS, MAX_LABEL_CHARACTERS, Button, Post
 from threadcrew_bots.presenter.layout import Layout, as_upload, names
@@ -36,7 +36,7 @@ _UNSEEN = "Not all of the code could be posted, so it cannot be approved here."
 def approval(
     layout: Layout, card: ev.ApprovalRequested, settled: ev.ApprovalSettled | None
 ) -> Iterator[Post]:
-    key, files = str(card.seq), _files(card)
+    key, files = str(card.seq), files_on(card)
     heading, terms = _heading(card), _terms(card)
     changes = changes_on(card)
     whole = paragraphs(heading, *(_listing(file, changes) for file in files), terms)
@@ -80,14 +80,10 @@ def request(
     return layout.text(post.model_copy(update={"footer": footer, "buttons": buttons}))
 
 
-def _files(card: ev.ApprovalRequested) -> Sequence[ev.CodeFile]:
-    if card.tool_call:
-        return [ev.CodeFile(path="arguments.json", language="json", code=card.tool_call.arguments)]
-    return card.proposal.files if card.proposal else ()
-
-
 def _heading(card: ev.ApprovalRequested) -> str:
     author = literal(card.author)
+    if card.terms:
+        return f"**{literal(card.title)}**"
     if card.tool_call:
         return f"**{author} wants to call** {code_span(card.tool_call.name)}"
     verb = "edited this, to run" if card.replaces else "wants to run"
@@ -107,7 +103,7 @@ def _listing(file: ev.CodeFile, changes: Mapping[str, str] | None = None) -> str
 
 
 def _terms(card: ev.ApprovalRequested) -> str:
-    facts = {
+    facts = {label: literal(text) for label, text in card.terms.items()} | {
         "Files": names([file.path for file in card.inputs]),
         "Checks": ", ".join(map(code_span, card.checks)),
         "Sandbox": card.sandbox and literal(wording.sandbox_terms(card.sandbox)),

@@ -49,6 +49,8 @@ class Script:
         started, task = self.events[0], self.task
         assert isinstance(started, ev.RunStarted)
         heading = f"**{literal(one_line(task.author, 80))}** asked **{literal(started.team.name)}**"
+        if started.schedule:
+            heading = f"**{literal(started.schedule)}**"
         words = literal(one_line(task.text, MAX_ROOT_CHARACTERS))
         platform, _, user = started.requester.id.partition(":")
         return Post(
@@ -111,6 +113,10 @@ class Script:
                 yield from results.check(layout, key, event)
             case ev.ToolFinished() if in_full:
                 yield from results.tool(layout, key, event)
+            case ev.ActionFinished(name="hand_over", failed=False):
+                pass
+            case ev.RunFinished(handed_to=str()):
+                yield from layout.text(Post(key=str(event.seq), text=literal(event.reason)))
             case ev.ActionFinished() if in_full:
                 yield from results.action(layout, key, event)
             case ev.ToolFinished() | ev.FilesWritten() if self._shows_its_files(event):
@@ -130,6 +136,9 @@ class Script:
 
     def _repeated(self, message: ev.Message) -> Iterator[Post]:
         """A person's message that came from a form, a command or somewhere else altogether."""
+        started = self.events[0]
+        if message is self.task and isinstance(started, ev.RunStarted) and started.handed_by:
+            return
         is_in_root = self.task_is_root and message is self.task
         if (message.key or "").startswith(self.typed_here) or (
             is_in_root and one_line(message.text, MAX_ROOT_CHARACTERS) == message.text.strip()

@@ -1,12 +1,13 @@
 """What an agent can do besides talk. A class's docstring and fields are what its model reads."""
 
 import inspect
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from functools import cache
 from typing import Annotated
 
 from pydantic import Field, StringConstraints, ValidationError
 
+from threadcrew.conversation.state import Run
 from threadcrew.models.interface import ToolCall, ToolSpec
 from threadcrew.schemas import WithoutFieldTitles
 from threadcrew.teams.agents import Agent
@@ -17,6 +18,7 @@ DEFAULT_LINES = 2000
 MAX_CHOICES = 10
 MAX_DELIVERED = 100
 
+_ASSISTANTS = ("CriticAgent", "TestGenAgent", "DocGenAgent")
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -71,7 +73,46 @@ class AskPerson(Value):
     )
 
 
-Action = RunCode | ReadFile | WriteFile | EditFile | Deliver | AskPerson
+class SetSchedule(Value):
+    """Has work repeated by the clock, with each result posted in this channel. Only when a person
+    asks for something recurring: it cannot do a thing once, later. They approve it on a card that
+    shows the times and what will run, so do not ask them first. To repeat a result that code made
+    ("send me this every Monday"), give neither task nor recipe. The code that ran for this
+    request, or else for the last answer that ran any, is then saved with its database queries, and
+    runs unchanged with no model. Do not run it again just for this, unless it must change first:
+    it has to fetch its own data, work out dates from today, and print or save the whole report.
+    Nothing that needs an upload each time can be scheduled."""
+
+    name: _Words = Field(max_length=60, description="The report's heading, such as Weekly sales.")
+    cron: str = Field(
+        max_length=200,
+        description="Minute, hour, day of month, month and weekday, such as 0 9 * * MON. Give the "
+        "hour as the person said it, and do not convert it.",
+    )
+    timezone: str = Field(
+        default="", max_length=64, description="An IANA name, only if they name another zone."
+    )
+    task: Annotated[str, StringConstraints(strip_whitespace=True)] = Field(
+        default="",
+        max_length=4000,
+        description="For work that needs judgement or fresh writing each time, or has no code. "
+        "Your team gets these words in a new conversation, with none of this one's messages or "
+        "files, so make them complete. Leave out when and how often.",
+    )
+    recipe: str = Field(default="", description="Only if the person names a saved recipe.")
+
+
+class HandOver(Value):
+    """Ends your work, and passes the person's request to another team with the conversation and
+    its files. Only when the request needs something that you lack and that team has, such as a
+    database, a tool, a network or its own reference material. Do the work yourself whenever you
+    can, even if another team could too. Decide before you start, and make this your only call.
+    The person is told, and that team cannot hand it back. The teams:"""
+
+    team: _Words = Field(max_length=100)
+
+
+Action = RunCode | ReadFile | WriteFile | EditFile | Deliver | AskPerson | SetSchedule | HandOver
 
 _ACTIONS: dict[str, type[Action]] = {
     "run_code": RunCode,
@@ -80,10 +121,12 @@ _ACTIONS: dict[str, type[Action]] = {
     "edit_file": EditFile,
     "deliver": Deliver,
     "ask_person": AskPerson,
+    "schedule": SetSchedule,
+    "hand_over": HandOver,
 }
 
 
-def offered_to(agent: Agent, own_tools: Container[str]) -> tuple[ToolSpec, ...]:
+def offered_to(agent: Agent, run: Run, own_tools: Container[str]) -> tuple[ToolSpec, ...]:
     """A tool of the agent's own wins over an action of the same name."""
     if agent.output_schema:  # Beside tools, providers no longer hold a reply to its schema.
         return ()
@@ -93,7 +136,11 @@ def offered_to(agent: Agent, own_tools: Container[str]) -> tuple[ToolSpec, ...]:
     elif agent.writes_code:
         names = ["run_code", "read_file", "write_file", "edit_file", "deliver"]
     names += ["ask_person"] if agent.asks_questions else []
-    return tuple(_spec(name) for name in names if name not in own_tools)
+    speaks_for_the_team = len(run.frames) == 1 and agent.type not in _ASSISTANTS
+    names += ["schedule"] if speaks_for_the_team and run.in_chat else []
+    specs = [_spec(name) for name in names]
+    specs += [_hand_over(run.other_teams)] if speaks_for_the_team and run.other_teams else []
+    return tuple(spec for spec in specs if spec.name not in own_tools)
 
 
 def parse_action(call: ToolCall) -> Action:
@@ -106,6 +153,12 @@ def parse_action(call: ToolCall) -> Action:
         return _ACTIONS[call.name].model_validate(given)
     except ValidationError as error:
         raise wrong_arguments((each["loc"], each["msg"]) for each in error.errors()) from None
+
+
+def _hand_over(teams: Mapping[str, str]) -> ToolSpec:
+    spec = _spec("hand_over")
+    lines = [spec.description, *(f"- {name}: {purpose}" for name, purpose in teams.items())]
+    return spec.model_copy(update={"description": "\n".join(lines)})
 
 
 @cache

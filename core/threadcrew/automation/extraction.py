@@ -49,6 +49,9 @@ class SavedRecipe(Value):
     proof: Annotated[str, INTERNAL] = ""
     """What its replay showed, or why it had none, in a sentence. One whole program needs none."""
 
+    def named(self, name: str) -> "SavedRecipe":
+        return self.model_copy(update={"recipe": self.recipe.model_copy(update={"name": name})})
+
     @property
     def inputs(self) -> list[str]:
         """In words."""

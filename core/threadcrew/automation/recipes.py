@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain, count
+from operator import attrgetter
 
 from threadcrew.automation.extraction import Draft, SavedRecipe, extract_recipe
 from threadcrew.automation.replay import Replays
@@ -16,7 +18,7 @@ from threadcrew.inbound.followers import ChannelFollower
 from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.inbound.user_proxy import UserProxy, admit
 from threadcrew.store.codec import decode, encode
-from threadcrew.store.records import Record, overwrite
+from threadcrew.store.records import Record, keep, overwrite
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
@@ -55,17 +57,27 @@ class Recipes:
         self, conversation: str, by: Person, run: int | None
     ) -> tuple[Context, Sequence[Event]]:
         await self._services.store.conversation(conversation)
-        events = await self._services.store.read(conversation)
+        events: Sequence[Event] = await self._services.store.read(conversation)
+        context, events = self.as_it_ended(conversation, events, run)
+        await self.must_be_able_to_save(context, by)
+        return context, events
+
+    def as_it_ended(
+        self, conversation: str, events: Sequence[Event], run: int | None
+    ) -> tuple[Context, Sequence[Event]]:
+        """That run just before its end, and the events up to its end."""
         ends = [e for e in events if isinstance(e, RunFinished) and run in (None, e.run)]
         if not ends or ends[-1].outcome not in ("verified", "completed"):
             raise InvalidInput("Only a run that ended verified or completed can be saved.")
         events = events[: ends[-1].seq]
-        context = Context(conversation, fold(events[:-1]), self._services)
+        return Context(conversation, fold(events[:-1]), self._services), events
+
+    async def must_be_able_to_save(self, context: Context, by: Person) -> None:
+        """They could approve that run's code, and still can."""
         UserProxy(context, by).must_be_entitled()
         team = await self._with_todays_people(context.run.team)
         if refusal := team.approvers.refusal(by, context.run.requester):
             raise NotAllowed(refusal)
-        return context, events
 
     async def save(
         self, conversation: str, name: str, *, by: Person, run: int | None = None
@@ -77,34 +89,51 @@ class Recipes:
                 "as weekly-sales."
             )
         context, events = await self._finished(conversation, by, run)
-        draft = await extract_recipe(context, events, by)
         await self._replaced_by(name, by)
-        saved = await self._proved(draft, context, events, by)
+        saved = await self.proved(context, events, by)
         earlier = await self._replaced_by(name, by)  # Someone may have taken the name meanwhile.
         is_a_repair = earlier and earlier.recipe.name == context.run.recipe
-        saved = saved.model_copy(
-            update={
-                "recipe": saved.recipe.model_copy(update={"name": name}),
-                "saved_at": datetime.now(UTC),
-                "clock": earlier.clock if earlier and is_a_repair else None,
-            }
-        )
-        record = Record(kind=KIND, name=name.casefold(), value=encode(saved), person=by.id)
-        await overwrite(self._services.store.records, record)
+        clock = earlier.clock if earlier and is_a_repair else None
+        saved = saved.named(name).model_copy(update={"saved_at": datetime.now(UTC), "clock": clock})
+        await overwrite(self._services.store.records, _record(saved))
         return saved
+
+    async def add(self, saved: SavedRecipe, *, by: Person) -> None:
+        """Keeps one that this person has approved. It replaces none, and is safe to repeat."""
+        recipe = saved.recipe.model_copy(update={"saved_by": by.name})
+        saved = saved.model_copy(
+            update={"recipe": recipe, "saver": by.id, "saved_at": datetime.now(UTC)}
+        )
+        if not await self.find(recipe.name):
+            await self._must_have_room()
+        kept = await keep(self._services.store.records, _record(saved))
+        if not _is_the_same(decode(SavedRecipe, kept.value), saved):
+            raise InvalidInput(f"Another recipe has taken the name {recipe.name}. Ask again.")
+
+    async def own_copy_of(self, saved: SavedRecipe) -> SavedRecipe | None:
+        return next((each for each in await self.all() if _is_the_same(each, saved)), None)
+
+    async def unused_name(self, title: str) -> str:
+        stem = "-".join(re.findall(r"\w+", title.casefold()))[:58] or "recipe"
+        taken = {record.name for record in await self._services.store.records.of_kind(KIND)}
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        return next(name for name in names if name not in taken)
 
     async def _replaced_by(self, name: str, by: Person) -> SavedRecipe | None:
         """Raises unless this person may save under that name."""
         if earlier := await self.find(name):
             _must_own(earlier, by, "replace")
-        elif len(await self._services.store.records.of_kind(KIND)) >= MAX_RECIPES:
-            raise TooLarge(f"A server keeps at most {MAX_RECIPES:,} recipes. Delete one first.")
+        else:
+            await self._must_have_room()
         return earlier
 
-    async def _proved(
-        self, draft: Draft, context: Context, events: Sequence[Event], by: Person
-    ) -> SavedRecipe:
+    async def _must_have_room(self) -> None:
+        if len(await self._services.store.records.of_kind(KIND)) >= MAX_RECIPES:
+            raise TooLarge(f"A server keeps at most {MAX_RECIPES:,} recipes. Delete one first.")
+
+    async def proved(self, context: Context, events: Sequence[Event], by: Person) -> SavedRecipe:
         """If the chosen steps fail alone, all that succeeded are tried before it is refused."""
+        draft = await extract_recipe(context, events, by)
         if draft.replay is None:
             return draft.saved
         if draft.saved.team.sandbox.hosts:
@@ -143,6 +172,7 @@ class Recipes:
         files: Mapping[str, bytes] | None = None,
         key: str | None = None,
         post_to: ChannelFollower | None = None,
+        schedule: str | None = None,
     ) -> str:
         """Runs it in a new conversation, whose id it returns. Only a repair calls a model."""
         saved = await self.get(name)
@@ -152,7 +182,9 @@ class Recipes:
         text = f"Run the recipe {saved.recipe.name}: {saved.task}"
         team = await self._with_todays_people(saved.team)
         by = by.in_zone(saved.clock) if saved.clock else by
-        message = InboundMessage(by, text, inputs, key, team, recipe=saved.recipe, post_to=post_to)
+        message = InboundMessage(
+            by, text, inputs, key, team, recipe=saved.recipe, post_to=post_to, schedule=schedule
+        )
         return await self._reception.begin(message)
 
     async def _with_todays_people(self, then: Team) -> Team:
@@ -169,6 +201,17 @@ class Recipes:
         return then.model_copy(
             update={"approvers": approvers, "allowed": now.allowed or then.allowed}
         )
+
+
+def _record(saved: SavedRecipe) -> Record:
+    name = saved.recipe.name.casefold()
+    return Record(kind=KIND, name=name, value=encode(saved), person=saved.saver)
+
+
+def _is_the_same(one: SavedRecipe, other: SavedRecipe) -> bool:
+    """The same person's, and alike in all that decides what it does."""
+    facts = attrgetter("saver", "recipe.queries", "recipe.proposal", "kept_files", "team", "clock")
+    return bool(facts(one) == facts(other))
 
 
 def _noted(draft: Draft, proof: str) -> SavedRecipe:

@@ -9,8 +9,12 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
+from cronsim import CronSim
+from pydantic import ValidationError
+
 from threadcrew.access.keys import Keys
 from threadcrew.access.quotas import RATE_PERIOD
+from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.automation.recipes import Recipes
 from threadcrew.errors import (
     InvalidInput,
@@ -37,7 +41,9 @@ log = logging.getLogger(__name__)
 KIND = "schedule"
 MAX_PER_PERSON = 25
 MAX_SCHEDULES = 2000
+MAX_TITLE_CHARACTERS = 60
 _BATCH = 100
+_TICKS_SHOWN = 3
 
 GroupsOf = Callable[[str], Awaitable[Sequence[str]]]
 
@@ -55,6 +61,7 @@ class ScheduleState(Value):
     """Why the last tick started nothing."""
     clock: Annotated[str | None, INTERNAL] = None
     """The time zone of its runs, if not that of its ticks."""
+    title: Annotated[str, INTERNAL] = ""
 
 
 @upgrade(ScheduleState, to=2)
@@ -69,13 +76,49 @@ class ScheduleEntry:
     next_tick: datetime | None
 
     @property
+    def title(self) -> str:
+        """What heads its reports. Only in the settings is `name` more than an id."""
+        state, schedule = self.state, self.state.schedule
+        if state.owner is None:
+            return self.name
+        task = " ".join((schedule.task or "").split())
+        if len(task) > MAX_TITLE_CHARACTERS:
+            task = task[: MAX_TITLE_CHARACTERS - 1] + "…"
+        return state.title or schedule.recipe or task
+
+    @property
+    def next_in_words(self) -> str:
+        local = self.next_tick and self.next_tick.astimezone(ZoneInfo(self.state.schedule.timezone))
+        return f"Next: {local:%a %Y-%m-%d %H:%M}." if local else "Paused."
+
+    @property
     def in_words(self) -> str:
         schedule, problem = self.state.schedule, self.state.problem
+        title = self.state.title and f"{self.state.title}: "
         what = f"the recipe {schedule.recipe}" if schedule.recipe else repr(schedule.task)[:200]
-        local = self.next_tick and self.next_tick.astimezone(ZoneInfo(schedule.timezone))
-        when = f"Next: {local:%a %Y-%m-%d %H:%M}." if local else "Paused."
         last = f" Its last tick started nothing. {problem}" if problem else ""
-        return f"{what}, at {schedule.cron} ({schedule.timezone}). {when}{last}"
+        return (
+            f"{title}{what}, at {schedule.cron} ({schedule.timezone}). {self.next_in_words}{last}"
+        )
+
+
+def checked_schedule(**keys: str | None) -> Schedule:
+    try:
+        return Schedule.model_validate(keys)
+    except ValidationError as invalid:
+        remedy = invalid.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InvalidInput(f"That is not a schedule: {remedy}") from None
+
+
+def timing(schedule: Schedule) -> dict[str, str]:
+    """When it would tick, for whoever is asked to confirm it."""
+    zone, tick = ZoneInfo(schedule.timezone), _now()
+    ticks = [tick := schedule.tick_after(tick) for _ in range(_TICKS_SHOWN)]
+    return {
+        "When": CronSim(schedule.cron, tick).explain(),
+        "Time zone": schedule.timezone,
+        "Next": ", ".join(f"{each.astimezone(zone):%a %Y-%m-%d %H:%M}" for each in ticks),
+    }
 
 
 @dataclass(frozen=True)
@@ -89,22 +132,43 @@ class Schedules:
     async def all(self) -> list[ScheduleEntry]:
         return [_entry(record) for record in await self._records.of_kind(KIND)]
 
-    async def add(self, schedule: Schedule, *, by: Person, key: str | None = None) -> ScheduleEntry:
+    async def add(
+        self, schedule: Schedule, *, by: Person, key: str | None = None, title: str = ""
+    ) -> ScheduleEntry:
         """Its runs are that person's own. The same `key` gives the same schedule."""
-        await self._check_it_can_start(schedule, by)
+        await self.check(schedule, by=by, key=key)
         name = key or secrets.token_hex(3)
-        others = [each.state.owner for each in await self.all() if each.name != name]
+        state = ScheduleState(schedule=schedule, owner=by, title=title)
+        with suppress(Conflict):
+            await self._put(Record(kind=KIND, name=name), state, _now())
+        return _entry(await self._record(name))
+
+    async def check(
+        self,
+        schedule: Schedule,
+        *,
+        by: Person,
+        key: str | None = None,
+        recipe: SavedRecipe | None = None,
+    ) -> None:
+        """Raises what `add` would. `recipe` stands for one that is yet to be saved."""
+        if schedule.recipe is None:
+            checked_text(schedule.task or "", "The task")
+            admit(await self._reception.find_team(schedule.team), by)
+        else:
+            saved = recipe or await self._recipes.get(schedule.recipe)
+            await self._recipes.admit(saved, by)
+            if saved.given:
+                raise InvalidInput(
+                    f"That recipe needs {saved.given[0]} each time, so no clock can run it."
+                )
+        others = [each.state.owner for each in await self.all() if each.name != key]
         own = sum(owner is not None and owner.id == by.id for owner in others)
         if len(others) >= MAX_SCHEDULES or (own >= MAX_PER_PERSON and not by.admin):
             raise TooLarge(
                 f"A person can have {MAX_PER_PERSON} schedules, and a server {MAX_SCHEDULES:,}. "
                 "Remove one first."
             )
-        with suppress(Conflict):
-            await self._put(
-                Record(kind=KIND, name=name), ScheduleState(schedule=schedule, owner=by), _now()
-            )
-        return _entry(await self._record(name))
 
     async def remove(self, name: str, *, by: Person) -> None:
         state = _entry(await self._record(name)).state
@@ -201,27 +265,17 @@ class Schedules:
             unattended=True,
         )
         by = by.in_zone(state.clock or schedule.timezone)
-        to = results_to(schedule.post_to)
+        to, title = results_to(schedule.post_to), ScheduleEntry(name, state, None).title
         team = schedule.team or self._settings.default_team
         if schedule.recipe:
             team = (await self._recipes.get(schedule.recipe)).team.name
         await self._keys.must_still_allow(by, "schedule", team)
         if schedule.recipe:
-            return await self._recipes.start(schedule.recipe, by=by, key=key, post_to=to)
-        message = InboundMessage(by, schedule.task or "", {}, key, team, post_to=to)
-        return await self._reception.begin(message)
-
-    async def _check_it_can_start(self, schedule: Schedule, by: Person) -> None:
-        if schedule.recipe is None:
-            checked_text(schedule.task or "", "The task")
-            admit(await self._reception.find_team(schedule.team), by)
-            return
-        saved = await self._recipes.get(schedule.recipe)
-        await self._recipes.admit(saved, by)
-        if saved.given:
-            raise InvalidInput(
-                f"That recipe needs {saved.given[0]} each time, so no clock can run it."
+            return await self._recipes.start(
+                schedule.recipe, by=by, key=key, post_to=to, schedule=title
             )
+        message = InboundMessage(by, schedule.task or "", {}, key, team, post_to=to, schedule=title)
+        return await self._reception.begin(message)
 
     async def _record(self, name: str) -> Record:
         if record := await self._records.get(KIND, name):

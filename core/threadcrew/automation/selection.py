@@ -70,8 +70,9 @@ def _printed_the_figures(own: Sequence[Execution], answer: str, task: str) -> It
 
 
 def _bears_on(execution: Execution, answer: str) -> bool:
+    """With no answer yet, the output is all that there is to report."""
     printed = set(_WORD.findall(execution.result.stdout.casefold()))
-    return any(word in answer.casefold() for word in printed)
+    return not answer or any(word in answer.casefold() for word in printed)
 
 
 def _with_their_makers(

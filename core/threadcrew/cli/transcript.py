@@ -103,12 +103,10 @@ class Transcript:
 
 def card_panel(card: ev.ApprovalRequested, *, whole_files: bool = False) -> RenderableType:
     parts: list[RenderableType] = []
-    if card.tool_call:
-        parts.append(_code(card.tool_call.arguments, "json"))
     if display.only_checks_run(card):
         parts.append(_text(wording.ONLY_CHECKS))
     changes = {} if whole_files else display.changes_on(card)
-    for file in card.proposal.files if card.proposal else ():
+    for file in display.files_on(card):
         parts += [""] if parts else []
         if file.path in changes:
             parts += [_text(f"Changes to {file.path}", "bold"), _code(changes[file.path], "diff")]
@@ -120,7 +118,7 @@ def card_panel(card: ev.ApprovalRequested, *, whole_files: bool = False) -> Rend
 
 def _title(card: ev.ApprovalRequested) -> str:
     if card.tool_call:
-        return f"Call {card.tool_call.name}"
+        return card.title or f"Call {card.tool_call.name}"
     if card.step:
         return wording.step_name(card)
     return f"Run {shlex.join(card.proposal.command if card.proposal else ()) or 'the checks'}"

@@ -117,6 +117,14 @@ class RunStarted(_Event):
     """That of its prompts' date and its sandbox's clock."""
     fences_only: Annotated[bool, INTERNAL] = False
     """It was begun by a release that had no actions, and ends as it began."""
+    in_chat: Annotated[bool, INTERNAL] = False
+    """A person asked a bot for it, and that bot shows whatever follows."""
+    other_teams: Annotated[dict[str, str], INTERNAL] = {}
+    """Those that it can be handed over to, each with what it is for."""
+    handed_by: Annotated[str | None, INTERNAL] = None
+    """The team that handed it over. Its first message repeats that team's task."""
+    schedule: Annotated[str | None, INTERNAL] = None
+    """The name, for people, of the schedule whose tick it is."""
 
 
 class Message(_Event):
@@ -237,13 +245,17 @@ class ApprovalRequested(_Event):
     replaces: str | None = None
     """The approval whose code a person edited into this one."""
     title: str = ""
-    """What a step is for, in its agent's words."""
+    """What a step is for, in its agent's words, or what a call of Threadcrew's own would do."""
     step: Annotated[int | None, INTERNAL] = None
     """Its number among the run's `run_code` steps. A step's code is the proposal's first file."""
     diff: Annotated[str, INTERNAL] = ""
     """What agents have changed in the proposal's other files since those were last approved."""
     edited: Annotated[tuple[str, ...], INTERNAL] = ()
     """The paths of the files that the person changed."""
+    terms: Annotated[dict[str, str], INTERNAL] = {}
+    """For a call of Threadcrew's own, its arguments in plain text, by label."""
+    listings: Annotated[tuple[CodeFile, ...], INTERNAL] = ()
+    """Any code or long text among them. People see these two in place of the arguments."""
 
     @property
     def hosts(self) -> tuple[str, ...]:
@@ -259,6 +271,8 @@ class ApprovalSettled(_Event):
     person_id: str | None = None
     reason: str | None = None
     rest_of_run: bool = False
+    approver: Annotated[Person | None, INTERNAL] = None
+    """For a call of Threadcrew's own, which may ask more of them than the card's team does."""
 
 
 class ExecutionStarted(_Event):
@@ -310,6 +324,7 @@ class ActionFinished(_Event):
     """What was read, which only its agent is shown."""
     picture: Annotated[str | None, INTERNAL] = None
     delivers: Annotated[tuple[str, ...] | None, INTERNAL] = None
+    seconds: Annotated[float, INTERNAL] = 0
 
 
 class FilesWritten(_Event):
@@ -400,6 +415,8 @@ class RunFinished(_Event):
     """Those that go with the answer, if an agent named any. Otherwise all of `files` do."""
     diff: str = ""
     receipt: Receipt
+    handed_to: Annotated[str | None, INTERNAL] = None
+    """The team whose run on the same request begins with the next event."""
 
 
 Started = TurnStarted | ExecutionStarted | CheckStarted | ToolStarted

@@ -45,6 +45,9 @@ def _run_started(state: State, event: ev.RunStarted) -> None:
         attached_tests=tuple(filter(is_pytest_file, state.given)),
         timezone=event.timezone,
         fences_only=event.fences_only,
+        in_chat=event.in_chat,
+        other_teams=event.other_teams,
+        handed_by=event.handed_by,
     )
     if event.recipe:
         _take_up(state.run, event.recipe)
@@ -79,6 +82,8 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
             _call_answered(state, run, event)
             state.evidence += (event,)
             run.has_evidence |= bool(event.text)
+            run.approved = None
+            _spend(run, seconds=event.seconds)
         case ev.FilesWritten():
             fold_work.files_written(state, run, event)
         case ev.CheckFinished():
@@ -238,6 +243,7 @@ def _turn_finished(state: State, run: Run, turn: ev.TurnFinished) -> None:
     run.setbacks = (*run.setbacks, turn) if turn.setback else ()
     run.proposal, run.tool_calls, run.question = turn.proposal, calls, turn.question
     run.acting |= {turn.agent} if turn.actions else set()
+    run.called_schedule |= "schedule" in turn.actions
     run.sent_back |= {turn.agent} if turn.untraced else set()
     if turn.tool_calls or turn.untraced:
         state.history += (turn,)
@@ -329,6 +335,7 @@ def _approval_settled(state: State, run: Run, event: ev.ApprovalSettled) -> None
     run.denied = card.proposal if event.decision == "deny" else None
     if event.decision == "approve":
         run.approved, run.rejected = card, run.rejected - {card.proposal}
+        run.approver = event.approver
         if card.proposal and event.person_id:
             run.code_approved_by = run.code_approved_by or event.by
             run.rest_approved_by = event.by if event.rest_of_run else run.rest_approved_by

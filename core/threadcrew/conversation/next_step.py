@@ -57,8 +57,10 @@ def _follow_up(state: State, run: Run, caps: Caps) -> Step | None:
         return Finish("stopped", f"{run.called_off_by} chose not to run the code again.")
     if question := _about_an_interruption(run):
         return question
-    if run.approved:
-        return caps.on_work() or (Execute() if run.approved.proposal else CallTool())
+    if run.approved and run.approved.proposal:
+        return caps.on_work() or Execute()
+    if run.approved and not run.action:
+        return caps.on_work() or CallTool()
     if run.proposal or run.tool_calls:
         return caps.on_work() or (Act(run.action.name) if run.action else AskApproval())
     for attempt in run.work:
@@ -100,6 +102,8 @@ def _conclude(run: Run, caps: Caps) -> Step | None:
     is_subteam = len(run.frames) > 1
     if not frame.spoken and (is_subteam or not run.draft):
         return None
+    if run.only_schedules:
+        return Finish("completed", "Answered.")
     if run.needs and (run.unmet_checks or "checks_pass" in conditions(ending)):
         reason = f"The checks could not run: the code needs {run.needs}."
         return _explanation(run, caps) or Finish("failed", reason)

@@ -134,6 +134,9 @@ class Run:
 
     timezone: str = "UTC"
     fences_only: bool = False
+    in_chat: bool = False
+    other_teams: Mapping[str, str] = field(default_factory=dict)
+    handed_by: str | None = None
     requests: Mapping[tuple[str, str], Request] = field(default_factory=dict)
     """By team and agent."""
     recipe: str | None = None
@@ -162,6 +165,8 @@ class Run:
     """The code on the last card that was settled, if that was denied."""
     approved: ApprovalRequested | None = None
     """The card that has been approved and not yet carried out."""
+    approver: Person | None = None
+    """Who approved it, if it is for an action."""
     code_approved_by: str | None = None
     rest_approved_by: str | None = None
 
@@ -179,6 +184,7 @@ class Run:
 
     acting: frozenset[str] = frozenset()
     """The agents that have used an action. Their fences are only shown."""
+    called_schedule: bool = False
     has_changes: bool = False
     """The speaker's steps have done something that no attempt stands for yet."""
     steps_run: int = 0
@@ -233,6 +239,11 @@ class Run:
     @property
     def work(self) -> tuple[Attempt, ...]:
         return tuple(attempt for attempt in (self.code, self.draft) if attempt)
+
+    @property
+    def only_schedules(self) -> bool:
+        """The request was for a schedule, so there is no work to check, review or sign off."""
+        return self.called_schedule and not (self.work or self.has_changes)
 
     @property
     def failing(self) -> bool:

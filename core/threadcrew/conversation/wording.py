@@ -29,7 +29,7 @@ def card_terms(card: ApprovalRequested) -> dict[str, str]:
         "Sandbox": sandbox_terms(card.sandbox) if card.sandbox else "",
         "Digest": card.digest[:12],
     }
-    return {name: value for name, value in terms.items() if value}
+    return card.terms | {name: value for name, value in terms.items() if value}
 
 
 def step_name(card: ApprovalRequested) -> str:

@@ -11,15 +11,17 @@ from threadcrew.access.keys import Keys
 from threadcrew.automation import outgoing_webhooks
 from threadcrew.automation.recipes import Recipes
 from threadcrew.automation.replay import Replays
+from threadcrew.automation.schedule_action import ScheduleAction
 from threadcrew.automation.schedules import Schedules
 from threadcrew.crew.catalogue import Catalogue
 from threadcrew.crew.saved_teams import SavedTeams, saved_yaml
 from threadcrew.crew.status import Runs
-from threadcrew.effects.context import Predicate, Services
+from threadcrew.effects.context import Delegate, Predicate, Services
 from threadcrew.engine.dispatch import Dispatch, Role
 from threadcrew.engine.log import Log
 from threadcrew.errors import ThreadcrewError
 from threadcrew.importing import import_function
+from threadcrew.inbound.hand_over import HandOverAction
 from threadcrew.inbound.reception import Reception
 from threadcrew.models.choose import open_model
 from threadcrew.models.interface import Model
@@ -57,6 +59,7 @@ class Internals:
         self.catalogue = Catalogue(self.store)
         self.log = Log(self.store)
         named = [import_function(reference, "predicate") for reference in settings.predicates]
+        actions: dict[str, Delegate] = {}  # They are made of parts that need these services.
         self._services = Services(
             settings,
             self.store,
@@ -64,6 +67,7 @@ class Internals:
             sandbox or open_sandbox(settings, progress),
             Toolbox(settings, tools),
             {each.__name__: each for each in (*named, *predicates)},
+            actions,
         )
         self.dispatch = Dispatch(self.log, self._services, role)
         self.runs = Runs(self.log, self.store)
@@ -72,6 +76,8 @@ class Internals:
         self._replays = Replays(self._services, runs_code=role != "no_worker")
         self.recipes = Recipes(self._services, self.teams, self.reception, self._replays)
         self.schedules = Schedules(settings, self.records, self.reception, self.recipes, self.keys)
+        actions["schedule"] = ScheduleAction(self.schedules, self.recipes)
+        actions["hand_over"] = HandOverAction(self.reception.find_team)
         self.saved_teams = SavedTeams(self.teams, self._services)
         self._opened = AsyncExitStack()
         self.is_open = False

@@ -1,5 +1,6 @@
 """Carries out the action that an agent called, or puts it before a person."""
 
+import time
 from collections.abc import Sequence
 
 from threadcrew.agent import actions
@@ -9,7 +10,7 @@ from threadcrew.conversation.steps import AskPerson
 from threadcrew.effects import cards, file_actions
 from threadcrew.effects.asking import room_for
 from threadcrew.effects.context import Context
-from threadcrew.errors import InvalidInput
+from threadcrew.errors import InvalidInput, NotAllowed, NotFound, SetupError
 from threadcrew.languages import as_argument
 from threadcrew.sandbox.names import unused_name
 from threadcrew.text import clip
@@ -18,8 +19,8 @@ MAX_TITLE_CHARACTERS = 100
 
 
 async def act(context: Context) -> Sequence[ev.Event]:
-    """It touches nothing outside and may be done twice, so it needs no event to start it."""
-    call, agent = context.run.action, context.run.speaker
+    """Doing it twice does no harm, so it needs no event to start it."""
+    call, agent, began = context.run.action, context.run.speaker, time.monotonic()
     assert call
     try:
         match action := actions.parse_action(call):
@@ -30,6 +31,8 @@ async def act(context: Context) -> Sequence[ev.Event]:
                 asking = AskPerson("question", question, tuple(dict.fromkeys(choices)))
                 said = ev.Message(role="agent", author=agent.name, text=question)
                 return [said, *cards.ask_person(context, asking)]
+            case actions.SetSchedule() | actions.HandOver():
+                return await _delegated(context, call.name, action)
             case actions.ReadFile():
                 limit = result_limit((await room_for(context, agent)).prompt)
                 done = await file_actions.read(context, action, limit)
@@ -42,7 +45,16 @@ async def act(context: Context) -> Sequence[ev.Event]:
         facts = vars(done)
     except InvalidInput as error:
         facts = {"summary": clip(str(error), 2000), "failed": True}
+        facts["seconds"] = time.monotonic() - began  # A recipe's replay may have failed slowly.
     return [ev.ActionFinished(author=agent.name, name=call.name, call_id=call.id, **facts)]
+
+
+async def _delegated(context: Context, name: str, action: actions.Action) -> Sequence[ev.Event]:
+    """A refusal is for the agent to read, and does not end its run."""
+    try:
+        return await context.services.actions[name](context, action)
+    except (NotAllowed, NotFound, SetupError) as refusal:
+        raise InvalidInput(str(refusal)) from None
 
 
 async def _step(context: Context, action: actions.RunCode) -> ev.Proposal:

@@ -1,7 +1,7 @@
 """What is put before a person: approval cards and other requests."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from threadcrew.conversation import events as ev
@@ -121,6 +121,28 @@ async def _ask_about_tool(context: Context, call: ToolCall) -> Sequence[ev.Event
     )
     is_safe = tools[call.name].safe
     return _perhaps_waived(card, "policy (safe tool)" if is_safe else _recipe_waiver(context))
+
+
+def action_card(
+    context: Context,
+    title: str,
+    arguments: str,
+    terms: Mapping[str, str],
+    listings: Sequence[ev.CodeFile] = (),
+) -> ev.ApprovalRequested:
+    """No policy waives it. To a client that knows no action, it is a card for a tool call."""
+    assert context.run.action
+    call = context.run.action.model_copy(update={"arguments": arguments})
+    return ev.ApprovalRequested(
+        approval_id=new_id(),
+        digest=tool_digest(call),
+        author=context.run.speaker.name,
+        tool_call=call,
+        expires_at=context.expiry,
+        title=title,
+        terms={label: text for label, text in terms.items() if text},
+        listings=listings,
+    )
 
 
 def _recipe_waiver(context: Context) -> str | None:

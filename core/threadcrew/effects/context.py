@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import repeat, takewhile
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadcrew.agent.replies.equipment import Equipment
 from threadcrew.agent.replies.tested_code import tested_stem
@@ -25,6 +25,7 @@ from threadcrew.waiting import retried
 
 T = TypeVar("T")
 Predicate = Callable[[Sequence[Event]], bool]
+Delegate = Callable[["Context", Any], Awaitable[Sequence[Event]]]
 
 _RETRY_SECONDS = 0.25
 
@@ -37,6 +38,8 @@ class Services:
     sandbox: Sandbox
     toolbox: Toolbox
     predicates: Mapping[str, Predicate]
+    actions: Mapping[str, Delegate]
+    """Those that a higher layer carries out, by name. Each is called again once it is approved."""
     store_patience: float = 0
     """Seconds to wait for a store that is away. A person is told at once; a step waits."""
 

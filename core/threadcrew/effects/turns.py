@@ -166,7 +166,7 @@ async def _setting(context: Context, agent: Agent, profile: Profile) -> _Setting
     own = await context.services.toolbox.resolve(agent.tools)
     # Once an agent has acted its fences are only shown, so any model must go on in steps.
     takes_actions = profile.takes_actions or agent.name in run.acting
-    actions = offered_to(agent, own) if takes_actions and run.offers_actions else ()
+    actions = offered_to(agent, run, own) if takes_actions and run.offers_actions else ()
     tools = (*actions, *(each.spec for each in own.values()))
     room = room_in(profile, context, agent, tools)
     names = frozenset(each.name for each in actions)

@@ -8,7 +8,13 @@ from datetime import UTC, datetime
 from functools import cache, partial
 
 from threadcrew.access.quotas import Quotas
-from threadcrew.conversation.events import ApprovalRequested, Event, InputRequested, Recipe
+from threadcrew.conversation.events import (
+    ApprovalRequested,
+    Event,
+    InputRequested,
+    Recipe,
+    RunStarted,
+)
 from threadcrew.conversation.state import State
 from threadcrew.effects.context import Context, Services
 from threadcrew.engine.dispatch import Dispatch
@@ -18,6 +24,7 @@ from threadcrew.files.previews import needs_parsing
 from threadcrew.files.workspace import check_room
 from threadcrew.inbound import intake
 from threadcrew.inbound.followers import ChannelFollower, add_followers
+from threadcrew.inbound.hand_over import other_teams
 from threadcrew.inbound.user_proxy import UserProxy, Verdict, Words, admit
 from threadcrew.store.interface import Conversation, Duplicate
 from threadcrew.store.records import Conflict
@@ -40,6 +47,10 @@ class InboundMessage:
     recipe: Recipe | None = None
     post_to: ChannelFollower | None = None
     """A channel whose bot is to show the conversation."""
+    in_chat: bool = False
+    """A person wrote it to a bot. Only then can its run be scheduled or handed over."""
+    schedule: str | None = None
+    """The name, for people, of the schedule that sent it."""
 
 
 @dataclass(frozen=True)
@@ -163,4 +174,14 @@ class Reception:
         proxy = UserProxy(context, message.by)
         if next_team is None:
             return proxy.say(words)
-        return proxy.begin(next_team, words, by_name=isinstance(wanted, str), recipe=message.recipe)
+        by, in_chat = message.by, message.in_chat
+        started = RunStarted(
+            team=next_team,
+            by_name=isinstance(wanted, str),
+            requester=by,
+            recipe=message.recipe,
+            in_chat=in_chat,
+            other_teams=await other_teams(self._teams, next_team, by) if in_chat else {},
+            schedule=message.schedule,
+        )
+        return proxy.begin(started, words)

@@ -80,14 +80,10 @@ class UserProxy:
     context: Context
     person: Person
 
-    def begin(
-        self, team: Team, words: Words, *, by_name: bool, recipe: ev.Recipe | None
-    ) -> list[ev.Event]:
+    def begin(self, started: ev.RunStarted, words: Words) -> list[ev.Event]:
         timezone = known_zone(self.person.timezone) or self.context.services.settings.timezone
-        started = ev.RunStarted(
-            team=team, by_name=by_name, requester=self.person, recipe=recipe, timezone=timezone
-        )
-        return [started, self._message(team, words)]
+        started = started.model_copy(update={"timezone": timezone})
+        return [started, self._message(started.team, words)]
 
     def say(self, words: Words) -> list[ev.Event]:
         """A message in a run. It answers a waiting request, but leaves an approval standing."""
@@ -278,6 +274,7 @@ class UserProxy:
             person_id=self.person.id,
             reason=reason,
             rest_of_run=rest_of_run,
+            approver=self.person if card.terms and decision == "approve" else None,
         )
 
     def _given(self, request: ev.InputRequested, choice: str | None) -> ev.InputGiven:

@@ -109,6 +109,8 @@ def _step(event: ev.Event) -> Step | None:
                 "Asked by": f"{person.name} ({person.id})",
                 "Where": person.channel or person.site,
                 "Recipe": event.recipe and event.recipe.name,
+                "Schedule": event.schedule,
+                "Handed over by": event.handed_by,
             }
             definition = team.model_dump_json(indent=2, exclude_defaults=True)
             blocks = _texts({"The team, as this run had it": definition}, "json")
@@ -153,18 +155,20 @@ def _step(event: ev.Event) -> Step | None:
             return step("selector", f"{event.name} is chosen", event.why, facts={"Why": event.why})
         case ev.ApprovalRequested(proposal=proposal, tool_call=call):
             facts = {
+                **event.terms,
                 "Digest": event.digest,
                 "Inputs": _paths(event.inputs),
                 "Checks": "\n".join(event.checks),
                 "Network": ", ".join(event.hosts),
                 "Edited": ", ".join(event.edited),
             }
-            files = proposal.files if proposal else ()
+            files = proposal.files if proposal else event.listings
             blocks = [Block(label=f.path, text=f.code, language=f.language) for f in files]
             changes = {f"Changes to {path}": it for path, it in changes_on(event).items()}
             blocks += _texts(changes, "diff")
-            blocks += _calls([call] if call else [], "Call to")
-            what = shlex.join(proposal.command) if proposal else call.name if call else ""
+            blocks += _calls([call] if call and not event.terms else [], "Call to")
+            what = shlex.join(proposal.command) if proposal else ""
+            what = event.title or call.name if call else what
             title = wording.step_name(event) if event.step else f"{event.author} asks to run"
             note = "the checks" if only_checks_run(event) else what
             return step("audit", title, note, facts=facts, blocks=blocks)

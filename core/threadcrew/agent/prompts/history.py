@@ -94,6 +94,8 @@ class View:
                 yield from self._uploads(event.files)
             case ev.Notice() if event.to in (None, self.reader.name):
                 yield f"{event.text} {event.advice}".strip()
+            case ev.RunFinished(handed_to=str(team)):
+                yield f"The request was handed over to the team {team}, and is repeated for it."
             case ev.RunFinished(outcome="failed" | "stopped"):
                 yield f"The work {event.outcome} here."
             case _:

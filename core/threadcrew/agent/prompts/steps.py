@@ -51,6 +51,11 @@ _HOW_TO_REVIEW = (
 
 
 def duties(agent: Agent, run: Run, equipment: Equipment, actions: Container[str]) -> Iterator[str]:
+    if run.handed_by:
+        yield (
+            f"The team {run.handed_by} handed this request over to yours, {run.team.name}, and the "
+            "person knows that. Do the work."
+        )
     if agent.is_critic and "read_file" in actions:
         yield _HOW_TO_REVIEW
     if "run_code" not in actions:

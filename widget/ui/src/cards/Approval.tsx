@@ -24,6 +24,7 @@ export function Approval(props: Props) {
   return (
     <Card label={t("Approval")} {...(settled ? verdict(t, event, settled) : asking)}>
       {event.step && <strong dir="auto">{reveal(stepName(t, event))}</strong>}
+      {event.tool_call && event.title && <strong dir="auto">{reveal(event.title)}</strong>}
       {settled || forStaff ? <Record {...props} /> : <Decide {...props} />}
     </Card>
   );
@@ -170,12 +171,15 @@ function Decide(props: Props) {
   );
 }
 
-function Subject({ event: { proposal, tool_call, diff }, previous, settled }: Props) {
+function Subject({ event, previous, settled }: Props) {
   const t = useWords();
+  const { proposal, tool_call, diff, title, listings } = event;
   if (tool_call && !tool_call.arguments) return <p>{t("A call to {0}", tool_call.name)}</p>;
-  const files = tool_call
-    ? [{ path: tool_call.name, language: "json", code: tool_call.arguments ?? "" }]
-    : (proposal?.files ?? []);
+  // A call that has a title comes with its arguments in words: its terms and listings.
+  const files =
+    tool_call && !title
+      ? [{ path: tool_call.name, language: "json", code: tool_call.arguments ?? "" }]
+      : (proposal?.files ?? listings ?? []);
   const changes = hunksByPath(diff);
   return (
     <>
@@ -209,6 +213,7 @@ function Terms({ request }: { request: Request }) {
     t("{0} MB disk", sandbox.disk_mb),
   ];
   const terms: [string, string | null | undefined][] = [
+    ...Object.entries(request.terms ?? {}),
     [t("Runs"), proposal?.command.join(" ")],
     [t("Files"), inputs.map(({ path }) => path).join(", ")],
     [t("Checks"), checks.join("\n")],

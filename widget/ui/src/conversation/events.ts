@@ -59,6 +59,8 @@ type Fields = {
     title: string;
     step: number | null;
     diff: string;
+    terms?: Record<string, string>;
+    listings?: CodeFile[];
   };
   approval_settled: Actor & {
     approval_id: string;
