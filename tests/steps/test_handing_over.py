@@ -89,6 +89,7 @@ async def test_a_team_that_cannot_take_it_after_all_leaves_it_here(threads, chan
         ({}, {"approval": "once"}, {}, "without asking"),
         ({}, {"participants": [{"name": "Clerk", "tools": ["lookup"]}]}, {}, "lacks: lookup"),
         ({"approvers": {"people": [ADA.id]}}, {}, {}, "who approves"),
+        ({}, {"allowed": {"people": [ADA.id]}}, {}, "only to some"),
         ({}, {}, {"channels": {CHANNEL: {"team": "front"}}}, "This channel"),
     ],
 )

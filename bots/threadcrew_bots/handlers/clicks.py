@@ -99,7 +99,7 @@ class ClickHandler:
         inputs = literal("; ".join(saved.inputs) or "none")
         return (
             f"Saved `{name}`. Inputs: {inputs}. Run it with `{command} run {name}`, or by the "
-            f"clock with `{command} schedule 0 9 * * MON run {name}`. {saved.proof}"
+            f"clock with `{command} schedule every Monday at 9am run {name}`. {saved.proof}"
         ).strip()
 
     async def _tell(self, click: Click, text: str) -> None:

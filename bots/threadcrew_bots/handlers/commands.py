@@ -28,7 +28,7 @@ I bring in a team of AI agents. They write code, ask before they run it, and pos
 - Reply in my thread to go on, with no mention. I stay out of messages that mention someone else.
 - `{command} status` lists your unfinished runs. In a thread, `stop` ends the run.
 - `{command} recipes` lists saved runs, `{command} run NAME` runs one, and `forget NAME` deletes it.
-- `{command} schedule 0 9 * * MON Europe/Berlin TASK` starts a task, or `run NAME`, by the clock. \
+- `{command} schedule every Monday at 9am TASK` starts a task, or `run NAME`, by the clock. \
 `schedules` lists this channel's."""
 
 
@@ -55,6 +55,10 @@ class Commands:
 
     def help(self) -> str:
         return _HELP.format(command=self.platform.command, team=code_span(self.default_team))
+
+    def as_a_task(self) -> str:
+        start = code_span(f"{self.default_team}:")
+        return f"Put {start} in front if it is a task for the team."
 
     async def teams(self) -> str:
         lines = [

@@ -94,12 +94,21 @@ class _Handling:
         if word := self._word():
             return await self._obey(word, commands, conversation)
         if arrival.addressed and not arrival.team:
-            automation = AutomationCommands(commands, handler.recipes, handler.schedules)
-            if answer := await automation.answer(arrival.text, self._key()):
+            zone = self._crew.settings.timezone
+            automation = AutomationCommands(commands, handler.recipes, handler.schedules, zone)
+            # There a few words may well answer the team. A slash command is never an answer.
+            in_conversation = conversation is not None and arrival.is_message
+            text = arrival.text
+            if answer := await automation.answer(
+                text, self._key(), in_conversation=in_conversation
+            ):
                 return answer
-            if recipe := await recipe_to_run(handler.recipes, arrival.text):
+            if recipe := await recipe_to_run(handler.recipes, text):
                 await commands.note_recent(await self._run_recipe(recipe, person, conversation))
                 return None
+            is_bare = not (in_conversation or arrival.quoted or arrival.attachments)
+            if is_bare and (hint := await automation.hint(text)):
+                return hint
         await commands.note_recent(await self._pass_on(person, conversation))
         return None
 

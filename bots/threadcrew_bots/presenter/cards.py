@@ -103,11 +103,13 @@ def _listing(file: ev.CodeFile, changes: Mapping[str, str] | None = None) -> str
 
 
 def _terms(card: ev.ApprovalRequested) -> str:
-    facts = {label: literal(text) for label, text in card.terms.items()} | {
+    facts = {
         "Files": names([file.path for file in card.inputs]),
         "Checks": ", ".join(map(code_span, card.checks)),
         "Sandbox": card.sandbox and literal(wording.sandbox_terms(card.sandbox)),
     }
+    if card.terms:
+        facts = {label: literal(text) for label, text in card.terms.items()}
     return "\n".join(f"**{name}:** {value}" for name, value in facts.items() if value)
 
 

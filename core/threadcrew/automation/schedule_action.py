@@ -1,6 +1,7 @@
 """The action `schedule`: a card that says what would run and when, and then the schedule."""
 
 import hashlib
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -182,6 +183,7 @@ def _terms(context: Context, saved: SavedRecipe | None, *, is_new: bool) -> dict
             f"This code, saved as the recipe {saved.recipe.name}. Approving it approves the code "
             f"for good, for anyone who may use the team {saved.team.name}."
         )
+        terms["Runs"] = shlex.join(saved.recipe.proposal.command)
         terms["Checks"] = "; ".join(check.label for check in saved.team.checks)
         terms["Sandbox"] = sandbox_terms(saved.team.sandbox)
         terms["Replay"] = saved.proof

@@ -12,7 +12,7 @@ from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput
 from threadcrew.inbound.user_proxy import UserProxy, Words, admit, teams_open_to
 from threadcrew.teams.library import TeamLibrary
-from threadcrew.teams.people import Approvers, Person
+from threadcrew.teams.people import Approvers, Audience, Person
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
 
@@ -73,6 +73,8 @@ def _reasons_to_ask(context: Context, theirs: Team) -> Iterator[str]:
         yield f"It has tools that this team lacks: {', '.join(gained)}."
     if ours.approvers not in (Approvers(), theirs.approvers):
         yield "Its rules on who approves are not this team's."
+    if _audiences(theirs) - _audiences(ours):  # Anyone who wrote here may have asked for this.
+        yield "It is open only to some people."
     if _same(context.services.settings.channel(channel).team or "", ours.name):
         yield f"This channel is set to use {ours.name}."
 
@@ -85,6 +87,10 @@ def _described(team: Team) -> str:
 
 def _tools(team: Team) -> set[str]:
     return {tool for each in team.with_subteams() for agent in each.agents for tool in agent.tools}
+
+
+def _audiences(team: Team) -> set[Audience]:
+    return {each.allowed for each in team.with_subteams() if each.allowed}
 
 
 def _same(name: str, other: str) -> bool:

@@ -155,12 +155,12 @@ def _step(event: ev.Event) -> Step | None:
             return step("selector", f"{event.name} is chosen", event.why, facts={"Why": event.why})
         case ev.ApprovalRequested(proposal=proposal, tool_call=call):
             facts = {
-                **event.terms,
                 "Digest": event.digest,
                 "Inputs": _paths(event.inputs),
                 "Checks": "\n".join(event.checks),
                 "Network": ", ".join(event.hosts),
                 "Edited": ", ".join(event.edited),
+                **event.terms,
             }
             files = proposal.files if proposal else event.listings
             blocks = [Block(label=f.path, text=f.code, language=f.language) for f in files]
