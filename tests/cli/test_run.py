@@ -137,6 +137,12 @@ def test_chat_attaches_remembers_saves_and_resumes(threadcrew, provider):
     assert "The word is kettle." in provider.requests[-1].text
 
 
+def test_a_run_says_that_it_waits_for_its_model(threadcrew, provider):
+    provider.script(Failure(503, headers={"Retry-After": "0.5"}), "Hello.")
+    done = threadcrew("run", "coder", "Hi")
+    assert done.returncode == 0 and done.stdout.count("Waiting for the model") == 1
+
+
 def test_doctor_tries_each_part_and_names_what_fails(threadcrew, provider, monkeypatch):
     provider.script("OK")
     assert threadcrew("doctor").returncode == 0

@@ -133,7 +133,7 @@ async def test_the_server_wants_its_key_and_remembers_a_prompt(gguf_file):
         await server.stop()
 
     assert server.address.startswith("http://127.0.0.1:")
-    assert server.context_window == 8192
+    assert server.claims["window"] == 8192
     assert stranger.status_code == 401
     assert again.json()["timings"]["cache_n"] > 0
 

@@ -111,6 +111,18 @@ async def test_the_thread_says_that_it_waits_and_a_stop_then_costs_nothing(serve
     assert (await thread.until("run_finished")).receipt.tokens == 0
 
 
+async def test_a_500_is_not_waited_for_while_other_calls_get_through(server, connect):
+    model, loop = connect(server), asyncio.get_running_loop()
+
+    def failing_after_another(request):
+        asyncio.run_coroutine_threadsafe(ask(model), loop).result()
+        return Failure(500)
+
+    server.script(*[failing_after_another, "Fine."] * 5)
+    with Caller(deadline=loop.time() + 60).calling(), pytest.raises(ModelError, match="Tried 4"):
+        await ask(model)
+
+
 async def test_a_call_that_is_stopped_is_charged_an_estimate(server, run_on):
     server.script(Reply("Once upon", end="stall"))
     thread = await run_on(server, TALKER, **PRICED)

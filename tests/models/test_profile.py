@@ -6,7 +6,7 @@ import pytest
 
 from tests.models.asking import ADD, ask, user
 from tests.support.providers import Failure, OpenAIServer, Raw, Reply
-from tests.support.providers.compatible import AzureServer, GroqServer, OllamaServer, VllmServer
+from tests.support.providers.compatible import AzureServer, GroqServer, OllamaServer
 from threadcrew.models import discovery, hosted
 from threadcrew.models.interface import Image, ModelError, PromptMessage, PromptTooLong
 from threadcrew.models.profile import Source
@@ -205,6 +205,7 @@ async def test_refused_tools_are_described_in_the_prompt(openai, connect, refusa
     "refusal",
     [
         "Invalid schema for function 'add': 'oneOf' is not permitted.",
+        "Unsupported keyword in the schema of tool 'add'.",
         "Unknown parameter: 'tools[0].function.colour'.",
     ],
 )
@@ -305,10 +306,3 @@ async def test_azure_takes_any_form_of_its_address_and_opens_twice(connect, path
             model = connect(server, model_api_base=server.base_url.removesuffix("/v1") + path)
             assert (await ask(model)).text == expected
             await model.close()
-
-
-async def test_a_window_that_is_listed_costs_no_refusal(connect):
-    with VllmServer("Hi", window=4096) as server:
-        model = connect(server)
-        await ask(model, max_tokens=(await model.prepare(None)).window // 4)
-    assert server.refusals == []

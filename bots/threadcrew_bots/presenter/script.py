@@ -153,6 +153,8 @@ class Script:
         text = f"⏳ {literal(self._activity)}…"
         if isinstance(step, ev.TurnStarted) and step.purpose in ("speak", "explain"):
             author, text = step.agent, tail(self.draft.strip(), MAX_DRAFT_CHARACTERS) or "…"
+        elif isinstance(step, ev.TurnStarted):  # Its draft can only say that it waits.
+            text = paragraphs(text, literal(self.draft))
         elif isinstance(step, ev.ExecutionStarted) and self.draft.strip():
             text = paragraphs(text, code_block(self.draft[-_LIVE_OUTPUT_CHARACTERS:]))
         buttons = (self.layout.stop,)

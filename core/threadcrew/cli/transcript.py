@@ -16,6 +16,7 @@ from threadcrew import display
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
 from threadcrew.display import printable
+from threadcrew.effects.drafts import WAITING
 from threadcrew.text import clip
 
 _THEME = "ansi_dark"
@@ -34,6 +35,8 @@ class Transcript:
     def show(self, event: ev.Event | ev.Delta) -> None:
         if isinstance(event, ev.Delta):
             self._draft = self._draft[: event.offset] + event.text
+            if self._draft == WAITING and not self._live:
+                self._console.print(_text(WAITING, "dim"))
             return
         self.pause()
         if isinstance(event, ev.TurnFinished):

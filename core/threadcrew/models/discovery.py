@@ -78,7 +78,7 @@ async def discover(server: Server) -> Report:
         return Report(is_whole=False)
     entry = _named(_at(listing, "data"), "id", model)
     if _at(listing, "data", 0, "owned_by") == "llamacpp":  # It answers to any name.
-        return Report(from_llama_cpp(await server.ask("/props"), entry or listing["data"][0]))
+        return Report(from_llama_cpp(await server.ask("/props"), listing))
     if window := _count(_at(entry, "max_model_len")):  # vLLM, and SGLang too.
         return Report({"window": window})
     if _at(entry, "context_length"):
@@ -90,7 +90,7 @@ async def discover(server: Server) -> Report:
     return Report(_from_litellm(_named(_at(groups, "data"), "model_group", model) or entry))
 
 
-def from_llama_cpp(properties: Any, entry: Any) -> Claims:
+def from_llama_cpp(properties: Any, listing: Any) -> Claims:
     """A template may list tools and yet have no way to write a call, which then comes as text."""
     template = _at(properties, "chat_template_caps")
     flags = [_flag(_at(template, name)) for name in ("supports_tools", "supports_tool_calls")]
@@ -98,7 +98,7 @@ def from_llama_cpp(properties: Any, entry: Any) -> Claims:
         "window": _count(_at(properties, "default_generation_settings", "n_ctx")),
         "calls_tools": None if flags == [None, None] else False not in flags,
         "sees_images": _flag(_at(properties, "modalities", "vision")),
-        "is_small": _is_small(_at(entry, "meta", "n_params")),
+        "is_small": _is_small(_at(listing, "data", 0, "meta", "n_params")),
     }
 
 

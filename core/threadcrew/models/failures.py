@@ -172,18 +172,17 @@ def _lacking(refusal: Refusal, endpoint: Endpoint, request: ModelRequest) -> Fai
     follows_a_result = any(it.role == "tool" and it.images for it in messages) or any(
         (one.role, other.role) == ("tool", "user") for one, other in pairwise(messages)
     )
+    is_about_a_schema = "schema" in words.lower()  # One tool's fault says nothing of the model.
+    refuses_tools = NO_TOOLS.search(words) and not (is_about_a_schema or _blamed(words))
+    refuses_results = ROLE_ORDER.search(words) and any(it.role == "tool" for it in messages)
     teaches: Claims
     if refusal.status in (401, 429):
         return None
-    if ROLE_ORDER.search(words) and follows_a_result and profile.user_after_tool:
+    if refuses_results and follows_a_result and profile.user_after_tool:
         teaches = {"user_after_tool": False}
     elif NO_IMAGES.search(words) and any(message.images for message in messages):
         teaches = {"sees_images": False}
-    elif (
-        request.tools
-        and not endpoint.knowledge.has_called
-        and (NO_TOOLS.search(words) and not _blamed(words))
-    ) or (ROLE_ORDER.search(words) and any(message.role == "tool" for message in messages)):
+    elif refuses_results or (refuses_tools and request.tools and not endpoint.knowledge.has_called):
         teaches = {"calls_tools": False}
     else:
         return None

@@ -9,7 +9,7 @@ from threadcrew.models.text_calls import with_written_calls
 
 LEAST_OLLAMA_WINDOW = 2048
 _ENOUGH_WORDS = 20  # In fewer, a template's own tokens outweigh the text.
-_AT_MOST_A_TOKEN = re.compile(r" ?[A-Za-z]{1,6}|\s{1,4}|.")
+_AT_MOST_A_TOKEN = re.compile(r" ?[A-Za-z]{1,6}| ?[\u00c0-\u07ff]{1,2}|\s{1,4}|.")
 _CALL_IN_XML = re.compile(r"<function=([\w-]+)>.*</function>\s*(</tool_call>\s*)?\Z", re.S)
 
 

@@ -9,6 +9,7 @@ from threadcrew import tool
 from threadcrew.crew.crew import YOU, internals
 from threadcrew.inbound.followers import ChannelFollower, Destination
 from threadcrew.inbound.reception import InboundMessage
+from threadcrew.models.patience import current_caller
 from threadcrew.testing import ScriptedModel, tool_call
 
 PLOT = (
@@ -220,3 +221,14 @@ async def test_awkward_markdown_is_shown_and_a_long_draft_stays_one_message(offi
     await office.open(f"{'*' * 700}stars{'*' * 700}\n\n{table}", model_context_window=10**6)
     await office.ending(thread := await office.ada.ask("Write"))
     assert "stars" in office.text(thread) and len(office.files(thread)["whole-message.md"]) > 20_000
+
+
+class BusyModel(ScriptedModel):
+    async def complete(self, request, on_text):
+        current_caller().on_wait(True)
+        await asyncio.Event().wait()
+
+
+async def test_the_thread_says_that_it_waits_for_the_model(office):
+    await office.open(model=BusyModel())
+    await office.sees(await office.ada.ask("Write"), "Waiting for the model", button="Stop")

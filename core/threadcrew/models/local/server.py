@@ -64,8 +64,8 @@ class LocalServer:
         headers = {"Authorization": f"Bearer {key}"}
         async with httpx2.AsyncClient(headers=headers, trust_env=False, timeout=None) as client:
             properties = (await client.get(f"{address}/props")).raise_for_status().json()
-            listing = (await client.get(f"{address}/v1/models")).raise_for_status().json()
-        return cls(process, address, key, from_llama_cpp(properties, listing["data"][0]))
+            listing = (await client.get(f"{address}/v1/models")).json()
+        return cls(process, address, key, from_llama_cpp(properties, listing))
 
     @property
     def running(self) -> bool:
