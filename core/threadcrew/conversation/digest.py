@@ -14,7 +14,7 @@ from threadcrew.models.interface import ToolCall
 def code_digest(proposal: Proposal, state: State) -> str:
     run = state.active
     # Only what differs from a default, so that a card outlives a release that adds an option.
-    checks = [c.model_dump(exclude_defaults=True) for c in state.checks_on(proposal)]
+    checks = [c.model_dump(exclude_defaults=True) for c in state.checks_to_follow]
     return _digest(
         {
             "code": [(file.path, file.code) for file in proposal.files],

@@ -56,7 +56,7 @@ def files_written(state: State, run: Run, event: ev.FilesWritten) -> None:
 def execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> None:
     assert run.approved and run.approved.proposal and run.last_turn
     proposal, hosts = run.approved.proposal, run.approved.hosts
-    checks = state.checks_on(proposal)
+    checks = state.checks_to_follow
     _add_files(state, event.code_files)
     _carry_out_card(state, run)
     if event.exit_code == 0:  # What a crash leaves half done must not pass for a later result.
@@ -77,7 +77,8 @@ def execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> N
         run.program, run.project = run.code, run.project | paths if is_same_project else paths
         run.attempts += 1
     elif not run.code.crashed and not run.needs:
-        run.agent_tests = {**run.agent_tests, **{file.path: file for file in event.code_files}}
+        tests = {file.path: file for file in event.code_files if file.path in run.fenced_paths}
+        run.agent_tests = {**run.agent_tests, **tests}
         run.rejected, run.best = frozenset(), None
     if event.missing_package:
         run.floor = run.speaker.name
@@ -101,7 +102,7 @@ def submitted(state: State, run: Run) -> None:
     printed = run.printed or (run.program.execution if run.program else None)
     run.code = Attempt(
         run.speaker.name,
-        state.checks_on(),
+        state.checks_to_follow,
         state.workspace,
         execution=printed if printed and printed.exit_code == 0 else None,
         hosts=run.covered_hosts,
@@ -153,7 +154,7 @@ def _carry_out_card(state: State, run: Run) -> None:
     """A file is cleared by its content, so that an edit which was never saved clears nothing."""
     card, run.approved = run.approved, None
     assert card and card.proposal
-    run.covered, run.covered_hosts = state.checks_on(card.proposal), card.hosts
+    run.covered, run.covered_hosts = state.checks_to_follow, card.hosts
     approved = [
         file.path
         for file in card.proposal.files

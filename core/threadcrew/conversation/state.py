@@ -270,10 +270,18 @@ class Run:
         """Whether the work as it stands may be handed over as done."""
         return not self.failing and not self.unmet_checks
 
-    def checks_after(self, paths: Iterable[str], workspace: Workspace) -> tuple[Check, ...]:
-        """The checks that would follow if the current speaker gave these files."""
+    @property
+    def fenced_paths(self) -> tuple[str, ...]:
+        """The files that the last reply proposed. Its card holds the outstanding ones too."""
+        proposal = self.last_turn.proposal if self.last_turn else None
+        return tuple(file.path for file in proposal.files) if proposal else ()
+
+    def checks_after(
+        self, agent: Agent, paths: Iterable[str], workspace: Workspace
+    ) -> tuple[Check, ...]:
+        """The checks that would follow if that agent gave these files."""
         tests = tuple(self.agent_tests)
-        if self.speaker.type == "TestGenAgent":
+        if agent.type == "TestGenAgent":
             if self.needs or not any(map(is_program_file, workspace)):
                 return ()  # The code cannot run here, or the tests come first.
             tests = tuple(dict.fromkeys([*tests, *paths]))
@@ -333,12 +341,11 @@ class State:
         waiting = {file.path: file for message in self.inbox for file in message.files}
         return {**self.workspace, **waiting}
 
-    def checks_on(self, proposal: Proposal | None = None) -> tuple[Check, ...]:
+    @property
+    def checks_to_follow(self) -> tuple[Check, ...]:
         """The checks that would follow the speaker's proposal, or the work of its steps."""
         run = self.active
-        files = proposal.files if proposal and run.speaker.name not in run.acting else ()
-        paths = [file.path for file in files if file.path not in self.outstanding]
-        return run.checks_after(paths, self.workspace)
+        return run.checks_after(run.speaker, run.fenced_paths, self.workspace)
 
     def is_retry(self, agent: str) -> bool:
         """Whether all that has happened since this agent last spoke is that its reply failed."""

@@ -81,7 +81,7 @@ def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.Approv
             for file in workspace.values()
             if file.path not in overwritten
         ),
-        checks=tuple(check.label for check in context.state.checks_on(proposal)),
+        checks=tuple(check.label for check in context.state.checks_to_follow),
         sandbox=context.policy,
         offers_rest_of_run=offers_rest and not context.services.settings.ceilings.always_ask,
         expires_at=context.expiry,

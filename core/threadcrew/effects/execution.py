@@ -85,7 +85,7 @@ async def _finished(
     lacking = None if card.step else await _lacking(context, card.proposal.files[0], job, result)
     # What a half-run script leaves behind, such as an empty backup, is not a result.
     changed, deleted = ({}, ()) if lacking else (result.changed, result.deleted)
-    kept_as_is = guarded(context.state, context.state.checks_on(card.proposal))
+    kept_as_is = guarded(context.state, context.state.checks_to_follow)
     kept_as_is &= {*code, *changed, *deleted}
     notes = [f"{path} belongs to a check, so it was left as it was." for path in sorted(kept_as_is)]
     left_out = kept_as_is | ({card.proposal.files[0].path} if card.step else set())

@@ -92,7 +92,7 @@ def deliver(context: Context, action: Deliver) -> Done:
 
 async def _save(context: Context, verb: str, path: str, old: bytes | None, new: bytes) -> Done:
     state = context.state
-    if path in guarded(state, state.checks_on()):
+    if path in guarded(state, state.checks_to_follow):
         raise InvalidInput(
             f"{path} belongs to a check, so it cannot be changed. Make the code pass it as it is. "
             "If it is wrong, say so in your answer."

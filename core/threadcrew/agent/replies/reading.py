@@ -108,7 +108,7 @@ def _has_work_to_submit(agent: Agent, state: State) -> bool:
     run = state.active
     if not agent.writes_code or agent.is_critic or agent.name not in run.acting:
         return False
-    checks = state.checks_on()
+    checks = run.checks_after(agent, (), state.workspace)
     is_covered = bool(state.outstanding) or all(check in run.covered for check in checks)
     return is_covered and (run.has_changes or any(check in run.unmet_checks for check in checks))
 
