@@ -1,12 +1,12 @@
 """The part of the fold that follows the work: files, programs, steps, and what checks say."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.state import Attempt, Run, State, Workspace
-from threadcrew.languages import is_pytest_file, is_source_file
+from threadcrew.languages import is_pytest_file, is_source_file, is_test_file
 
 
 def uploaded(state: State, uploads: Workspace) -> None:
@@ -16,8 +16,9 @@ def uploaded(state: State, uploads: Workspace) -> None:
     inputs_changed(state, uploads.values())
 
 
-def inputs_changed(state: State, files: Iterable[ev.File]) -> None:
+def inputs_changed(state: State, files: Collection[ev.File]) -> None:
     """Code that failed may now work, and checks that passed no longer speak for the files."""
+    _outdate_output(state, files)
     run, paths = state.active, _add_files(state, files)
     state.named |= paths
     _no_longer_outstanding(state, paths)
@@ -29,11 +30,8 @@ def inputs_changed(state: State, files: Iterable[ev.File]) -> None:
 def action_finished(state: State, run: Run, event: ev.ActionFinished) -> None:
     if event.delivers is not None:
         run.delivered = {**run.delivered, event.author: event.delivers}
-    for file in event.files:
-        state.outstanding = {file.path: state.workspace.get(file.path), **state.outstanding}
-        run.written |= {file.path} if is_source_file(file.path) else set()
-    # A new page of prose cannot change what checked code does.
-    if any(not f.path.endswith(".md") or f.path in run.files_at_start for f in event.files):
+    _written_without_a_card(state, run, event.files)
+    if not all(run.is_new_prose(file.path) for file in event.files):
         _work_changed(run)
     _speaker_saved(state, run, event.files)
     if not run.failing:
@@ -41,6 +39,11 @@ def action_finished(state: State, run: Run, event: ev.ActionFinished) -> None:
 
 
 def files_written(state: State, run: Run, event: ev.FilesWritten) -> None:
+    are_fenced = not run.approved and run.speaker.name not in run.acting
+    if are_fenced and run.acting:
+        _written_without_a_card(state, run, event.files)
+    elif are_fenced:
+        run.covered = ()
     _add_files(state, event.files)
     if run.approved:  # The card was for the checks alone, and these are its files as approved.
         edited = {file.path: file for file in event.files if file.path in run.agent_tests}
@@ -48,7 +51,7 @@ def files_written(state: State, run: Run, event: ev.FilesWritten) -> None:
         _carry_out_card(state, run)
         assert run.code
         run.code = replace(run.code, hosts=run.covered_hosts)
-    elif run.last_turn and run.last_turn.submits:
+    elif not are_fenced:
         run.project = frozenset(file.path for file in event.files)
     _attempt_has_the_files(state, run)
 
@@ -75,6 +78,7 @@ def execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> N
         is_same_project = last and last.command == proposal.command
         paths = frozenset(file.path for file in proposal.files)
         run.program, run.project = run.code, run.project | paths if is_same_project else paths
+        run.printed, run.printed_is_stale = None, False
         run.attempts += 1
     elif not run.code.crashed and not run.needs:
         tests = {file.path: file for file in event.code_files if file.path in run.fenced_paths}
@@ -94,7 +98,8 @@ def _step_finished(
     _speaker_saved(state, run, event.code_files + (() if event.exit_code else event.files))
     if event.exit_code == 0 and run.speaker.type not in ("TestGenAgent", "DocGenAgent"):
         run.step_to_keep = proposal.files[0]
-        run.printed = event if event.stdout.strip() else run.printed
+        if event.stdout.strip():
+            run.printed, run.printed_is_stale = event, False
 
 
 def submitted(state: State, run: Run) -> None:
@@ -126,7 +131,7 @@ def check_finished(run: Run, event: ev.CheckFinished) -> None:
     assert attempt
     attempt = replace(attempt, results=(*attempt.results, event))
     if event.subject == "code":
-        run.code = attempt
+        run.code, run.checked = attempt, frozenset(attempt.workspace)
     else:
         run.draft = attempt
     if not attempt.next_check:
@@ -162,6 +167,21 @@ def _carry_out_card(state: State, run: Run) -> None:
         and state.workspace[file.path].sha256 == hashlib.sha256(file.code.encode()).hexdigest()
     ]
     _no_longer_outstanding(state, approved)
+
+
+def _written_without_a_card(state: State, run: Run, files: tuple[ev.File, ...]) -> None:
+    for file in files:
+        state.outstanding = {file.path: state.workspace.get(file.path), **state.outstanding}
+        run.written |= {file.path} if is_source_file(file.path) else set()
+    _outdate_output(state, files)
+
+
+def _outdate_output(state: State, files: Iterable[ev.File]) -> None:
+    """Neither a new file nor a change to prose or tests bears on what a program printed."""
+    for file in files:
+        is_replaced = state.workspace.get(file.path, file).sha256 != file.sha256
+        if is_replaced and not (file.path.endswith(".md") or is_test_file(file.path)):
+            state.active.printed_is_stale = True
 
 
 def _no_longer_outstanding(state: State, paths: Iterable[str]) -> None:

@@ -192,6 +192,10 @@ class Run:
     step_to_keep: CodeFile | None = None
     """The speaker's last step that succeeded."""
     printed: ExecutionFinished | None = None
+    printed_is_stale: bool = False
+    """A file that was there has since been edited or replaced."""
+    checked: frozenset[str] = frozenset()
+    """The paths that the last check on code could see."""
     written: frozenset[str] = frozenset()
     """The program files that agents wrote or edited by an action."""
     covered: tuple[Check, ...] = ()
@@ -269,6 +273,10 @@ class Run:
     def sound(self) -> bool:
         """Whether the work as it stands may be handed over as done."""
         return not self.failing and not self.unmet_checks
+
+    def is_new_prose(self, path: str) -> bool:
+        """Such a page cannot change what checked code does."""
+        return path.endswith(".md") and path not in self.files_at_start and path not in self.checked
 
     @property
     def fenced_paths(self) -> tuple[str, ...]:

@@ -58,7 +58,10 @@ async def _problem(
 ) -> str | None:
     program = context.run.program
     printed = program.execution.stdout if program and program.execution else ""
+    is_stale = context.run.printed_is_stale and program and not program.proposal
     match check:
+        case OutputCheck() | SchemaCheck(file=None) if is_stale:
+            return "The files have changed since the program last printed. Run it again."
         case CommandCheck():
             files = await _restored(context, check, attempt)
             result = await _run(context, ["bash", "-c", check.command], files, hosts)

@@ -51,9 +51,11 @@ def with_code(
         # Small models sometimes call a tool that they have made up, in place of writing code.
         if owes_code(agent, run) or reading.text.startswith("<tool_call>"):
             return set_back("no_code", reading.text)
-        return replace(
-            reading, documents=files, notice=_not_run(files, equipment) or reading.notice
-        )
+        # The work of steps has no command to run again, so it goes straight to its checks.
+        follows_steps = run.code is not None and run.code.proposal is None
+        submits = follows_steps and not all(run.is_new_prose(file.path) for file in files)
+        notice = _not_run(files, equipment) or reading.notice
+        return replace(reading, documents=files, submits=submits, notice=notice)
     is_explained = proposal == run.denied and split_fences(reading.text)[1].strip()
     if proposal in run.rejected and not is_explained:
         return set_back("repeated")
