@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.threads import edit_file, run_code, write_file
+from tests.support.threads import ADA, edit_file, for_ever, run_code, write_file
 
 TESTS = {"test_slug.py": b"from slug import slug\ndef test(): assert slug('A b') == 'a-b'\n"}
 HALF = write_file("slug.py", "def slug(text):\n    return text.lower()\n")
@@ -37,3 +37,22 @@ async def test_a_testers_failing_test_goes_to_the_repairer_who_cannot_change_it(
     thread = await (await ask("pipeline", "Go", *replies)).approve(rest_of_run=True)
     assert [each.author for each in thread.all("action_finished") if each.failed] == ["Repairer"]
     assert thread.outcome == "verified"
+
+
+async def reviewed(ask, *later):
+    replies = HALF, MEND, "Done.", "APPROVED", *later
+    thread = await (await ask("review", "Go", *replies, files=TESTS)).approve()
+    return await thread.answer("accept")
+
+
+async def test_a_later_question_owes_the_attached_tests_no_code(ask):
+    thread = await reviewed(ask, "It makes slugs.", "APPROVED")
+    await (await thread.say("What does it do?")).answer("accept")
+    assert (thread.outcome, thread.end.answer) == ("completed", "It makes slugs.")
+
+
+async def test_a_later_change_still_has_to_pass_them(ask):
+    thread = await reviewed(ask, HALF, "Done.", for_ever)
+    await thread.say("Keep the spaces")
+    await thread.crew.decide(thread.id, thread.card.approval_id, "approve", by=ADA)
+    assert not (await thread.until("check_finished")).passed

@@ -12,7 +12,7 @@ from threadcrew.languages import is_pytest_file, is_source_file, is_test_file
 def uploaded(state: State, uploads: Workspace) -> None:
     run = state.active
     state.given, run.files_at_start = {**state.given, **uploads}, {**run.files_at_start, **uploads}
-    run.attached_tests = tuple(filter(is_pytest_file, state.given))
+    run.attached_tests, run.has_uploads = tuple(filter(is_pytest_file, state.given)), True
     inputs_changed(state, uploads.values())
 
 

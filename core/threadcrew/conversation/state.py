@@ -28,6 +28,7 @@ from threadcrew.languages import is_program_file, is_test_file
 from threadcrew.models.interface import PromptMessage, Thought, ToolCall
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.checks import Check, RubricCheck, TestsCheck
+from threadcrew.teams.endings import conditions
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 
@@ -181,6 +182,7 @@ class Run:
     rejected: frozenset[Proposal] = frozenset()
     agent_tests: Workspace = field(default_factory=dict)
     attached_tests: tuple[str, ...] = ()
+    has_uploads: bool = False
 
     acting: frozenset[str] = frozenset()
     """The agents that have used an action. Their fences are only shown."""
@@ -262,7 +264,19 @@ class Run:
         """Those that the current team answers for. An outer team's may be for a later stage."""
         excused = [check for attempt in self.work for check in attempt.passed]
         excused += [check for frame in self.frames[:-1] for check in frame.team.checks]
+        awaits_checks = "checks_pass" in conditions(self.frame.team.ending)
+        if self.attached_tests and self._has_only_talked and not awaits_checks:
+            excused.append(self._persons_tests)  # A later question owes them no code.
         return tuple(check for check in self.checks if check not in excused)
+
+    @property
+    def _has_only_talked(self) -> bool:
+        has_code = self.code or any(card.proposal for card in self.cards)
+        return not (has_code or self.has_changes or self.has_uploads)
+
+    @property
+    def _persons_tests(self) -> TestsCheck:
+        return TestsCheck(tests=self.attached_tests, supplied_by="person")
 
     @property
     def needs(self) -> str | None:
@@ -304,7 +318,7 @@ class Run:
         checks = tuple(check for frame in self.frames for check in frame.team.checks)
         is_wanted = any(frame.team.attached_tests for frame in self.frames)
         if self.attached_tests and is_wanted:
-            checks += (TestsCheck(tests=self.attached_tests, supplied_by="person"),)
+            checks += (self._persons_tests,)
         if agent_tests:
             return (*checks, TestsCheck(tests=agent_tests, supplied_by="agent"))
         return checks
