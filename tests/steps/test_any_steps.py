@@ -11,7 +11,7 @@ from unittest.mock import patch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.runs.test_any_replies import REPLIES, SHAPES, DrawnSandbox
+from tests.runs.test_any_replies import CODER, REPLIES, SHAPES, DrawnSandbox
 from tests.support.threads import (
     ADA,
     Thread,
@@ -32,9 +32,10 @@ from threadcrew.testing import ScriptedModel, tool_call
 
 MARK = "# by an agent"
 PATHS = ["lib.py", "main.py", "step.py", "test_lib.py", "notes.md", "a.txt", "lib.py/x", "../x"]
+OTHERS = team("CodeRepair", "DocGenAgent", name="Others", pattern="sequential")
 TEAMS = st.builds(
     lambda shape, **options: team(**shape, **options),
-    st.sampled_from(SHAPES),
+    st.sampled_from([*SHAPES, {"participants": [CODER, OTHERS], "pattern": "group"}]),
     approval=st.sampled_from(["each", "each", "once", "never"]),
     human_input_mode=st.sampled_from(["NEVER", "NEVER", "TERMINATE", "ALWAYS"]),
     checks=st.sampled_from([[], [{"command": "check"}], [{"command": "check"}, {"lint": True}]]),
@@ -127,11 +128,12 @@ def test_steps_stay_within_caps_reach_only_approved_code_and_only_add_to_prompts
         assert not (team.checks and end.outcome == "completed")
         if end.outcome == "verified":
             assert end.receipt.checks and all(check.passed for check in end.receipt.checks)
-            since_checks = thread.events[_last(thread, "check_finished", end) : end.seq]
-            for event in since_checks:
+            last_check = _last(thread, "check_finished", end)
+            checked = fold(thread.events[:last_check]).workspace
+            for event in thread.events[last_check : end.seq]:
                 assert event.type != "execution_started"
-                written = event.files if event.type == "action_finished" else ()
-                assert all(file.path.endswith(".md") for file in written)
+                written = event.files if event.type in ("action_finished", "files_written") else ()
+                assert all(f.path.endswith(".md") and f.path not in checked for f in written)
 
     cards = {card.approval_id: card for card in thread.all("approval_requested")}
     approvals = [each for each in thread.all("approval_settled") if each.decision == "approve"]

@@ -63,6 +63,21 @@ async def test_nor_before_an_upload_replaced_its_input(ask):
     assert (await (await thread.approve()).approve()).outcome == "failed"
 
 
+async def test_nor_before_a_silent_step_changed_the_program(ask):
+    change = run_code("echo 'X = 2' > lib.py", language="bash")
+    replies = run_code("import lib\nprint(lib.X)"), change, "Done."
+    thread = await ask(checked(check={"output": "1"}), "Go", *replies, files={"lib.py": b"X = 1"})
+    assert thread.outcome == "failed"
+
+
+async def test_nor_before_a_person_edited_the_checks_card(ask):
+    replies = run_code("print(1)"), write_file("one.py", "print(1)"), "Done."
+    thread = await (
+        await ask(checked(check={"output": "1"}, approval="each"), "Go", *replies)
+    ).approve()
+    assert (await thread.approve(code="print(2)")).outcome == "failed"
+
+
 async def test_but_saving_the_program_afterwards_leaves_its_output_standing(ask):
     replies = run_code("print(1)"), write_file("one.py", "print(1)"), "Done."
     assert (await ask(checked(check={"output": "1"}), "Go", *replies)).outcome == "verified"

@@ -44,6 +44,8 @@ def files_written(state: State, run: Run, event: ev.FilesWritten) -> None:
         _written_without_a_card(state, run, event.files)
     elif are_fenced:
         run.covered = ()
+    elif run.approved:
+        _outdate_output(state, event.files)
     _add_files(state, event.files)
     if run.approved:  # The card was for the checks alone, and these are its files as approved.
         edited = {file.path: file for file in event.files if file.path in run.agent_tests}
@@ -60,6 +62,7 @@ def execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> N
     assert run.approved and run.approved.proposal and run.last_turn
     proposal, hosts = run.approved.proposal, run.approved.hosts
     checks = state.checks_to_follow
+    _outdate_output(state, event.code_files + (() if event.exit_code else event.files))
     _add_files(state, event.code_files)
     _carry_out_card(state, run)
     if event.exit_code == 0:  # What a crash leaves half done must not pass for a later result.
