@@ -10,7 +10,7 @@ from tests.web.chat import Chat
 from tests.web.harness import ADMIN_TOKEN, python
 from threadcrew import Person
 from threadcrew.crew.crew import internals
-from threadcrew.testing import Completion
+from threadcrew.testing import Completion, ScriptedModel, tool_call
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -87,6 +87,27 @@ async def test_deciding_in_the_inbox_updates_the_card_in_discord(
         finally:
             await office.close()
         assert discord.mischief == []
+
+
+async def test_the_inbox_shows_a_schedule_in_words(page, sandbox_settings, monkeypatch):
+    call = tool_call("schedule", name="Monday poem", cron="0 9 * * MON", task="Write a haiku")
+    async with Driver() as discord:
+        discord.hurry(monkeypatch)
+        discord.needs_web = True
+        office = Office(discord, sandbox_settings)
+        try:
+            model = ScriptedModel(call, "That is set.", actions=True)
+            await office.open(model=model, admin_token=ADMIN_TOKEN)
+            await office.card(thread := await office.ada.ask("A haiku every Monday"))
+            console = await Console.open(page, office.url, "inbox")
+            for words in ("Schedule: Monday poem", "Write a haiku", "At 09:00 on Monday"):
+                await expect(page.get_by_role("main")).to_contain_text(words)
+            await expect(page.get_by_role("main")).not_to_contain_text("cron")
+            await console.click("Approve")
+            await office.sees(thread, "That is set")
+            assert len(await internals(office.crew).schedules.all()) == 1
+        finally:
+            await office.close()
 
 
 async def test_deciding_in_the_inbox_updates_the_card_in_the_widget(launch, page):
