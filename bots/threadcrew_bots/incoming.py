@@ -27,6 +27,8 @@ class Attachment(Value):
     """Whatever the platform needs to download it."""
     is_long_paste: bool = False
     """The platform turned a long paste into this file."""
+    is_speech: bool = False
+    """The sender recorded it, in place of typing."""
 
 
 class Arrival(Value):

@@ -87,6 +87,10 @@ class Platform(ABC):
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         """Raises TooLarge rather than read more than `limit` bytes."""
 
+    async def transcript(self, attachment: Attachment) -> str | None:
+        """The words of one that `is_speech`, if the platform has written them down."""
+        return None
+
     async def history(self, place: Place, since: datetime | None) -> Sequence[Remark]:
         """What others wrote in a thread, oldest first. Of a long one, its first and latest."""
         return ()

@@ -98,13 +98,13 @@ class Listener:
         if isinstance(message.channel, discord.PartialMessageable):
             message.channel = await session.channel(message.channel.id)
         arrival = self._read(message, session)
-        origin = arrival.origin
+        origin, sees_content = arrival.origin, self._client.intents.message_content
         if refusal := await session.refusal_of_place(origin):
             if arrival.addressed:
                 await self._tell_once(origin, refusal, _A_MOMENT)
-        elif not reading.is_blank(message):
+        elif not reading.is_blank(message, sees_content=sees_content or not message.guild):
             await self._bot.receive(arrival)
-        elif not self._client.intents.message_content and await self._seems_for_us(arrival):
+        elif not sees_content and await self._seems_for_us(arrival):
             pause = _A_MOMENT if arrival.addressed else timedelta(days=1)
             await self._tell_once(origin, _CANNOT_READ, pause)
         return arrival.addressed

@@ -5,16 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from threadcrew.errors import InvalidInput, TooLarge
+from threadcrew.errors import InvalidInput, ThreadcrewError, TooLarge
 from threadcrew.files.workspace import check_sizes
 from threadcrew.sandbox.names import plain_name, unused_name
 from threadcrew.settings.capacity import Capacity
 from threadcrew.typed_text import as_text
 from threadcrew_bots.failures import RateLimited, Refused, Unreachable
-from threadcrew_bots.incoming import Arrival, Attachment, Remark
+from threadcrew_bots.incoming import Arrival, Attachment, Origin, Remark
 from threadcrew_bots.platform import Platform
+from threadcrew_bots.presenter.markdown import literal, one_line
 
 MAX_EARLIER_FILES = 5
+MAX_NAMED = 10
+_CANNOT_LISTEN = "I cannot listen to recordings, and there is no transcript of this one."
 
 
 @dataclass
@@ -23,8 +26,33 @@ class Gathered:
     quoted: str
     capacity: Capacity
     files: dict[str, bytes] = field(default_factory=dict)
+    caveats: list[str] = field(default_factory=list)
+    """What the team will not get, in plain sentences for the sender."""
 
     async def fetch(self, platform: Platform, attachment: Attachment) -> None:
+        if attachment.is_speech:
+            await self._listen(platform, attachment)
+        else:
+            await self._download(platform, attachment)
+
+    async def tell_caveats(self, platform: Platform, sender: Origin) -> None:
+        if self.caveats:
+            with suppress(ThreadcrewError):  # The request has been taken, and must not be again.
+                await platform.whisper(sender, literal(" ".join(self.caveats)))
+
+    async def _listen(self, platform: Platform, recording: Attachment) -> None:
+        """A recording alone stands for its words. Beside typed words it is also a file."""
+        words, has_text = await platform.transcript(recording), bool(self.text.strip())
+        if not (words or has_text):
+            raise InvalidInput(f"{_CANNOT_LISTEN} Type what you would like done.")
+        if has_text:
+            await self._download(platform, recording)
+        if words:
+            self.text = f"{self.text}\n\n{words}".strip()
+        else:
+            self.caveats.append(f"{_CANNOT_LISTEN} The team has it only as a file.")
+
+    async def _download(self, platform: Platform, attachment: Attachment) -> None:
         name = unused_name(plain_name(attachment.name), self.files)
         sizes = {path: len(content) for path, content in self.files.items()}
         check_sizes(sizes | {name: attachment.size}, self.capacity)
@@ -51,10 +79,22 @@ class Gathered:
             remarks = await platform.history(arrival.origin.place, since)
         except (Refused, Unreachable, RateLimited):
             self.quoted = f"(The thread's earlier messages could not be read.)\n{self.quoted}"
+            self.caveats.append("I could not read this thread's earlier messages or files.")
         remarks = [remark for remark in remarks if remark.id != arrival.id]
         lines = [f"{remark.author}: {remark.text}" for remark in remarks if remark.text]
         self.quoted = "\n".join([*lines, self.quoted]).strip()
         earlier = [each for remark in remarks for each in remark.attachments]
-        for attachment in earlier[-MAX_EARLIER_FILES:] if not arrival.attachments else ():
-            with suppress(InvalidInput):  # Nobody asked for this very file.
+        taken = earlier[-MAX_EARLIER_FILES:] if not arrival.attachments else []
+        left_out = [each.name for each in earlier[: len(earlier) - len(taken)]]
+        for attachment in taken:
+            try:
                 await self.fetch(platform, attachment.model_copy(update={"is_long_paste": False}))
+            except InvalidInput:  # Nobody asked for this very file, so the request goes on.
+                left_out.append(attachment.name)
+        if left_out:
+            named = ", ".join(one_line(name, 50) for name in left_out[-MAX_NAMED:])
+            more = f" and {len(left_out) - MAX_NAMED} more" if len(left_out) > MAX_NAMED else ""
+            self.caveats.append(
+                f"Of this thread's earlier files, I did not take {named}{more}. "
+                "Attach any that the team needs."
+            )

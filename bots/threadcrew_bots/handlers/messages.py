@@ -139,7 +139,7 @@ class _Handling:
         if arrival.attachments:
             return None
         if not arrival.text.strip():
-            return "help" if arrival.addressed else None
+            return "help" if arrival.addressed and not arrival.quoted else None
         word = word_in(arrival.text)
         # In a thread, any of the others may well be the answer to a question.
         return word if arrival.addressed or self._in_place or word == "stop" else None
@@ -175,7 +175,7 @@ class _Handling:
             team, text = await named_team(self._handler.teams, text)
         brought = await self._gather(text, conversation)
         text, files, quoted, key = brought.text, brought.files, brought.quoted, self._key()
-        if not (text.strip() or files) and quoted and not arrival.addressed:
+        if not (text.strip() or files) and arrival.quoted:
             text = "See the forwarded message."
         message = InboundMessage(person, text, files, key, team, quoted, in_chat=True)
         if conversation:
@@ -186,6 +186,7 @@ class _Handling:
             conversation = await reception.begin(first)
         if self._home:
             await self._threads.tie(self._home, conversation)
+        await brought.tell_caveats(self._platform, arrival.origin)
         return conversation
 
     async def _run_recipe(self, name: str, person: Person, conversation: str | None) -> str:

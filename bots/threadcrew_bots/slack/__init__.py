@@ -17,11 +17,16 @@ commands = typer.Typer(no_args_is_help=True, help="Set up the Slack app.")
 
 
 async def serve(crew: Crew, options: ServeOptions) -> None:
-    if crew.settings.slack_bot_token:
+    if not crew.settings.slack_bot_token:
+        return
+    options.states["slack"] = lambda: "connecting"
+    # Over HTTP nothing is awaited until the route is there, so the web server cannot answer
+    # without it. Slack never sends a command again.
+    if crew.settings.slack_app_token:
         await asyncio.to_thread(importlib.import_module, f"{__name__}.serving")
-        from threadcrew_bots.slack import serving
+    from threadcrew_bots.slack import serving
 
-        await serving.serve(crew, options)
+    await serving.serve(crew, options)
 
 
 async def trial(settings: Settings) -> str | Risky | None:

@@ -15,7 +15,7 @@ from threadcrew_bots.failures import Refused, Unreachable
 from threadcrew_bots.incoming import Arrival, Click, Origin
 from threadcrew_bots.outgoing import Form, Place
 from threadcrew_bots.presenter.markdown import literal
-from threadcrew_bots.slack import blocks, reading
+from threadcrew_bots.slack import blocks, contents, reading
 from threadcrew_bots.slack.api import sorted_errors
 from threadcrew_bots.slack.platform import Slack
 from threadcrew_bots.slack.rich_text import Json
@@ -41,17 +41,19 @@ class Listeners:
         us, text = (await self._slack.api.identity()).user, event.get("text", "")
         named = reading.mentions(text)
         addressed = us in named or event.get("channel_type") == "im"
-        names = await self._names_in(reading.without_mention(text, us)) if addressed else {}
+        text, quoted = reading.without_mention(text, us), contents.beside_text(event)
+        names = await self._names_in(text + quoted) if addressed else {}
+        await self._name_files(event)
         is_reply = event.get("thread_ts", event["ts"]) != event["ts"]
         place = Place(channel=event["channel"], thread=event["thread_ts"] if is_reply else None)
         arrival = Arrival(
             id=event["ts"],
             origin=Origin(user=event["user"], place=place),
-            text=reading.as_typed(reading.without_mention(text, us), names),
+            text=reading.as_typed(text, names),
             addressed=addressed,
             mentions=tuple(each for each in named if each not in (us, event["user"])),
-            attachments=reading.attachments([await self._named(f) for f in event.get("files", ())]),
-            quoted=reading.as_typed(reading.forwarded(event), names),
+            attachments=contents.attachments(event, names, is_senders=True),
+            quoted=reading.as_typed(quoted, names),
             at=datetime.fromtimestamp(float(event["ts"]), UTC),
         )
         await self._bot.receive(arrival)
@@ -71,16 +73,16 @@ class Listeners:
     async def shortcut(self, ack: AsyncAck, body: Json) -> None:
         message = body["message"]
         thread = message.get("thread_ts")
-        text = reading.whole_text(message)
+        text = contents.whole_text(message)
+        names = await self._names_in(text)
+        await self._name_files(message)
         arrival = Arrival(
             id=body["trigger_id"],
             origin=_origin(body["user"]["id"], body["channel"]["id"], thread, body["response_url"]),
             text="",
             is_message=False,
-            quoted=reading.as_typed(text, await self._names_in(text)),
-            attachments=reading.attachments(
-                [await self._named(f) for f in message.get("files", ())]
-            ),
+            quoted=reading.as_typed(text, names),
+            attachments=contents.attachments(message, names),
             under=message["ts"],
         )
         await self._or_explain(arrival.origin, self._ask_what(arrival))
@@ -94,8 +96,7 @@ class Listeners:
             request = {
                 "text": typed["task"].get("value") or "",
                 "team": typed["team"]["selected_option"]["value"],
-                "attachments": begun.attachments
-                + reading.attachments(typed["files"].get("files") or []),
+                "attachments": begun.attachments + contents.attachments(typed["files"], {}),
                 "at": datetime.now(UTC),
             }
             await self._bot.receive(begun.model_copy(update=request))
@@ -143,12 +144,12 @@ class Listeners:
     async def _names_in(self, text: str) -> dict[str, str]:
         return await self._slack.directory.names(reading.users_named(text))
 
-    async def _named(self, file: Json) -> Json:
+    async def _name_files(self, message: Json) -> None:
         """In a Slack Connect channel an event may hold no more of a file than its id."""
-        if file.get("file_access") == "check_file_info":
-            with suppress(Refused, Unreachable), sorted_errors():
-                return dict((await self._slack.api.client.files_info(file=file["id"]))["file"])
-        return file
+        for file in contents.files(message):
+            if file.get("file_access") == "check_file_info":
+                with suppress(Refused, Unreachable), sorted_errors():
+                    file |= (await self._slack.api.client.files_info(file=file["id"]))["file"]
 
     async def _or_explain(self, origin: Origin, work: Awaitable[None]) -> None:
         try:

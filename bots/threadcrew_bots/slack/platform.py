@@ -12,7 +12,7 @@ from threadcrew_bots.failures import Refused, Unavailable, Unreachable
 from threadcrew_bots.incoming import Attachment, Origin, Remark
 from threadcrew_bots.outgoing import Place, Post
 from threadcrew_bots.platform import Act, Platform, Rate
-from threadcrew_bots.slack import blocks, downloads, reading
+from threadcrew_bots.slack import blocks, contents, downloads, reading
 from threadcrew_bots.slack.api import SDK_LOG, Api, sorted_errors
 from threadcrew_bots.slack.people import Directory
 from threadcrew_bots.slack.rich_text import Json
@@ -127,6 +127,9 @@ class Slack(Platform):
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         return await downloads.download(self.api, attachment.handle, limit)
 
+    async def transcript(self, attachment: Attachment) -> str | None:
+        return await downloads.transcript(self.api, attachment.handle)
+
     async def history(self, place: Place, since: datetime | None) -> Sequence[Remark]:
         us = await self.api.identity()
         messages = await self._messages(place, since.timestamp() - 0.001 if since else 0)
@@ -139,8 +142,8 @@ class Slack(Platform):
             Remark(
                 id=each["ts"],
                 author=names.get(each.get("user", "")) or each.get("username") or "Someone",
-                text=reading.as_typed(reading.whole_text(each), names),
-                attachments=reading.attachments(each.get("files", [])),
+                text=reading.as_typed(contents.whole_text(each), names),
+                attachments=contents.attachments(each, names),
             )
             for each in messages
         ]

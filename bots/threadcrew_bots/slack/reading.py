@@ -1,10 +1,7 @@
 """What people typed, out of the markup in which Slack delivers it."""
 
 import re
-from collections.abc import Iterator, Mapping
-
-from threadcrew_bots.incoming import Attachment
-from threadcrew_bots.slack.rich_text import Json
+from collections.abc import Mapping
 
 _TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _ENTITY = re.compile("&(amp|lt|gt);")
@@ -29,28 +26,13 @@ def without_mention(text: str, user: str) -> str:
 
 
 def as_typed(text: str, names: Mapping[str, str]) -> str:
+    return _FENCE.sub(_on_its_own_lines, unmarked(text, names)).strip()
+
+
+def unmarked(text: str, names: Mapping[str, str]) -> str:
     """Tokens first and then the entities, in one pass, so that `&amp;lt;` stays `&lt;`."""
     text = _TOKEN.sub(lambda token: _untokened(token[1], token[2], names), text)
-    text = _ENTITY.sub(lambda entity: _ENTITIES[entity[1]], text)
-    return _FENCE.sub(_on_its_own_lines, text).strip()
-
-
-def forwarded(message: Json) -> str:
-    """Shared messages and previews, and what integrations post in place of text."""
-    return "\n".join(dict.fromkeys(_words_in(message.get("attachments", ()))))
-
-
-def whole_text(message: Json) -> str:
-    own = message.get("text") or "\n".join(_words_in(message.get("blocks", ())))
-    return "\n".join(filter(None, [own, forwarded(message)]))
-
-
-def attachments(files: list[Json]) -> tuple[Attachment, ...]:
-    return tuple(
-        Attachment(name=file.get("name") or file["id"], size=file.get("size", 0), handle=file["id"])
-        for file in files
-        if file.get("mode") not in ("tombstone", "hidden_by_limit")
-    )
+    return _ENTITY.sub(lambda entity: _ENTITIES[entity[1]], text)
 
 
 def _untokened(target: str, label: str | None, names: Mapping[str, str]) -> str:
@@ -69,18 +51,3 @@ def _on_its_own_lines(fence: re.Match[str]) -> str:
     """In Slack code starts right after the backticks, where Markdown has its language."""
     code = fence[1].strip("\n")
     return f"\n```{'' if _LANGUAGE.match(code) else chr(10)}{code}\n```\n"
-
-
-def _words_in(value: object) -> Iterator[str]:
-    match value:
-        case dict():
-            for key, inner in value.items():
-                if isinstance(inner, str) and key in ("author_name", "title", "text", "value"):
-                    yield inner
-                elif key not in ("message_blocks", "files", "actions"):
-                    yield from _words_in(inner)
-        case list():
-            for inner in value:
-                yield from _words_in(inner)
-        case _:
-            pass

@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 
 async def serve(crew: Crew, options: ServeOptions) -> None:
-    options.states["slack"] = lambda: "connecting"
     try:
         check_transport(crew.settings)
         async with Api(crew.settings) as api:

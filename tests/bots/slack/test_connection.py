@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import aiohttp
 import jsonschema
@@ -66,6 +67,21 @@ async def test_only_a_fresh_signed_request_is_heard(office):
     for nonsense in (b"\xff", "[1]", '{"event": 1', '{"event": {"type": []}, "user": 3}'):
         assert (await post(nonsense, {"X-Slack-Request-Timestamp": "x"}))[0] == 401
     assert (await post("x" * (2**20 + 1), {}))[0] == 413
+
+
+@pytest.mark.parametrize("platform", ["slack-http"])
+async def test_a_command_is_taken_from_the_moment_that_the_server_answers(
+    office, slack, monkeypatch
+):
+    async def slow_import(*_):
+        await asyncio.Event().wait()
+
+    with monkeypatch.context() as patch:
+        patch.setattr("threadcrew_bots.slack.asyncio", SimpleNamespace(to_thread=slow_import))
+        await office.open("Here.", wait=False)
+    slack.delivery.request_urls = [f"{office.url}/slack/events"]
+    await office.ada.command("Hello")
+    await office.sees(await office.thread(), "Here.")
 
 
 async def test_there_is_no_route_in_socket_mode(office, chat):

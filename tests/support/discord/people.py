@@ -46,7 +46,9 @@ class Person:
         """A number stands for a file of that many bytes."""
         if isinstance(data, int):
             return self._world.attach(name, b"", size=data)
-        return self._world.attach(name, data)
+        attachment = self._world.attach(name, data)
+        attachment.is_voice = name == "voice-message.ogg"
+        return attachment
 
     def start_thread(self, message, name="A thread"):
         return self._open(message.channel, message.id, name)

@@ -194,6 +194,7 @@ class Attachment:
     data: bytes = field(repr=False)
     size: int | None = None
     """What it claims to weigh, which spares a test from making a huge file."""
+    is_voice: bool = False
 
 
 @dataclass(eq=False)
@@ -206,6 +207,8 @@ class Message:
     flags: int = 0
     components: list = field(default_factory=list)
     embeds: list = field(default_factory=list)
+    stickers: list[str] = field(default_factory=list)
+    poll: dict | None = None
     attachments: list[Attachment] = field(default_factory=list)
     mentions: list[User] = field(default_factory=list, repr=False)
     reply_to: "Message | None" = field(default=None, repr=False)
@@ -264,7 +267,8 @@ class World:
         )
         size = attachment.size or len(attachment.data)
         identity = {"id": str(attachment.id), "filename": attachment.name}
-        return {**identity, "size": size, "url": url, "proxy_url": url}
+        voice = {"duration_secs": 2.5, "waveform": "AAAA"} if attachment.is_voice else {}
+        return {**identity, "size": size, "url": url, "proxy_url": url, **voice}
 
     def message_wire(self, message, *, with_content, nested=False):
         """As REST gives it: with neither the nonce nor the author's roles."""
@@ -318,4 +322,6 @@ class World:
             "attachments": attachments if is_readable else [],
             "embeds": message.embeds if is_readable else [],
             "components": message.components if is_readable else [],
+            "sticker_items": [{"id": "1", "name": n, "format_type": 1} for n in message.stickers],
+            **({"poll": message.poll} if message.poll and is_readable else {}),
         }
