@@ -20,6 +20,7 @@ from threadcrew_bots.handlers.inbox import Inbox
 from threadcrew_bots.handlers.messages import MessageHandler
 from threadcrew_bots.handlers.owners import keep_groups_fresh
 from threadcrew_bots.incoming import Arrival, Click, Origin
+from threadcrew_bots.notices.notifier import Notifier
 from threadcrew_bots.outgoing import Form, Place
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.pacing import Pacer
@@ -43,6 +44,7 @@ class Bot:
         self._clicks = ClickHandler(crew, platform, reception, log, recipes)
         self._inbox = Inbox(crew.settings, parts.records, platform, self._handle)
         self._showing = Sweep(parts.records, channel_kind(platform.name), self._show)
+        self._notifier = Notifier(parts.store, platform, self._pacer)
 
     async def receive(self, arrival: Arrival) -> None:
         """Stores it, if it is for us. Acknowledge it only once this has returned."""
@@ -91,6 +93,7 @@ class Bot:
         async with asyncio.TaskGroup() as sweeps:
             sweeps.create_task(self._inbox.sweep.run())
             sweeps.create_task(self._showing.run())
+            sweeps.create_task(self._notifier.sweep.run())
             sweeps.create_task(keep_groups_fresh(self._schedules, self._platform))
 
     async def _handle(self, arrival: Arrival) -> None:
@@ -98,4 +101,6 @@ class Bot:
         self._showing.nudge()
 
     async def _show(self, follower: Record) -> None:
+        await self._notifier.follow(follower)
         await Presenter(self._crew, self._store, self._platform, self._pacer, follower).catch_up()
+        self._notifier.nudge(follower.name)

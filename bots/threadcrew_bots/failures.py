@@ -20,7 +20,11 @@ class Unavailable(ThreadcrewError):
     """It may work later, and it may even have worked: an outage, a lost reply, a bad token."""
 
 
-class RateLimited(Unavailable):
+class NotDone(Unavailable):
+    """The call never got through, so it can be made again without a look for its result."""
+
+
+class RateLimited(NotDone):
     """Nothing was done, and the same kind of call must wait."""
 
     def __init__(self, seconds: float) -> None:

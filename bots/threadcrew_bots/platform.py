@@ -73,6 +73,20 @@ class Platform(ABC):
         """The web address of that thread or channel, if it has one."""
         return None
 
+    # Notices
+
+    async def direct(self, user: str) -> Place | None:
+        """Where `send` reaches that user alone. With no such place, nobody gets notices."""
+        return None
+
+    async def can_read(self, user: str, place: Place) -> bool:
+        """Whether they may use the bot and see that place. Only then is an approver told of it."""
+        return False
+
+    async def members(self, group: str) -> Sequence[str]:
+        """The users in it, for a team whose approvers are a group."""
+        return ()
+
     # In
 
     @abstractmethod

@@ -13,6 +13,7 @@ import yaml
 from tests.support.threads import python
 from threadcrew import Crew, Settings
 from threadcrew.adapters import ServeOptions
+from threadcrew.crew.crew import internals
 from threadcrew.testing import ScriptedModel
 from threadcrew.waiting import cancel_all
 
@@ -127,6 +128,13 @@ class Office:
 
     async def told(self, user, pattern):
         return await self.until(lambda: [text for text in user.told if re.search(pattern, text)])
+
+    async def notices_sent(self):
+        """Waits until nobody is left to tell."""
+        records, kind = internals(self.crew).records, f"{self.chat.name}.notified"
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while any(record.due_at for record in await records.of_kind(kind)):
+                await asyncio.sleep(0.02)
 
     def text(self, thread):
         return "\n".join(each.text for each in self.chat.seen(thread))

@@ -13,7 +13,7 @@ import discord
 from threadcrew.errors import TooLarge
 from threadcrew.settings import Settings
 from threadcrew.teams.people import Person
-from threadcrew_bots.discord import components, markup, reading
+from threadcrew_bots.discord import components, markup, people, reading
 from threadcrew_bots.discord.ephemeral import EphemeralReplies
 from threadcrew_bots.discord.errors import HAS_A_THREAD, THREAD_IS_ARCHIVED, translated
 from threadcrew_bots.discord.permissions import lacking
@@ -144,6 +144,17 @@ class DiscordPlatform(Platform):
         channel = self._current and self._current.client.get_channel(int(place.channel))
         server = channel.guild.id if isinstance(channel, discord.abc.GuildChannel) else "@me"
         return f"https://discord.com/channels/{server}/{id_of(place)}"
+
+    async def direct(self, user: str) -> Place:
+        async with translated():
+            channel = await (await self.session()).client.create_dm(discord.Object(int(user)))
+        return Place(channel=str(channel.id))
+
+    async def can_read(self, user: str, place: Place) -> bool:
+        return user.isdecimal() and await people.can_read(await self.session(), int(user), place)
+
+    async def members(self, group: str) -> Sequence[str]:
+        return await people.members(await self.session(), int(group)) if group.isdecimal() else ()
 
     async def person(self, origin: Origin) -> Person:
         return await (await self.session()).person(origin)

@@ -44,6 +44,12 @@ async def named_team(teams: TeamLibrary, text: str) -> tuple[str | None, str]:
     return None, text
 
 
+async def recent_conversations(records: Records, platform: str, person: Person) -> list[str]:
+    """The last ones that they wrote in, the latest first."""
+    record = await records.get(f"{platform}.recent", person.id)
+    return decode(list[str], record.value) if record else []
+
+
 @dataclass(frozen=True)
 class Commands:
     records: Records
@@ -88,8 +94,7 @@ class Commands:
         return f"{self.platform.name}.recent"
 
     async def _recent(self) -> list[str]:
-        record = await self.records.get(self._kind, self.person.id)
-        return decode(list[str], record.value) if record else []
+        return await recent_conversations(self.records, self.platform.name, self.person)
 
     async def _status_of(self, id: str) -> str | None:
         run = await self.log.current_run(id)

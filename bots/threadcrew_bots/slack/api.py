@@ -12,7 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from threadcrew.errors import ThreadcrewError
 from threadcrew.settings import Settings
-from threadcrew_bots.failures import RateLimited, Refused, Unavailable, Unreachable
+from threadcrew_bots.failures import NotDone, RateLimited, Refused, Unavailable, Unreachable
 
 CALL_SECONDS = 20
 TRANSFER_SECONDS = 300
@@ -52,7 +52,7 @@ _REFUSALS = {
 }
 
 
-class BadToken(Unavailable):
+class BadToken(NotDone):
     """What waits is posted once the operator has mended it."""
 
 
@@ -94,6 +94,11 @@ class Api:
     async def __aexit__(self, *_: object) -> None:
         await self.session.close()
 
+    @property
+    def url(self) -> str:
+        """The workspace's address, once the app has signed in."""
+        return self._identity.url if self._identity else ""
+
     async def identity(self) -> Identity:
         if self._identity is None:
             with sorted_errors():
@@ -121,7 +126,8 @@ def sorted_errors(token: str = "SLACK_BOT_TOKEN") -> Iterator[None]:
         raise _sorted(error, token) from None
     except (aiohttp.ClientError, SlackRequestError, OSError) as error:
         # Their own words may hold an address that is as good as a password.
-        raise Unavailable(f"Slack did not answer ({type(error).__name__}).") from None
+        kind = NotDone if isinstance(error, aiohttp.ClientConnectorError) else Unavailable
+        raise kind(f"Slack did not answer ({type(error).__name__}).") from None
 
 
 def _sorted(error: SlackApiError, token: str) -> ThreadcrewError:
@@ -134,7 +140,8 @@ def _sorted(error: SlackApiError, token: str) -> ThreadcrewError:
         pause = headers.get("retry-after", "")
         return RateLimited(float(pause) if pause.replace(".", "", 1).isdecimal() else 5)
     if status >= 500 or not code or code in _PASSING:
-        return Unavailable(f"Slack failed ({code or status}).")
+        failure = NotDone if status == 503 or code == "service_unavailable" else Unavailable
+        return failure(f"Slack failed ({code or status}).")
     if code in _BAD_TOKEN:
         return BadToken(f"Slack refused {token} ({code}). Copy it again: see docs/slack.md.")
     if code == "missing_scope":

@@ -106,7 +106,7 @@ def _attached(part: Json) -> str:
         whole_text(part),
         *(
             f"{field.get('title', '')}: {field.get('value', '')}"
-            for field in part.get("fields", ())
+            for field in part.get("fields") or ()
         ),
         part.get("image_url"),
     )

@@ -20,7 +20,12 @@ async def try_slack(settings: Settings) -> str | Risky:
             transport = "in Socket Mode"
     finding = f"signed in to {us.team_name}, {transport}."
     if not (lacking := missing_scopes(settings, us)):
-        return f"{finding} It has every scope that it needs."
+        optional = manifest.OPTIONAL_SCOPES.items()
+        more = ", ".join(
+            f"{scope} (for {use})" for scope, use in optional if scope not in us.scopes
+        )
+        advice = more and f" It could also use {more}: see docs/slack.md."
+        return f"{finding} It has every scope that it needs.{advice}"
     if not us.scopes >= _ESSENTIAL:
         raise SetupError(lacking)
     return Risky(f"{finding}\n  {lacking}")

@@ -17,6 +17,7 @@ from threadcrew_bots.outgoing import Form, Place
 from threadcrew_bots.presenter.markdown import literal
 from threadcrew_bots.slack import blocks, contents, reading
 from threadcrew_bots.slack.api import sorted_errors
+from threadcrew_bots.slack.home import Home
 from threadcrew_bots.slack.platform import Slack
 from threadcrew_bots.slack.rich_text import Json
 
@@ -29,12 +30,14 @@ _FORM_IS_STALE = "This form has been open for too long. Copy your text, close it
 class Listeners:
     """Bolt acknowledges when one of these returns, so each stores first and does little else."""
 
-    def __init__(self, bot: Bot, slack: Slack) -> None:
-        self._bot, self._slack = bot, slack
-        self._whispers: set[asyncio.Task[None]] = set()
+    def __init__(self, bot: Bot, slack: Slack, home: Home) -> None:
+        self._bot, self._slack, self._home = bot, slack, home
+        self._errands: set[asyncio.Task[None]] = set()
 
     async def message(self, event: Json) -> None:
         """A mention comes twice, as `message` and as `app_mention`, and both make one arrival."""
+        if kind := event.get("channel_type"):
+            self._slack.directory.note_channel(event["channel"], is_public=kind == "channel")
         is_from_a_person = event.get("subtype") in _FROM_PEOPLE and "bot_id" not in event
         if not is_from_a_person or "edited" in event or "user" not in event:
             return
@@ -57,6 +60,11 @@ class Listeners:
             at=datetime.fromtimestamp(float(event["ts"]), UTC),
         )
         await self._bot.receive(arrival)
+
+    async def home_opened(self, event: Json) -> None:
+        if event.get("tab") == "home":
+            origin = _origin(event["user"], event.get("channel") or event["user"], None)
+            self._after_ack(self._home.publish(origin), "The Home tab could not be drawn.")
 
     async def command(self, ack: AsyncAck, command: Json) -> None:
         origin = _origin(command["user_id"], command["channel_id"], None, command["response_url"])
@@ -158,14 +166,18 @@ class Listeners:
             self._explain(origin, str(error))
 
     def _explain(self, origin: Origin, text: str) -> None:
-        async def whisper() -> None:
-            try:
-                await self._slack.whisper(origin, literal(text))
-            except ThreadcrewError as error:
-                log.warning("A private explanation could not be given. %s", error)
+        whisper = self._slack.whisper(origin, literal(text))
+        self._after_ack(whisper, "A private explanation could not be given.")
 
-        self._whispers.add(task := asyncio.create_task(whisper()))
-        task.add_done_callback(self._whispers.discard)
+    def _after_ack(self, work: Awaitable[None], warning: str) -> None:
+        async def errand() -> None:
+            try:
+                await work
+            except ThreadcrewError as error:
+                log.warning("%s %s", warning, error)
+
+        self._errands.add(task := asyncio.create_task(errand()))
+        task.add_done_callback(self._errands.discard)
 
 
 def _origin(user: str, channel: str, thread: str | None, response_url: str = "") -> Origin:

@@ -23,11 +23,20 @@ SCOPES = {
     "mpim:history": "replies and context in group messages",
     "users:read": "names, and telling members from guests",
 }
-EVENTS = ("app_mention", "message.channels", "message.groups", "message.im", "message.mpim")
+OPTIONAL_SCOPES = {
+    "channels:read": "telling approvers who have not joined a public channel",
+    "groups:read": "knowing which approvers are in a private channel",
+    "im:write": "finding a notice after a crash",
+}
+"""An app that was installed without them goes on working."""
+EVENTS = (
+    *("app_home_opened", "app_mention"),
+    *("message.channels", "message.groups", "message.im", "message.mpim"),
+)
 
 
 def scopes(settings: Settings) -> dict[str, str]:
-    """Each with what it is for."""
+    """Those that it needs, each with what it is for."""
     groups = {"usergroups:read": "user groups in team files"} if settings.slack_user_groups else {}
     return SCOPES | groups
 
@@ -55,12 +64,16 @@ def manifest(settings: Settings, name: str, url: str | None) -> dict[str, Any]:
             "description": "AI agents that write code, ask before running it and show the results.",
         },
         "features": {
-            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+            "app_home": {
+                "home_tab_enabled": True,
+                "messages_tab_enabled": True,
+                "messages_tab_read_only_enabled": False,
+            },
             "bot_user": {"display_name": re.sub(r"[^a-z0-9._-]+", "-", name.strip().lower())},
             "shortcuts": [shortcut],
             "slash_commands": [command | ({"url": route} if route else {})],
         },
-        "oauth_config": {"scopes": {"bot": sorted(scopes(settings))}},
+        "oauth_config": {"scopes": {"bot": sorted(scopes(settings) | OPTIONAL_SCOPES)}},
         "settings": {
             "event_subscriptions": {**request_url, "bot_events": list(EVENTS)},
             "interactivity": {"is_enabled": True, **request_url},

@@ -35,7 +35,6 @@ class Slack(Platform):
         self.api = api
         self.command = settings.slack_command
         self.directory = Directory(api, settings)
-        self._url = ""
 
     def fits(self, text: str) -> bool:
         return blocks.fits(text)
@@ -115,10 +114,23 @@ class Slack(Platform):
 
     def link(self, place: Place) -> str | None:
         thread = f"/p{place.thread.replace('.', '')}" if place.thread else ""
-        return f"{self._url}archives/{place.channel}{thread}" if self._url else None
+        return f"{self.api.url}archives/{place.channel}{thread}" if self.api.url else None
+
+    async def direct(self, user: str) -> Place:
+        """A user's id takes a post too, but only a channel's lets `find` look for it."""
+        if "im:write" not in (await self.api.identity()).scopes:
+            return Place(channel=user)
+        with sorted_errors():
+            opened = await self.api.client.conversations_open(users=user)
+        return Place(channel=opened["channel"]["id"])
+
+    async def can_read(self, user: str, place: Place) -> bool:
+        return await self.directory.can_read(user, place)
+
+    async def members(self, group: str) -> Sequence[str]:
+        return await self.directory.members(group)
 
     async def person(self, origin: Origin) -> Person:
-        self._url = (await self.api.identity()).url
         return await self.directory.person(origin)
 
     async def groups(self, user: str) -> Sequence[str]:

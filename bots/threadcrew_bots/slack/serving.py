@@ -8,7 +8,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from threadcrew.adapters import ServeOptions
-from threadcrew.crew.crew import Crew
+from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import ThreadcrewError
 from threadcrew.settings import Settings
 from threadcrew.waiting import first_of
@@ -17,6 +17,7 @@ from threadcrew_bots.failures import keep_trying
 from threadcrew_bots.slack import blocks, manifest
 from threadcrew_bots.slack.api import SDK_LOG, Api, BadToken
 from threadcrew_bots.slack.doctor import check_transport, missing_scopes
+from threadcrew_bots.slack.home import Home
 from threadcrew_bots.slack.listeners import Listeners
 from threadcrew_bots.slack.platform import Slack
 from threadcrew_bots.slack.transports import Socket, answer_request
@@ -37,8 +38,9 @@ async def serve(crew: Crew, options: ServeOptions) -> None:
 
 async def _serve(crew: Crew, options: ServeOptions, api: Api) -> None:
     settings, slack = crew.settings, Slack(api, crew.settings)
-    bot = Bot(crew, slack)
-    app = _bolt_app(settings, api, Listeners(bot, slack))
+    bot, parts = Bot(crew, slack), internals(crew)
+    home = Home(slack, parts.store, parts.log, parts.recipes, parts.schedules)
+    app = _bolt_app(settings, api, Listeners(bot, slack, home))
     if not settings.slack_app_token:
         options.receivers["slack"] = partial(answer_request, app)
     us = await keep_trying(api.identity, "The Slack bot waits for Slack.", unless=BadToken)
@@ -85,6 +87,7 @@ def _bolt_app(settings: Settings, api: Api, listeners: Listeners) -> AsyncApp:
     app.error(report)
     app.event("message")(listeners.message)
     app.event("app_mention")(listeners.message)
+    app.event("app_home_opened")(listeners.home_opened)
     app.command(anything)(listeners.command)
     app.message_shortcut(manifest.SHORTCUT)(listeners.shortcut)
     app.block_action(anything)(listeners.click)

@@ -173,6 +173,7 @@ def test_the_manifest_is_valid_and_asks_for_no_scope_without_a_use(url):
     for_events = {
         f"{event.removeprefix('message.')}:history" if "." in event else "app_mentions:read"
         for event in made["settings"]["event_subscriptions"]["bot_events"]
+        if event != "app_home_opened"
     }
     assert set(made["oauth_config"]["scopes"]["bot"]) == (for_methods | for_events) - {None}
     assert made["features"]["slash_commands"][0]["command"] == "/agents"

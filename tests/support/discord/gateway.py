@@ -135,7 +135,10 @@ class Gateway:
             "user": self._world.bot.wire(),
             "session_id": session.id,
             "resume_gateway_url": self._discord.gateway_url,
-            "application": {"id": str(self._world.bot.id), "flags": 0},
+            "application": {
+                "id": str(self._world.bot.id),
+                "flags": self._discord.application_flags,
+            },
             "guilds": [{"id": str(guild.id), "unavailable": True} for guild in guilds],
         }
         session.send("READY", ready)

@@ -5,11 +5,10 @@ from dataclasses import replace
 from tests.support.discord import rules
 from tests.support.discord.gateway import GUILDS
 from tests.support.discord.rules import Refusal
-from tests.support.discord.world import Channel, Kind, May, Message, made_at
+from tests.support.discord.world import Channel, Kind, May, Message, made_at, stamp
 
 NONCE_SECONDS = 180
 MOST_COMMANDS_A_DAY = 200
-_MESSAGE_CONTENT_LIMITED = 1 << 19
 
 
 class Rest:
@@ -25,6 +24,7 @@ class Rest:
             ("GET", "/gateway/bot"): self._gateway,
             ("GET", "/oauth2/applications/@me"): self._application,
             ("GET", "/guilds/{guild_id}"): lambda call: self._guild(call).wire(),
+            ("GET", "/guilds/{guild_id}/members"): self._members,
             ("GET", "/guilds/{guild_id}/members/{user_id}"): self._member,
             ("GET", commands): lambda call: discord.commands,
             ("PUT", commands): self._overwrite_commands,
@@ -34,6 +34,7 @@ class Rest:
             ("POST", channel + "/messages"): self._send,
             ("POST", channel + "/threads"): self._start_post,
             ("PUT", channel + "/thread-members/{user_id}"): self._add_member,
+            ("GET", channel + "/thread-members/{user_id}"): self._thread_member,
             ("GET", message): self._fetch,
             ("PATCH", message): self._edit,
             ("DELETE", message): self._delete,
@@ -51,7 +52,7 @@ class Rest:
             "team": None,
             "bot_public": self._discord.is_public,
             "bot_require_code_grant": False,
-            "flags": _MESSAGE_CONTENT_LIMITED if self._discord.message_content else 0,
+            "flags": self._discord.application_flags,
             "interactions_endpoint_url": self._discord.interactions_endpoint,
         }
 
@@ -69,6 +70,21 @@ class Rest:
         if thread.archived:
             raise Refusal(50083)
         thread.members.append(self._world.users[int(call.path["user_id"])])
+
+    def _thread_member(self, call):
+        thread, id = self._channel(call), call.path["user_id"]
+        if self._world.users.get(int(id)) not in thread.members:
+            raise Refusal(10007)
+        return {"id": str(thread.id), "user_id": id, "join_timestamp": stamp(0), "flags": 0}
+
+    def _members(self, call):
+        guild, limit = self._guild(call), int(call.query.get("limit", 1))
+        rules.require(1 <= limit <= 1000, "limit must be 1 to 1000")
+        if not self._discord.server_members:
+            raise Refusal(50001)
+        users = sorted(guild.members, key=lambda user: user.id)
+        later = [user for user in users if user.id > int(call.query.get("after", 0))]
+        return [{**guild.member_wire(user), "user": user.wire()} for user in later[:limit]]
 
     def _guilds(self, call):
         return [
@@ -146,6 +162,8 @@ class Rest:
         channel = self._channel(call)
         if channel.kind is Kind.FORUM:
             raise Refusal(40058)
+        if channel.kind is Kind.DIRECT and not channel.owner.takes_direct_messages:
+            raise Refusal(50007)
         self._channel(call, May.SEND_IN_THREADS if channel.parent else May.SEND_MESSAGES)
         if channel.locked:
             raise Refusal(160005)

@@ -73,6 +73,8 @@ class LocalDiscord:
         self.token = "local.discord.token-for-tests"
         self.message_content = True
         """The switch in the developer portal."""
+        self.server_members = False
+        """The other switch, which is off in a new application."""
         self.interactions_endpoint = None
         self.is_public = False
         self.is_down = False
@@ -120,6 +122,10 @@ class LocalDiscord:
             "discord_api_url": self.api_url,
             "discord_gateway_url": self.gateway_url,
         }
+
+    @property
+    def application_flags(self):
+        return self.server_members << 15 | self.message_content << 19
 
     # What a test arranges
 

@@ -73,6 +73,7 @@ class User:
     id: int
     name: str
     bot: bool = False
+    takes_direct_messages: bool = True
 
     @property
     def mention(self):
@@ -121,7 +122,7 @@ class Guild:
         return {"roles": roles, "joined_at": stamp(made_at(self.id)), "flags": 0, "nick": None}
 
     def wire(self):
-        everyone = Role(self.id, "@everyone")
+        everyone = Role(self.id, "@everyone", self.bot_role.permissions & May.VIEW_CHANNEL)
         return {
             "id": str(self.id),
             "name": self.name,
@@ -142,6 +143,9 @@ class Channel:
     """Who began a thread, or the person in a direct conversation."""
     denied: int = 0
     """What the bot may not do here, whatever its role says."""
+    hidden_from: list[User] = field(default_factory=list, repr=False)
+    is_private: bool = False
+    """A thread that only its members see."""
     archived: bool = False
     locked: bool = False
     requires_tag: bool = False
@@ -164,6 +168,7 @@ class Channel:
         if self.kind is Kind.THREAD:
             return {
                 **common,
+                **({"type": 12} if self.is_private else {}),
                 "parent_id": str(self.parent.id),
                 "owner_id": str(self.owner.id),
                 "message_count": len(self.messages),
@@ -177,11 +182,15 @@ class Channel:
             }
         role = str(self.guild.bot_role.id)
         overwrite = {"id": role, "type": 0, "allow": "0", "deny": str(int(self.denied))}
+        hidden = {"type": 1, "allow": "0", "deny": str(int(May.VIEW_CHANNEL))}
         return {
             **common,
             "position": 0,
             "parent_id": self.category and str(self.category.id),
-            "permission_overwrites": [overwrite],
+            "permission_overwrites": [
+                overwrite,
+                *({"id": str(u.id), **hidden} for u in self.hidden_from),
+            ],
             "flags": 1 << 4 if self.requires_tag else 0,
             **({"bitrate": 64000, "user_limit": 0} if self.kind is Kind.VOICE else {}),
         }

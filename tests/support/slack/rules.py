@@ -58,6 +58,16 @@ def check_view(view):
     _check_blocks(view["blocks"], most=100, code="invalid_arguments")
 
 
+def check_home(view):
+    require(view["type"] == "home", "invalid_arguments", "type")
+    require(len(json.dumps(view).encode()) <= 250_000, "view_too_large")
+    for block in view["blocks"]:
+        require(block["type"] not in ("markdown", "plan", "task_card"), "invalid_arguments", block)
+        if block["type"] == "header":
+            require(len(block["text"]["text"]) <= 150, "invalid_arguments", "header")
+    _check_blocks(view["blocks"], most=100, code="invalid_arguments")
+
+
 def _check_blocks(blocks, *, most, code):
     def within(value, least, limit, what):
         require(least <= len(value) <= limit, code, f"{what} has {len(value)}")

@@ -26,6 +26,9 @@ METHODS = {
     "chat.postMessage": ("chat:write", 300),
     "chat.update": ("chat:write", 50),
     "conversations.history": (None, 50),
+    "conversations.info": ("channels:read", 50),
+    "conversations.members": ("groups:read", 100),
+    "conversations.open": ("im:write", 50),
     "conversations.replies": (None, 50),
     "files.completeUploadExternal": ("files:write", 100),
     "files.getUploadURLExternal": ("files:write", 100),
@@ -33,6 +36,7 @@ METHODS = {
     "usergroups.list": ("usergroups:read", 20),
     "users.info": ("users:read", 100),
     "views.open": (None, 100),
+    "views.publish": (None, 100),
 }
 POSTS_IN_TEN_SECONDS = 15
 """In one channel: one a second, and a short burst."""
@@ -43,6 +47,7 @@ _MALFORMED = (
     "msg_too_long",
     "msg_blocks_too_long",
     "no_text",
+    "view_too_large",
 )
 
 
@@ -61,6 +66,7 @@ class LocalSlack:
     def __init__(self, manifest, *, minute=60.0, deadline=3.0):
         self.scopes = set(manifest["oauth_config"]["scopes"]["bot"])
         self._events = manifest["settings"]["event_subscriptions"]["bot_events"]
+        self.has_home = manifest["features"]["app_home"].get("home_tab_enabled", False)
         self.minute, self.deadline = minute, deadline
         self.workspace, self.delivery = Workspace(self), Delivery(self)
         self.calls, self.throttled = Counter(), Counter()
@@ -95,6 +101,11 @@ class LocalSlack:
         both = {"slack_bot_token": BOT_TOKEN, "slack_api_url": f"{self.url}/api/"}
         return both | (socket if transport == "socket" else http)
 
+    def install_as_released(self):
+        """As from the manifest of release 0.1.0."""
+        self.scopes -= {"channels:read", "groups:read", "im:write"}
+        self._events, self.has_home = set(self._events) - {"app_home_opened"}, False
+
     def member(self, name, **details):
         return Member(self, name, **details)
 
@@ -110,6 +121,12 @@ class LocalSlack:
         if BOT in message["text"] and channel.kind != "im" and "app_mention" in self._events:
             event.pop("subtype", None)
             await self.send_event(event | {"type": "app_mention"}, retry)
+
+    async def open_home(self, user, tab="home"):
+        if "app_home_opened" in self._events:
+            channel = self.workspace.direct_with(user).id
+            event = {"type": "app_home_opened", "user": user, "channel": channel, "tab": tab}
+            await self.send_event(event)
 
     async def send_event(self, event, retry=0):
         envelope = {"type": "event_callback", "team_id": TEAM, "event_id": self.workspace.id("Ev")}

@@ -17,6 +17,8 @@ class Channel:
     kind: str = "channel"
     has_bot: bool = True
     is_archived: bool = False
+    members: list | None = None
+    """By default, everyone."""
     messages: list = field(default_factory=list)
 
 
@@ -29,7 +31,8 @@ class Workspace:
         self.contents = {}
         self.private = []
         """(user, text) of whatever was shown to one person."""
-        self.triggers, self.views = {}, {}
+        self.triggers, self.views, self.homes = {}, {}, {}
+        self._directs = {}
         self.pings, self.previews, self.edits = [], [], []
         self.takes_uploads = True
 
@@ -45,6 +48,11 @@ class Workspace:
         channel = Channel(self.id("D" if kind == "im" else "C"), kind, **details)
         self.channels[channel.id] = channel
         return channel
+
+    def direct_with(self, user):
+        if user not in self._directs:
+            self._directs[user] = self.add_channel("im", members=[user])
+        return self._directs[user]
 
     def add_file(self, name, content, **details):
         id = self.id("F")
@@ -79,10 +87,10 @@ class Workspace:
         return {"usergroups": [{"id": id, "users": users} for id, users in self.groups.items()]}
 
     def chat_postMessage(self, args):
-        if args["channel"] in self.users:
-            self.show_privately(args["channel"], args)
-            return {"ts": "1.000000"}
-        channel = self._writable(args["channel"])
+        id = args["channel"]
+        channel = self.direct_with(id) if id in self.users else self._writable(id)
+        if channel in self._directs.values() and "thread_ts" not in args:
+            self.show_privately(channel.members[0], args)
         rules.check_message(args, most_text=40_000)
         kept = {name: args[name] for name in ("text", "blocks", "metadata") if name in args}
         if "username" in args and "chat:write.customize" in self._slack.scopes:
@@ -95,7 +103,9 @@ class Workspace:
         return {"channel": channel.id, "ts": message["ts"]}
 
     def chat_postEphemeral(self, args):
-        self._writable(args["channel"])
+        require(
+            args["user"] in self._members(self._writable(args["channel"])), "user_not_in_channel"
+        )
         self.show_privately(args["user"], args)
         return {}
 
@@ -116,6 +126,21 @@ class Workspace:
     def conversations_history(self, args):
         tops = [each for each in self._readable(args) if "thread_ts" not in each]
         return self._page(tops[::-1], args)
+
+    def conversations_info(self, args):
+        return {
+            "channel": {"id": args["channel"], "is_private": self._listed(args).kind != "channel"}
+        }
+
+    def conversations_members(self, args):
+        members, start = self._members(self._listed(args)), int(args.get("cursor") or 0)
+        end = start + min(int(args.get("limit", 100)), 1000)
+        cursor = str(end) if end < len(members) else ""
+        return {"members": members[start:end], "response_metadata": {"next_cursor": cursor}}
+
+    def conversations_open(self, args):
+        require(args["users"] in self.users, "user_not_found")
+        return {"channel": {"id": self.direct_with(args["users"]).id}}
 
     def conversations_replies(self, args):
         messages = self._readable(args)
@@ -154,6 +179,22 @@ class Workspace:
         rules.check_view(args["view"])
         self.views[trigger] = args["view"]
         return {}
+
+    def views_publish(self, args):
+        require(self._slack.has_home, "not_enabled")
+        rules.check_home(args["view"])
+        self.pings += rules.pings(args["view"])
+        self.homes[args["user_id"]] = args["view"]
+        return {}
+
+    def _members(self, channel):
+        return list(self.users) if channel.members is None else channel.members
+
+    def _listed(self, args):
+        channel = self._joined(args["channel"])
+        if (needed := f"{_HISTORY[channel.kind]}:read") not in self._slack.scopes:
+            raise SlackError("missing_scope", needed=needed)
+        return channel
 
     def _notice(self, args):
         self.pings += rules.pings(args)
