@@ -35,6 +35,9 @@ class Gathered:
         else:
             await self._download(platform, attachment)
 
+    async def fetch_as_file(self, platform: Platform, attachment: Attachment) -> None:
+        await self._download(platform, attachment.model_copy(update={"is_long_paste": False}))
+
     async def tell_caveats(self, platform: Platform, sender: Origin) -> None:
         if self.caveats:
             with suppress(ThreadcrewError):  # The request has been taken, and must not be again.
@@ -88,7 +91,7 @@ class Gathered:
         left_out = [each.name for each in earlier[: len(earlier) - len(taken)]]
         for attachment in taken:
             try:
-                await self.fetch(platform, attachment.model_copy(update={"is_long_paste": False}))
+                await self.fetch_as_file(platform, attachment)
             except InvalidInput:  # Nobody asked for this very file, so the request goes on.
                 left_out.append(attachment.name)
         if left_out:

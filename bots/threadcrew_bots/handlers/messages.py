@@ -36,6 +36,7 @@ from threadcrew_bots.presenter.markdown import literal, split
 from threadcrew_bots.threads import Threads, typed_in
 
 MAX_WHISPERS = 4
+_FILES_UNUSED = "This command takes no files, so what you attached was not kept."
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class _Handling:
             if answer := await automation.answer(
                 text, self._key(), in_conversation=in_conversation
             ):
-                return answer
+                return f"{answer}\n\n{_FILES_UNUSED}" if arrival.attachments else answer
             if recipe := await recipe_to_run(handler.recipes, text):
                 await commands.note_recent(await self._run_recipe(recipe, person, conversation))
                 return None
@@ -193,7 +194,7 @@ class _Handling:
         """It needs a working folder of its own, so any conversation here stays as it is."""
         brought = Gathered("", "", self._crew.settings.workspace)
         for attachment in self._arrival.attachments:
-            await brought.fetch(self._platform, attachment)
+            await brought.fetch_as_file(self._platform, attachment)
         id = await self._handler.recipes.start(
             name,
             by=person,

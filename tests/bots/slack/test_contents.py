@@ -158,6 +158,12 @@ async def test_a_forward_with_no_comment_is_the_request_unless_its_file_is_close
     assert "The rate is 19%" in office.prompt()
 
 
+async def test_a_command_says_that_it_has_no_use_for_a_file(office):
+    await office.open()
+    await office.ada.ask("schedule 0 9 * * MON Total these", files={"sales.csv": b"a,b"})
+    await office.told(office.ada, "what you attached was not kept")
+
+
 async def test_a_clip_stands_for_its_transcript_or_is_refused_plainly(office, slack, monkeypatch):
     def clip(**details):
         return slack.workspace.add_file("clip.m4a", b"\0", subtype="slack_audio", **details)
