@@ -30,6 +30,7 @@ def inputs_changed(state: State, files: Collection[ev.File]) -> None:
 def action_finished(state: State, run: Run, event: ev.ActionFinished) -> None:
     if event.delivers is not None:
         run.delivered = {**run.delivered, event.author: event.delivers}
+    _note_the_maker(run, event.files)
     _written_without_a_card(state, run, event.files)
     if not all(run.is_new_prose(file.path) for file in event.files):
         _work_changed(run)
@@ -39,6 +40,7 @@ def action_finished(state: State, run: Run, event: ev.ActionFinished) -> None:
 
 
 def files_written(state: State, run: Run, event: ev.FilesWritten) -> None:
+    _note_the_maker(run, event.files)
     are_fenced = not run.approved and run.speaker.name not in run.acting
     if are_fenced and run.acting:
         _written_without_a_card(state, run, event.files)
@@ -62,7 +64,9 @@ def execution_finished(state: State, run: Run, event: ev.ExecutionFinished) -> N
     assert run.approved and run.approved.proposal and run.last_turn
     proposal, hosts = run.approved.proposal, run.approved.hosts
     checks = state.checks_to_follow
-    _outdate_output(state, event.code_files + (() if event.exit_code else event.files))
+    kept = event.code_files + (() if event.exit_code else event.files)
+    _note_the_maker(run, kept)
+    _outdate_output(state, kept)
     _add_files(state, event.code_files)
     _carry_out_card(state, run)
     if event.exit_code == 0:  # What a crash leaves half done must not pass for a later result.
@@ -170,6 +174,10 @@ def _carry_out_card(state: State, run: Run) -> None:
         and state.workspace[file.path].sha256 == hashlib.sha256(file.code.encode()).hexdigest()
     ]
     _no_longer_outstanding(state, approved)
+
+
+def _note_the_maker(run: Run, files: Iterable[ev.File]) -> None:
+    run.made_by = {**{file.path: run.speaker.name for file in files}, **run.made_by}
 
 
 def _written_without_a_card(state: State, run: Run, files: tuple[ev.File, ...]) -> None:

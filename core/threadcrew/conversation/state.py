@@ -205,6 +205,8 @@ class Run:
     covered_hosts: tuple[str, ...] = ()
     delivered: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The paths that each agent last named."""
+    made_by: Mapping[str, str] = field(default_factory=dict)
+    """By path, the agent that first made or changed it in this run."""
     has_evidence: bool = False
     """It has run code, called a tool or read a file, so its answer's figures are traced."""
     sent_back: frozenset[str] = frozenset()

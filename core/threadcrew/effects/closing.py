@@ -7,7 +7,7 @@ from threadcrew.agent.prompts.window import tokens_in
 from threadcrew.agent.replies.edits import as_edited
 from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
-from threadcrew.conversation.state import Attempt, Workspace
+from threadcrew.conversation.state import Attempt, Run, Workspace
 from threadcrew.effects.asking import DEFAULT_REPLY_TOKENS
 from threadcrew.effects.context import Context
 from threadcrew.effects.drafts import is_waiting
@@ -57,8 +57,6 @@ async def run_finished(
         answer = await _code(context, run.program) or answer
     answer = as_edited(answer, run.cards)
     files = _changed(context, workspace)
-    named = dict.fromkeys(path for paths in run.delivered.values() for path in paths)
-    delivered = tuple(workspace[path] for path in named if path in workspace)
     spent = run.frames[0]
     lost = lost or (_stopped_call(context) if outcome == "stopped" else Usage())
     receipt = ev.Receipt(
@@ -83,7 +81,7 @@ async def run_finished(
         reason=reason,
         answer=answer,
         files=tuple(files),
-        delivered=delivered if run.delivered else None,
+        delivered=_delivered(run, workspace, files) if run.delivered else None,
         diff=diff,
         receipt=receipt,
     )
@@ -109,6 +107,14 @@ async def diff_so_far(context: Context) -> str:
 def _changed(context: Context, workspace: Workspace) -> list[ev.File]:
     before = {path: file.sha256 for path, file in context.run.files_at_start.items()}
     return [file for path, file in workspace.items() if before.get(path) != file.sha256]
+
+
+def _delivered(run: Run, workspace: Workspace, changed: list[ev.File]) -> tuple[ev.File, ...]:
+    """Each agent chooses for itself, or a coder's choice would hide a later stage's README."""
+    paths = [path for named in run.delivered.values() for path in named]
+    unchosen = {path for path, agent in run.made_by.items() if agent not in run.delivered}
+    paths += [file.path for file in changed if file.path in unchosen]
+    return tuple(workspace[path] for path in dict.fromkeys(paths) if path in workspace)
 
 
 async def _code(context: Context, attempt: Attempt) -> str:
