@@ -54,7 +54,8 @@ class WatchedSandbox(DrawnSandbox):
         self.decisions, self.jobs = decisions, []
 
     async def run(self, job):
-        texts = {content.decode() for content in job.files.values()}
+        # A documenter's whole reply is its README, which a card lists only among its inputs.
+        texts = {content.decode() for path, content in job.files.items() if path != "README.md"}
         self.jobs.append((self.decisions.call_args.args[0].seq, {t for t in texts if MARK in t}))
         changed = self.dice.choice([{}, {}, {"a.txt": b"made"}, {"lib.py": b"made"}])
         deleted = self.dice.choice([(), (), (), ("notes.md",)])
