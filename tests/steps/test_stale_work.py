@@ -89,3 +89,9 @@ async def test_a_later_fenced_programs_output_takes_the_place_of_a_steps(ask):
     replies = run_code("print(1)"), "Done.", python("print(2)"), "It is right. TERMINATE"
     thread = await ask(group, "Go", *replies)
     assert (thread.outcome, verdicts(thread)) == ("failed", [True, False, False])
+
+
+async def test_a_run_does_not_say_that_code_ran_which_was_edited_afterwards(ask):
+    replies = run_code("import lib"), edit_file("lib.py", "1", "("), "Done."
+    thread = await ask(team(), "Go", *replies, files={"lib.py": b"X = 1"})
+    assert thread.end.reason == "The files were written. Nothing ran them."

@@ -183,7 +183,8 @@ def _note_the_maker(run: Run, files: Iterable[ev.File]) -> None:
 def _written_without_a_card(state: State, run: Run, files: tuple[ev.File, ...]) -> None:
     for file in files:
         state.outstanding = {file.path: state.workspace.get(file.path), **state.outstanding}
-        run.written |= {file.path} if is_source_file(file.path) else set()
+        if is_source_file(file.path):
+            run.written, run.last_step = run.written | {file.path}, None
     _outdate_output(state, files)
 
 

@@ -191,6 +191,7 @@ class Run:
     """The speaker's steps have done something that no attempt stands for yet."""
     steps_run: int = 0
     last_step: ExecutionFinished | None = None
+    """None again once a program file is written or edited after it."""
     step_to_keep: CodeFile | None = None
     """The speaker's last step that succeeded."""
     printed: ExecutionFinished | None = None
