@@ -42,6 +42,13 @@ async def test_deny_undoes_nothing_and_clears_nothing(ask):
     assert on_card(thread) == first and len(first) == 2
 
 
+async def test_deny_drops_the_calls_that_were_to_follow_the_step(ask):
+    calls = together(run_code("print(1)"), write_file("a.py", "x"), run_code("print(2)"))
+    thread = await (await ask(CAREFUL, "Go", calls, "As you wish.")).deny("Do nothing")
+    assert (thread.outcome, thread.paths, thread.printed) == ("completed", [], [])
+    assert ["was not made" in result for result in thread.results] == [False, True, True]
+
+
 async def test_what_is_outstanding_stays_so_in_later_runs_and_for_fenced_code(ask):
     replies = write_file("lib.py", "X = 1"), "Written.", python("import lib\nprint(lib.X)"), "Ok"
     thread = await ask(CAREFUL, "Go", *replies)

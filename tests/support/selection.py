@@ -7,7 +7,7 @@ import pytest
 from tests.support import services
 
 TESTS = Path(__file__).parents[1]
-CORE = [TESTS / name for name in ("runs", "agent", "store", "teams", "test_settings.py")]
+CORE = [TESTS / name for name in ("runs", "steps", "agent", "store", "teams", "test_settings.py")]
 SLOW_TO_PREPARE = ("docker_engine", "gguf_file")
 """Fixtures that build an image or fetch a model the first time that a machine needs them."""
 

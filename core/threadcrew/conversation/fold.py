@@ -340,7 +340,8 @@ def _approval_settled(state: State, run: Run, event: ev.ApprovalSettled) -> None
             run.code_approved_by = run.code_approved_by or event.by
             run.rest_approved_by = event.by if event.rest_of_run else run.rest_approved_by
     elif event.decision == "deny" and card.proposal:
-        _call_answered(state, run, event)  # Only a step's card has a call.
+        # The calls that came after a step were planned on its running.
+        state.history, run.tool_calls = (*state.history, event), ()
         run.rejected |= {card.proposal}
         if not card.proposal.command:
             run.code = run.program = None  # No check may judge it, so it is no attempt.

@@ -21,6 +21,7 @@ _RESULTS = (
     *(ev.ApprovalSettled, ev.InputGiven),
 )
 _NO_RESULT = "There is no result: the run ended first."
+_AFTER_A_DENIAL = "This call was not made, since a step before it was refused."
 _REFUSED = (
     f"This call was not made. One reply can make {MAX_CALLS_IN_A_REPLY}, and no more than the "
     "run has steps left."
@@ -125,11 +126,13 @@ class View:
             calls = tuple(map(_well_formed, turn.tool_calls))
             words = clip(turn.reply, self.limit)
             yield PromptMessage(role="assistant", content=words, tool_calls=calls)
+        was_denied = results and isinstance(results[-1][-1], ev.ApprovalSettled)
+        otherwise = _AFTER_A_DENIAL if was_denied else _NO_RESULT
         for number, call in enumerate(turn.tool_calls):
             events = results[number] if number < len(results) else []
             is_refused = number >= len(turn.tool_calls) - turn.refused
             result = "\n".join(line for event in events for line in wording.of(event))
-            result = result or (_REFUSED if is_refused else _NO_RESULT)
+            result = result or (_REFUSED if is_refused else otherwise)
             images = self._images_in(events)
             if is_own:
                 yield PromptMessage(
@@ -187,6 +190,8 @@ def _results_of(
         else:
             (edits if isinstance(event, ev.ApprovalRequested) else others).append(event)
         index += 1
+        if isinstance(event, ev.ApprovalSettled):
+            break
     return results, others, index
 
 
