@@ -24,7 +24,7 @@ from threadcrew.waiting import sleep_unless
 from threadcrew_bots.failures import NotDone, Refused, Unreachable, keep_trying
 from threadcrew_bots.notices.occasions import Occasion, TurningPoint, occasions
 from threadcrew_bots.outgoing import Place, Post
-from threadcrew_bots.platform import Platform
+from threadcrew_bots.platform import Platform, Rate
 from threadcrew_bots.presenter.ledger import Intent, Ledger
 from threadcrew_bots.presenter.markdown import code_span, literal, one_line
 from threadcrew_bots.presenter.pacing import Pacer
@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 MAX_TOLD = 20
 MAX_TRIED = 100
 """Approvers of one card: that many are told, of the first so many who are named."""
+PEOPLE_TRIED = Rate("notices", 45, 60)
+"""Each is looked up by the calls that also admit a message's sender, which must find room."""
 _LOOK_SECONDS = 10.0
 _WARNING = "A notice will be sent later."
 
@@ -127,6 +129,7 @@ class _Errand:
             tried = self._state.tried.get(seq, {})
             if user in tried or (occasion.is_for_approvers and sum(tried.values()) >= MAX_TOLD):
                 continue
+            await self._pacer.turn([PEOPLE_TRIED], urgent=True)
             if await self._is_settled(occasion):
                 return
             is_told = False

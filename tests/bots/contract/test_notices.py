@@ -55,6 +55,16 @@ async def test_a_notice_is_sent_once_across_a_crash_and_a_failure(office, chat):
     assert len(office.bob.told) == 1 and re.match(WAITS, office.bob.told[0])
 
 
+async def test_a_notice_that_hangs_holds_up_nothing(office, chat):
+    office.add_team("ops", approvers={"people": [office.bob.id]})
+    held = chat.fault("hold", "waits for your")
+    await office.open(python("print(1)"), "It is one.")
+    card = await office.card(thread := await office.ada.ask("ops: Count"))
+    await office.until(held)
+    await office.bob.click(card, "Approve")
+    await office.sees(thread, "It is one.")
+
+
 async def test_nobody_is_told_of_a_card_that_was_settled_during_an_outage(office, chat):
     office.add_team("ops", approvers={"people": [office.bob.id]})
     struck = chat.fault("fail", "waits for your")
