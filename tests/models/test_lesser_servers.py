@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.providers import Failure, OpenAIServer, Reply
+from tests.support.providers import Failure, OpenAIServer, Raw, Reply
 from tests.support.providers.compatible import StrictTemplateServer, ToolBlindServer, VllmServer
 from tests.support.threads import python, team
 
@@ -43,6 +43,45 @@ async def test_a_server_that_refuses_tools_gets_fences_in_the_same_turn(run_on, 
     assert finished.receipt.tokens == 2 * 18  # The refusals cost nothing.
     assert len(server.refusals) == 1 + (window == 4096)
     assert_fences(server.requests[1:])
+
+
+class Refusing(OpenAIServer):
+    """It gives that answer to each request whose JSON has those words."""
+
+    def __init__(self, words, refusal, *steps):
+        super().__init__(*steps)
+        self.words, self.refusal, self.refused = words, refusal, 0
+
+    def answer(self, request):
+        if self.words not in json.dumps(request.body):
+            return super().answer(request)
+        self.refused += 1
+        return self.refusal
+
+
+@pytest.mark.parametrize(
+    ("refusal", "refused"),
+    [
+        (Raw([b"Bad Request"], 400), 2),
+        (Failure(422, "Template error: unknown method"), 2),
+        (Failure(500, "Cannot use tools with stream"), 4),
+        (Raw([b'data: {"error": {"message": "Error rendering prompt"}}\n\n']), 4),
+    ],
+    ids=["a proxy", "TGI", "llama.cpp", "LM Studio"],
+)
+async def test_a_server_that_fails_on_tools_in_any_words_gets_fences(run_on, refusal, refused):
+    with Refusing('"tools":', refusal, *[PROGRAM, "It is 42."] * 2) as server:
+        for _ in range(2):
+            assert (await finish(await run_on(server, team()))).answer == "It is 42."
+    assert server.refused == refused  # All in the first run.
+    assert_fences(server.requests)
+
+
+async def test_a_template_that_cannot_show_a_past_call_is_given_it_as_text(run_on):
+    refusal = Failure(400, "Error rendering prompt with jinja template")
+    with Refusing('"tool_calls":', refusal, Reply(calls=[RUN]), "It is 42.") as server:
+        assert (await finish(await run_on(server, team()))).answer == "It is 42."
+    assert "<tool_call>" in server.requests[-1].text
 
 
 @pytest.mark.parametrize(

@@ -210,10 +210,51 @@ async def test_refused_tools_are_described_in_the_prompt(openai, connect, refusa
     ],
 )
 async def test_one_bad_tool_does_not_take_tools_from_a_model(server, connect, refusal):
-    server.script(Failure(400, refusal))
+    server.script(*[Failure(400, refusal), "Hi"] * 3)
+    model = connect(server)
+    for _ in range(3):
+        await ask(model, tools=(ADD,))
+    assert with_tools(server) == [True, False] * 3
+    assert (await model.prepare(None)).calls_tools
+
+
+def with_tools(server):
+    return ["tools" in request.body for request in server.requests]
+
+
+async def test_a_refusal_that_stays_without_tools_is_reported(server, connect):
+    server.script(Failure(400, "No."), Failure(400, "No."))
     model = connect(server)
     with pytest.raises(ModelError, match="refused the request"):
         await ask(model, tools=(ADD,))
+    assert with_tools(server) == [True, False]
+    assert (await model.prepare(None)).calls_tools
+
+
+@pytest.mark.parametrize(
+    ("failure", "settings", "requests"),
+    [
+        (Failure(400, "No."), {"model_calls_tools": True}, 1),
+        (Failure(400, "The prompt set off our content management policy."), {}, 1),
+        (Failure(405, "Method Not Allowed"), {}, 1),
+        (Failure(503), {}, 4),
+        (Failure(500), {"model_retries": 1}, 2),
+    ],
+)
+async def test_when_tools_are_not_suspected(server, connect, failure, settings, requests):
+    server.script(*[failure] * requests)
+    with pytest.raises(ModelError):
+        await ask(connect(server, **settings), tools=(ADD,))
+    assert with_tools(server) == [True] * requests
+
+
+async def test_outages_that_end_as_tools_are_left_out_do_not_take_them(server, connect):
+    outage = [Failure(500), Failure(500), "Back."]
+    server.script(*outage, "Fine.", *outage)
+    model = connect(server)
+    for _ in range(3):
+        await ask(model, tools=(ADD,))
+    assert with_tools(server) == [True, True, False, True, True, True, False]
     assert (await model.prepare(None)).calls_tools
 
 

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
+from dataclasses import replace
 
 from threadcrew.models import quirks
 from threadcrew.models.endpoint import Endpoint
@@ -14,6 +15,7 @@ from threadcrew.models.patience import LONGEST_WAIT, Caller, StillBusy, backoff,
 from threadcrew.models.profile import Profile
 from threadcrew.models.reply import CompletionBuilder
 from threadcrew.models.text_calls import as_text, with_written_calls
+from threadcrew.models.tool_trial import ToolTrial
 from threadcrew.models.transport import Chunk, Counts, WireError, listening
 from threadcrew.models.wire import optional_parameters, request_body
 from threadcrew.settings import Settings
@@ -31,16 +33,18 @@ async def complete_with_retries(
     settings: Settings,
 ) -> Completion:
     """The endpoint is looked up for each attempt, since a local server may have to restart."""
-    caller, answers = current_caller(), None
+    caller, trial, answers = current_caller(), ToolTrial(), None
     while True:
         endpoint = await find_endpoint()
         await _wait_in_line(endpoint, caller)
         profile, sent_at = endpoint.profile, time.monotonic()
-        optional = optional_parameters(endpoint, request)
-        outcome = await _attempt(endpoint, request, on_text, caller)
+        asked = await _refitted(request, _toolless(profile), caller) if trial.is_on else request
+        optional = optional_parameters(endpoint, asked)
+        outcome = await _attempt(endpoint, asked, on_text, caller, in_text=trial.is_on)
         if isinstance(outcome, Completion):
+            trial.answered(endpoint, request)
             return outcome
-        _learn(endpoint, outcome)
+        endpoint.learn(outcome.teaches, outcome.message)
         if endpoint.profile != profile:
             before, request = request, await _refitted(request, endpoint.profile, caller)
             if request != before or outcome.error_type is not PromptTooLong:
@@ -52,6 +56,8 @@ async def complete_with_retries(
         if outcome.blames_thoughts and request.thoughts:
             log.warning("%s Going on without its earlier reasoning.", outcome.message)
             request = request.model_copy(update={"thoughts": ()})
+            continue
+        if trial.failed(endpoint, request, outcome) and not outcome.is_transient:
             continue
         others_get_through = answers not in (None, endpoint.pause.answers)
         answers = endpoint.pause.answers
@@ -97,9 +103,8 @@ def _wait_after(
     return wait
 
 
-def _learn(endpoint: Endpoint, failure: Failure) -> None:
-    if learnt := endpoint.knowledge.correct(failure.teaches):
-        log.warning("Going on with %s for %s. %s", learnt, endpoint.name, failure.message)
+def _toolless(profile: Profile) -> Profile:
+    return replace(profile, calls_tools=False, takes_actions=False)
 
 
 async def _refitted(request: ModelRequest, profile: Profile, caller: Caller) -> ModelRequest:
@@ -110,10 +115,15 @@ async def _refitted(request: ModelRequest, profile: Profile, caller: Caller) -> 
 
 
 async def _attempt(
-    endpoint: Endpoint, request: ModelRequest, on_text: Callable[[str], None], caller: Caller
+    endpoint: Endpoint,
+    request: ModelRequest,
+    on_text: Callable[[str], None],
+    caller: Caller,
+    *,
+    in_text: bool,
 ) -> Completion | Failure:
     """A failure is returned, not raised, so that no error of ours chains one that holds a key."""
-    in_text = request.tools and not endpoint.profile.calls_tools
+    in_text = bool(request.tools) and (in_text or not endpoint.profile.calls_tools)
     sent = endpoint.adapted(as_text(request) if in_text else request)
     if endpoint.cuts_prompts and quirks.may_not_fit(sent, endpoint.profile.window):
         return cut_prompt(endpoint)
@@ -145,7 +155,7 @@ def _left_out(endpoint: Endpoint, request: ModelRequest, completion: Completion)
     if not quirks.ignored_tools(request, completion.usage.prompt_tokens):
         return None
     failure = Failure("Its server ignores tools.", teaches={"calls_tools": False})
-    _learn(endpoint, failure)
+    endpoint.learn(failure.teaches, failure.message)
     return None if "```" in completion.text else failure  # A program is of use as it is.
 
 

@@ -1,5 +1,6 @@
 """Everything needed to call one model."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -9,6 +10,8 @@ from threadcrew.models.patience import Pause
 from threadcrew.models.profile import Claims, Knowledge, Profile
 from threadcrew.models.transport import Transport
 from threadcrew.settings import Settings
+
+log = logging.getLogger(__name__)
 
 KEY_SETTING = "THREADCREW_MODEL_API_KEY"
 PLACEHOLDER_KEY = "none"
@@ -38,6 +41,10 @@ class Endpoint:
     @property
     def profile(self) -> Profile:
         return self.knowledge.profile
+
+    def learn(self, claims: Claims, why: str) -> None:
+        if learnt := self.knowledge.correct(claims):
+            log.warning("Going on with %s for %s. %s", learnt, self.name, why)
 
 
 def claims_in(settings: Settings) -> Claims:

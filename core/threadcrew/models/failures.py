@@ -54,6 +54,8 @@ NO_TOOLS = re.compile(
     r"|requires --)",
     re.I,
 )
+ONE_TOOL = re.compile(r"schema|tools[.\[]\d", re.I)
+FILTERED = re.compile(r"content[ _](filter|policy|management)|moderation|usage polic", re.I)
 NO_IMAGES = re.compile(
     r"image(?: input|_url|s)? (?:is|are) (?:not|only) supported|not a multimodal model"
     r"|(?:not|endpoints found that) support (?:image inputs?|images|vision)",
@@ -91,6 +93,8 @@ class Failure:
     """Optional parameters that the server's refusal names."""
     blames_thoughts: bool = False
     """As when the key, or the model behind the name, has changed since they were signed."""
+    may_be_the_tools: bool = False
+    """The server gives no cause that is known here."""
     teaches: Claims = field(default_factory=dict)
     is_outage: bool = False
     """The provider is busy or down, so it is worth waiting for as long as the run may."""
@@ -133,6 +137,11 @@ def ran_out(error: WireError) -> bool:
     return isinstance(error, Refusal) and bool(RAN_OUT.search(error.words))
 
 
+def is_about_one_tool(words: str) -> bool:
+    """A fault in one tool's schema says nothing of the model."""
+    return bool(ONE_TOOL.search(words))
+
+
 def diagnose(
     error: WireError, endpoint: Endpoint, request: ModelRequest, *, has_begun: bool
 ) -> Failure:
@@ -140,7 +149,8 @@ def diagnose(
     match error:
         case Refusal():
             failure = _lacking(error, endpoint, request) or _refused(error, endpoint, request)
-            return replace(failure, is_free=True)
+            may_be_the_tools = failure.may_be_the_tools and not has_begun
+            return replace(failure, is_free=True, may_be_the_tools=may_be_the_tools)
         case ConnectionFailed() if not has_begun:
             return replace(_unreachable(endpoint), is_free=True)
         case UntrustedCertificate():
@@ -172,8 +182,7 @@ def _lacking(refusal: Refusal, endpoint: Endpoint, request: ModelRequest) -> Fai
     follows_a_result = any(it.role == "tool" and it.images for it in messages) or any(
         (one.role, other.role) == ("tool", "user") for one, other in pairwise(messages)
     )
-    is_about_a_schema = "schema" in words.lower()  # One tool's fault says nothing of the model.
-    refuses_tools = NO_TOOLS.search(words) and not (is_about_a_schema or _blamed(words))
+    refuses_tools = NO_TOOLS.search(words) and not (is_about_one_tool(words) or _blamed(words))
     refuses_results = ROLE_ORDER.search(words) and any(it.role == "tool" for it in messages)
     teaches: Claims
     if refusal.status in (401, 429):
@@ -222,7 +231,7 @@ def _refused(refusal: Refusal, endpoint: Endpoint, request: ModelRequest) -> Fai
         )
     if status == 403:
         return Failure(f"The key may not use {name}. Check {endpoint.key_setting}. {said}")
-    if status == 404:
+    if status in (404, 405):
         base = ", and that THREADCREW_MODEL_API_BASE ends in /v1" if endpoint.api_base else ""
         remedy = retirement_of(name) or f"Check the model's name{base}."
         return Failure(f"The provider does not know {name}. {remedy} {said}")
@@ -233,13 +242,16 @@ def _refused(refusal: Refusal, endpoint: Endpoint, request: ModelRequest) -> Fai
             message,
             blames=_blamed(words),
             blames_thoughts=bool(BAD_THOUGHT.search(words)),
+            may_be_the_tools=not FILTERED.search(words),
             teaches={"max_reply": limit} if limit else {},
         )
+    is_outage = _is_outage(refusal, endpoint)
     return Failure(
         f"{name} failed to answer. Try again later, or choose another model. {said}",
         is_transient=True,
         retry_after=retry_after,
-        is_outage=_is_outage(refusal, endpoint),
+        is_outage=is_outage,
+        may_be_the_tools=status == 500 or not is_outage,
         may_be_this_call=status == 500,
     )
 

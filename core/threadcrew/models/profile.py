@@ -68,6 +68,8 @@ class Knowledge:
         self.profile = self._combined()
         self.has_called = False
         """It has returned a proper tool call, so no later slip says that it cannot."""
+        self.went_without_tools = False
+        """Its last call that had tools was answered only once they were left out."""
 
     def add(self, source: Source, claims: Claims) -> None:
         self._claims[source].update(claims)

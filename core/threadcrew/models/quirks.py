@@ -27,11 +27,16 @@ def was_cut(request: ModelRequest, counted: int) -> bool:
     return 0 < counted < words and words > LEAST_OLLAMA_WINDOW // 2
 
 
-def doubts_tools(endpoint: Endpoint, request: ModelRequest) -> bool:
-    """One odd reply must not take tools from a model that is known to call them."""
+def may_lack_tools(endpoint: Endpoint) -> bool:
+    """The table speaks for a provider's own server, and not for another with the same model."""
     source = endpoint.profile.sources["calls_tools"]
     is_vouched_for = source is Source.SETTINGS or (source is Source.TABLE and not endpoint.api_base)
-    return bool(request.tools) and not (is_vouched_for or endpoint.knowledge.has_called)
+    return endpoint.profile.calls_tools and not is_vouched_for
+
+
+def doubts_tools(endpoint: Endpoint, request: ModelRequest) -> bool:
+    """One odd reply must not take tools from a model that is known to call them."""
+    return bool(request.tools) and may_lack_tools(endpoint) and not endpoint.knowledge.has_called
 
 
 def wrote_a_call(request: ModelRequest, completion: Completion) -> bool:
