@@ -1,6 +1,7 @@
 """Busy providers and outages are waited out, and only what the model began is charged."""
 
 import asyncio
+import threading
 from contextlib import aclosing
 
 import pytest
@@ -11,8 +12,10 @@ from tests.support.providers.compatible import RateLimitedServer
 from tests.support.threads import ADA, team
 from threadcrew.crew.crew import internals
 from threadcrew.effects.drafts import WAITING
+from threadcrew.models import client
 from threadcrew.models.interface import ModelError
 from threadcrew.models.patience import Caller
+from threadcrew.models.transport import listening
 
 TALKER = team({"name": "Talker"})
 WITH_A_FALLBACK = team({"name": "Talker", "fallback_models": ["openai/other"]})
@@ -145,17 +148,33 @@ async def test_a_call_that_breaks_off_is_charged_an_estimate(server, run_on, ret
     assert end.outcome == outcome and end.receipt.tokens > 600 and end.receipt.usd > 0
 
 
-async def test_pings_and_comments_count_as_life(provider, connect):
+async def test_pings_and_comments_count_as_life(provider, connect, monkeypatch):
+    """The clock jumps a minute after each, and the next is sent only then."""
     ping = {
         "anthropic": b'event: ping\ndata: {"type": "ping"}\n\n',
         "openai": b": thinking\n\n",
         "gemini": b"\n",
     }[provider.model.partition("/")[0]]
+    loop, heard, skipped = asyncio.get_running_loop(), threading.Semaphore(0), []
+    real_time = loop.time
+    monkeypatch.setattr(loop, "time", lambda: real_time() + sum(skipped))
 
-    def slowly(request):
-        reply = "".join(provider.events(Reply("At last."), request)).encode()
-        return Raw([*[ping] * 16, reply], gap=0.05)
+    def a_minute_apart(put_off_the_timeout):
+        def hear():
+            put_off_the_timeout()
+            skipped.append(60)
+            heard.release()
 
-    provider.script(slowly)
+        return listening(hear)
 
-    assert (await ask(connect(provider, model_timeout=0.4, model_retries=0))).text == "At last."
+    def parts(request):
+        for _ in range(5):
+            yield ping
+            if not heard.acquire(timeout=30):
+                return
+        yield "".join(provider.events(Reply("At last."), request)).encode()
+
+    monkeypatch.setattr(client, "listening", a_minute_apart)
+    provider.script(lambda request: Raw(parts(request)))
+
+    assert (await ask(connect(provider, model_timeout=100, model_retries=0))).text == "At last."

@@ -54,8 +54,6 @@ class Raw:
     content_type: str = "text/event-stream"
     end: str = "stop"
     """As for a Reply: `cut` and `stall` leave the body unfinished."""
-    gap: float = 0
-    """Seconds before each part."""
 
 
 @dataclass(frozen=True)
@@ -227,8 +225,6 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {"Content-Type": reply.content_type, "Transfer-Encoding": "chunked"}
         self._begin(reply.status, headers)
         for event in reply.parts:
-            if reply.gap:
-                self.server.provider.closing.wait(reply.gap)
             self.wfile.write(b"%x\r\n%b\r\n" % (len(event), event))
         if reply.end == "stall":
             self._wait_for_hang_up()
