@@ -105,6 +105,13 @@ async def test_a_program_from_a_server_that_ignores_tools_is_not_asked_for_twice
     assert_fences(server.requests[1:])
 
 
+async def test_an_answer_that_missed_no_tool_is_not_asked_for_twice(run_on):
+    with ToolBlindServer("Paris.", "Rome.") as server:
+        answers = [(await finish(await run_on(server, team()))).answer for _ in range(2)]
+    assert answers == ["Paris.", "Rome."]
+    assert_fences(server.requests[1:])
+
+
 class WithALesserFallback(VllmServer):
     """`main` takes tools, until it has no more to say. The other model never does."""
 

@@ -319,6 +319,22 @@ async def test_a_cut_is_noticed_after_ollama_restarts_with_less(connect):
     assert server.cuts and (await model.prepare(None)).window < 32_768
 
 
+async def test_a_count_that_leaves_out_what_was_cached_is_not_a_cut(server, connect):
+    system = PromptMessage(role="system", content="rule " * 300)
+    server.script(Reply("Yes.", usage=(40, 2)))
+    model = connect(server, model="ollama/qwen3")
+
+    assert (await ask(model, system, user("word " * 1500))).text == "Yes."
+    assert (await model.prepare(None)).window == 4096
+
+
+async def test_a_server_with_one_page_for_every_path_is_not_taken_for_ollama(server, connect):
+    server.pages = {path: {"data": [], "models": []} for path in ("/v1/models", "/api/ps")}
+    server.script("Hi")
+    assert (await ask(connect(server))).text == "Hi"
+    assert len(server.requests) == 1
+
+
 async def test_groqs_tokens_a_minute_become_the_window(connect):
     with GroqServer("Hi", "Again") as server:
         model = connect(server)

@@ -156,7 +156,7 @@ def _left_out(endpoint: Endpoint, request: ModelRequest, completion: Completion)
         return None
     failure = Failure("Its server ignores tools.", teaches={"calls_tools": False})
     endpoint.learn(failure.teaches, failure.message)
-    return None if "```" in completion.text else failure  # A program is of use as it is.
+    return failure if quirks.missed_its_tools(request, completion) else None
 
 
 async def _stream(

@@ -84,7 +84,8 @@ async def discover(server: Server) -> Report:
     if _at(entry, "context_length"):
         return Report(_from_openrouter(entry))
     running, groups = await asyncio.gather(server.ask("/api/ps"), server.ask("/model_group/info"))
-    if isinstance(_at(running, "models"), list):
+    answers_any_path = running == listing
+    if isinstance(_at(running, "models"), list) and not answers_any_path:
         claims = await _from_ollama(server, model, running)
         return Report(claims, is_ollama=True, is_whole=not server.is_away)
     return Report(_from_litellm(_named(_at(groups, "data"), "model_group", model) or entry))

@@ -1,9 +1,10 @@
 """Signs that a server has left something out, though it answered as if all were well."""
 
 import re
+from collections.abc import Iterable
 
 from threadcrew.models.endpoint import Endpoint
-from threadcrew.models.interface import Completion, ModelRequest
+from threadcrew.models.interface import Completion, ModelRequest, PromptMessage
 from threadcrew.models.profile import Source
 from threadcrew.models.text_calls import with_written_calls
 
@@ -22,9 +23,15 @@ def may_not_fit(request: ModelRequest, window: int) -> bool:
 
 
 def was_cut(request: ModelRequest, counted: int) -> bool:
-    """No word takes less than a token, so a lower count means that some were not read."""
-    words = _words_in_messages(request)
-    return 0 < counted < words and words > LEAST_OLLAMA_WINDOW // 2
+    """No word takes less than a token, so a lower count means that some were not read.
+
+    Ollama keeps the system message and the last one. A count too low even for those is not of the
+    whole prompt: some versions leave out what they had cached.
+    """
+    *earlier, last = request.messages
+    kept = _words_in([*(message for message in earlier if message.role == "system"), last])
+    words, always_fit = _words_in(request.messages), LEAST_OLLAMA_WINDOW // 2
+    return min(kept, always_fit) <= counted < words and words > always_fit
 
 
 def may_lack_tools(endpoint: Endpoint) -> bool:
@@ -48,10 +55,18 @@ def wrote_a_call(request: ModelRequest, completion: Completion) -> bool:
 
 def ignored_tools(request: ModelRequest, counted: int) -> bool:
     """The server's count of the prompt has room for the messages, and none for the tools."""
-    words = _words_in_messages(request)
+    words = _words_in(request.messages)
     described = sum(len(tool.description.split()) for tool in request.tools)
     return _ENOUGH_WORDS <= words <= counted < words + described
 
 
-def _words_in_messages(request: ModelRequest) -> int:
-    return sum(len(message.content.split()) for message in request.messages)
+def missed_its_tools(request: ModelRequest, completion: Completion) -> bool:
+    """The reply speaks of tools, and has no program that could be run instead."""
+    words = ["tool", "function call", *(tool.name.replace("_", " ") for tool in request.tools)]
+    said = completion.text.replace("_", " ")
+    mention = re.search(rf"\b({'|'.join(map(re.escape, words))})s?\b", said, re.I)
+    return bool(mention) and "```" not in said
+
+
+def _words_in(messages: Iterable[PromptMessage]) -> int:
+    return sum(len(message.content.split()) for message in messages)
