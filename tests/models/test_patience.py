@@ -13,8 +13,8 @@ from tests.support.threads import ADA, team
 from threadcrew.crew.crew import internals
 from threadcrew.effects.drafts import WAITING
 from threadcrew.models import client
+from threadcrew.models.caller import Caller
 from threadcrew.models.interface import ModelError
-from threadcrew.models.patience import Caller
 from threadcrew.models.transport import listening
 
 TALKER = team({"name": "Talker"})

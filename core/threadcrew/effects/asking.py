@@ -20,6 +20,7 @@ from threadcrew.effects.context import Context
 from threadcrew.effects.drafts import live_reply
 from threadcrew.effects.fallbacks import first_answer
 from threadcrew.files.previews import media_type
+from threadcrew.models.caller import current_caller, total
 from threadcrew.models.interface import (
     Completion,
     Image,
@@ -30,7 +31,6 @@ from threadcrew.models.interface import (
     ToolSpec,
     Usage,
 )
-from threadcrew.models.patience import current_caller, total
 from threadcrew.models.profile import Profile
 from threadcrew.teams.agents import Agent
 

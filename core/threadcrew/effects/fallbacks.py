@@ -5,8 +5,9 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 
 from threadcrew.effects.context import Context
+from threadcrew.models.caller import current_caller
 from threadcrew.models.interface import Completion, ModelError, PromptTooLong
-from threadcrew.models.patience import LONGEST_WAIT, StillBusy, current_caller
+from threadcrew.models.patience import LONGEST_WAIT, StillBusy
 from threadcrew.teams.agents import Agent
 
 FIRST_PATIENCE = 2.0

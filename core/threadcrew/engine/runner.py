@@ -18,8 +18,8 @@ from threadcrew.effects.plan import plan
 from threadcrew.engine.log import Log
 from threadcrew.engine.slots import HeldSlots, pools
 from threadcrew.errors import ThreadcrewError
+from threadcrew.models.caller import Caller
 from threadcrew.models.interface import Usage
-from threadcrew.models.patience import Caller
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict
 from threadcrew.waiting import first_of

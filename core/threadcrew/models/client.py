@@ -8,10 +8,11 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from threadcrew.models import quirks
+from threadcrew.models.caller import Caller, current_caller
 from threadcrew.models.endpoint import Endpoint
 from threadcrew.models.failures import Failure, cut_prompt, diagnose, filtered, ran_out, silent
 from threadcrew.models.interface import Completion, ModelError, ModelRequest, PromptTooLong
-from threadcrew.models.patience import LONGEST_WAIT, Caller, StillBusy, backoff, current_caller
+from threadcrew.models.patience import LONGEST_WAIT, StillBusy, backoff
 from threadcrew.models.profile import Profile
 from threadcrew.models.reply import CompletionBuilder
 from threadcrew.models.text_calls import as_text, with_written_calls

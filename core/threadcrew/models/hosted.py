@@ -63,10 +63,8 @@ class HostedModel:
             endpoint.cuts_prompts = True
             knowledge.add(Source.TABLE, {"window": None})
             knowledge.add(Source.ASSUMED, {"window": OLLAMAS_LEAST_DEFAULT})
-            if window := report.claims["window"]:
-                knowledge.correct(
-                    {"window": window}
-                )  # It will never refuse a setting that is over.
+            if window := report.claims["window"]:  # It would not refuse a setting that is over it.
+                knowledge.correct({"window": window})
         self._to_ask = None if report.is_whole else server
         self._ask_at = time.monotonic() + ASK_AGAIN_SECONDS
 

@@ -4,8 +4,9 @@ import logging
 
 from threadcrew.models import quirks
 from threadcrew.models.endpoint import Endpoint
-from threadcrew.models.failures import Failure, is_about_one_tool
+from threadcrew.models.failures import Failure
 from threadcrew.models.interface import ModelRequest
+from threadcrew.models.wordings import is_about_one_tool
 
 log = logging.getLogger(__name__)
 

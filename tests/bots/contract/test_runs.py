@@ -9,7 +9,7 @@ from threadcrew import tool
 from threadcrew.crew.crew import YOU, internals
 from threadcrew.inbound.followers import ChannelFollower, Destination
 from threadcrew.inbound.reception import InboundMessage
-from threadcrew.models.patience import current_caller
+from threadcrew.models.caller import current_caller
 from threadcrew.testing import ScriptedModel, tool_call
 
 PLOT = (
