@@ -27,6 +27,12 @@ async def test_a_round_trip_at_the_limits_that_runs_use(provider):
     assert int(room) >= 16_384 and all(room in request.text for request in provider.requests)
 
 
+async def test_a_reply_limit_that_no_window_sets_is_called_the_default():
+    with OpenAIServer(CALL, reading_the_result) as server:
+        finding = await try_model(Settings(**server.settings, model_context_window=10**6))
+    assert "Reply: up to 32,768 tokens (the default)" in finding
+
+
 async def test_each_part_says_where_it_came_from():
     call = '<tool_call>{"name": "get_ticket", "arguments": {}}</tool_call>'
     with VllmServer(call, reading_the_result) as server:

@@ -173,11 +173,15 @@ async def test_too_long_corrects_the_window(server, connect, refusal, window):
     assert server.requests[1].body["max_tokens"] == window // 4
 
 
-async def test_a_refused_reply_limit_is_lowered_and_not_dropped(server, connect):
+async def test_a_refused_reply_limit_is_lowered_and_not_dropped(server, connect, caplog):
     refusal = "max_tokens is too large: 9000. This model supports at most 4096 completion tokens."
     server.script(Failure(400, refusal), "Hi")
     await ask(connect(server), max_tokens=9000)
     assert server.requests[1].body["max_tokens"] == 4096
+    assert caplog.messages == [
+        "From now on, openai/test-model is asked for replies of at most 4,096 tokens. "
+        f'It said: "{refusal}"'
+    ]
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,8 @@ def _reply_room(profile: Profile) -> int:
 def _parts(profile: Profile) -> Iterator[str]:
     sources, room = profile.sources, _reply_room(profile)
     yield f"Window: {profile.window:,} tokens ({sources['window']})"
-    source = sources["max_reply"] if room == profile.max_reply else "a share of the window"
+    own_choice = "a share of the window" if room == profile.window // 4 else "the default"
+    source = sources["max_reply"] if room == profile.max_reply else own_choice
     yield f"Reply: up to {room:,} tokens ({source})"
     for name, label in _ABILITIES.items():
         yield f"{label}: {'yes' if getattr(profile, name) else 'no'} ({sources[name]})"

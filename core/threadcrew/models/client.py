@@ -45,7 +45,7 @@ async def complete_with_retries(
         if isinstance(outcome, Completion):
             trial.answered(endpoint, request)
             return outcome
-        endpoint.learn(outcome.teaches, outcome.message)
+        endpoint.learn(outcome.teaches, outcome.cause)
         if endpoint.profile != profile:
             before, request = request, await _refitted(request, endpoint.profile, caller)
             if request != before or outcome.error_type is not PromptTooLong:
@@ -55,7 +55,7 @@ async def complete_with_retries(
             endpoint.refused_parameters.add(refused)
             continue
         if outcome.blames_thoughts and request.thoughts:
-            log.warning("%s Going on without its earlier reasoning.", outcome.message)
+            log.warning("Going on without the reasoning of %s. %s", endpoint.name, outcome.cause)
             request = request.model_copy(update={"thoughts": ()})
             continue
         if trial.failed(endpoint, request, outcome) and not outcome.is_transient:
@@ -156,7 +156,7 @@ def _left_out(endpoint: Endpoint, request: ModelRequest, completion: Completion)
     if not quirks.ignored_tools(request, completion.usage.prompt_tokens):
         return None
     failure = Failure("Its server ignores tools.", teaches={"calls_tools": False})
-    endpoint.learn(failure.teaches, failure.message)
+    endpoint.learn(failure.teaches, failure.cause)
     return failure if quirks.missed_its_tools(request, completion) else None
 
 

@@ -15,6 +15,13 @@ log = logging.getLogger(__name__)
 
 KEY_SETTING = "THREADCREW_MODEL_API_KEY"
 PLACEHOLDER_KEY = "none"
+_LESSONS = {
+    "window": "is given a window of {:,} tokens",
+    "max_reply": "is asked for replies of at most {:,} tokens",
+    "calls_tools": "is sent no tools",
+    "sees_images": "is sent no pictures",
+    "user_after_tool": "is sent no user's turn straight after a tool's result",
+}
 
 
 @dataclass(kw_only=True)
@@ -43,8 +50,8 @@ class Endpoint:
         return self.knowledge.profile
 
     def learn(self, claims: Claims, why: str) -> None:
-        if learnt := self.knowledge.correct(claims):
-            log.warning("Going on with %s for %s. %s", learnt, self.name, why)
+        for part, value in self.knowledge.correct(claims).items():
+            log.warning("From now on, %s %s. %s", self.name, _LESSONS[part].format(value), why)
 
 
 def claims_in(settings: Settings) -> Claims:

@@ -33,6 +33,8 @@ LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|gsk_|xai-|hf_|AIza)[\w*.-]{8,}|[\w-]*\*{4
 class Failure:
     message: str
     error_type: type[ModelError] = ModelError
+    said: str = ""
+    """The server's own words, with no secret in them."""
     is_transient: bool = False
     retry_after: float | None = None
     blames: tuple[str, ...] = ()
@@ -48,6 +50,11 @@ class Failure:
     """It is no outage if other calls get through."""
     is_free: bool = False
     """The model never began, so the provider charges nothing."""
+
+    @property
+    def cause(self) -> str:
+        """For the log, where a call goes on and so needs no remedy."""
+        return f'It said: "{self.said}"' if self.said else self.message
 
 
 def _cut_short(endpoint: Endpoint) -> Failure:
@@ -91,7 +98,8 @@ def diagnose(
         case Refusal():
             failure = _lacking(error, endpoint, request) or _refused(error, endpoint, request)
             may_be_the_tools = failure.may_be_the_tools and not has_begun
-            return replace(failure, is_free=True, may_be_the_tools=may_be_the_tools)
+            said = _without_secrets(error.message, endpoint)
+            return replace(failure, said=said, is_free=True, may_be_the_tools=may_be_the_tools)
         case ConnectionFailed() if not has_begun:
             return replace(_unreachable(endpoint), is_free=True)
         case UntrustedCertificate():

@@ -37,7 +37,7 @@ class ToolTrial:
         if is_due and request.tools and quirks.may_lack_tools(endpoint):
             self._failure, self._was_begun = failure, True
             self._would_prove_it = endpoint.knowledge.went_without_tools and not (
-                endpoint.knowledge.has_called or is_about_one_tool(failure.message)
+                endpoint.knowledge.has_called or is_about_one_tool(failure.said)
             )
         return self.is_on
 
@@ -45,6 +45,6 @@ class ToolTrial:
         if request.tools:
             endpoint.knowledge.went_without_tools = self.is_on
         if self._failure and self._would_prove_it:
-            endpoint.learn({"calls_tools": False}, self._failure.message)
+            endpoint.learn({"calls_tools": False}, self._failure.cause)
         elif self._failure:
-            log.warning("%s It answered when it was sent no tools.", self._failure.message)
+            log.warning("%s answered only without tools. %s", endpoint.name, self._failure.cause)
