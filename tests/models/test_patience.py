@@ -37,8 +37,16 @@ async def until_drafted(thread, text):
         return await anext(it async for it in news if it.type == "delta" and it.text == text)
 
 
+class BusyAtFirst(RateLimitedServer):
+    """A slow machine might never reach the limit."""
+
+    def answer(self, request):
+        answer = super().answer(request)
+        return Failure(429) if request is self.requests[0] else answer
+
+
 async def test_runs_share_one_pause_and_all_get_through(run_on):
-    with RateLimitedServer(calls=2, seconds=0.05) as server:
+    with BusyAtFirst(calls=2, seconds=0.05) as server:
         threads = [await run_on(server, TALKER) for _ in range(20)]
         ends = [await thread.until("run_finished") for thread in threads]
     assert {(end.outcome, end.receipt.tokens) for end in ends} == {("completed", 18)}
