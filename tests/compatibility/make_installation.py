@@ -137,6 +137,7 @@ async def what_an_operator_keeps():
         await parts.saved_teams.save(GREETER.format(3), by=YOU, after=("greeter", 1))
         schedule = Schedule(cron="0 9 * * MON", timezone="Europe/Berlin", task="Report")
         await parts.schedules.add(schedule, by=MEMBER, key="weekly")
+        await parts.notes.add("everywhere", "A week begins on Monday.", by=YOU, key="week")
         await parts.schedules.pause("weekly")  # Or a test would meet its tick one day.
         with patch("secrets.token_hex", lambda size: "00" * size):
             _, key = await parts.keys.create("nightly", scopes=["ask", "read"])

@@ -37,7 +37,7 @@ __all__ = ["new_place", "opened", "shared_redis"]
 
 RELEASES = sorted(STORED.iterdir())
 RECORD_KINDS = {
-    *("api.request", "console-session", "key", "recipe", "schedule", "secret"),
+    *("api.request", "console-session", "key", "note.everywhere", "recipe", "schedule", "secret"),
     *("team", "team-version", "web.history", "web.uploaded", "webhook.ops"),
     *("discord.heard", "discord.home", "discord.told"),
     *(

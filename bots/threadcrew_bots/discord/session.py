@@ -60,6 +60,7 @@ class Session:
             name=origin.details["name"],
             groups=tuple(f"discord:{role}" for role in roles),
             channel=f"discord:{origin.place.channel}",
+            in_private=not origin.details.get("server"),
         )
 
     async def groups(self, user: str) -> list[str]:

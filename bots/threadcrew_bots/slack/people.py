@@ -44,6 +44,7 @@ class Directory:
             name=_name(user),
             groups=await self.groups_of(origin.user),
             channel=f"slack:{origin.place.channel}",
+            in_private=origin.place.channel.startswith("D"),
         ).in_zone(user.get("tz"))
 
     async def names(self, ids: Iterable[str]) -> dict[str, str]:

@@ -165,9 +165,18 @@ def _kept_files(context: Context, approved: Sources, sent: Sources) -> dict[str,
 async def _texts(context: Context, sources: Sources) -> dict[str, str]:
     files = [each.file for each in sources.values()]
     _must_fit(sum(file.size for file in files))
+    return {file.path: _text_of(file, await context.read(file)) for file in files}
+
+
+def _text_of(file: ev.File, content: bytes) -> str:
     try:
-        return {path: content.decode() for path, content in (await context.load(files)).items()}
+        return content.decode()
     except UnicodeDecodeError:
+        if file.skill:
+            raise InvalidInput(
+                f"Its code reads {file.path}, of the skill {file.skill}, and a recipe can keep "
+                "only text. Schedule it as a task, or attach that file and ask again."
+            ) from None
         raise InvalidInput("A recipe's modules and tests must be UTF-8 text.") from None
 
 

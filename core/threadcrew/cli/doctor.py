@@ -15,6 +15,7 @@ from threadcrew.diagnostics import Diagnostic, Risky, installed_diagnostics
 from threadcrew.display import printable
 from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.hosts import Host
+from threadcrew.memory.skills import Skills
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, Sandbox, SandboxError
 from threadcrew.sandbox.proving import try_each_limit
@@ -30,6 +31,7 @@ async def diagnose(settings: Settings) -> bool:
     diagnostics: dict[str, Diagnostic] = {
         "Data": _try_store,
         "Teams": _try_teams,
+        "Skills": _try_skills,
         "Sandbox": _try_limits,
         "Network": _try_network,
         "Model": try_model,
@@ -87,6 +89,13 @@ async def _try_limits(settings: Settings) -> str:
     if failed := ", ".join(name for name in limits if not limits[name]):
         raise SandboxError(f"{description} did not hold: {failed}. See docs/security.md.\n  {held}")
     return f"{description} ran code. {describe_languages(settings, programs)}\n  {held}"
+
+
+async def _try_skills(settings: Settings) -> str | None:
+    skills = Skills(settings.skills_dir)
+    skills.check(*TeamLibrary(settings.teams_dir).listing().teams)
+    names = skills.names()
+    return f"{counted(len(names), 'skill')}: {', '.join(names)}." if names else None
 
 
 async def _try_network(settings: Settings) -> str | Risky | None:

@@ -45,7 +45,9 @@ async def evaluate(
     if not (tasks := all_tasks[chosen]):
         raise InvalidInput(f"{file} has {counted(len(all_tasks), 'task')}. Lower --skip.")
     model, sandbox = open_model(settings, progress), open_sandbox(settings, progress)
-    async with Crew(settings, model=model, _sandbox=sandbox, _progress=progress) as crew:
+    async with Crew(
+        settings, model=model, _sandbox=sandbox, _progress=progress, _attended=False
+    ) as crew:
         parts, named = internals(crew), named_or_loaded(team)
         loaded = parts.teams.get(named) if isinstance(named, str) else named
         _check_suits(loaded, tasks)

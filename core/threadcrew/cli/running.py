@@ -6,16 +6,19 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from pathlib import Path
 
-from threadcrew.cli.console import TerminalProgress, err, out, read_line
+from threadcrew.cli.console import TerminalProgress, err, has_terminal, out, read_line
 from threadcrew.cli.interrupting import until_interrupted
 from threadcrew.cli.keyboard import responder_for
 from threadcrew.cli.local_files import read_files, write_files
 from threadcrew.cli.transcript import Transcript
 from threadcrew.conversation import events as ev
-from threadcrew.crew.crew import Crew, internals
+from threadcrew.crew.crew import YOU, Crew, internals
 from threadcrew.crew.responder import Responder
 from threadcrew.display import answer_files, printable
 from threadcrew.errors import InvalidInput
+from threadcrew.inbound.briefing import scope_of
+from threadcrew.inbound.remembering import signature
+from threadcrew.memory.notes import EVERYWHERE, Notes
 from threadcrew.settings import Settings
 from threadcrew.teams.checks import CommandCheck
 from threadcrew.teams.files import load_team
@@ -23,7 +26,9 @@ from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 
-_CHAT_HELP = "/file PATH attaches a file, /save DIR saves the files made, /quit leaves."
+_CHAT_HELP = (
+    "/file PATH attaches a file, /save DIR saves the files made, /notes lists notes, /quit leaves."
+)
 
 
 async def run(
@@ -39,7 +44,8 @@ async def run(
 ) -> bool:
     """True if the run ended `verified` or `completed`."""
     contents = read_files(files, settings.workspace)
-    async with Crew(settings, _progress=TerminalProgress()) as crew:
+    attended = has_terminal() and not yes
+    async with Crew(settings, _progress=TerminalProgress(), _attended=attended) as crew:
         chosen = _with_checks(internals(crew).teams, named_or_loaded(team), checks)
         if folder:
             write_files(folder, {})  # A folder that cannot be made should fail before the work.
@@ -101,6 +107,8 @@ async def chat(settings: Settings, team: str | None, resume: str | None) -> None
                 elif command == "/save" and argument and id:
                     ends = [e for e in await crew.events(id) if isinstance(e, ev.RunFinished)]
                     await _save(crew, id, [f for e in ends for f in e.files], _typed_path(argument))
+                elif command == "/notes":
+                    await _list_notes(internals(crew).notes)
                 elif command in ("/file", "/save", "/help"):
                     err.print(_CHAT_HELP, style="dim")
                 elif line:
@@ -115,6 +123,13 @@ async def chat(settings: Settings, team: str | None, resume: str | None) -> None
                 err.print(printable(str(error)), style="red")
         if id:
             err.print(f"To come back: threadcrew chat --resume {id}", style="dim")
+
+
+async def _list_notes(notes: Notes) -> None:
+    for note in await notes.given_in(scope_of(YOU)):
+        where = "for everywhere, " * (note.scope == EVERYWHERE)
+        out.print(printable(f"{note.id}  {note.text} ({where}{signature(note)})"), markup=False)
+    err.print("Say: remember that TEXT, correct note ID: TEXT, or forget note ID.", style="dim")
 
 
 async def _catch_up(crew: Crew, id: str) -> None:

@@ -11,6 +11,7 @@ from threadcrew.cli.console import out, say
 from threadcrew.crew.saved_teams import library_of
 from threadcrew.display import printable
 from threadcrew.errors import SetupError
+from threadcrew.memory.skills import Skills
 from threadcrew.settings import Settings
 from threadcrew.teams.files import load_team
 from threadcrew.teams.files.schema import team_file_schema
@@ -35,8 +36,9 @@ def list_teams() -> None:
 
 @app.command()
 def check(file: Annotated[Path, typer.Argument(help="A team file.")]) -> None:
-    """Check a team file. Exits 2 with every mistake and its line."""
+    """Check a team file and its skills. Exits 2 with every mistake and its line."""
     team = load_team(file)
+    Skills(Settings().skills_dir).check(team)
     members = ", ".join(member.name for member in team.members)
     say(f"{file} is valid: {team.name}, a {team.pattern} team of {members}.")
 

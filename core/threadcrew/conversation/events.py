@@ -32,6 +32,8 @@ class File(Value):
     """For an image, the SHA-256 of the copy that models are sent."""
     tool: str | None = None
     """The tool that saved it. It is part of that tool's result, and as private."""
+    skill: Annotated[str | None, INTERNAL] = None
+    """The skill that it came with."""
 
 
 class CodeFile(Value):
@@ -88,6 +90,10 @@ class Receipt(Value):
     unpriced_tokens: int = 0
     """Those of calls whose price is not known, which `usd` leaves out."""
     steps: Annotated[int, INTERNAL] = 0
+    notes: Annotated[tuple[str, ...], INTERNAL] = ()
+    """The ids of those that the run had. Their words are in its `run_started`."""
+    skills: Annotated[tuple[str, ...], INTERNAL] = ()
+    """Those that it used."""
     unsupported_figures: tuple[str, ...] = ()
     """Those in the answer that no output, result, file or message of the conversation holds."""
 
@@ -125,6 +131,13 @@ class RunStarted(_Event):
     """The team that handed it over. Its first message repeats that team's task."""
     schedule: Annotated[str | None, INTERNAL] = None
     """The name, for people, of the schedule whose tick it is."""
+    scope: Annotated[str | None, INTERNAL] = None
+    """Whose notes the conversation has, such as `channel:slack:C024BE91L`."""
+    notes: Annotated[dict[str, str], INTERNAL] = {}
+    """The words of those that it has, by id."""
+    may_remember: Annotated[bool, INTERNAL] = False
+    skills: Annotated[dict[str, str], INTERNAL] = {}
+    """Those that it can use, each with what it is for."""
 
 
 class Message(_Event):
@@ -323,6 +336,10 @@ class ActionFinished(_Event):
     text: Annotated[str, INTERNAL] = ""
     """What was read, which only its agent is shown."""
     picture: Annotated[str | None, INTERNAL] = None
+    skill: Annotated[str | None, INTERNAL] = None
+    """The one that it used, whose instructions are the `text`."""
+    skill_files: Annotated[tuple[File, ...], INTERNAL] = ()
+    """What that added to the workspace. They are inputs, and no results."""
     delivers: Annotated[tuple[str, ...] | None, INTERNAL] = None
     seconds: Annotated[float, INTERNAL] = 0
 

@@ -37,6 +37,7 @@ def _run_started(state: State, event: ev.RunStarted) -> None:
     state.next_team = event.team.name if event.by_name else event.team
     person = event.requester
     state.hides_tool_files |= person.site is not None and not person.sees_tool_files
+    state.scope = state.scope or (f"site:{person.site}" if person.site else event.scope)
     state.run = Run(
         person,
         event.seq,
@@ -48,6 +49,9 @@ def _run_started(state: State, event: ev.RunStarted) -> None:
         in_chat=event.in_chat,
         other_teams=event.other_teams,
         handed_by=event.handed_by,
+        notes=event.notes,
+        may_remember=event.may_remember,
+        skills=event.skills,
     )
     if event.recipe:
         _take_up(state.run, event.recipe)
@@ -81,7 +85,7 @@ def _record(state: State, run: Run, event: ev.Event) -> None:
             fold_work.action_finished(state, run, event)
             _call_answered(state, run, event)
             state.evidence += (event,)
-            run.has_evidence |= bool(event.text)
+            run.has_evidence |= bool(event.text) and not event.skill
             run.approved = None
             _spend(run, seconds=event.seconds)
         case ev.FilesWritten():
@@ -242,8 +246,8 @@ def _turn_finished(state: State, run: Run, turn: ev.TurnFinished) -> None:
     run.last_turn = turn
     run.setbacks = (*run.setbacks, turn) if turn.setback else ()
     run.proposal, run.tool_calls, run.question = turn.proposal, calls, turn.question
-    run.acting |= {turn.agent} if turn.actions else set()
-    run.called_schedule |= "schedule" in turn.actions
+    run.acting |= {turn.agent} if turn.actions and turn.purpose == "speak" else set()
+    run.ran_an_errand |= not {"schedule", "remember"}.isdisjoint(turn.actions)
     run.sent_back |= {turn.agent} if turn.untraced else set()
     if turn.tool_calls or turn.untraced:
         state.history += (turn,)

@@ -2,7 +2,12 @@
 
 from threadcrew.conversation.caps import Caps
 from threadcrew.conversation.endings import Met, met
-from threadcrew.conversation.events import CheckStarted, ExecutionStarted, ToolStarted
+from threadcrew.conversation.events import (
+    ActionFinished,
+    CheckStarted,
+    ExecutionStarted,
+    ToolStarted,
+)
 from threadcrew.conversation.speakers import next_turn, turn_for
 from threadcrew.conversation.state import Run, State
 from threadcrew.conversation.steps import (
@@ -44,7 +49,7 @@ def next_step(state: State, ceilings: Ceilings) -> Step:
     if run.to_replay:
         return Replay(run.to_replay[0])
     owed_a_turn = state.inbox or run.floor
-    if not owed_a_turn and (step := _conclude(run, caps)):
+    if not owed_a_turn and (step := _after_dictation(state, run) or _conclude(run, caps)):
         return step
     return caps.on_turns() or _another_turn(run)
 
@@ -83,6 +88,19 @@ def _cut_short(run: Run) -> Finish | None:
     return Finish("stopped", turn.at_limit)
 
 
+def _after_dictation(state: State, run: Run) -> Finish | None:
+    """A command about a note is carried out with no model, and nothing follows it."""
+    if not (run.last_purpose == "replay" and run.ran_an_errand):
+        return None
+    match state.history[-1]:
+        case ActionFinished(failed=False, summary=summary):
+            return Finish("completed", f"{summary}.")
+        case ActionFinished(summary=why):
+            return Finish("stopped", why)
+        case _:
+            return Finish("stopped", "The notes are as they were.")
+
+
 def _about_an_interruption(run: Run) -> AskPerson | None:
     """A step that cannot have touched anything outside is simply done again. Any other is not."""
     match run.in_flight:
@@ -102,7 +120,7 @@ def _conclude(run: Run, caps: Caps) -> Step | None:
     is_subteam = len(run.frames) > 1
     if not frame.spoken and (is_subteam or not run.draft):
         return None
-    if run.only_schedules:
+    if run.is_only_an_errand:
         return Finish("completed", "Answered.")
     if run.needs and (run.unmet_checks or "checks_pass" in conditions(ending)):
         reason = f"The checks could not run: the code needs {run.needs}."

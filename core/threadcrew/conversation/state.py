@@ -138,6 +138,10 @@ class Run:
     in_chat: bool = False
     other_teams: Mapping[str, str] = field(default_factory=dict)
     handed_by: str | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)
+    may_remember: bool = False
+    skills: Mapping[str, str] = field(default_factory=dict)
+    skills_used: frozenset[str] = frozenset()
     requests: Mapping[tuple[str, str], Request] = field(default_factory=dict)
     """By team and agent."""
     recipe: str | None = None
@@ -186,7 +190,8 @@ class Run:
 
     acting: frozenset[str] = frozenset()
     """The agents that have used an action. Their fences are only shown."""
-    called_schedule: bool = False
+    ran_an_errand: bool = False
+    """An agent has called `schedule` or `remember`."""
     has_changes: bool = False
     """The speaker's steps have done something that no attempt stands for yet."""
     steps_run: int = 0
@@ -250,9 +255,9 @@ class Run:
         return tuple(attempt for attempt in (self.code, self.draft) if attempt)
 
     @property
-    def only_schedules(self) -> bool:
-        """The request was for a schedule, so there is no work to check, review or sign off."""
-        return self.called_schedule and not (self.work or self.has_changes)
+    def is_only_an_errand(self) -> bool:
+        """The request was for a schedule or a note, so there is nothing to check or sign off."""
+        return self.ran_an_errand and not (self.work or self.has_changes)
 
     @property
     def failing(self) -> bool:
@@ -340,6 +345,8 @@ class State:
     """What agents wrote or edited and no card has covered, each with what it replaced."""
     named: frozenset[str] = frozenset()
     """The paths that an action, a tool or running code chose. No step is saved over them."""
+    scope: str | None = None
+    """Whose notes it has. One that was begun before there were notes may have none."""
     hides_tool_files: bool = False
     """A visitor reads it who may not see what tools save."""
     evidence: tuple[Event, ...] = ()

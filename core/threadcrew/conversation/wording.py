@@ -65,6 +65,8 @@ def spending(receipt: Receipt) -> str:
     parts = [counted(receipt.steps, "step")] if receipt.steps else []
     if receipt.attempts > bool(receipt.steps):  # Steps make one attempt, which is not news.
         parts.append(counted(receipt.attempts, "attempt"))
+    parts += [counted(len(receipt.notes), "note")] if receipt.notes else []
+    parts += [f"skill {name}" for name in receipt.skills]
     parts += [tokens(receipt.tokens, receipt.cached_tokens)]
     parts += [cost(receipt.usd, is_whole=receipt.is_priced), f"{receipt.seconds:.1f} s"]
     return " · ".join(filter(None, parts))

@@ -41,7 +41,9 @@ class Crew:
         role: Role = "own",
         _sandbox: Sandbox | None = None,
         _progress: Progress | None = None,
+        _attended: bool = True,
     ) -> None:
+        self._attended = _attended
         self._internals = Internals(
             settings or Settings(),
             model=model,
@@ -73,7 +75,7 @@ class Crew:
         respond: Respond | None = None,
     ) -> Result:
         """Runs a task to its end. Code and tools run only as `approve` or the team allows."""
-        id = await self.start(team, task, files=files)
+        id = await self._begin(team, task, files, approve)
         async with self._stopping_if_abandoned(id):
             return await self._responder(id, approve, respond).result()
 
@@ -87,7 +89,7 @@ class Crew:
         respond: Respond | None = None,
     ) -> AsyncGenerator[Event | Delta]:
         """Like `run`, but yields the events and the replies as they are written."""
-        id = await self.start(team, task, files=files)
+        id = await self._begin(team, task, files, approve)
         events = self._responder(id, approve, respond).events()
         async with self._stopping_if_abandoned(id), aclosing(events):
             async for event in events:
@@ -107,7 +109,7 @@ class Crew:
 
         Agents read `quoted` as data.
         """
-        message = InboundMessage(by, text, files or {}, key, team, quoted)
+        message = InboundMessage(by, text, files or {}, key, team, quoted, attended=self._attended)
         return await self._internals.reception.begin(message)
 
     async def say(
@@ -122,7 +124,7 @@ class Crew:
         quoted: str = "",
     ) -> None:
         """Joins the current run, or starts one with `team`, by default the conversation's last."""
-        message = InboundMessage(by, text, files or {}, key, team, quoted)
+        message = InboundMessage(by, text, files or {}, key, team, quoted, attended=self._attended)
         await self._internals.reception.receive(conversation, message)
 
     async def decide(
@@ -206,6 +208,17 @@ class Crew:
         if not await self._internals.store.delete(conversation):
             raise NoConversation(conversation)
         self._internals.log.forget(conversation)
+
+    async def _begin(
+        self,
+        team: str | Team | None,
+        task: str,
+        files: Mapping[str, bytes] | None,
+        approve: Approve,
+    ) -> str:
+        attended = self._attended and callable(approve)  # True or False reads no card.
+        message = InboundMessage(YOU, task, files or {}, None, team, attended=attended)
+        return await self._internals.reception.begin(message)
 
     def _responder(self, id: str, approve: Approve, respond: Respond | None) -> Responder:
         parts = self._internals

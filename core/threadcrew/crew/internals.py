@@ -23,6 +23,8 @@ from threadcrew.errors import ThreadcrewError
 from threadcrew.importing import import_function
 from threadcrew.inbound.hand_over import HandOverAction
 from threadcrew.inbound.reception import Reception
+from threadcrew.inbound.remembering import RememberAction
+from threadcrew.memory.notes import Notes
 from threadcrew.models.choose import open_model
 from threadcrew.models.interface import Model
 from threadcrew.progress import Progress
@@ -78,6 +80,8 @@ class Internals:
         self.schedules = Schedules(settings, self.records, self.reception, self.recipes, self.keys)
         actions["schedule"] = ScheduleAction(self.schedules, self.recipes)
         actions["hand_over"] = HandOverAction(self.reception.find_team)
+        self.notes = Notes(self.records)
+        actions["remember"] = RememberAction(self.notes, self.teams)
         self.saved_teams = SavedTeams(self.teams, self._services)
         self._opened = AsyncExitStack()
         self.is_open = False

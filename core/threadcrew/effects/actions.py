@@ -10,6 +10,7 @@ from threadcrew.conversation.steps import AskPerson
 from threadcrew.effects import cards, file_actions
 from threadcrew.effects.asking import room_for
 from threadcrew.effects.context import Context
+from threadcrew.effects.skills import use_skill
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, SetupError
 from threadcrew.languages import as_argument
 from threadcrew.sandbox.names import unused_name
@@ -31,8 +32,10 @@ async def act(context: Context) -> Sequence[ev.Event]:
                 asking = AskPerson("question", question, tuple(dict.fromkeys(choices)))
                 said = ev.Message(role="agent", author=agent.name, text=question)
                 return [said, *cards.ask_person(context, asking)]
-            case actions.SetSchedule() | actions.HandOver():
+            case actions.SetSchedule() | actions.HandOver() | actions.Remember():
                 return await _delegated(context, call.name, action)
+            case actions.UseSkill():
+                return [await use_skill(context, action)]
             case actions.ReadFile():
                 limit = result_limit((await room_for(context, agent)).prompt)
                 done = await file_actions.read(context, action, limit)

@@ -68,6 +68,8 @@ async def run_finished(
         attempts=run.attempts,
         turns=spent.turns,
         steps=spent.steps,
+        notes=tuple(run.notes),
+        skills=tuple(sorted(run.skills_used)),
         unsupported_figures=await untraced(context.state, answer),
         tokens=spent.tokens + lost.tokens,
         cached_tokens=spent.cached_tokens,

@@ -7,7 +7,9 @@ from pathlib import PurePosixPath
 
 from threadcrew.agent.actions import offered_to
 from threadcrew.agent.crutches import Crutches
+from threadcrew.agent.dictation import dictated
 from threadcrew.agent.prompts import roles, steps
+from threadcrew.agent.prompts.briefing import briefing
 from threadcrew.agent.prompts.data import as_data
 from threadcrew.agent.prompts.history import Reader
 from threadcrew.agent.prompts.window import Window, result_limit, tokens_in
@@ -21,11 +23,11 @@ from threadcrew.conversation.state import Run, State
 from threadcrew.effects.asides import summarise
 from threadcrew.effects.asking import Call, Room, profile_of, room_in, with_thinking
 from threadcrew.effects.closing import diff_so_far
-from threadcrew.effects.context import Context, Effect
+from threadcrew.effects.context import Context, Effect, Plan
 from threadcrew.effects.tracing import untraced
 from threadcrew.errors import InvalidInput
 from threadcrew.files.workspace import check_room
-from threadcrew.models.interface import Completion, ModelError, PromptTooLong, ToolSpec
+from threadcrew.models.interface import Completion, ModelError, PromptTooLong, ToolCall, ToolSpec
 from threadcrew.models.profile import Profile
 from threadcrew.sandbox.names import unused_name
 from threadcrew.teams.agents import Agent
@@ -44,8 +46,10 @@ class _Setting:
     crutches: Crutches
 
 
-async def speak(context: Context, agent: Agent, why: str) -> Effect:
+async def speak(context: Context, agent: Agent, why: str) -> Plan:
     run, setting = context.run, await _setting(context, agent, await profile_of(context, agent))
+    if turn := _dictated_turn(context, agent, setting):
+        return [turn]
     actions, at_limit, warning = setting.window.reader.actions, None, ""
     if agent.name in run.acting or (run.floor == agent.name and run.calls_are_steps):
         at_limit = context.caps.nearly_reached(tokens_in(setting.window.messages()))
@@ -119,6 +123,20 @@ def replay(turn: ev.TurnFinished) -> list[ev.Event]:
     return [turn, ev.Message(role="agent", author=turn.agent, text="\n\n".join(blocks))]
 
 
+def _dictated_turn(context: Context, agent: Agent, setting: _Setting) -> ev.TurnFinished | None:
+    """A model that can call `remember` words a new note itself, and sees what it contradicts."""
+    run, task = context.run, context.run.task
+    if not (run.may_remember and task) or run.last_turn or task.files:
+        return None
+    note = dictated(task.text)
+    if note is None or (not note.replaces and any(it.name == "remember" for it in setting.tools)):
+        return None
+    call = ToolCall(id=f"note_{task.seq}", name="remember", arguments=note.model_dump_json())
+    return ev.TurnFinished(
+        agent=agent.name, purpose="replay", tool_calls=(call,), actions=(call.name,)
+    )
+
+
 def _speaking(context: Context, agent: Agent, setting: _Setting) -> Call:
     run, window = context.run, setting.window
     afresh = (
@@ -170,7 +188,8 @@ async def _setting(context: Context, agent: Agent, profile: Profile) -> _Setting
     tools = (*actions, *(each.spec for each in own.values()))
     room = room_in(profile, context, agent, tools)
     names = frozenset(each.name for each in actions)
-    system = roles.system_message(agent, run, equipment, names, crutches)
+    known = briefing(run, names, room.prompt)  # As characters, that is a third of the room.
+    system = roles.system_message(agent, run, equipment, names, crutches, known)
     reader = Reader(agent.name, bool(tools), names, profile.sees_images)
     window = Window(context.state, room.prompt, system, reader)
     return _Setting(tools, room, window, equipment, crutches)

@@ -10,6 +10,7 @@ from threadcrew.effects.cards import action_card
 from threadcrew.effects.closing import run_finished
 from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput
+from threadcrew.inbound.briefing import briefed
 from threadcrew.inbound.user_proxy import UserProxy, Words, admit, teams_open_to
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Approvers, Audience, Person
@@ -61,6 +62,7 @@ async def _handed_over(context: Context, team: Team) -> Sequence[ev.Event]:
     started = ev.RunStarted(
         team=team, by_name=True, requester=run.requester, in_chat=True, handed_by=run.team.name
     )
+    started = await briefed(context, started, attended=True)
     return [done, end, *UserProxy(context, run.requester).begin(started, Words(run.task.text))]
 
 

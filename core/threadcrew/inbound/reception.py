@@ -23,6 +23,7 @@ from threadcrew.errors import InvalidInput, NotAllowed, SetupError
 from threadcrew.files.previews import needs_parsing
 from threadcrew.files.workspace import check_room
 from threadcrew.inbound import intake
+from threadcrew.inbound.briefing import briefed
 from threadcrew.inbound.followers import ChannelFollower, add_followers
 from threadcrew.inbound.hand_over import other_teams
 from threadcrew.inbound.user_proxy import UserProxy, Verdict, Words, admit
@@ -51,6 +52,8 @@ class InboundMessage:
     """A person wrote it to a bot. Only then can its run be scheduled or handed over."""
     schedule: str | None = None
     """The name, for people, of the schedule that sent it."""
+    attended: bool = False
+    """A person will decide its cards one by one, as one does in chat."""
 
 
 @dataclass(frozen=True)
@@ -184,4 +187,7 @@ class Reception:
             other_teams=await other_teams(self._teams, next_team, by) if in_chat else {},
             schedule=message.schedule,
         )
+        attended = in_chat or message.attended
+        posts_to = message.post_to.destination.channel if message.post_to else None
+        started = await briefed(context, started, attended=attended, posts_to=posts_to)
         return proxy.begin(started, words)

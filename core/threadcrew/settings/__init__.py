@@ -106,6 +106,9 @@ class Settings(
     drain_seconds: float = Field(default=30, ge=0, allow_inf_nan=False)
 
     teams_dir: Folder | None = None
+    skills_dir: Folder | None = None
+    unattended_notes: bool = False
+    """Offers `remember` also where no person may be there to read its card."""
     default_team: str = "coder"
     timezone: ClockZone = "UTC"
     """For a person whose own is not known."""

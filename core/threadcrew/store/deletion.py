@@ -47,7 +47,7 @@ async def delete_person(store: Store, person_id: str) -> Deleted:
         deleted += await store.delete(id)
     for kind in await store.records.kinds():
         for record in await store.records.of_kind(kind):
-            if record.person == person_id:
+            if record.person and person_id in (record.person, *record.person.split("\n")):
                 await store.records.delete(kind, record.name)
     # Counters go last, since a run adds to them for as long as its conversation exists.
     counters = await _counters_naming(store, person_id)

@@ -23,7 +23,7 @@ class Record(Value):
     conversation: str | None = None
     """The conversation with which it is deleted."""
     person: str | None = None
-    """The person with whose data it is deleted."""
+    """The person with whose data it is deleted. Several have a line each."""
     cursor: int | None = None
     """How far its keeper has read that conversation's log. Any event beyond makes it due."""
     due_at: datetime | None = None

@@ -22,6 +22,9 @@ class Person(Value):
     unattended: Annotated[bool, INTERNAL] = Field(
         default=False, description="A clock or a program. It never approves; its channel does."
     )
+    in_private: Annotated[bool, INTERNAL] = Field(
+        default=False, description="Their channel is a direct message with the bot."
+    )
     address: Annotated[str | None, INTERNAL] = Field(
         default=None, description="Stands for their network address."
     )

@@ -102,6 +102,11 @@ class Team(Value):
     actions: bool = Field(
         default=True, description="With false, agents give code in fences and take no steps."
     )
+    skills: tuple[str, ...] | None = Field(
+        default=None,
+        max_length=100,
+        description="Those of `skills_dir` that it may use. By default all, or on a site none.",
+    )
     sandbox: SandboxPolicy = SandboxPolicy()
     output: Output = Output()
 

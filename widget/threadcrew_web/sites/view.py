@@ -75,6 +75,7 @@ def visitor_view(
             is_internal = not event.reason.startswith(_FAILURES_OF_THE_WORK)
             if event.outcome == "failed" and is_internal and not rights.see_errors:
                 view["reason"] = ""
+            del view["receipt"]["notes"], view["receipt"]["skills"]
             if not rights.see_cost:
                 for field in ("tokens", "cached_tokens", "unpriced_tokens", "usd"):
                     del view["receipt"][field]

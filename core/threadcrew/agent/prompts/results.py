@@ -35,6 +35,10 @@ class Results:
                 source = f"{'error from' if event.failed else 'result of'} {event.name}"
                 yield as_data(source, event.text + saved, self.limit)
                 yield from self._where_the_rest_is(event, event.text)
+            case ev.ActionFinished(skill=str(skill)):  # The operator wrote it, to be followed.
+                yield defused(clip(f"The skill {skill}. {event.text}", self.limit))
+                if len(event.text) > self.limit and self.reads_files:
+                    yield "That was cut. Its SKILL.md has the whole."
             case ev.ActionFinished():
                 yield defused(f"Not done. {event.summary}" if event.failed else f"{event.summary}.")
                 if event.text:

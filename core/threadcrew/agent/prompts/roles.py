@@ -1,6 +1,6 @@
 """System messages. They are short, and the same at every turn so that providers can cache them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -71,11 +71,18 @@ def describe(member: Agent | Team) -> str:
 
 
 def system_message(
-    agent: Agent, run: Run, equipment: Equipment, actions: Collection[str], crutches: Crutches
+    agent: Agent,
+    run: Run,
+    equipment: Equipment,
+    actions: Collection[str],
+    crutches: Crutches,
+    briefing: Iterable[str] = (),
 ) -> str:
     role = steps.ROLES.get(agent.type) if "run_code" in actions else None
     opening = agent.system_message or role or _ROLES[agent.type][1]
-    return "\n".join([opening, today(run), *_duties(agent, run, equipment, actions, crutches)])
+    return "\n".join(
+        [opening, today(run), *briefing, *_duties(agent, run, equipment, actions, crutches)]
+    )
 
 
 def today(run: Run) -> str:

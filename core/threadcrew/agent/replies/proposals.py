@@ -159,7 +159,7 @@ def _project_command(programs: list[CodeFile], state: State) -> tuple[str, ...] 
 
 def owes_code(agent: Agent, run: Run) -> bool:
     """In a group, someone else may yet write it."""
-    if run.frame.team.pattern == "group" or agent.type == "DocGenAgent" or run.only_schedules:
+    if run.frame.team.pattern == "group" or agent.type == "DocGenAgent" or run.is_only_an_errand:
         return False
     if agent.type == "TestGenAgent" or (run.code and run.code.failed):
         return True

@@ -1,0 +1,34 @@
+"""A run's notes and skills, as its agents are told of them."""
+
+from collections.abc import Container, Iterator, Mapping
+
+from threadcrew.agent.prompts.data import as_data, defused
+from threadcrew.conversation.state import Run
+from threadcrew.text import counted
+
+_NOTES = (
+    "People here have saved these notes. Go by their definitions and preferences where they apply, "
+    "unless the request says otherwise. Where two disagree, the later one holds."
+)
+_SKILLS = "Before work that one of these skills is for, call use_skill, and follow what it says:"
+
+
+def briefing(run: Run, actions: Container[str], limit: int) -> Iterator[str]:
+    """`limit` is in characters, for the notes."""
+    if run.notes:
+        yield _NOTES
+        yield _notes(run.notes, limit, with_ids="remember" in actions)
+    if "use_skill" in actions:
+        yield _SKILLS
+        yield from (defused(f"- {name}: {purpose}") for name, purpose in run.skills.items())
+
+
+def _notes(notes: Mapping[str, str], limit: int, *, with_ids: bool) -> str:
+    """Half a definition is worse than none, so a small window loses the first ones whole."""
+    lines = [f"- [{id}] {text}" if with_ids else f"- {text}" for id, text in notes.items()]
+    while sum(map(len, lines)) > limit:
+        del lines[0]
+    if left_out := len(notes) - len(lines):
+        lines.append(f"({counted(left_out, 'more note')} did not fit.)")
+    text = "\n".join(lines)
+    return as_data("notes", text, len(text))

@@ -1,0 +1,58 @@
+"""Which notes and skills a run is given, and whether it may add a note.
+
+A conversation keeps the scope of its first run. Whoever began it can go on reading it, so a later
+message from somewhere else must not bring that place's notes in.
+"""
+
+import asyncio
+
+from threadcrew.access import keys
+from threadcrew.conversation import events as ev
+from threadcrew.effects.context import Context
+from threadcrew.inbound.user_proxy import is_admitted
+from threadcrew.memory.notes import Notes, is_a_site
+from threadcrew.memory.skills import Skills
+from threadcrew.teams.people import Person
+from threadcrew.teams.team import Team
+
+
+def scope_of(person: Person) -> str:
+    """A program can read what it starts, so it never has the notes of the channel it posts to."""
+    if person.site is not None:
+        return f"site:{person.site}"
+    if person.channel and not (person.in_private or _is_a_program(person)):
+        return f"channel:{person.channel}"
+    return f"person:{person.id}"
+
+
+async def briefed(
+    context: Context, started: ev.RunStarted, *, attended: bool, posts_to: str | None = None
+) -> ev.RunStarted:
+    """`attended` means that a person will decide its cards."""
+    services, state, by, team = context.services, context.state, started.requester, started.team
+    is_the_operators = by.admin or by.id.startswith("schedule:")
+    own = f"channel:{posts_to}" if posts_to and is_the_operators else scope_of(by)
+    scope = state.scope if state.runs and not is_a_site(own) else own
+    notes = await Notes(services.store.records).given_in(scope)
+    is_offered = (attended and not _is_a_program(by)) or services.settings.unattended_notes
+    skills = {} if started.recipe else await _skills(context, team, scope)
+    return started.model_copy(
+        update={
+            "scope": scope,
+            "notes": {it.id: it.text for it in notes if is_admitted(team, it.approver)},
+            "may_remember": is_offered and scope == own and not is_a_site(scope),
+            "skills": skills,
+        }
+    )
+
+
+async def _skills(context: Context, team: Team, scope: str | None) -> dict[str, str]:
+    folder = context.services.settings.skills_dir
+    if team.skills is None and (folder is None or is_a_site(scope)):
+        return {}
+    skills = await asyncio.to_thread(Skills(folder).of, team)
+    return {skill.name: skill.description for skill in skills}
+
+
+def _is_a_program(person: Person) -> bool:
+    return person.unattended or person.id.startswith(f"{keys.KIND}:")

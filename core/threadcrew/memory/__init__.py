@@ -1,0 +1,1 @@
+"""What the company has taught the crew: notes that people approve, and the operator's skills."""
