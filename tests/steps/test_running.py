@@ -18,7 +18,7 @@ from tests.support.threads import (
 from threadcrew import tool
 from threadcrew.testing import Completion, tool_call
 
-CODING = ["run_code", "read_file", "write_file", "edit_file", "deliver", "ask_person"]
+CODING = ["run_code", "read_file", "write_file", "edit_file", "deliver", "ask_person", "remember"]
 PLOT = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.savefig('chart.png')"
 
 
@@ -151,8 +151,8 @@ async def test_each_agent_is_offered_what_fits_its_role(ask):
     thread = await ask(everyone, "Go", "1", "2", "3", "APPROVED")
     assert [offered(thread, n) for n in range(4)] == [
         CODING,
-        ["ask_person"],
-        [],
+        ["ask_person", "remember"],
+        ["remember"],
         ["read_file", "ask_person"],
     ]
 
