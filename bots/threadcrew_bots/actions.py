@@ -5,7 +5,9 @@ from typing import Literal, cast, get_args
 
 from threadcrew.errors import InvalidInput
 
-Verb = Literal["approve", "rest", "edit", "deny", "revise", "choose", "write", "stop", "save"]
+Verb = Literal[
+    "approve", "rest", "edit", "deny", "revise", "choose", "write", "stop", "save", "work"
+]
 _WITH_A_FORM = ("edit", "revise", "write", "save")
 
 
@@ -14,7 +16,7 @@ class Action:
     verb: Verb
     conversation: str
     target: str
-    """The id of the approval or request, or for `stop` and `save` the number of the run."""
+    """The id of the approval or request, or for `stop`, `save` and `work` the number of the run."""
     choice: int = 0
 
     def __str__(self) -> str:

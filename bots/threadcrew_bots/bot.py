@@ -41,7 +41,7 @@ class Bot:
         self._messages = MessageHandler(
             crew, platform, parts.records, parts.teams, reception, log, recipes, parts.schedules
         )
-        self._clicks = ClickHandler(crew, platform, reception, log, recipes)
+        self._clicks = ClickHandler(crew, platform, reception, log, recipes, parts.store)
         self._inbox = Inbox(crew.settings, parts.records, platform, self._handle)
         self._showing = Sweep(parts.records, channel_kind(platform.name), self._show)
         self._notifier = Notifier(parts.store, platform, self._pacer)

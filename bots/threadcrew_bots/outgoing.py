@@ -9,6 +9,8 @@ MAX_FOOTER_CHARACTERS = 250
 MAX_LABEL_CHARACTERS = 70
 MAX_BUTTONS = 25
 MAX_UPLOADS = 10
+MAX_TASKS = 30
+MAX_TITLE_CHARACTERS = 120
 
 
 class Place(Value):
@@ -33,13 +35,26 @@ class Upload(Value):
     text: str = ""
 
 
+class Task(Value):
+    title: str
+    """Plain text, on one line."""
+    state: Literal["running", "done", "failed"]
+
+
+class Plan(Value):
+    """A run's latest steps, for a platform that has its own way to draw such a list."""
+
+    title: str
+    tasks: tuple[Task, ...]
+
+
 class Post(Value):
     """One message. It has either uploads and nothing else, or text."""
 
     key: str
     """Stays the same while the message is edited."""
     text: str = ""
-    """Markdown without tables. None of it may ping anyone or be previewed."""
+    """Markdown, with tables only where `draws_tables`. None may ping anyone or be previewed."""
     author: str | None = None
     """The agent who speaks, if it is not the bot itself."""
     footer: str = ""
@@ -50,6 +65,8 @@ class Post(Value):
     """The user who asked, where a platform must name them for them to follow the thread."""
     transient: bool = False
     """It shows progress, and will be edited into a result or removed."""
+    plan: Plan | None = None
+    """It may be drawn in place of the first paragraph of `text`, which says the same."""
 
 
 class FormField(Value):

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Literal
 
 from threadcrew.teams.people import Person
+from threadcrew_bots.failures import Refused
 from threadcrew_bots.incoming import Attachment, Origin, Remark
 from threadcrew_bots.outgoing import Place, Post
 
@@ -36,6 +37,8 @@ class Platform(ABC):
     """For the files of one post together."""
     max_field_characters: int
     max_fields: int
+    draws_tables: bool = False
+    """Whether a post may hold a Markdown table that `fits`. Otherwise it comes as aligned text."""
 
     # Out
 
@@ -68,6 +71,10 @@ class Platform(ABC):
     @abstractmethod
     async def whisper(self, to: Origin, text: str) -> None:
         """Shows Markdown to that person alone, or as nearly so as the platform can."""
+
+    async def whisper_file(self, to: Origin, name: str, content: bytes) -> None:
+        """Gives that person alone a file of text. After a Refused, its text is whispered."""
+        raise Refused("Files cannot be sent in private here.")
 
     def link(self, place: Place) -> str | None:
         """The web address of that thread or channel, if it has one."""

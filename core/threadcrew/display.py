@@ -56,18 +56,6 @@ def without_code(text: str, proposal: ev.Proposal | None) -> str:
     return "\n\n".join([prose, *others]).strip()
 
 
-def as_it_ran(said: ev.Message, events: Sequence[ev.Event]) -> str:
-    """An agent's words, with a person's edit in place of the program that they proposed."""
-    cards = [each for each in events if isinstance(each, ev.ApprovalRequested)]
-    match [card for card in cards if card.seq > said.seq]:
-        case [first, edit, *_] if edit.replaces and edit.proposal and not edit.step:
-            code = [fenced(file.code, file.language) for file in edit.proposal.files]
-            words = without_code(said.text, first.proposal)
-            return "\n\n".join([words, f"As {edit.author} edited it:", *code]).strip()
-        case _:
-            return said.text
-
-
 def changes_on(card: ev.ApprovalRequested) -> dict[str, str]:
     """The hunks that may stand for a file, by its path. Any other file must be shown whole."""
     if "\n[... " in card.diff:  # It was cut, and there is no telling whose lines went.

@@ -24,6 +24,8 @@ class User(Protocol):
     mention: str
     told: list[str]
     """What the bot told them in private or, where the platform cannot, in a reply."""
+    given: dict[str, bytes]
+    """The files that the bot sent to them alone."""
 
     async def command(self, text, *, team=None, channel=None) -> None: ...
 

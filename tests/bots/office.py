@@ -19,7 +19,7 @@ from threadcrew.waiting import cancel_all
 
 PATIENCE_SECONDS = 60
 ENDED = r"(Verified|Completed|Failed|Stopped)\."
-_AT_REST = ((), ("Save as recipe",))
+_AT_REST = {"Save as recipe", "Show work"}
 _ROOT = Path(__file__).parents[2]
 
 
@@ -123,8 +123,16 @@ class Office:
     async def ending(self, thread, times=1):
         """Waits until the run is over and no message has a button left that would act on it."""
         last = await self.sees(thread, ENDED, times=times)
-        await self.until(lambda: all(each.buttons in _AT_REST for each in self.chat.seen(thread)))
+        await self.until(
+            lambda: all({*each.buttons} <= _AT_REST for each in self.chat.seen(thread))
+        )
         return last
+
+    async def work(self, thread, message=None):
+        """The first of what Bob is shown for a click on Show work."""
+        known = len(self.bob.told)
+        await self.bob.click(message or await self.sees(thread, button="Show work"), "Show work")
+        return "\n".join(await self.until(lambda: self.bob.told[known:]))
 
     async def told(self, user, pattern):
         return await self.until(lambda: [text for text in user.told if re.search(pattern, text)])

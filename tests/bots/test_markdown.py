@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from threadcrew.conversation.events import CodeFile, Proposal
 from threadcrew.errors import TooLarge
 from threadcrew_bots.handlers import editing
-from threadcrew_bots.presenter.markdown import PARSER, split
+from threadcrew_bots.presenter.markdown import split
+from threadcrew_bots.presenter.parser import PARSER
 
 PIECES = [
     *("\n", "\n\n", " ", "    ", "word", "é😀", "```", "```py\n", "````", "~~~", "`", "**", "_"),
@@ -59,7 +60,8 @@ def test_code_comes_back_unchanged_from_boxes_that_trim_it(code):
         proposal(code * 3, "y\n"),
     )
     typed = {field.name: field.value.strip() for field in editing.fields(platform, card)}
-    assert editing.edited(platform, card, typed) == {"0.py": code * 3, "1.py": "y\n"}
+    boxed = {"0.py": code * 3} if code.strip() else {}  # A blank file gets no box.
+    assert editing.edited(platform, card, typed) == boxed | {"1.py": "y\n"}
 
 
 def test_code_that_no_form_holds_says_what_to_do_instead():

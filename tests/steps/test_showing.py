@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.threads import python, run_code, team, write_file
-from threadcrew.display import as_it_ran, changes_on
+from threadcrew.agent.replies.edits import as_edited
+from threadcrew.display import changes_on
 
 CAREFUL = team(approval="each")
 
@@ -40,5 +41,6 @@ async def test_words_shown_for_a_sign_off_hold_the_code_that_ran(threads):
     thread = await threads.ask(CAREFUL, "Go", "Here.\n\n" + python("print('theirs')"), "Done.")
     await thread.approve(code="print('mine')")
     _, proposed, summed_up = thread.all("message")
-    ran = "Here.\n\nAs Ada edited it:\n\n" + python("print('mine')")
-    assert [as_it_ran(each, thread.events) for each in (proposed, summed_up)] == [ran, "Done."]
+    ran = "Here.\n\n" + python("print('mine')")
+    cards = thread.all("approval_requested")
+    assert [as_edited(each.text, cards) for each in (proposed, summed_up)] == [ran, "Done."]

@@ -22,6 +22,7 @@ def total():
 }
 TOTAL = "import report\nprint('Total:', report.total())"
 CHART = "open('chart.png', 'w').write('bars')\nopen('scratch.txt', 'w').write('x')"
+QUESTION = "Which currency are the prices in?"
 CHOICES = ["Euros", "stop"]
 ANSWER = "The total is **900 euros**, now that it multiplies. That is 37% above last year."
 
@@ -32,7 +33,7 @@ def replies(chart=CHART):
         edit_file("report.py", '"]) + int', '"]) * int'),
         run_code("open('half.txt', 'w').write('1')\n" + TOTAL + ".sum", title="Try the fix"),
         run_code(TOTAL, title="Work out the total"),
-        tool_call("ask_person", question="Which currency are the prices in?", choices=CHOICES),
+        tool_call("ask_person", question=QUESTION, choices=CHOICES),
         run_code(chart, title="Chart the sales"),
         write_file("NOTES.md", "The total added where it should multiply.\n"),
         tool_call("deliver", paths=["chart.png", "report.py"]),

@@ -140,6 +140,11 @@ class DiscordPlatform(Platform):
             direct = await (await self.session()).client.create_dm(discord.Object(int(to.user)))
             await direct.send(markup.convert(text), suppress_embeds=True)
 
+    async def whisper_file(self, to: Origin, name: str, content: bytes) -> None:
+        if not (reply := self.replies.find(to.details.get("interaction", ""))):
+            raise Refused("The click is too long ago to be answered.")
+        await reply.say("", [discord.File(io.BytesIO(content), name)])
+
     def link(self, place: Place) -> str | None:
         channel = self._current and self._current.client.get_channel(int(place.channel))
         server = channel.guild.id if isinstance(channel, discord.abc.GuildChannel) else "@me"

@@ -1,9 +1,10 @@
 """What a click or a filled-in form does. Who may do it is the core's decision."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.automation.recipes import Recipes
@@ -12,9 +13,11 @@ from threadcrew.crew.crew import Crew
 from threadcrew.engine.log import Log
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
 from threadcrew.inbound.reception import Reception
+from threadcrew.store.interface import Store
 from threadcrew.teams.people import Person
 from threadcrew_bots.actions import Action
 from threadcrew_bots.handlers import editing
+from threadcrew_bots.handlers.work import ShowWork
 from threadcrew_bots.incoming import Click
 from threadcrew_bots.outgoing import Form, FormField
 from threadcrew_bots.platform import Platform
@@ -32,11 +35,17 @@ class ClickHandler:
     reception: Reception
     log: Log
     recipes: Recipes
+    store: Store
     _late: set[asyncio.Task[None]] = field(default_factory=set, init=False)
 
     async def handle(self, click: Click) -> Form | str | None:
         try:
-            action, person = Action.read(click.value), await self.platform.person(click.origin)
+            action = Action.read(click.value)
+            if action.verb == "work":
+                await self.store.conversation(action.conversation)
+                self._later(ShowWork(self.store, self.platform, action, click.origin).show())
+                return None
+            person = await self.platform.person(click.origin)
             if action.verb == "stop":
                 return await self._stop(action, person)
             if action.verb == "save":
@@ -83,9 +92,13 @@ class ClickHandler:
         if saving.done():
             await self._tell(click, self._saved(saving.result()))
         else:
-            self._late.add(telling := asyncio.create_task(self._tell_later(click, saving)))
-            telling.add_done_callback(self._late.discard)
+            self._later(self._tell_later(click, saving))
         return None
+
+    def _later(self, work: Coroutine[Any, Any, None]) -> None:
+        """For what may take longer than a platform waits for the answer to a click."""
+        self._late.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._late.discard)
 
     async def _tell_later(self, click: Click, saving: Awaitable[SavedRecipe]) -> None:
         await self._tell(click, "The recipe is being tried out. I will say whether it is saved.")

@@ -56,8 +56,7 @@ class Courier:
             case "edit":
                 await self._edit(change.post, place, change.message)
             case "remove":
-                with suppress(Refused):
-                    await self._platform.remove(place, change.message)
+                await self._remove(change.post, place, change.message)
                 await self._note_post(change.post.key, None)
 
     async def _send(self, post: Post, place: Place) -> None:
@@ -93,6 +92,13 @@ class Courier:
                     await self._platform.remove(place, message)
                 posted = None  # The result has not been seen, so it is sent as a new message.
         await self._note_post(post.key, posted)
+
+    async def _remove(self, post: Post, place: Place, message: str) -> None:
+        try:
+            await self._platform.remove(place, message)
+        except Refused:  # Then it must at least lose its buttons.
+            with suppress(Refused):
+                await self._platform.edit(place, message, post.model_copy(update={"text": "…"}))
 
     async def _note_post(self, key: str, posted: Posted | None) -> None:
         others = {each: was for each, was in self.ledger.posted.items() if each != key}

@@ -6,9 +6,8 @@ from pathlib import PurePosixPath
 
 from rich.filesize import decimal
 
-from threadcrew.conversation.events import File
 from threadcrew.sandbox.names import unused_name
-from threadcrew_bots.actions import Action
+from threadcrew_bots.actions import Action, Verb
 from threadcrew_bots.outgoing import (
     MAX_AUTHOR_CHARACTERS,
     MAX_FOOTER_CHARACTERS,
@@ -18,13 +17,20 @@ from threadcrew_bots.outgoing import (
     Upload,
 )
 from threadcrew_bots.platform import Platform
-from threadcrew_bots.presenter.markdown import code_span, literal, one_line, paragraphs, split
+from threadcrew_bots.presenter.markdown import (
+    code_span,
+    literal,
+    one_line,
+    packed,
+    paragraphs,
+    split,
+)
 
 MAX_PARTS = 8
 """Messages for one text. What needs more is attached."""
 MAX_FILES = 20
-"""Uploads for one step."""
-_MAX_NAMES = 10
+"""Uploads for one answer."""
+MAX_NAMES = 10
 
 
 @dataclass(frozen=True)
@@ -37,16 +43,30 @@ class Layout:
 
     @property
     def stop(self) -> Button:
-        return Button(label="Stop", value=str(Action("stop", self.conversation, str(self.run))))
+        return self._button("Stop", "stop")
 
-    def text(self, post: Post, *, max_parts: int | None = MAX_PARTS) -> Iterator[Post]:
-        """The post in parts, with its footer and buttons on the last."""
-        parts = split(post.text, self.platform.fits, max_parts and max_parts + 1) or ("…",)
-        is_too_long = max_parts is not None and len(parts) > max_parts
-        shown = parts[:max_parts]
+    @property
+    def show_work(self) -> Button:
+        return self._button("Show work", "work")
+
+    @property
+    def save(self) -> Button:
+        return self._button("Save as recipe", "save")
+
+    def text(
+        self, post: Post, *, max_parts: int | None = MAX_PARTS, under: str = ""
+    ) -> Iterator[Post]:
+        """The post in parts. Its footer and buttons are on the last, and `under` is never cut."""
+        fits, most = self.platform.fits, max_parts and max_parts + 1
+        parts = split(post.text, fits, most, tables=self.platform.draws_tables)
+        if max_parts and len(parts) > max_parts:
+            yield from self.uploads(f"{post.key}.whole", [as_upload("whole-message.md", post.text)])
+            parts = parts[:max_parts]
+            under = paragraphs("The rest is in `whole-message.md`, above.", under)
+        parts = tuple(packed([*parts, *split(under, fits)], fits)) if under else parts or ("…",)
         author = post.author and one_line(post.author, MAX_AUTHOR_CHARACTERS)
-        for number, text in enumerate(shown, start=1):
-            is_last = number == len(shown)
+        for number, text in enumerate(parts, start=1):
+            is_last = number == len(parts)
             part = {
                 "key": f"{post.key}.{number}",
                 "text": text,
@@ -55,13 +75,6 @@ class Layout:
                 "buttons": post.buttons * is_last,
             }
             yield from self._with_any_refusal(post.model_copy(update=part))
-        if is_too_long and not post.transient:
-            yield from self.uploads(f"{post.key}.whole", [as_upload("whole-message.md", post.text)])
-
-    def files(self, key: str, files: Sequence[File]) -> Iterator[Post]:
-        yield from self.uploads(
-            key, [Upload(name=file.path, size=file.size, sha256=file.sha256) for file in files]
-        )
 
     def uploads(self, key: str, uploads: Sequence[Upload]) -> Iterator[Post]:
         limit = self.platform.max_upload_bytes
@@ -80,6 +93,9 @@ class Layout:
             text = paragraphs(*notes, "They are in the workspace, for the team's next run.")
             yield from self.text(Post(key=f"{key}.left-out", text=text))
 
+    def _button(self, label: str, verb: Verb) -> Button:
+        return Button(label=label, value=str(Action(verb, self.conversation, str(self.run))))
+
     def _groups(self, uploads: Sequence[Upload]) -> Iterator[tuple[Upload, ...]]:
         group: list[Upload] = []
         for upload in uploads:
@@ -94,12 +110,13 @@ class Layout:
 
     def _with_any_refusal(self, post: Post) -> Iterator[Post]:
         yield post
-        if (reason := self.refused.get(post.key)) and not post.transient:
+        if reason := self.refused.get(post.key):
             what = names([each.name for each in post.uploads], 3) or "A message"
             yield Post(
                 key=f"{post.key}.refused",
                 text=f"⚠️ {what} could not be posted. {literal(one_line(reason, 300))}",
-                buttons=(self.stop,) if post.buttons else (),
+                footer=post.footer,
+                buttons=(self.stop,) if post.buttons and self.save not in post.buttons else (),
             )
 
 
@@ -107,6 +124,6 @@ def as_upload(name: str, text: str) -> Upload:
     return Upload(name=name, size=len(text.encode()), text=text)
 
 
-def names(paths: Sequence[str], most: int = _MAX_NAMES) -> str:
+def names(paths: Sequence[str], most: int = MAX_NAMES) -> str:
     listed = ", ".join(code_span(one_line(path, 100)) for path in paths[:most])
     return f"{listed} and {len(paths) - most:,} more" if len(paths) > most else listed

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from threadcrew.inbound.followers import ChannelFollower
@@ -10,6 +10,9 @@ from threadcrew.values import Value
 from threadcrew_bots.incoming import Origin
 from threadcrew_bots.outgoing import Place, Post
 from threadcrew_bots.platform import Act
+
+PROGRESS = ".progress"
+"""Ends the key of a message that moves down the thread, and leaves none behind."""
 
 
 class Posted(Value):
@@ -47,16 +50,20 @@ class Ledger(ChannelFollower):
     lost_tries: int = 0
     """Tries at the next post that came to nothing, though the platform answered afterwards."""
 
+    def is_shown_in(self, place: Place) -> bool:
+        return self.place is not None and self.place.channel == place.channel
+
 
 @dataclass(frozen=True)
 class Change:
     act: Act
     post: Post
     message: str = ""
+    holds_up_others: bool = False
 
     @property
     def is_urgent(self) -> bool:
-        return not self.post.transient
+        return self.holds_up_others or not self.post.transient
 
 
 def next_change(wanted: Sequence[Post], posted: dict[str, Posted]) -> Change | None:
@@ -68,14 +75,17 @@ def next_change(wanted: Sequence[Post], posted: dict[str, Posted]) -> Change | N
             sends.append(Change("upload" if post.uploads else "send", post))
         elif was.message and not post.uploads and was.digest != digest(post):
             edits.append(Change("edit", post, was.message))
+    if len(sends) > 1 and sends[0].post.plan:  # It will stay, so it must keep its place.
+        return replace(sends[0], holds_up_others=True)
     keys = {post.key for post in wanted}
     removals = [
         Change("remove", Post(key=key), was.message)
         for key, was in posted.items()
-        if was.message and was.transient and key not in keys
+        if was.message and (was.transient or key.endswith(PROGRESS)) and key not in keys
     ]
     return min([*sends, *edits, *removals], key=lambda change: not change.is_urgent, default=None)
 
 
 def digest(post: Post) -> str:
-    return hashlib.sha256(post.model_dump_json().encode()).hexdigest()[:16]
+    """A plan says what the text does. Without it, a post that 0.1.0 made keeps its digest."""
+    return hashlib.sha256(post.model_dump_json(exclude={"plan"}).encode()).hexdigest()[:16]

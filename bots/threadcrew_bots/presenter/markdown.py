@@ -1,25 +1,20 @@
-"""Markdown for chat: other people's text made literal, tables made readable, long text split."""
+"""Markdown for chat: other people's text made literal, and long text split."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-from rich.cells import cell_len
+from itertools import chain, islice
 
 from threadcrew.agent.replies.fences import fenced, split_fences
 from threadcrew.display import printable
+from threadcrew_bots.presenter.parser import PARSER, as_meant, plain
+from threadcrew_bots.presenter.tables import Table
 
 Fits = Callable[[str], bool]
 
-MAX_TABLE_WIDTH = 80
 _LONGEST_MESSAGE = 16_000
-_MAX_HEADING_CHARACTERS = 60
-PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-PARSER.disable("reference")  # Or a list of sources such as `[1]: https://…` would vanish.
 
 
 def literal(text: str) -> str:
@@ -42,6 +37,11 @@ def code_block(text: str, language: str = "") -> str:
 def one_line(text: str, limit: int = 1000) -> str:
     line = " ".join(printable(text[: 8 * limit]).split())
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def gist(text: str, limit: int) -> str:
+    """The start of its prose, as one line of plain text."""
+    return one_line(plain(as_meant(split_fences(text)[1][: 8 * limit])), limit)
 
 
 def tail(text: str, characters: int) -> str:
@@ -70,18 +70,56 @@ class _Block:
 
 
 @lru_cache(maxsize=512)  # A thread's script is written again at every edit.
-def split(text: str, fits: Fits, most: int | None = None) -> tuple[str, ...]:
-    """Parts that each fit. A fence that is cut is closed, and opened again with its language."""
-    parts = [""]
-    for block in _blocks(text.replace("\r\n", "\n").replace("\r", "\n")):
-        for piece in _pieces(block, fits):
-            if not parts[-1] or fits(paragraphs(parts[-1], piece)):
-                parts[-1] = paragraphs(parts[-1], piece)
-            else:
-                parts.append(piece)
-            if most and len(parts) > most:
-                return tuple(parts[:most])
-    return tuple(filter(None, parts))
+def split(
+    text: str, fits: Fits, most: int | None = None, *, tables: bool = False
+) -> tuple[str, ...]:
+    """Parts that each fit. A fence that is cut is closed, and opened again with its language.
+
+    With `tables`, one that can be made to fit stays a table, with its header in every part.
+    """
+
+    def pieces(block: _Block | Table) -> Iterable[str]:
+        rows = block.in_parts(fits) if tables and isinstance(block, Table) else []
+        return rows or _pieces(_as_text(block), fits)
+
+    return tuple(islice(packed(chain.from_iterable(map(pieces, _blocks(text))), fits), most))
+
+
+def packed(pieces: Iterable[str], fits: Fits) -> Iterator[str]:
+    part = ""
+    for piece in pieces:
+        if part and not fits(paragraphs(part, piece)):
+            yield part
+            part = ""
+        part = paragraphs(part, piece)
+    if part:
+        yield part
+
+
+def without_tables(text: str) -> str:
+    """The same with its tables as aligned text, and any open fence closed."""
+    return _joined(map(_as_text, _blocks(text)))
+
+
+def around_tables(text: str) -> list[str | Table]:
+    blocks = list(_blocks(text)) if "|" in text else []
+    if not any(isinstance(block, Table) for block in blocks):
+        return [text]
+    sections: list[str | Table] = []
+    start = 0
+    for end, block in enumerate(blocks):
+        if isinstance(block, Table):
+            sections += [_joined(blocks[start:end]), block]
+            start = end + 1
+    return list(filter(None, [*sections, _joined(blocks[start:])]))
+
+
+def _joined(blocks: Iterable[_Block | Table]) -> str:
+    return paragraphs(*(str(block).strip("\n") for block in blocks if str(block).strip()))
+
+
+def _as_text(block: _Block | Table) -> _Block:
+    return _Block(block.aligned(), "") if isinstance(block, Table) else block
 
 
 def _pieces(block: _Block, fits: Fits) -> Iterator[str]:
@@ -105,53 +143,16 @@ def _room(block: _Block, fits: Fits) -> int:
     return max(bisect_left(range(most), True, key=is_too_long) - 1, 1)
 
 
-def _blocks(text: str) -> Iterator[_Block]:
+def _blocks(text: str) -> Iterator[_Block | Table]:
     """Code and tables come out of any list or quote, as no platform can nest them."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines, done, tokens = text.split("\n"), 0, PARSER.parse(text)
     for index, token in enumerate(tokens):
         if token.map and token.type in ("fence", "code_block", "table_open"):
-            yield _Block("\n".join(lines[done : token.map[0]]))
+            yield _Block(as_meant("\n".join(lines[done : token.map[0]])))
             if token.type == "table_open":
-                yield _Block(_table(_rows(tokens[index:])), "")
+                yield Table.read(tokens[index:])
             else:
                 yield _Block(token.content, re.split(r"[^\w+#-]", token.info.strip())[0][:20])
             done = token.map[1]
-    yield _Block("\n".join(lines[done:]))
-
-
-def _rows(tokens: Sequence[Token]) -> list[list[str]]:
-    rows: list[list[str]] = []
-    for token in tokens:
-        if token.type == "table_close":
-            break
-        if token.type == "tr_open":
-            rows.append([])
-        if token.type == "inline":
-            rows[-1].append("".join(map(_cell_text, token.children or ())))
-    return rows
-
-
-def _cell_text(token: Token) -> str:
-    return f"({token.attrs['href']}) " if token.type == "link_open" else token.content
-
-
-def _table(rows: list[list[str]]) -> str:
-    """Aligned columns, or one paragraph for each row where they would wrap."""
-    header, *body = rows
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    if body and sum(widths) + 2 * (len(widths) - 1) > MAX_TABLE_WIDTH:
-        header = [one_line(cell, _MAX_HEADING_CHARACTERS) for cell in header]
-        records = (zip(header, row, strict=True) for row in body)
-        return "\n\n".join("\n".join(map(": ".join, record)) for record in records)
-    numeric = [all(_is_a_figure(row[index]) for row in body) for index in range(len(widths))]
-
-    def aligned(index: int, cell: str) -> str:
-        padding = " " * (widths[index] - cell_len(cell))
-        return padding + cell if numeric[index] else cell + padding
-
-    ruled = [header, ["-" * width for width in widths], *body]
-    return "\n".join("  ".join(aligned(*cell) for cell in enumerate(row)).rstrip() for row in ruled)
-
-
-def _is_a_figure(cell: str) -> bool:
-    return not any(char.isalpha() for char in cell)
+    yield _Block(as_meant("\n".join(lines[done:])))

@@ -26,13 +26,14 @@ from threadcrew_bots.presenter.layout import Layout
 from threadcrew_bots.presenter.ledger import Change, next_change
 from threadcrew_bots.presenter.markdown import literal, one_line
 from threadcrew_bots.presenter.pacing import Pacer
+from threadcrew_bots.presenter.run import Run
 from threadcrew_bots.presenter.script import ROOT, Script
 from threadcrew_bots.threads import Threads, typed_in
 
 log = logging.getLogger(__name__)
 
 PATIENCE_SECONDS = 0.7
-"""A step that ends sooner gets no message of progress."""
+"""A turn that ends sooner gets no message to say that it is under way."""
 MAX_TITLE_CHARACTERS = 80
 _THE_BOT = Person(id="threadcrew", name="Threadcrew", admin=True)
 
@@ -70,7 +71,7 @@ class Presenter:
                 await self._make_in_turn(change, run, feed)
             elif isinstance(run[-1], RunFinished):
                 await courier.finish_run(run[-1].seq)
-            elif script.is_at_work and script.shows != "approvals":
+            elif script.run.is_at_work and script.shows != "approvals":
                 await feed.wait()
             else:
                 break
@@ -81,10 +82,10 @@ class Presenter:
         refused = {key: was.refusal for key, was in ledger.posted.items() if was.refusal}
         return Script(
             Layout(self._platform, self._id, run[0].run, refused),
-            run,
+            Run(run),
             ledger.destination.shows,
             typed_here=typed_in(self._platform.name, self._channel),
-            task_is_root=ROOT in ledger.posted,
+            posted=ledger.posted,
             draft=feed.draft(run),
         )
 
@@ -93,10 +94,10 @@ class Presenter:
         if ledger.destination.thread:
             place = Place(channel=self._channel, thread=ledger.destination.thread)
         elif not (ledger.root or ROOT in ledger.posted):
-            await self._make_in_turn(Change("send", script.root()), script.events, feed)
+            await self._make_in_turn(Change("send", script.root()), script.run.events, feed)
             return
         elif root := ledger.root or ledger.posted[ROOT].message:
-            title = one_line(script.task.text, MAX_TITLE_CHARACTERS)
+            title = one_line(script.run.task.text, MAX_TITLE_CHARACTERS)
             place = await self._platform.open_thread(self._channel, root, title)
         else:
             raise Unreachable(ledger.posted[ROOT].refusal)
@@ -111,7 +112,7 @@ class Presenter:
         is_new = change.act in ("send", "upload")
         if is_new and change.is_urgent:
             await self._pacer.turn(rates, urgent=True)
-        elif is_new and (early := PATIENCE_SECONDS - _age(run[-1])) > 0:
+        elif is_new and not change.post.plan and (early := PATIENCE_SECONDS - _age(run[-1])) > 0:
             await feed.wait(min(early, PATIENCE_SECONDS))
             return
         else:

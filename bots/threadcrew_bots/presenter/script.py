@@ -1,53 +1,43 @@
 """What should stand in a thread for one run, given its events so far. It makes no calls."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import dropwhile, takewhile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
-from threadcrew.agent.replies.fences import split_fences
 from threadcrew.conversation import events as ev
-from threadcrew.display import activity, answer_files, as_it_ran, kept_files, without_code
-from threadcrew_bots.outgoing import Post
-from threadcrew_bots.presenter import cards, results
-from threadcrew_bots.presenter.layout import Layout, names
-from threadcrew_bots.presenter.markdown import code_block, literal, one_line, paragraphs, tail
+from threadcrew.display import answer_files, only_checks_run
+from threadcrew.effects.drafts import WAITING
+from threadcrew_bots.outgoing import Post, Upload
+from threadcrew_bots.presenter import cards
+from threadcrew_bots.presenter.ending import changes, ending, went_well
+from threadcrew_bots.presenter.layout import Layout, as_upload, names
+from threadcrew_bots.presenter.ledger import PROGRESS, Posted
+from threadcrew_bots.presenter.markdown import literal, one_line, paragraphs
+from threadcrew_bots.presenter.progress import Progress
+from threadcrew_bots.presenter.run import Run, Speech, Step
+from threadcrew_bots.presenter.upgrade import PostedBefore, posted_before
 
 Shows = Literal["everything", "results", "approvals"]
-_WithFiles = ev.ExecutionFinished | ev.ToolFinished | ev.FilesWritten
 
 ROOT = "root"
 MAX_ROOT_CHARACTERS = 400
-MAX_DRAFT_CHARACTERS = 1400
-"""Of a reply that is being written. It stays one message, which is all that a rate allows."""
-_LIVE_OUTPUT_CHARACTERS = 800
-_RECENT_REMARKS = 5
 
 
 @dataclass(frozen=True)
 class Script:
     layout: Layout
-    events: Sequence[ev.Event]
-    """From the run's `run_started` on."""
+    run: Run
     shows: Shows
     typed_here: str
     """How the keys of messages start that stand in the thread already."""
-    task_is_root: bool = False
+    posted: Mapping[str, Posted] = field(default_factory=dict)
     draft: str = ""
     """What the open step has written so far."""
 
-    @property
-    def is_at_work(self) -> bool:
-        return not isinstance(self._last, ev.ApprovalRequested | ev.InputRequested | ev.RunFinished)
-
-    @property
-    def task(self) -> ev.Message:
-        return next(event for event in self.events if isinstance(event, ev.Message))
-
     def root(self) -> Post:
         """Stands in the channel for a request that was not typed there."""
-        started, task = self.events[0], self.task
-        assert isinstance(started, ev.RunStarted)
+        started, task = self.run.started, self.run.task
         heading = f"**{literal(one_line(task.author, 80))}** asked **{literal(started.team.name)}**"
         if started.schedule:
             heading = f"**{literal(started.schedule)}**"
@@ -62,84 +52,49 @@ class Script:
         )
 
     def posts(self) -> list[Post]:
-        if self.shows == "approvals" and not any(map(self._needs_staff, self.events)):
+        if self.shows == "approvals" and not self._needs_staff:
             return []
-        posts: list[Post] = []
-        key, proposal = "", None
-        for event in self.events:
-            # A result takes the key of its step, so that it is edited into the step's message.
-            if isinstance(event, ev.Started):
-                key = str(event.seq)
-            elif isinstance(event, ev.TurnFinished):
-                proposal = event.proposal
-            elif isinstance(event, ev.Message) and event.role == "user":
-                posts += self._repeated(event)
-                if event is self.task and self.shows == "results":
-                    posts += self._discussion()
-            else:
-                posts += self._report(event, key or str(event.seq), proposal, posts)
-                key = ""
-        if self.is_at_work and self.shows == "everything":
-            posts += self._progress()
-        return posts
+        by_event: dict[int, list[Post]] = {}
+        posted_files = set(self._before.files)
+        for event in self.run.events:
+            if posts := list(self._posts_for(event, posted_files)):
+                by_event[event.seq] = posts
+                posted_files |= {it.sha256 for post in posts for it in post.uploads if it.sha256}
+        self._add_progress(by_event)
+        return [post for seq in sorted(by_event) for post in by_event[seq]]
 
-    def _report(
-        self, event: ev.Event, key: str, proposal: ev.Proposal | None, earlier: Sequence[Post]
-    ) -> Iterator[Post]:
-        layout, in_full = self.layout, self.shows == "everything"
+    def _posts_for(self, event: ev.Event, posted_files: set[str]) -> Iterable[Post]:
+        layout, key, in_full = self.layout, str(event.seq), self.shows == "everything"
         match event:
-            case ev.Message() if in_full:
-                written = f"Wrote {names([f.path for f in proposal.files])}." if proposal else ""
-                text = without_code(event.text, proposal) or written
-                yield from layout.text(Post(key=key, text=text, author=event.author))
-            case ev.Notice() if in_full:
-                yield from layout.text(Post(key=str(event.seq), text=f"⚠️ {literal(event.text)}"))
+            case ev.Message(role="user"):
+                return self._repeated(event)
+            case ev.Message() if (said := self.run.speeches.get(event.seq)) and self._is_said(said):
+                return layout.text(Post(key=f"{key}.said", text=said.prose, author=event.author))
+            case ev.Notice(advice="") if in_full:  # With advice, it is for an agent to deal with.
+                return layout.text(Post(key=key, text=f"⚠️ {literal(event.text)}"))
             case ev.TeamEntered() if in_full:
                 text = f"Team **{literal(event.name)}** takes over."
-                yield from layout.text(Post(key=str(event.seq), text=text))
-            case ev.ApprovalRequested() if in_full or not self._is_waived(event):
-                yield from cards.approval(layout, event, self._settlement(event))
+                return layout.text(Post(key=key, text=text))
+            case ev.ApprovalRequested() if (step := self.run.steps[event.seq]).needs_a_person:
+                said = step.speech
+                purpose = said.prose if said and not self._stands(said) else ""
+                return cards.approval(layout, event, step.settled, purpose)
             case ev.InputRequested():
-                if event.kind in ("sign_off", "feedback", "speaker") and not in_full:
-                    yield from self._latest_words(event)
-                if event.kind in ("sign_off", "feedback"):
-                    work = self._unposted(self._work_of_steps(event), event, earlier)
-                    yield from layout.files(str(event.seq), work)
-                is_said = in_full and event.kind == "question"
-                yield from cards.request(layout, event, self._answer(event), is_said=is_said)
-            case ev.ExecutionFinished():
-                yield from results.execution(layout, key, event)
-            case ev.CheckFinished() if in_full:
-                yield from results.check(layout, key, event)
-            case ev.ToolFinished() if in_full:
-                yield from results.tool(layout, key, event)
-            case ev.ActionFinished(name="hand_over", failed=False):
-                pass
+                return self._request(event, posted_files)
             case ev.RunFinished(handed_to=str()):
-                yield from layout.text(Post(key=str(event.seq), text=literal(event.reason)))
-            case ev.ActionFinished() if in_full:
-                yield from results.action(layout, key, event)
-            case ev.ToolFinished() | ev.FilesWritten() if self._shows_its_files(event):
-                yield from layout.files(str(event.seq), event.files)
-            case ev.RunFinished():
-                if self._has_new_work or self._took_steps(before=event):
-                    rest = self._unposted(answer_files(event), event, earlier)
-                    yield from layout.files(str(event.seq), rest)
-                yield from results.ending(
-                    layout,
-                    event,
-                    self._unsaid(event.answer),
-                    can_be_saved=self._is_worth_saving(event),
-                )
+                return layout.text(Post(key=key, text=literal(event.reason)))
+            case ev.RunFinished() if event.seq not in self._before.events:
+                return self._ending(event, posted_files)
             case _:
-                pass
+                return ()
+
+    # Words
 
     def _repeated(self, message: ev.Message) -> Iterator[Post]:
         """A person's message that came from a form, a command or somewhere else altogether."""
-        started = self.events[0]
-        if message is self.task and isinstance(started, ev.RunStarted) and started.handed_by:
+        if message is self.run.task and self.run.started.handed_by:
             return
-        is_in_root = self.task_is_root and message is self.task
+        is_in_root = ROOT in self.posted and message is self.run.task
         if (message.key or "").startswith(self.typed_here) or (
             is_in_root and one_line(message.text, MAX_ROOT_CHARACTERS) == message.text.strip()
         ):
@@ -148,138 +103,150 @@ class Script:
         text = paragraphs(f"**{literal(message.author)}** wrote:", files, message.text)
         yield from self.layout.text(Post(key=str(message.seq), text=text))
 
-    def _progress(self) -> Iterator[Post]:
-        step, author = self._last, None
-        text = f"⏳ {literal(self._activity)}…"
-        if isinstance(step, ev.TurnStarted) and step.purpose in ("speak", "explain"):
-            author, text = step.agent, tail(self.draft.strip(), MAX_DRAFT_CHARACTERS) or "…"
-        elif isinstance(step, ev.TurnStarted):  # Its draft can only say that it waits.
-            text = paragraphs(text, literal(self.draft))
-        elif isinstance(step, ev.ExecutionStarted) and self.draft.strip():
-            text = paragraphs(text, code_block(self.draft[-_LIVE_OUTPUT_CHARACTERS:]))
-        buttons = (self.layout.stop,)
-        return self.layout.text(
-            Post(key=str(step.seq), text=text, author=author, buttons=buttons, transient=True),
-            max_parts=1,
+    def _is_said(self, speech: Speech) -> bool:
+        """Whether it is a post of its own. What an agent says on its way to an answer is not."""
+        run, is_posted = self.run, speech.message.seq in self._before.events
+        if self.shows != "everything" or is_posted or not (speech.ends_a_turn and speech.prose):
+            return False
+        if speech.turn.proposal:
+            return run.is_a_discussion
+        if speech.failed_a_check and not run.is_a_discussion:
+            return False
+        if speech.is_followed or not run.end:
+            return speech.is_followed
+        # The answer goes with the closing line, unless that cuts a discussion short.
+        return speech is not self._answer or (run.is_a_discussion and not went_well(run.end))
+
+    def _stands(self, speech: Speech) -> bool:
+        return self._is_said(speech) or speech.message.seq in self._before.events
+
+    def _request(self, asked: ev.InputRequested, posted_files: set[str]) -> Iterator[Post]:
+        run = self.run
+        unseen = (each for each in run.speeches.values() if not self._stands(each))
+        said = next((each for each in unseen if each.request is asked), None)
+        if said and said.is_judged:  # Nobody can judge or steer work that they have not seen.
+            words, author = run.words(said, asked), said.message.author
+            yield from self.layout.text(Post(key=f"{asked.seq}.words", text=words, author=author))
+        if asked.kind in ("sign_off", "feedback"):
+            yield from self._files(asked, _uploads(run.files(before=asked)), posted_files)
+        asking = said.message if said and said.is_a_question else None
+        yield from cards.request(self.layout, asked, run.answers.get(asked.request_id), asking)
+
+    # Progress
+
+    def _add_progress(self, by_event: dict[int, list[Post]]) -> None:
+        """It stands under the last card that a person approved, where they will look for it."""
+        progress, start = self._progress, self.run.started.seq
+        if progress.stays:
+            approved = [step.start.seq for step in progress.steps if step.needs_a_person]
+            first = [step.start.seq for step in progress.steps[:1]]
+            under, at = max([start, *approved]), max([self.run.task.seq, *approved, *first])
+        elif self.run.is_at_work and self.shows != "approvals":
+            under, at = max([start, *by_event]), self.run.events[-1].seq
+        else:
+            return
+        by_event.setdefault(at, []).append(progress.post(f"{under}{PROGRESS}"))
+
+    @cached_property
+    def _progress(self) -> Progress:
+        run = self.run
+        steps = [step for step in run.steps.values() if self._is_listed(step)]
+        is_folded = self.shows == "results" and run.is_a_discussion and not self._before.discussion
+        folded = [said for said in run.speeches.values() if is_folded and said.ends_a_turn]
+        draft = self.draft if self.shows == "everything" or self.draft == WAITING else ""
+        return Progress(self.layout, run, steps, folded, self._output(steps), draft)
+
+    def _is_listed(self, step: Step) -> bool:
+        if not step.is_allowed or (step.result and step.result.seq in self._before.events):
+            return False
+        if isinstance(step.start, ev.ApprovalRequested) and only_checks_run(step.start):
+            return False
+        if isinstance(done := step.start, ev.ActionFinished) and not done.failed:
+            return done.name not in ("deliver", "hand_over") and self.shows != "approvals"
+        return step.is_code or self.shows != "approvals"
+
+    def _output(self, steps: Sequence[Step]) -> ev.ExecutionFinished | None:
+        """A program's output is a result. A step's is only a means, unless nothing else ran."""
+        ran = [step for step in steps if isinstance(step.start, ev.ApprovalRequested)]
+        last = next((step for step in reversed(ran) if step.is_code), None)
+        if not (last and isinstance(last.result, ev.ExecutionFinished)) or last is self._failure:
+            return None
+        is_alone = len(ran) == 1 and not self.run.is_at_work
+        return last.result if is_alone or not last.result.step else None
+
+    # The end
+
+    def _ending(self, end: ev.RunFinished, posted_files: set[str]) -> Iterator[Post]:
+        layout, said, text = self.layout, self._answer, self._unsaid_answer(end)
+        diff = "" if self._before.diff else end.diff
+        uploads = [*_uploads(self._results(end)), *self._progress.cut_output()]
+        if diff and not layout.platform.fits(paragraphs(text, changes(diff))):
+            diff, uploads = "", [*uploads, as_upload("changes.diff", diff)]
+        yield from self._files(end, uploads, posted_files)
+        answer = Post(
+            key=f"{end.seq}.end",
+            text=text,
+            author=said.message.author if said and text else None,
+            buttons=(layout.save,) * self._is_worth_saving(end),
         )
+        yield from ending(layout, end, answer, failure=self._failure, diff=diff)
 
-    def _discussion(self) -> Iterator[Post]:
-        """All that the agents say, folded into one message."""
-        remarks = self._remarks()
-        lines = [f"**{literal(each.author)}:** {_gist(each.text)}" for each in remarks]
-        if len(lines) > _RECENT_REMARKS:
-            lines = [f"{len(lines) - _RECENT_REMARKS} earlier turns", *lines[-_RECENT_REMARKS:]]
-        if self.is_at_work:
-            lines.append(f"⏳ {literal(self._activity)}…")
-        if lines:
-            yield from self.layout.text(
-                Post(
-                    key=f"{self.events[0].seq}.discussion",
-                    text="\n".join(lines),
-                    buttons=(self.layout.stop,) * self.is_at_work,
-                    transient=self.is_at_work,
-                ),
-                max_parts=1,
-            )
+    @cached_property
+    def _answer(self) -> Speech | None:
+        run, latest_first = self.run, reversed(self.run.speeches.values())
+        if not (end := run.end):
+            return None
+        return next((s for s in latest_first if run.words(s, end) == end.answer.strip()), None)
 
-    def _latest_words(self, asked: ev.InputRequested) -> Iterator[Post]:
-        """Nobody can judge or steer work that is folded away."""
-        for said in [each for each in self._remarks() if each.seq < asked.seq][-1:]:
-            text = as_it_ran(said, [each for each in self.events if each.seq < asked.seq])
-            post = Post(key=f"{asked.seq}.words", text=text, author=said.author)
-            yield from self.layout.text(post)
+    def _unsaid_answer(self, end: ev.RunFinished) -> str:
+        """Empty where people have just read it, or it is only the way to an answer."""
+        run, said = self.run, self._answer
+        if self._before.answer or not said:
+            return "" if self._before.answer else end.answer
+        if not said.ends_a_turn or (said.turn.proposal and not went_well(end)):
+            return ""
+        is_recent = any(said is each for each in list(run.speeches.values())[-2:])
+        if is_recent and (self._stands(said) or said.is_judged):
+            return ""
+        card = next((s for s in run.steps.values() if s.speech is said and s.needs_a_person), None)
+        if card and card.is_allowed and said.turn.proposal:
+            return "" if cards.holds_whole(said.prose) else said.prose
+        return end.answer
 
-    @property
-    def _has_new_work(self) -> bool:
-        """False for a recipe that needed no repair, whose code everyone has seen before."""
-        return any(isinstance(event, ev.TurnStarted) for event in self.events)
+    @cached_property
+    def _failure(self) -> Step | None:
+        """The step that a failed run ended on, if it is to blame."""
+        done = [step for step in self.run.steps.values() if step.result and self._is_listed(step)]
+        if not (self.run.end and self.run.end.outcome == "failed" and done):
+            return None
+        return done[-1] if done[-1].problem is not None else None
+
+    def _results(self, end: ev.RunFinished) -> list[ev.File]:
+        if self.run.has_new_work:
+            return list(answer_files(end))
+        ran = [event for event in self.run.events if isinstance(event, ev.ExecutionFinished)]
+        code = {file.path for each in ran for file in each.code_files}
+        return [file for file in answer_files(end) if file.path not in code]
+
+    def _files(self, at: ev.Event, uploads: Iterable[Upload], posted: set[str]) -> Iterator[Post]:
+        new = [each for each in uploads if each.sha256 not in posted]
+        return self.layout.uploads(str(at.seq), new)
 
     def _is_worth_saving(self, end: ev.RunFinished) -> bool:
-        ran = [event for event in self.events if isinstance(event, ev.ExecutionFinished)]
-        went_well = end.outcome in ("verified", "completed") and bool(ran) and not ran[-1].needs
-        return went_well and self._has_new_work and self.shows != "approvals"
-
-    def _unsaid(self, answer: str) -> str:
-        latest = self._remarks()[-1:] if self.shows == "everything" else []
-        return "" if any(each.text.strip() == answer.strip() for each in latest) else answer
+        ran = [event for event in self.run.events if isinstance(event, ev.ExecutionFinished)]
+        has_run = went_well(end) and bool(ran) and not ran[-1].needs
+        return has_run and self.run.has_new_work and self.shows != "approvals"
 
     @property
-    def _last(self) -> ev.Event:
-        """People may write at any time, and it changes nothing about the step that is open."""
-        return next(
-            event
-            for event in reversed(self.events)
-            if not (isinstance(event, ev.Message) and event.role == "user")
-        )
+    def _needs_staff(self) -> bool:
+        asked = (each.kind for each in self.run.events if isinstance(each, ev.InputRequested))
+        is_asked = any(kind in ("sign_off", "interrupted") for kind in asked)
+        return is_asked or any(step.needs_a_person for step in self.run.steps.values())
 
-    @property
-    def _activity(self) -> str:
-        return activity(self._last) if isinstance(self._last, ev.Started | ev.Queued) else "Working"
-
-    def _remarks(self) -> list[ev.Message]:
-        """What models said, which a recipe's own code is not."""
-        asked = dropwhile(lambda event: not isinstance(event, ev.TurnStarted), self.events)
-        return [event for event in asked if isinstance(event, ev.Message) and event.role == "agent"]
-
-    def _took_steps(self, *, before: ev.Event) -> bool:
-        return any(
-            isinstance(each, ev.ActionFinished)
-            or (isinstance(each, ev.ExecutionFinished) and each.step)
-            for each in self.events
-            if each.seq < before.seq
-        )
-
-    def _shows_its_files(self, event: _WithFiles) -> bool:
-        if isinstance(event, ev.FilesWritten):
-            return not self._took_steps(before=event)
-        return not (isinstance(event, ev.ExecutionFinished) and event.step)
-
-    def _unposted(
-        self, files: Iterable[ev.File], at: ev.Event, earlier: Sequence[Post]
-    ) -> list[ev.File]:
-        tried = {upload.sha256 for post in earlier for upload in post.uploads}
-        for event in self.events:
-            if (
-                event.seq < at.seq
-                and isinstance(event, _WithFiles)
-                and self._shows_its_files(event)
-            ):
-                tried |= {file.sha256 for file in event.files}
-        return [file for file in files if file.sha256 not in tried]
-
-    def _work_of_steps(self, asked: ev.InputRequested) -> list[ev.File]:
-        """What would go with the answer now. Nobody can judge files that they have not seen."""
-        files: dict[str, ev.File] = {}
-        named: dict[str, tuple[str, ...]] = {}
-        for event in takewhile(lambda each: each is not asked, self.events):
-            if isinstance(event, ev.ExecutionFinished) and event.step:
-                gone = () if event.exit_code else event.deleted
-                files = {path: file for path, file in files.items() if path not in gone}
-                files |= {file.path: file for file in (*event.code_files, *kept_files(event))}
-            elif isinstance(event, ev.ActionFinished | ev.FilesWritten):
-                files |= {file.path: file for file in event.files}
-            if isinstance(event, ev.ActionFinished) and event.delivers is not None:
-                named[event.author] = event.delivers
-        chosen = {path for paths in named.values() for path in paths} if named else files
-        return [file for path, file in files.items() if path in chosen]
-
-    def _settlement(self, card: ev.ApprovalRequested) -> ev.ApprovalSettled | None:
-        settlements = (each for each in self.events if isinstance(each, ev.ApprovalSettled))
-        return next((each for each in settlements if each.approval_id == card.approval_id), None)
-
-    def _answer(self, asked: ev.InputRequested) -> ev.InputGiven | None:
-        answers = (each for each in self.events if isinstance(each, ev.InputGiven))
-        return next((each for each in answers if each.request_id == asked.request_id), None)
-
-    def _is_waived(self, card: ev.ApprovalRequested) -> bool:
-        settled = self._settlement(card)
-        return settled is not None and settled.decision == "approve" and not settled.person_id
-
-    def _needs_staff(self, event: ev.Event) -> bool:
-        if isinstance(event, ev.InputRequested):
-            return event.kind in ("sign_off", "interrupted")
-        return isinstance(event, ev.ApprovalRequested) and not self._is_waived(event)
+    @cached_property
+    def _before(self) -> PostedBefore:
+        return posted_before(self.run, self.posted)
 
 
-def _gist(text: str) -> str:
-    return literal(one_line(split_fences(text)[1], 120)) or "wrote code"
+def _uploads(files: Iterable[ev.File]) -> list[Upload]:
+    return [Upload(name=file.path, size=file.size, sha256=file.sha256) for file in files]

@@ -28,6 +28,7 @@ _PASSING = (
     *("internal_error", "fatal_error", "service_unavailable", "request_timeout"),
     *("org_login_required", "team_added_to_org"),
 )
+_BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long")
 _INVITE = "I am not in that conversation. Add me with /invite, or message me directly."
 _CLOSED = "The workspace does not let me post there. Ask an admin, or use another channel."
 _UNREACHABLE = {
@@ -54,6 +55,10 @@ _REFUSALS = {
 
 class BadToken(NotDone):
     """What waits is posted once the operator has mended it."""
+
+
+class BadBlocks(Refused):
+    """The same may be taken as text."""
 
 
 @dataclass(frozen=True)
@@ -150,4 +155,5 @@ def _sorted(error: SlackApiError, token: str) -> ThreadcrewError:
         return kind(f"The Slack app lacks the scope {needed}. Add it, and reinstall the app.")
     if code in _UNREACHABLE:
         return Unreachable(_UNREACHABLE[code])
-    return Refused(_REFUSALS.get(code, f"Slack said {code}."))
+    refusal = BadBlocks if code in _BAD_BLOCKS else Refused
+    return refusal(_REFUSALS.get(code, f"Slack said {code}."))

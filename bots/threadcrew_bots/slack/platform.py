@@ -1,9 +1,13 @@
 """Slack, as the shared bot needs it."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from threadcrew.settings import Settings
@@ -12,8 +16,9 @@ from threadcrew_bots.failures import Refused, Unavailable, Unreachable
 from threadcrew_bots.incoming import Attachment, Origin, Remark
 from threadcrew_bots.outgoing import Place, Post
 from threadcrew_bots.platform import Act, Platform, Rate
+from threadcrew_bots.presenter.markdown import code_span
 from threadcrew_bots.slack import blocks, contents, downloads, reading
-from threadcrew_bots.slack.api import SDK_LOG, Api, sorted_errors
+from threadcrew_bots.slack.api import SDK_LOG, Api, BadBlocks, sorted_errors
 from threadcrew_bots.slack.people import Directory
 from threadcrew_bots.slack.rich_text import Json
 
@@ -22,6 +27,8 @@ MAX_PAGES = 5
 MAX_REMARKS = 100
 POST_EVENT = "threadcrew_post"
 _CLOCK_SKEW_SECONDS = 300
+_SHARING_PAUSES = (0.5, 1, 2, 4, 8)
+_Call = Callable[..., Awaitable[AsyncSlackResponse]]
 _NO_PREVIEWS: Json = {"unfurl_links": False, "unfurl_media": False}
 
 
@@ -30,11 +37,13 @@ class Slack(Platform):
     max_upload_bytes = 100 * 2**20
     max_field_characters = blocks.MAX_INPUT_CHARACTERS
     max_fields = 20
+    draws_tables = True
 
     def __init__(self, api: Api, settings: Settings) -> None:
         self.api = api
         self.command = settings.slack_command
         self.directory = Directory(api, settings)
+        self._refused_until: dict[str, float] = {}
 
     def fits(self, text: str) -> bool:
         return blocks.fits(text)
@@ -54,18 +63,16 @@ class Slack(Platform):
             return await self._upload(place, files)
         metadata = {"event_type": POST_EVENT, "event_payload": {"tag": tag, "post": post.key}}
         speaker: Json = {"username": post.author, "icon_emoji": ":robot_face:"}
-        names_author = await self._must_name_authors()
-        with sorted_errors():
-            sent = await self.api.client.chat_postMessage(
-                channel=place.channel,
-                thread_ts=place.thread,
-                metadata=metadata,
-                mrkdwn=False,
-                **blocks.message(post, names_author=names_author),
-                **(speaker if post.author and not names_author else {}),
-                **_NO_PREVIEWS,
-            )
-        return str(sent["ts"])
+        posting = partial(
+            self.api.client.chat_postMessage,
+            channel=place.channel,
+            thread_ts=place.thread,
+            metadata=metadata,
+            mrkdwn=False,
+            **(speaker if post.author and not await self._must_name_authors() else {}),
+            **_NO_PREVIEWS,
+        )
+        return str((await self._draw(posting, post, is_edit=False))["ts"])
 
     async def find(self, place: Place, post: Post, tag: str, since: datetime) -> str | None:
         us = await self.api.identity()
@@ -81,9 +88,8 @@ class Slack(Platform):
         return None
 
     async def edit(self, place: Place, message: str, post: Post) -> None:
-        content = blocks.message(post, is_edit=True, names_author=await self._must_name_authors())
-        with sorted_errors():
-            await self.api.client.chat_update(channel=place.channel, ts=message, **content)
+        editing = partial(self.api.client.chat_update, channel=place.channel, ts=message)
+        await self._draw(editing, post, is_edit=True)
 
     async def remove(self, place: Place, message: str) -> None:
         with sorted_errors():
@@ -93,7 +99,7 @@ class Slack(Platform):
         return Place(channel=channel, thread=root)
 
     async def whisper(self, to: Origin, text: str) -> None:
-        content = blocks.message(Post(key="", text=text))
+        content = blocks.message(Post(key="", text=text), as_text=True)
         if url := to.details.get("response_url"):  # It works where the bot is not a member.
             with suppress(Unavailable), sorted_errors():
                 hook = AsyncWebhookClient(
@@ -111,6 +117,14 @@ class Slack(Platform):
         except (Refused, Unreachable):
             with sorted_errors():
                 await client.chat_postMessage(channel=to.user, **content, **_NO_PREVIEWS)
+
+    async def whisper_file(self, to: Origin, name: str, content: bytes) -> None:
+        """What only one person sees can hold no file, so it goes in a direct message."""
+        note = blocks.message(Post(key="", text=f"Here is {code_span(name)}, as you asked."))
+        with sorted_errors():
+            sent = await self.api.client.chat_postMessage(channel=to.user, **note, **_NO_PREVIEWS)
+        await self._upload(Place(channel=sent["channel"]), {name: content})
+        await self.whisper(to, f"I have sent you {code_span(name)} in a direct message.")
 
     def link(self, place: Place) -> str | None:
         thread = f"/p{place.thread.replace('.', '')}" if place.thread else ""
@@ -160,6 +174,18 @@ class Slack(Platform):
             for each in messages
         ]
 
+    async def _draw(self, call: _Call, post: Post, *, is_edit: bool) -> AsyncSlackResponse:
+        """As text if its blocks are refused, and so for a while after, to spare the rate."""
+        names_author = await self._must_name_authors()
+        message = partial(blocks.message, post, is_edit=is_edit, names_author=names_author)
+        rich, as_text, kind = message(), message(as_text=True), "plan" if post.plan else "table"
+        if rich != as_text and time.monotonic() >= self._refused_until.get(kind, 0):
+            with suppress(BadBlocks), sorted_errors():
+                return await call(**rich)
+            self._refused_until[kind] = time.monotonic() + 10 * MINUTE
+        with sorted_errors():
+            return await call(**as_text)
+
     async def _upload(self, place: Place, files: Mapping[str, bytes]) -> str:
         """Slack does not say which message it made, and no upload is ever edited."""
         uploads = [{"filename": name, "title": name, "file": data} for name, data in files.items()]
@@ -167,7 +193,16 @@ class Slack(Platform):
             done = await self.api.client.files_upload_v2(
                 channel=place.channel, thread_ts=place.thread, file_uploads=uploads
             )
-        return str(done["files"][0]["id"])
+        await self._until_shared(id := str(done["files"][-1]["id"]))
+        return id
+
+    async def _until_shared(self, file: str) -> None:
+        """A file reaches its thread some time after its upload, and a later post could pass it."""
+        with suppress(Refused, Unavailable, Unreachable), sorted_errors():
+            for seconds in _SHARING_PAUSES:
+                await asyncio.sleep(seconds * MINUTE / 60)
+                if (await self.api.client.files_info(file=file))["file"].get("shares"):
+                    return
 
     async def _messages(self, place: Place, oldest: float) -> list[Json]:
         client, found = self.api.client, list[Json]()

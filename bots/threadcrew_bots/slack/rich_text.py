@@ -11,7 +11,7 @@ from typing import Any
 
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from threadcrew_bots.presenter.markdown import PARSER
+from threadcrew_bots.presenter.parser import PARSER
 
 Json = dict[str, Any]
 
@@ -30,6 +30,18 @@ def rich_text(markdown: str, *, links: bool) -> Json:
     for element in elements if links else ():
         _link_addresses(element)
     return {"type": "rich_text", "elements": elements or [_section([_text(markdown or "…")])]}
+
+
+def rich_cell(markdown: str, *, links: bool) -> Json:
+    """For a table, in whose cells nothing starts a list or a heading."""
+    try:
+        words = list(_inline(Node(PARSER.parseInline(markdown)), {}))
+    except RecursionError:
+        words = [_text(markdown)]
+    section = _section(words or [_text(" ")])
+    if links:
+        _link_addresses(section)
+    return {"type": "rich_text", "elements": [section]}
 
 
 def plain_words(block: Json) -> str:

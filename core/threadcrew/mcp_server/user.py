@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 from mcp import types
 
+from threadcrew.agent.replies.edits import as_edited
 from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
 from threadcrew.crew.crew import Crew
 from threadcrew.crew.status import RunStatus
-from threadcrew.display import as_it_ran, changes_on, only_checks_run, printable
+from threadcrew.display import changes_on, only_checks_run, printable
 from threadcrew.errors import AlreadySettled, NotAllowed
 from threadcrew.inbound.reception import Reception
 from threadcrew.mcp_server.reports import needs_a_person
@@ -78,15 +79,16 @@ class User:
 
     async def _last_words(self, conversation: str, request: ev.InputRequested) -> str:
         """What is signed off. This person has no thread in which to read it."""
-        events = (await self.crew.events(conversation))[: request.seq]
+        log = (await self.crew.events(conversation))[: request.seq]
+        events = [event for event in log if event.run == request.run]
+        cards = [event for event in events if isinstance(event, ev.ApprovalRequested)]
         shown = {
-            event.type: as_it_ran(event, events) if isinstance(event, ev.Message) else event.stdout
+            event.type: as_edited(event.text, cards)
+            if isinstance(event, ev.Message)
+            else event.stdout
             for event in events
-            if event.run == request.run
-            and (
-                isinstance(event, ev.ExecutionFinished)
-                or (isinstance(event, ev.Message) and event.role == "agent")
-            )
+            if isinstance(event, ev.ExecutionFinished)
+            or (isinstance(event, ev.Message) and event.role == "agent")
         }
         return "\n\n".join(filter(None, shown.values()))
 

@@ -1,5 +1,7 @@
 """The approval card."""
 
+import re
+
 import pytest
 
 from tests.support import sales
@@ -68,7 +70,8 @@ async def test_asking_for_changes_goes_back_to_the_agent_and_the_rest_can_be_all
     await office.ada.click(await office.card(thread, "1 / 0"), "Approve all steps")
     await office.ending(thread)
     assert "Use a fraction" in office.prompt(1)
-    await office.sees(thread, r"(?s)print\(3\).*rest of the run, given by Ada")
+    assert "print(3)" not in office.text(thread)
+    assert re.search(r"(?s)rest of the run, given by Ada.*print\(3\)", await office.work(thread))
 
 
 async def test_long_code_is_attached_whole_and_can_still_be_edited(office, chat):
@@ -116,16 +119,19 @@ async def test_a_run_of_steps_posts_only_what_it_delivers(office):
     await office.open(model=ScriptedModel(*sales.replies(), actions=True))
     thread = await office.ada.ask(sales.TASK, files=sales.FILES)
     card = await office.card(thread, r"(?s)Step 1: Try the fix.*Changes to .?report.py.*\+ +return")
-    assert b"import csv" in office.files(thread)["report.py"]
+    assert "import csv" not in card.text and office.files(thread) == {}
+    assert "import csv" in await office.work(thread, card)
     await office.ada.click(card, "Approve all steps")
     question = await office.sees(thread, button="Euros")
+    assert (question.author, question.text.split("\n")[0]) == ("CodeGenAgent", sales.QUESTION)
     assert list(question.buttons) == ["Write an answer", "Euros", "stop", "Stop"]
     await office.ada.click(question, "Write an answer")
     await office.ada.submit("Pounds")
     end = await office.ending(thread)
     assert "Pounds" in office.prompt(5) and "chose" not in office.text(thread)
     assert "Check these figures" in end.text and "37%" in end.text and "8 steps" in end.text
-    assert "Read report.py" in office.text(thread) and "Step 2 · Exit 0" in office.text(thread)
+    await office.sees(thread, r"(?s)✅ Read report.py.*❌ Try the fix.*✅ Work out the total")
+    assert "Checking figures" not in office.text(thread) and "What changed" in end.text
     assert office.files(thread).keys() == {"report.py", "chart.png"}
 
 

@@ -42,8 +42,8 @@ async def test_command_approve_fail_repair_and_a_result_with_a_plot(office, chat
     assert any("Plot the squares" in each.text for each in chat.seen())
 
     card = await office.card(thread, "1 / 0")
-    assert card.buttons[:3] == ("Approve", "Edit", "Deny")
-    assert "no network" in card.text
+    assert card.buttons[:4] == ("Approve all steps", "Approve", "Edit", "Deny")
+    assert "no network" in card.text and "rest of this run's code" in card.text
     await office.ada.click(card, "Approve")
     await office.sees(thread, r"(?s)Exit 1.*ZeroDivisionError")
     await office.ada.click(await office.card(thread, "savefig"), "Approve")
@@ -53,23 +53,23 @@ async def test_command_approve_fail_repair_and_a_result_with_a_plot(office, chat
     assert office.files(thread)["plot.png"].startswith(b"\x89PNG")
     assert office.files(thread)["main.py"].decode().strip() == PLOT
     said = [(each.author, each.text) for each in chat.seen(thread) if each.author]
-    assert said[0] == ("CodeGenAgent", "First try.")
-    assert said[-1] == ("CodeGenAgent", "The curve is in plot.png.")
+    assert said == [("CodeGenAgent", ending.text)]
     text = office.text(thread)
     assert text.count("Approved by Ada") == 2
-    order = ["First try", "1 / 0", "Exit 1", "savefig", "Exit 0", "The curve", "Completed"]
+    order = ["First try", "1 / 0", "savefig", "ZeroDivision", "drawn\n", "The curve", "Completed"]
     assert sorted(order, key=text.index) == order
 
 
 async def test_text_appears_as_it_is_written_and_ends_as_one_message(office, chat):
     await office.open(model=HaltingModel("One| two| three."))
     thread = await office.ada.ask("Count")
-    assert (await office.sees(thread, "^One$", button="Stop")).author == "CodeGenAgent"
+    await office.sees(thread, "CodeGenAgent is writing…\n+One$", button="Stop")
     office.model.go_on.release()
-    await office.sees(thread, "^One two$", button="Stop")
+    await office.sees(thread, "\nOne two$", button="Stop")
     office.model.go_on.release()
     await office.ending(thread)
-    assert [each.text for each in chat.seen(thread)][:-1] == ["One two three."]
+    [answer] = chat.seen(thread)
+    assert answer.author == "CodeGenAgent" and answer.text.startswith("One two three.\n")
 
 
 async def test_stop_ends_the_run_and_an_old_stop_button_spares_the_next(office):
@@ -93,19 +93,19 @@ async def test_quiet_folds_the_discussion_into_one_message(office, chat):
     office.add_team("talk", {"name": "Ann"}, {"name": "Ben"}, max_rounds=3, pattern="group")
     await office.open(model=HaltingModel("Alpha.", "Beta.", "Gam|ma."), quiet=True)
     thread = await office.ada.ask("talk: Discuss")
-    await office.sees(thread, r"(?s)Ann: Alpha.*Ben: Beta.*Ann is writing", button="Stop")
+    await office.sees(thread, r"(?s)Ann is writing.*Ann: Alpha.*Ben: Beta", button="Stop")
     office.model.go_on.release()
     await office.ending(thread)
-    discussion, answer, _ = chat.seen(thread)
+    discussion, answer = chat.seen(thread)
     assert discussion.text == "Ann: Alpha.\nBen: Beta.\nAnn: Gamma."
-    assert answer.text == "Gamma."
+    assert "Gamma." in answer.text
 
 
 async def test_files_go_in_and_come_out(office):
     code = "open('loud.txt', 'w').write(open('my notes.txt').read().upper()); open('none', 'w')"
     await office.open(python(code), "Done.")
     thread = await office.ada.ask("Shout this", files={"my notes.txt": b"hello"})
-    await office.ada.click(await office.card(thread, "Files: .?my notes.txt"), "Approve")
+    await office.ada.click(await office.card(thread, "can touch: .?my notes.txt"), "Approve")
     await office.ending(thread)
     assert office.files(thread)["loud.txt"] == b"HELLO"
     assert "my notes.txt" not in office.files(thread)
@@ -125,7 +125,9 @@ async def test_long_text_is_split_with_whole_fences_and_long_output_is_attached(
     parts = [each.text for each in chat.seen(thread) if "row_" in each.text]
     assert len(parts) > 1 and all(part.count("```") % 2 == 0 for part in parts)
     assert [line for part in parts for line in part.split("\n") if "row_" in line] == lines
-    assert "Region  Sales\n------  -----\nNorth       5\nSouth   1,200" in office.text(thread)
+    aligned = "Region  Sales\n------  -----\nNorth       5\nSouth   1,200"
+    drawn = "Region | Sales\nNorth | 5\nSouth | 1,200"
+    assert (drawn if chat.name == "slack" else aligned) in office.text(thread)
     assert office.files(thread)["output.txt"].split() == [b"%d" % n for n in range(2000)]
 
 
@@ -143,6 +145,7 @@ async def test_nothing_that_a_model_or_a_program_wrote_pings_or_is_previewed(off
     await office.ada.click(await office.card(thread), "Approve")
     await office.ending(thread)
     assert office.text(thread).count("evil.example") >= 4
+    assert "evil.example" in await office.work(thread)
     assert office.chat.mischief == []
 
 
@@ -180,10 +183,11 @@ async def test_a_tool_call_is_shown_and_approved(office):
     office.add_team("shop", {"name": "Clerk", "tools": ["refund"]})
     await office.open(tool_call("refund", order=7), "Done.", tools=[refund])
     thread = await office.ada.ask("shop: Refund order 7")
-    card = await office.card(thread, r'(?s)wants to call.*refund.*"order": ?7')
+    card = await office.card(thread, r"(?s)wants to call.*refund.*order: .?7")
     assert "Edit" not in card.buttons
     await office.ada.click(card, "Approve")
-    await office.sees(thread, "Refunded 7")
+    await office.ending(thread)
+    assert "Refunded 7" in await office.work(thread)
 
 
 async def test_a_conversation_from_elsewhere_posts_only_what_staff_must_decide(office, chat):
@@ -204,6 +208,8 @@ async def test_a_conversation_from_elsewhere_posts_only_what_staff_must_decide(o
     await office.ending(thread)
     assert "Multiply" in chat.seen()[0].text and "Approved by Bob" in office.text(thread)
     assert "Hello there" not in office.text(thread) and "safe?" not in office.prompt()
+    work = await office.work(thread)
+    assert "print(6 * 7)" in work and "It is 42" not in work
 
 
 async def test_awkward_markdown_is_shown_and_a_long_draft_stays_one_message(office, chat):

@@ -35,7 +35,7 @@ async def test_after_an_outage_and_a_restart_the_thread_catches_up_in_order(offi
     chat.set_outage(False)
     await office.open()
     await office.ending(thread, times=2)
-    text, order = office.text(thread), ["Hello.", "Run it", "print(", "firstfirst", "It ran."]
+    text, order = office.text(thread), ["Hello.", "Run it", "firstfirst", "It ran."]
     assert sorted(order, key=text.index) == order and all(text.count(each) == 1 for each in order)
 
 
@@ -65,6 +65,12 @@ async def test_a_result_whose_message_was_deleted_is_posted_anew(office, chat):
     chat.delete(await office.sees(thread, button="Stop"))
     written.set()
     await office.sees(thread, "At last")
+
+
+async def test_an_answer_that_is_refused_still_has_its_closing_line(office, chat):
+    chat.fault("refuse", "Rude words")
+    await office.open("Rude words.")
+    assert "could not be posted" in (await office.ending(await office.ada.ask("Ask"))).text
 
 
 async def test_a_deleted_conversation_leaves_nothing_behind_and_its_buttons_say_so(office, chat):

@@ -47,6 +47,12 @@ class User:
         ]
         return [as_read(message.content) for message in private + replies]
 
+    @property
+    def given(self):
+        mine = [it for it in self._discord.interactions.all.values() if it.user is self.person.user]
+        replies = [reply for each in mine for reply in each.replies if reply.only_for]
+        return {name: data for reply in replies for name, data in reply.files.items()}
+
     async def command(self, text, *, team=None, channel=None):
         options = {"task": text, **({"team": team} if team else {})}
         await self._answered(self.person.command(self._driver.room(channel), "crew", **options))

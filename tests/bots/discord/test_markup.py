@@ -34,6 +34,12 @@ def test_conversion(written, sent):
     assert markup.convert(written) == sent
 
 
+def test_only_what_was_meant_as_emphasis_is_left_for_discord_to_draw():
+    bold = "**北区最高。**其余, `a*b*c`, https://a.example/__x__"
+    [part] = split(f"2*3*4 in __init__.py, {bold}", markup.fits)
+    assert markup.convert(part) == rf"2\*3\*4 in \_\_init\_\_.py, {markup.convert(bold)}"
+
+
 PIECES = [
     "word ",
     "\n",

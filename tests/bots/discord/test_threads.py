@@ -28,7 +28,7 @@ async def test_a_card_works_days_later_in_an_archived_thread(server, office, ada
     ada.click(card, "Approve")
     await server.sees(DONE, card.channel)
     await server.until(lambda: "Approved by Ada" in card.content and not card.buttons)
-    assert (await server.sees("out.txt")).files == {"out.txt": b"x"}
+    assert (await server.sees("out.txt")).files["out.txt"] == b"x"
 
 
 async def test_a_command_and_a_click_are_answered_before_anything_slow(server, office, ada):

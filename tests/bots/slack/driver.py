@@ -30,6 +30,14 @@ class User:
     def told(self):
         return self.member.told + self._refusals
 
+    @property
+    def given(self):
+        workspace = self._driver.slack.workspace
+        messages = workspace.direct_with(self.member.user).messages
+        return {
+            f["name"]: workspace.contents[f["id"]] for m in messages for f in m.get("files", ())
+        }
+
     async def command(self, text, *, team=None, channel=None):
         self._driver.askers.add(self.mention)
         typed = on_the_wire(f"{team}: {text}" if team else text)

@@ -53,8 +53,7 @@ async def test_an_upload_whose_reply_was_lost_stands_once(office, chat, slack):
     await office.ending(thread := await office.ada.ask("bold: Write"))
     assert fault.struck.is_set()
     assert [list(each.files) for each in chat.seen(thread) if each.files] == [
-        ["out.txt"],
-        ["main.py"],
+        ["main.py", "out.txt"]
     ]
 
 
@@ -64,6 +63,14 @@ async def test_a_workspace_without_uploads_is_told_what_it_missed(office, chat):
     await office.open(python("open('out.txt', 'w').write('x')"), "Done.")
     await office.ending(thread := await office.ada.ask("bold: Write"))
     await office.sees(thread, "out.txt could not be posted. The workspace does not allow uploads")
+
+
+async def test_files_that_slack_is_slow_to_share_still_stand_before_the_answer(office, chat, slack):
+    office.add_team("bold", approval="never")
+    slack.workspace.seconds_to_share = 0.25
+    await office.open(python("print(1)"), "Done.")
+    answer = await office.ending(thread := await office.ada.ask("bold: Write"))
+    assert list(chat.seen(thread)[-2].files) == ["main.py"] and chat.seen(thread)[-1] == answer
 
 
 def test_the_token_goes_only_to_slack():

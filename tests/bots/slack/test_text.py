@@ -53,9 +53,28 @@ def test_a_link_shows_where_it_leads_and_is_only_text_in_an_edit():
     assert rules.previews(posted) == ["https://evil.example/a"] and rules.previews(edited) == []
 
 
+@pytest.mark.parametrize(
+    ("written", "bold"),
+    [
+        *((text, "") for text in ("2*3*4 = 24", "x**2 + y**2", "(3+4)*(5+6)*2", "a * b * c")),
+        *((text, "") for text in ("__init__.py", "a.__len__()", "COUNT(*), MAX(*)", "*.py, *.md")),
+        ("结论：**北区最高。**其余较低。", "北区最高。"),  # noqa: RUF001
+        ("これは**「北」**です", "「北」"),
+        ("**N**orth", "N"),
+        ("So **2*3*4** it is", "2*3*4"),
+    ],
+)
+def test_only_what_was_meant_as_emphasis_is_drawn_so(written, bold):
+    [part] = split(written, blocks.fits)
+    [section] = rich_text(part, links=False)["elements"]
+    words = section["elements"]
+    assert "".join(word["text"] for word in words if "style" in word) == bold
+    assert "".join(w["text"] for w in words) == written.replace(f"**{bold}**", bold)
+
+
 @given(MARKDOWN, st.integers(1, 60))
 def test_any_markdown_makes_messages_that_slack_takes_and_that_ping_nobody(text, times):
-    for part in split(text * times, blocks.fits):
+    for part in split(text * times, blocks.fits, tables=True):
         sent = blocks.message(Post(key="k", text=part, footer=text[:100]), is_edit=True)
         rules.check_message(sent, most_text=4000)
         assert rules.pings(sent) == rules.previews(sent) == []

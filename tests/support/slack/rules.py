@@ -3,6 +3,8 @@
 import json
 import re
 
+from tests.support.slack import validator
+
 _PING = re.compile(r"<(?:@\w+|!(?:here|channel|everyone|subteam\^\w+))[^>]*>")
 _ADDRESS = re.compile(r"https?://\S+|\b[a-z0-9-]+\.(?:com|org|net|io|example)\b\S*")
 _ELEMENTS = {
@@ -19,6 +21,7 @@ _ELEMENTS = {
     "context": {"plain_text", "mrkdwn", "image"},
     "actions": {"button", "static_select"},
 }
+_MARKS = {"pending": "·", "in_progress": "⏳", "complete": "✅", "error": "❌"}
 _MOST_ELEMENTS = {"context": 10, "actions": 25}
 
 
@@ -49,6 +52,10 @@ def check_message(args, *, most_text):
     require(len(text) <= most_text, "msg_too_long")
     require(len(json.dumps(blocks, ensure_ascii=False)) <= 13_200, "msg_blocks_too_long")
     _check_blocks(blocks, most=50, code="invalid_blocks")
+    tables = [block for block in blocks if block["type"] == "table"]
+    require(len(tables) <= 1, "invalid_blocks", "only_one_table_allowed")
+    problem = validator.problem(blocks)
+    require(not problem, "invalid_blocks", problem)
 
 
 def check_view(view):
@@ -81,7 +88,7 @@ def _check_blocks(blocks, *, most, code):
         if kind == "actions":
             ids = [each["action_id"] for each in part["elements"]]
             require(len(set(ids)) == len(ids), code, "action_id is not unique")
-        elif kind in ("plain_text", "mrkdwn"):
+        elif kind in ("plain_text", "mrkdwn", "raw_text"):
             within(part["text"], 1, 3000, kind)
         elif kind == "text":
             within(part["text"], 1, 12_000, kind)
@@ -89,6 +96,16 @@ def _check_blocks(blocks, *, most, code):
             within(part["url"], 1, 3000, kind)
         elif kind == "rich_text_list":
             require(part.get("indent", 0) <= 8, code, "indent")
+        elif kind == "table":
+            within(part["rows"], 1, 100, "rows")
+            for row in part["rows"]:
+                within(row, 1, 20, "cells")
+                require(len(row) == len(part["rows"][0]), code, "rows of different lengths")
+                require({cell["type"] for cell in row} <= {"raw_text", "rich_text"}, code, "cell")
+        elif kind == "plan":
+            within(part["tasks"], 0, 50, "tasks")
+            for each in (part, *part["tasks"]):
+                within(each["title"], 1, 256, "title")
         elif kind == "button":
             within(part["text"]["text"], 1, 75, "label")
             within(part["value"], 1, 2000, "value")
@@ -105,9 +122,14 @@ def _check_blocks(blocks, *, most, code):
 
 def _parsed_text(args):
     """The text in which Slack looks for mentions and addresses. Plain text is assumed to count."""
-    kinds = ("mrkdwn", "markdown", "plain_text")
+    kinds = ("mrkdwn", "markdown", "plain_text", "raw_text")
     inner = [part["text"] for part in parts(args.get("blocks")) if part["type"] in kinds]
-    return "\n".join([args.get("text") or "", *inner])
+    return "\n".join([args.get("text") or "", *inner, *_titles(args)])
+
+
+def _titles(args):
+    plans = [part for part in parts(args.get("blocks")) if part["type"] == "plan"]
+    return [each["title"] for plan in plans for each in (plan, *plan["tasks"])]
 
 
 def pings(args):
@@ -119,7 +141,7 @@ def previews(args):
     if args.get("unfurl_links") is False and args.get("unfurl_media") is False:
         return []
     links = [part["url"] for part in parts(args.get("blocks")) if part["type"] == "link"]
-    return [*_ADDRESS.findall(args.get("text") or ""), *links]
+    return [*_ADDRESS.findall("\n".join([args.get("text") or "", *_titles(args)])), *links]
 
 
 def as_read(blocks):
@@ -129,6 +151,11 @@ def as_read(blocks):
         kind, inner = part["type"], part.get("elements", ())
         if kind == "rich_text_preformatted":
             return f"```\n{''.join(map(words, inner))}\n```"
+        if kind == "table":
+            return "\n".join(" | ".join(map(words, row)) for row in part["rows"])
+        if kind == "plan":
+            tasks = (f"{_MARKS[task['status']]} {task['title']}" for task in part["tasks"])
+            return "\n".join([part["title"], *tasks]).replace("\u200b", "")
         if kind in ("rich_text", "rich_text_list"):
             return "\n".join(map(words, inner))
         return "".join(map(words, inner)) or part.get("text") or part["url"]

@@ -1,5 +1,6 @@
 """The people, channels, messages and files of one workspace, and the Web API over them."""
 
+import asyncio
 import itertools
 import time
 from dataclasses import dataclass, field
@@ -35,6 +36,8 @@ class Workspace:
         self._directs = {}
         self.pings, self.previews, self.edits = [], [], []
         self.takes_uploads = True
+        self.seconds_to_share = 0
+        """From the end of an upload until its message is there."""
 
     def id(self, letter):
         return f"{letter}{next(self._numbers):04}"
@@ -164,10 +167,19 @@ class Workspace:
         channel = self._writable(args["channel_id"])
         files = [self.files[each["id"]] for each in args["files"]]
         require(all(len(self.contents[f["id"]]) == f["size"] for f in files), "file_not_found")
-        message = self.add_message(
-            channel, args.get("thread_ts"), user=BOT_USER, files=files, text=""
-        )
-        self._slack.echo(channel, message | {"subtype": "file_share"})
+
+        def share():
+            message = self.add_message(
+                channel, args.get("thread_ts"), user=BOT_USER, files=files, text=""
+            )
+            for file in files:
+                file["shares"] = {"public": {channel.id: [{"ts": message["ts"]}]}}
+            self._slack.echo(channel, message | {"subtype": "file_share"})
+
+        if self.seconds_to_share:
+            asyncio.get_running_loop().call_later(self.seconds_to_share, share)
+        else:
+            share()
         return {"files": [{"id": file["id"], "shares": {}} for file in files]}
 
     def views_open(self, args):
