@@ -68,11 +68,9 @@ def check_view(view):
 def check_home(view):
     require(view["type"] == "home", "invalid_arguments", "type")
     require(len(json.dumps(view).encode()) <= 250_000, "view_too_large")
-    for block in view["blocks"]:
-        require(block["type"] not in ("markdown", "plan", "task_card"), "invalid_arguments", block)
-        if block["type"] == "header":
-            require(len(block["text"]["text"]) <= 150, "invalid_arguments", "header")
     _check_blocks(view["blocks"], most=100, code="invalid_arguments")
+    problem = validator.problem(view["blocks"], is_home=True)
+    require(not problem, "invalid_arguments", problem)
 
 
 def _check_blocks(blocks, *, most, code):

@@ -1,7 +1,9 @@
-"""Has a message's blocks judged by `slackblocks`, which knows Block Kit apart from us.
+"""Has blocks judged by `slackblocks`, which knows Block Kit apart from us.
 
 It cannot parse most blocks, so each is built again from its classes, which do the checking.
 """
+
+from functools import partial
 
 import slackblocks as kit
 from slackblocks.errors import InvalidUsageError
@@ -10,6 +12,7 @@ _CLASSES = {
     "actions": kit.ActionsBlock,
     "button": kit.Button,
     "context": kit.ContextBlock,
+    "header": kit.HeaderBlock,
     "link": kit.RichTextLink,
     "raw_text": kit.RawText,
     "rich_text": kit.RichTextBlock,
@@ -20,9 +23,10 @@ _CLASSES = {
 }
 
 
-def problem(blocks):
+def problem(blocks, *, is_home=False):
+    surface = kit.HomeTabView if is_home else partial(kit.Message, channel="C1")
     try:
-        kit.Message(channel="C1", blocks=_built(blocks) or None)
+        surface(blocks=_built(blocks) or None)
     except (InvalidUsageError, KeyError, TypeError) as error:
         return f"slackblocks: {error!r}"
     return None
