@@ -1,11 +1,12 @@
 import pytest
 
+from tests.support.mariadb import mariadb
 from tests.support.postgres import postgres
 from threadcrew import Settings
 from threadcrew.progress import Progress
 from threadcrew.sandbox.choose import open_sandbox
 
-__all__ = ["postgres"]
+__all__ = ["mariadb", "postgres"]
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ class RedisServer:
         self.folder = folder
         self.password = password
         self.certificate = folder / "certificate.pem" if tls else None
-        self.port = _free_port()
+        self.port = free_port()
         self._options = options
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -142,7 +142,7 @@ class RedisServer:
         return [*(word for pair in pairs for word in pair), *self._options]
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]

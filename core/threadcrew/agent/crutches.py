@@ -11,6 +11,7 @@ class Crutches:
     chooses_language: bool = True
     unlisted_packages: tuple[str, ...] = ()
     reviews_diffs: bool = True
+    gets_databases_beside_a_file: bool = True
     may_go_on: bool = True
     """After a program has run, it may give another."""
     answer_tokens: int | None = None
@@ -27,6 +28,7 @@ _SMALL = Crutches(
     chooses_language=False,  # Offered a choice, it takes the wrong one.
     unlisted_packages=("openpyxl", "pypdf"),  # Each name distracts, and a preview names its reader.
     reviews_diffs=False,
+    gets_databases_beside_a_file=False,  # Its prompt for a file stays as short as it can be.
     may_go_on=False,
     answer_tokens=150,  # It rambles on to whatever limit it has.
     starts_afresh=True,  # It copies a failed reply for as long as that is in its prompt.

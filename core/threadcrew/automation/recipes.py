@@ -12,6 +12,7 @@ from threadcrew.automation.extraction import Draft, SavedRecipe, extract_recipe
 from threadcrew.automation.replay import Replays
 from threadcrew.conversation.events import Event, Recipe, RunFinished
 from threadcrew.conversation.fold import fold
+from threadcrew.effects import database_rules
 from threadcrew.effects.context import Context, Services
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.inbound.followers import ChannelFollower
@@ -22,6 +23,7 @@ from threadcrew.store.records import Record, keep, overwrite
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
+from threadcrew.tools.databases import query_tool_name
 
 KIND = "recipe"
 MAX_RECIPES = 2000
@@ -177,6 +179,10 @@ class Recipes:
         """Runs it in a new conversation, whose id it returns. Only a repair calls a model."""
         saved = await self.get(name)
         await self.admit(saved, by)
+        settings, queried = self._services.settings, {call.name for call in saved.recipe.queries}
+        for database in settings.databases:
+            if query_tool_name(database) in queried:  # No model could repair a refusal.
+                database_rules.admit(settings, database, [by])
         kept = {path: text.encode() for path, text in saved.kept_files.items()}
         inputs = _matched(saved.recipe, saved.given, files or {}) | kept
         text = f"Run the recipe {saved.recipe.name}: {saved.task}"

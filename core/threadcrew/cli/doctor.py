@@ -23,7 +23,7 @@ from threadcrew.settings import Settings
 from threadcrew.store.choose import opened_store
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.text import counted
-from threadcrew.tools.databases.engines import engine_for
+from threadcrew.tools.databases import engine_for
 from threadcrew.tools.toolbox import Toolbox
 
 

@@ -138,6 +138,8 @@ class RunStarted(_Event):
     may_remember: Annotated[bool, INTERNAL] = False
     skills: Annotated[dict[str, str], INTERNAL] = {}
     """Those that it can use, each with what it is for."""
+    granted_tools: Annotated[tuple[str, ...], INTERNAL] = ()
+    """The databases that its team gets for this requester, without listing them."""
 
 
 class Message(_Event):
@@ -157,6 +159,8 @@ class Message(_Event):
     """What others wrote and the person pointed at, such as the thread so far. It is only data."""
     key: str | None = None
     """What told it from a second delivery, such as the id of the platform's own message."""
+    sender: Annotated[Person | None, INTERNAL] = None
+    """Who sent it, if they wrote in a run that someone else asked for."""
 
 
 class FilesInspected(_Event):
@@ -269,6 +273,8 @@ class ApprovalRequested(_Event):
     """For a call of Threadcrew's own, its arguments in plain text, by label."""
     listings: Annotated[tuple[CodeFile, ...], INTERNAL] = ()
     """Any code or long text among them. People see these two in place of the arguments."""
+    covers: Annotated[tuple[Literal["calls", "code"], ...], INTERNAL] = ()
+    """What else its terms say a click approves: the run's later calls to that tool, or its code."""
 
     @property
     def hosts(self) -> tuple[str, ...]:

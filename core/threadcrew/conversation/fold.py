@@ -10,6 +10,7 @@ from threadcrew.conversation.state import Attempt, Frame, Request, Run, State
 from threadcrew.languages import is_pytest_file
 from threadcrew.models.interface import PromptMessage, Thought
 from threadcrew.teams.checks import RubricCheck
+from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 
 
@@ -38,6 +39,7 @@ def _run_started(state: State, event: ev.RunStarted) -> None:
     person = event.requester
     state.hides_tool_files |= person.site is not None and not person.sees_tool_files
     state.scope = state.scope or (f"site:{person.site}" if person.site else event.scope)
+    state.joined = state.joined if event.handed_by else ()
     state.run = Run(
         person,
         event.seq,
@@ -52,6 +54,7 @@ def _run_started(state: State, event: ev.RunStarted) -> None:
         notes=event.notes,
         may_remember=event.may_remember,
         skills=event.skills,
+        granted_tools=event.granted_tools,
     )
     if event.recipe:
         _take_up(state.run, event.recipe)
@@ -152,6 +155,10 @@ def _files_inspected(state: State, run: Run, event: ev.FilesInspected) -> None:
 
 def _person_spoke(state: State, run: Run, message: ev.Message) -> None:
     state.inbox += (message,)
+    if message.person_id and message.person_id != run.requester.id:
+        # Release 0.1.0 kept only their id and name.
+        sender = message.sender or Person(id=message.person_id, name=message.author)
+        state.joined += ((message.seq, sender),)
     if run.task is None:
         run.task, run.frame.first_stage = message, message.to
     for frame in run.frames:
@@ -340,9 +347,8 @@ def _approval_settled(state: State, run: Run, event: ev.ApprovalSettled) -> None
     if event.decision == "approve":
         run.approved, run.rejected = card, run.rejected - {card.proposal}
         run.approver = event.approver
-        if card.proposal and event.person_id:
-            run.code_approved_by = run.code_approved_by or event.by
-            run.rest_approved_by = event.by if event.rest_of_run else run.rest_approved_by
+        if event.person_id:
+            _click_covers(run, card, event)
     elif event.decision == "deny" and card.proposal:
         # The calls that came after a step were planned on its running.
         state.history, run.tool_calls = (*state.history, event), ()
@@ -350,6 +356,15 @@ def _approval_settled(state: State, run: Run, event: ev.ApprovalSettled) -> None
         if not card.proposal.command:
             run.code = run.program = None  # No check may judge it, so it is no attempt.
         run.floor, run.frame.keywords = run.speaker.name, frozenset()
+
+
+def _click_covers(run: Run, card: ev.ApprovalRequested, click: ev.ApprovalSettled) -> None:
+    if card.proposal or "code" in card.covers:
+        run.code_approved_by = run.code_approved_by or click.by
+    if card.tool_call and "calls" in card.covers:
+        run.calls_approved_by = {**run.calls_approved_by, card.tool_call.name: click.by}
+    if click.rest_of_run:
+        run.rest_approved_by = click.by
 
 
 def _input_given(state: State, run: Run, event: ev.InputGiven) -> None:

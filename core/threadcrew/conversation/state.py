@@ -142,6 +142,7 @@ class Run:
     may_remember: bool = False
     skills: Mapping[str, str] = field(default_factory=dict)
     skills_used: frozenset[str] = frozenset()
+    granted_tools: tuple[str, ...] = ()
     requests: Mapping[tuple[str, str], Request] = field(default_factory=dict)
     """By team and agent."""
     recipe: str | None = None
@@ -174,6 +175,8 @@ class Run:
     """Who approved it, if it is for an action."""
     code_approved_by: str | None = None
     rest_approved_by: str | None = None
+    calls_approved_by: Mapping[str, str] = field(default_factory=dict)
+    """By the tool's name, where a card covered its later calls."""
 
     code: Attempt | None = None
     draft: Attempt | None = None
@@ -358,6 +361,8 @@ class State:
     inbox: tuple[Message, ...] = ()
     """People's messages that no agent has heard. Their files wait too, so that an upload
     cannot change what a card has promised."""
+    joined: tuple[tuple[int, Person], ...] = ()
+    """Others who wrote in the run, or in the one that handed it over, by their message's `seq`."""
     prompts: Mapping[tuple[str, Purpose], tuple[PromptMessage, ...]] = field(default_factory=dict)
     settled: Mapping[str, str] = field(default_factory=dict)
     """How each approval and request ended, by its id."""
@@ -366,6 +371,13 @@ class State:
     def active(self) -> Run:
         assert self.run is not None
         return self.run
+
+    @property
+    def askers(self) -> tuple[Person, ...]:
+        """Everyone whose words in this run can have shaped the speaker's last reply."""
+        run = self.active
+        assert run.last_turn
+        return (run.requester, *(who for seq, who in self.joined if seq < run.last_turn.seq))
 
     @property
     def files_to_come(self) -> Workspace:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.digest import code_digest, tool_digest
 from threadcrew.conversation.steps import AskPerson
+from threadcrew.effects import database_rules
 from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput
 from threadcrew.files.diffs import MAX_DIFF_CHARACTERS, unified
@@ -68,8 +69,6 @@ def code_file(context: Context, path: str, code: str) -> ev.CodeFile:
 def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.ApprovalRequested:
     run, workspace = context.run, context.state.workspace
     overwritten = {file.path for file in proposal.files}
-    offers_rest = run.team.approval == "each" and run.team.approvers.rest_of_run
-    offers_rest = offers_rest and not context.policy.hosts
     return ev.ApprovalRequested(
         approval_id=new_id(),
         digest=code_digest(proposal, context.state),
@@ -83,9 +82,16 @@ def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.Approv
         ),
         checks=tuple(check.label for check in context.state.checks_to_follow),
         sandbox=context.policy,
-        offers_rest_of_run=offers_rest and not context.services.settings.ceilings.always_ask,
+        offers_rest_of_run=_offers_rest(context),
         expires_at=context.expiry,
     )
+
+
+def _offers_rest(context: Context) -> bool:
+    team = context.run.team
+    if context.services.settings.ceilings.always_ask or context.policy.hosts:
+        return False
+    return team.approval == "each" and team.approvers.rest_of_run
 
 
 def _code_waiver(context: Context) -> str | None:
@@ -105,13 +111,16 @@ def _code_waiver(context: Context) -> str | None:
 
 async def _ask_about_tool(context: Context, call: ToolCall) -> Sequence[ev.Event]:
     agent = context.run.speaker
-    tools = await context.services.toolbox.resolve(agent.tools)
+    tools = await database_rules.speakers_tools(context)
     try:
         if call.name not in tools:
             raise InvalidInput(f"There is no tool {call.name!r}. {suggestion(call.name, tools)}")
         call = call.model_copy(update={"arguments": tools[call.name].validate(call.arguments)})
     except InvalidInput as error:
-        return [ev.ToolFinished(name=call.name, call_id=call.id, text=str(error), failed=True)]
+        return not_called(call, str(error))
+    tool = tools[call.name]
+    if refusal := await database_rules.refusal(context, tool):
+        return not_called(call, refusal)
     card = ev.ApprovalRequested(
         approval_id=new_id(),
         digest=tool_digest(call),
@@ -119,8 +128,15 @@ async def _ask_about_tool(context: Context, call: ToolCall) -> Sequence[ev.Event
         tool_call=call,
         expires_at=context.expiry,
     )
-    is_safe = tools[call.name].safe
-    return _perhaps_waived(card, "policy (safe tool)" if is_safe else _recipe_waiver(context))
+    policy = "policy (safe tool)" if tool.safe else _recipe_waiver(context)
+    if policy := policy or database_rules.waiver(context, tool):
+        return _perhaps_waived(card, policy)
+    offers_rest = _offers_rest(context)
+    return [database_rules.with_what_it_covers(context, tool, card, offers_rest=offers_rest)]
+
+
+def not_called(call: ToolCall, why: str) -> Sequence[ev.Event]:
+    return [ev.ToolFinished(name=call.name, call_id=call.id, text=why, failed=True)]
 
 
 def action_card(

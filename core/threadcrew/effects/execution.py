@@ -8,8 +8,9 @@ from dataclasses import replace
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.digest import code_digest
 from threadcrew.conversation.originals import guarded
-from threadcrew.effects import needs, network
+from threadcrew.effects import database_rules, needs, network
 from threadcrew.effects.asking import profile_of
+from threadcrew.effects.cards import not_called
 from threadcrew.effects.context import Context, Effect, Plan
 from threadcrew.effects.drafts import live_output
 from threadcrew.effects.inspection import with_previews
@@ -129,13 +130,15 @@ async def _lacking(context: Context, entry: ev.CodeFile, job: Job, result: JobRe
     return await needs.lacking(context, entry, job, result)
 
 
-async def call_tool(context: Context) -> Effect:
+async def call_tool(context: Context) -> Plan:
     card = context.run.approved
     assert card and card.tool_call
     call = card.tool_call
-    tool = (await context.services.toolbox.resolve(context.run.speaker.tools)).get(call.name)
+    tool = (await database_rules.speakers_tools(context)).get(call.name)
     if tool is None:
         raise SetupError(f"The tool {call.name} is no longer offered, so it was not called.")
+    if refusal := await database_rules.refusal(context, tool):
+        return not_called(call, refusal)
 
     async def perform() -> Sequence[ev.Event]:
         began = time.monotonic()

@@ -20,6 +20,7 @@ from threadcrew.agent.replies.reading import read_reply, sent_back
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold, with_inbox_heard
 from threadcrew.conversation.state import Run, State
+from threadcrew.effects import database_rules
 from threadcrew.effects.asides import summarise
 from threadcrew.effects.asking import Call, Room, profile_of, room_in, with_thinking
 from threadcrew.effects.closing import diff_so_far
@@ -181,7 +182,10 @@ def _may_go_on(context: Context, setting: _Setting) -> bool:
 async def _setting(context: Context, agent: Agent, profile: Profile) -> _Setting:
     heard = replace(context, state=with_inbox_heard(context.state))
     run, equipment, crutches = heard.run, heard.equipment, Crutches.of(profile)
-    own = await context.services.toolbox.resolve(agent.tools)
+    granted = database_rules.granted_to(agent, run)
+    if not crutches.gets_databases_beside_a_file and database_rules.began_with_a_file(heard.state):
+        granted = ()
+    own = await context.services.toolbox.resolve([*agent.tools, *granted])
     # Once an agent has acted its fences are only shown, so any model must go on in steps.
     takes_actions = profile.takes_actions or agent.name in run.acting
     actions = offered_to(agent, run, own) if takes_actions and run.offers_actions else ()
@@ -190,6 +194,7 @@ async def _setting(context: Context, agent: Agent, profile: Profile) -> _Setting
     names = frozenset(each.name for each in actions)
     known = briefing(run, names, room.prompt)  # As characters, that is a third of the room.
     system = roles.system_message(agent, run, equipment, names, crutches, known)
+    system += f"\n{database_rules.HOW_TO_USE}" if granted else ""
     reader = Reader(agent.name, bool(tools), names, profile.sees_images)
     window = Window(context.state, room.prompt, system, reader)
     return _Setting(tools, room, window, equipment, crutches)

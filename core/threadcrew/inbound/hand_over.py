@@ -9,9 +9,11 @@ from threadcrew.conversation import events as ev
 from threadcrew.effects.cards import action_card
 from threadcrew.effects.closing import run_finished
 from threadcrew.effects.context import Context
+from threadcrew.effects.database_rules import granted
 from threadcrew.errors import InvalidInput
 from threadcrew.inbound.briefing import briefed
 from threadcrew.inbound.user_proxy import UserProxy, Words, admit, teams_open_to
+from threadcrew.settings import Settings
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Approvers, Audience, Person
 from threadcrew.teams.team import Team
@@ -20,11 +22,15 @@ from threadcrew.text import suggestion
 MAX_TEAMS_OFFERED = 50
 
 
-async def other_teams(library: TeamLibrary, team: Team, person: Person) -> dict[str, str]:
+async def other_teams(
+    library: TeamLibrary, settings: Settings, team: Team, person: Person
+) -> dict[str, str]:
     """What each team that could take a request from this one is for, by its name."""
     open_to_them = await teams_open_to(library, person) if team.actions else []
     others = [it for it in open_to_them if it.description and not _same(it.name, team.name)]
-    return {other.name: _described(other) for other in others[:MAX_TEAMS_OFFERED]}
+    return {
+        it.name: _described(it, _tools(settings, it, person)) for it in others[:MAX_TEAMS_OFFERED]
+    }
 
 
 @dataclass(frozen=True)
@@ -71,24 +77,26 @@ def _reasons_to_ask(context: Context, theirs: Team) -> Iterator[str]:
     ours, channel = context.run.team, context.run.requester.channel or ""
     if theirs.runs_code and theirs.approval != "each":
         yield "It can run code without asking."
-    if gained := sorted(_tools(theirs) - _tools(ours)):
+    settings, person = context.services.settings, context.run.requester
+    if gained := sorted(_tools(settings, theirs, person) - _tools(settings, ours, person)):
         yield f"It has tools that this team lacks: {', '.join(gained)}."
     if ours.approvers not in (Approvers(), theirs.approvers):
         yield "Its rules on who approves are not this team's."
     if _audiences(theirs) - _audiences(ours):  # Anyone who wrote here may have asked for this.
         yield "It is open only to some people."
-    if _same(context.services.settings.channel(channel).team or "", ours.name):
+    if _same(settings.channel(channel).team or "", ours.name):
         yield f"This channel is set to use {ours.name}."
 
 
-def _described(team: Team) -> str:
-    tools, hosts = ", ".join(sorted(_tools(team))), ", ".join(team.sandbox.hosts)
+def _described(team: Team, its_tools: set[str]) -> str:
+    tools, hosts = ", ".join(sorted(its_tools)), ", ".join(team.sandbox.hosts)
     facts = [team.description, tools and f"Tools: {tools}.", hosts and f"Network: {hosts}."]
     return " ".join(filter(None, facts))
 
 
-def _tools(team: Team) -> set[str]:
-    return {tool for each in team.with_subteams() for agent in each.agents for tool in agent.tools}
+def _tools(settings: Settings, team: Team, person: Person) -> set[str]:
+    agents = [agent for each in team.with_subteams() for agent in each.agents]
+    return {*(tool for agent in agents for tool in agent.tools), *granted(settings, team, person)}
 
 
 def _audiences(team: Team) -> set[Audience]:

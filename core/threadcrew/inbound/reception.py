@@ -177,14 +177,14 @@ class Reception:
         proxy = UserProxy(context, message.by)
         if next_team is None:
             return proxy.say(words)
-        by, in_chat = message.by, message.in_chat
+        by, in_chat, settings = message.by, message.in_chat, self._services.settings
         started = RunStarted(
             team=next_team,
             by_name=isinstance(wanted, str),
             requester=by,
             recipe=message.recipe,
             in_chat=in_chat,
-            other_teams=await other_teams(self._teams, next_team, by) if in_chat else {},
+            other_teams=await other_teams(self._teams, settings, next_team, by) if in_chat else {},
             schedule=message.schedule,
         )
         attended = in_chat or message.attended

@@ -9,6 +9,7 @@ from typing import Literal
 
 from threadcrew.agent.replies.signals import addressee
 from threadcrew.conversation import events as ev
+from threadcrew.effects import database_rules
 from threadcrew.effects.cards import code_card
 from threadcrew.effects.closing import run_finished, withdrawal
 from threadcrew.effects.context import Context
@@ -81,8 +82,10 @@ class UserProxy:
     person: Person
 
     def begin(self, started: ev.RunStarted, words: Words) -> list[ev.Event]:
-        timezone = known_zone(self.person.timezone) or self.context.services.settings.timezone
-        started = started.model_copy(update={"timezone": timezone})
+        settings = self.context.services.settings
+        timezone = known_zone(self.person.timezone) or settings.timezone
+        granted = database_rules.granted(settings, started.team, self.person)
+        started = started.model_copy(update={"timezone": timezone, "granted_tools": granted})
         return [started, self._message(started.team, words)]
 
     def say(self, words: Words) -> list[ev.Event]:
@@ -219,9 +222,11 @@ class UserProxy:
         if run and run.in_flight:
             draft = None  # The rubric may be reading the team's draft just now.
         by = self.person
-        return ev.Message(
+        message = ev.Message(
             role="user", author=by.name, person_id=by.id, to=to, draft=draft, **vars(words)
         )
+        is_a_guest = run and run.requester.id != by.id
+        return message.model_copy(update={"sender": by}) if is_a_guest else message
 
     def _waiting(self, id: str) -> ev.ApprovalRequested | ev.InputRequested | None:
         state = self.context.state

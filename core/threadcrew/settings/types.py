@@ -51,6 +51,7 @@ def _is_known_to_sandboxes(name: str) -> str:
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_at_commas)]
 Folder = Annotated[Path, AfterValidator(_expand_home)]
 ChannelId = Annotated[str, AfterValidator(_is_a_channel)]
+ChannelIds = Annotated[tuple[ChannelId, ...], BeforeValidator(_split_at_commas)]
 TimeZone = Annotated[str, AfterValidator(_is_a_zone)]
 ClockZone = Annotated[str, AfterValidator(_is_known_to_sandboxes)]
 Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -52,9 +52,11 @@ class Audience(Value):
     sites: tuple[str, ...] = ()
 
     def includes(self, person: Person) -> bool:
+        return person.admin or self.names(person)
+
+    def names(self, person: Person) -> bool:
         return (
-            person.admin
-            or person.id in self.people
+            person.id in self.people
             or not set(person.groups).isdisjoint(self.groups)
             or person.channel in self.channels
             or person.site in self.sites

@@ -62,6 +62,8 @@ def visitor_view(
             view["links"] = asdict(links_in(event.quoted))
         case ev.ApprovalRequested(tool_call=call) if call and not rights.approve:
             view["tool_call"] = {"name": call.name}
+        case ev.ApprovalRequested() if event.terms:
+            view |= event.model_dump(mode="json", include={"terms", "listings"})
         case ev.ActionFinished(failed=True):
             # It is advice for the agent, which may name a tool's files or the operator's limits.
             view["summary"] = event.summary if rights.see_errors and rights.approve else ""

@@ -5,6 +5,7 @@ Both run in the worker. Neither the model nor the sandbox ever holds a connectio
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Annotated
 
@@ -15,12 +16,38 @@ from threadcrew.models.tool_names import wire_name
 from threadcrew.sandbox.names import plain_name
 from threadcrew.settings import Settings
 from threadcrew.settings.databases import Database
-from threadcrew.tools.databases import engines, results
-from threadcrew.tools.interface import Tool, ToolResult, tool
+from threadcrew.tools.databases import results
+from threadcrew.tools.databases.engine import Engine
+from threadcrew.tools.databases.listing import listing
+from threadcrew.tools.databases.mysql import MariaDb, MySql
+from threadcrew.tools.databases.postgres import Postgres
+from threadcrew.tools.databases.sqlite import Sqlite
+from threadcrew.tools.interface import FunctionTool, Tool, ToolResult, tool
 
 NAME = "databases"
 MAX_SQL_CHARACTERS = 50_000
 _GRACE_SECONDS = 15
+_ENGINES: dict[str, type[Engine]] = {
+    "postgresql": Postgres,
+    "postgres": Postgres,
+    "mysql": MySql,
+    "mariadb": MariaDb,
+    "sqlite": Sqlite,
+}
+_WANTED = (
+    "Tables' names, or words to look for in names and comments, with commas between them. "
+    "Empty for all."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatabaseTool(FunctionTool):
+    database: str
+    """Its name in the settings, which say who may use it and when a person is asked."""
+
+
+def engine_for(name: str, database: Database) -> Engine:
+    return _ENGINES[database.url.get_secret_value().partition(":")[0]](name, database)
 
 
 def database_tools(settings: Settings) -> dict[str, Tool]:
@@ -32,13 +59,13 @@ def query_tool_name(name: str) -> str:
 
 
 def _tools(name: str, database: Database) -> Iterator[tuple[str, Tool]]:
-    engine = engines.engine_for(name, database)
+    engine = engine_for(name, database)
 
     def schema(
-        table: Annotated[str, Field(description="Part of a table's name, or empty for all.")] = "",
+        table: Annotated[str, Field(description=_WANTED)] = "",
     ) -> ToolResult:
         try:
-            return ToolResult(results.schema(engine.columns(), table))
+            return ToolResult(listing(engine.tables(), table))
         except InvalidInput as error:
             return ToolResult(str(error), failed=True)
 
@@ -54,11 +81,10 @@ def _tools(name: str, database: Database) -> Iterator[tuple[str, Tool]]:
             return ToolResult(str(error), failed=True)
 
     about = f"the {engine.dialect} database {name!r}. {database.description}".strip()
-    schema.__doc__ = f"List the tables and columns of {about}"
+    schema.__doc__ = f"List the tables, columns and keys of {about}"
     query.__doc__ = f"Run a read-only query, and save its result in the working folder, on {about}"
     timeout = database.timeout + _GRACE_SECONDS
-    yield name, tool(query, name=query_tool_name(name), timeout=timeout)
-    yield (
-        f"{name}.schema",
-        tool(schema, name=wire_name(f"schema_{name}"), safe=True, timeout=timeout),
-    )
+    queries = tool(query, name=query_tool_name(name), timeout=timeout)
+    lists = tool(schema, name=wire_name(f"schema_{name}"), safe=True, timeout=timeout)
+    yield name, DatabaseTool(**vars(queries), database=name)
+    yield f"{name}.schema", DatabaseTool(**vars(lists), database=name)

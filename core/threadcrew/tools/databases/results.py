@@ -1,10 +1,9 @@
-"""A schema and a query's rows, as a model and a workspace take them."""
+"""A query's rows, as a model and a workspace take them."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import Any
 
 from threadcrew.errors import TooLarge
@@ -12,22 +11,9 @@ from threadcrew.sandbox.interface import MAX_FILE_BYTES
 from threadcrew.text import counted
 from threadcrew.tools.interface import ToolResult
 
-MAX_SCHEMA_CHARACTERS = 6000
 SHOWN_ROWS = 10
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d\s.,:()-]*$)")
 _NOT_READ_AS_TEXT = re.compile(r"(?i)\s*[-+]?[\d.]+(e[-+]?\d+)?\s*|n/?a|null|none|nan")
-
-
-def schema(columns: Sequence[Sequence[str]], wanted: str) -> str:
-    tables = {
-        table: ", ".join(f"{name} {kind}".strip() for _, name, kind in own)
-        for table, own in groupby(columns, key=lambda column: column[0])
-        if wanted.casefold() in table.casefold()
-    }
-    listing = "\n".join(f"{table} ({own})" for table, own in tables.items())
-    if len(listing) > MAX_SCHEMA_CHARACTERS and len(tables) > 1 and wanted not in tables:
-        return f"Name one of these tables to see its columns: {', '.join(tables)}"
-    return listing or "No table matches."
 
 
 def saved(rows: Iterator[Sequence[Any]], path: str, max_rows: int) -> ToolResult:
