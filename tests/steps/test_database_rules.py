@@ -200,6 +200,27 @@ async def test_a_recipe_from_analyst_runs_only_for_those_who_are_allowed(ask):
     assert again.printed == ["n\n5\n\n"]
 
 
+async def test_a_schedule_loses_a_database_when_its_owner_does(threads):
+    timed = tool_call("schedule", name="Daily", cron="0 9 * * *", task="Sum")
+    settings = shop(approval="never", allowed=ONLY_ADA)
+    add_team("reports", AGENT)
+    chat = await Chat.begin(
+        threads, "reports", "Daily", timed, "Done.", settings=settings, role="serve"
+    )
+    await chat.approve(by=ADA)
+    model, settings = (
+        ScriptedModel(QUERY, "Sorry.", actions=True),
+        shop(approval="never", allowed={}),
+    )
+    crew = await threads.crew(model, settings | {"teams_dir": "teams"})
+    schedules = internals(crew).schedules
+    [entry] = await schedules.all()
+    await schedules.fire_due(entry.next_tick)
+    [entry] = await schedules.all()
+    report = await Thread(crew, entry.state.last_conversation, model).pause()
+    assert "not open to Ada" in report.results[0] and not report.all("tool_started")
+
+
 async def test_a_small_model_with_a_file_is_asked_as_if_there_were_no_database(threads):
     async def request(settings, files):
         options = {"settings": settings, "files": files, "window": 4096}
