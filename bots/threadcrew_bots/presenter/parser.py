@@ -16,7 +16,14 @@ _MARKS = re.compile(
     """,
     re.X,
 )
-_OPERATOR = re.compile(r"(?<=[0-9A-Za-z)\]])\*{1,2}(?=[0-9A-Za-z(])|(?<=\()\*(?=\))")
+_OPERATOR = re.compile(
+    r"""
+      (?<=[\w)\]])\*(?=[\w(])
+    | (?<=[0-9A-Za-z)\]])\*\*(?=[0-9A-Za-z(])  # Between Chinese words, two mean bold.
+    | (?<=\()\*(?=\))
+    """,
+    re.X,
+)
 
 
 def as_meant(prose: str) -> str:

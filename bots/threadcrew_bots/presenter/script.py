@@ -201,8 +201,10 @@ class Script:
     def _unsaid_answer(self, end: ev.RunFinished) -> str:
         """Empty where people have just read it, or it is only the way to an answer."""
         run, said = self.run, self._answer
-        if self._before.answer or not said:
-            return "" if self._before.answer else end.answer
+        if self._before.answer:
+            return ""
+        if said is None:
+            return end.answer
         if not said.ends_a_turn or (said.turn.proposal and not went_well(end)):
             return ""
         is_recent = any(said is each for each in list(run.speeches.values())[-2:])

@@ -60,6 +60,7 @@ def test_a_link_shows_where_it_leads_and_is_only_text_in_an_edit():
         *((text, "") for text in ("__init__.py", "a.__len__()", "COUNT(*), MAX(*)", "*.py, *.md")),
         ("结论：**北区最高。**其余较低。", "北区最高。"),  # noqa: RUF001
         ("これは**「北」**です", "「北」"),
+        ("长*宽*高", ""),
         ("**N**orth", "N"),
         ("So **2*3*4** it is", "2*3*4"),
     ],
