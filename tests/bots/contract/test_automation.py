@@ -56,6 +56,20 @@ async def test_a_saved_query_to_chart_run_follows_the_data_by_the_clock_with_no_
     assert await internals(office.crew).schedules.all() == []
 
 
+async def test_a_query_card_says_that_its_click_covers_the_code_too(office):
+    change("CREATE TABLE sales (n); INSERT INTO sales VALUES (5)")
+    office.add_team("reports", {"name": "Analyst", "type": "CodeGenAgent", "tools": ["databases"]})
+    query = tool_call("query_shop", sql="SELECT n FROM sales")
+    shop = {"url": "sqlite:///shop.db", "approval": "once"}
+    await office.open(query, query, python("print(6 * 7)"), "Done.", databases={"shop": shop})
+    thread = await office.ada.ask("reports: Sum the sales")
+    card = await office.card(thread, "SELECT n")
+    assert re.search(r"later queries on shop.*\n.*all steps covers.*code", office.text(thread))
+    await office.ada.click(card, "Approve all steps")
+    await office.ending(thread)
+    assert "42" in office.text(thread)
+
+
 async def test_a_recipe_is_run_listed_and_deleted_by_command(office):
     office.add_team("bold", approval="never")
     await office.open(python("print(open('in.txt').read().upper())"), "Done.", "Which tests?")
