@@ -106,6 +106,8 @@ async def test_both_paths_read_the_real_server_alike(gguf_file, connect):
     access = {"model_api_base": f"{server.address}/v1", "model_api_key": server.key}
     answers, errors = [], []
     try:
+        # So that both paths find the prompt in the server's cache.
+        await ask(connect(model="openai/small", **access), QUESTION, max_tokens=1)
         for forced in (False, True):
             model = connect(model="openai/small", model_force_litellm=forced, **access)
             answers.append(await ask(model, QUESTION, temperature=0, max_tokens=6))

@@ -93,4 +93,4 @@ async def test_a_tools_file_is_refused_to_a_visitor_who_may_not_see_it(ask, may_
     typo, listing, *done = thread.all("action_finished")
     assert ("pay.csv" in typo.summary) == may_see
     assert [event.failed for event in done] == [not may_see] * 4
-    assert ("pay.csv" in listing.text, "9000" in str(done)) == (may_see, may_see)
+    assert ("pay.csv" in listing.text, "salary" in str(done)) == (may_see, may_see)

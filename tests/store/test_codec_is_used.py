@@ -13,6 +13,7 @@ MAY = {
     "store/sqlite/index.py",  # The same.
     "store/redis/drafts.py",  # Broadcast, and never stored.
     "archive/file.py",  # The header, which names the format.
+    "automation/schedule_action.py",  # A call's arguments, which clients read too.
 }
 
 
