@@ -98,6 +98,7 @@ async def work_in_steps():
         result = await crew.run("coder", "Double 21", approve=True, respond=lambda asked: "Yes")
         assert (result.outcome, result.answer) == ("completed", "It is 42."), result.reason
         await crew.save_recipe(result.conversation, "doubling")
+        await internals(crew).reception.rate(result.conversation, 1, "bad", "Say how.", YOU)
 
 
 async def a_group_with_a_tool():

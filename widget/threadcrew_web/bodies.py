@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from threadcrew.conversation.events import Rating
 from threadcrew.errors import InvalidInput, TooLarge
 from threadcrew.values import Value
 
@@ -52,6 +53,11 @@ class ApprovalDecision(Value):
 class InputAnswer(Value):
     choice: Name | None = Field(default=None, description="One of the request's `choices`.")
     text: str | None = None
+
+
+class RunRating(Value):
+    rating: Rating
+    comment: str | None = Field(default=None, description="Such as what was wrong.")
 
 
 class Created(Value):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 
 from threadcrew.conversation.events import InputRequested
 from threadcrew.crew.crew import Crew
@@ -23,6 +23,7 @@ from threadcrew_web.bodies import (
     InputAnswer,
     NewConversation,
     NewMessage,
+    RunRating,
     Stopped,
 )
 from threadcrew_web.downloads import inert_download
@@ -145,6 +146,17 @@ def add_shared_routes(
     async def stop_run(conversation: Visible, caller: Caller) -> Stopped:
         """End the run under way, and withdraw its card."""
         return Stopped(stopped=await crew.stop(conversation, by=caller))
+
+    @routes.post("/{id}/runs/{run}/rating")
+    async def rate_run(
+        conversation: Visible,
+        run: Annotated[int, Path(ge=1, le=MAX_SEQ)],
+        body: RunRating,
+        caller: Caller,
+    ) -> Accepted:
+        """Say whether a run that has ended was good. It replaces your earlier rating of it."""
+        await reception.rate(conversation, run, body.rating, body.comment or "", caller)
+        return Accepted()
 
     @routes.get(
         "/{id}/files/{sha256}", response_class=Response, responses={200: {"content": {"*/*": {}}}}

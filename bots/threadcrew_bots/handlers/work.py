@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from threadcrew.conversation.events import without_ratings
 from threadcrew.errors import NotAllowed, ThreadcrewError
 from threadcrew.inbound.followers import channel_kind
 from threadcrew.store.codec import decode
@@ -45,7 +46,7 @@ class ShowWork:
         id = self.action.conversation
         follower = await self.store.records.get(channel_kind(self.platform.name), id)
         ledger = follower and decode(Ledger, follower.value)
-        log = await self.store.read(id, 0, None)
+        log = without_ratings(await self.store.read(id, 0, None))
         events = [event for event in log if str(event.run) == self.action.target]
         if not (events and ledger and ledger.is_shown_in(self.to.place)):
             raise NotAllowed("It belongs to another channel.")

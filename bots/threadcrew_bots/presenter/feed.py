@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import aclosing
 
-from threadcrew.conversation.events import Delta, Event, RunFinished
+from threadcrew.conversation.events import Delta, Event, RunFinished, is_aside, without_ratings
 from threadcrew.crew.crew import Crew
 from threadcrew.waiting import sleep_unless
 
@@ -33,14 +33,13 @@ class Feed:
         """The events of the first run after that `seq`. Earlier ones are let go."""
         self.stored.clear()
         self._anything.clear()
-        self._events = [event for event in self._events if event.seq > seq]
+        self._events = without_ratings(event for event in self._events if event.seq > seq)
         ends = (at + 1 for at, event in enumerate(self._events) if isinstance(event, RunFinished))
         return self._events[: next(ends, None)]
 
     def draft(self, run: list[Event]) -> str:
         later = (event for event in run if event.seq > self._draft_of)
-        is_open = all(event.type == "message" and event.role == "user" for event in later)
-        return self._draft if is_open else ""
+        return self._draft if all(map(is_aside, later)) else ""
 
     async def wait(self, seconds: float | None = None) -> None:
         await sleep_unless(self._anything, seconds)

@@ -63,7 +63,7 @@ class Presenter:
         courier = self._courier
         await courier.settle_doubt()
         while run := feed.run_after(courier.ledger.finished):
-            script = self._script(run, feed)
+            script, seen = self._script(run, feed), feed.seq
             posts = await asyncio.to_thread(script.posts)  # A long text takes a while to lay out.
             if posts and not courier.ledger.place:
                 await self._open_thread(script, feed)
@@ -75,7 +75,7 @@ class Presenter:
                 await feed.wait()
             else:
                 break
-        await courier.rest(cursor=run[-1].seq if run else courier.ledger.finished, failures=0)
+        await courier.rest(cursor=seen if run else feed.seq, failures=0)
 
     def _script(self, run: list[Event], feed: Feed) -> Script:
         ledger = self._courier.ledger

@@ -25,6 +25,7 @@ LOCAL_ID = "local"
 """Whoever runs the terminal or the program. They can change the limits anyway."""
 RATE_PERIOD = timedelta(minutes=1)
 BUDGET_PERIOD = timedelta(days=1)
+RATINGS_PER_MINUTE = 30
 WARNING_SHARE = 0.8
 
 Unit = Literal["tokens", "usd"]
@@ -125,6 +126,18 @@ class Quotas:
                     raise await self._refusal(person, refusal, until)
             yield
             refunds.pop_all()
+
+    async def rating_from(self, person: Person) -> None:
+        """Counts one, or raises OverLimit. It uses up none of their messages."""
+        until = end_of(RATE_PERIOD, datetime.now(UTC))
+        for scope in (it for it in scopes_of(person) if it.kind in ("person", "address")):
+            given = await self._store.count(scope.counter("ratings", until), 1, expires_at=until)
+            if given > RATINGS_PER_MINUTE:
+                refusal = (
+                    f"{scope.whose} limit of {RATINGS_PER_MINUTE} ratings a minute is reached. "
+                    f"Send it again after {until:%H:%M} UTC."
+                )
+                raise await self._refusal(person, refusal, until)
 
     async def spent_budget(self, person: Person) -> str | None:
         """Why no model may be called for this person today, or None if one may."""

@@ -143,7 +143,7 @@ async def _catch_up(crew: Crew, id: str) -> None:
         if isinstance(event, ev.Message) and event.role == "user":
             out.print(printable(f"\n{event.author}: {event.text}"), style="bold")
         transcript.show(event)
-    if len(events) > done:
+    if ev.without_ratings(events[done:]):
         await crew.resume(id)
         await _follow(responder_for(crew, id, yes=False), after=done)
 

@@ -1,5 +1,6 @@
 """Everything that can happen in a conversation. These classes are the stored format."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -14,6 +15,7 @@ from threadcrew.values import INTERNAL, Value
 
 Outcome = Literal["verified", "completed", "failed", "stopped"]
 Decision = Literal["approve", "deny", "expired", "cancelled", "superseded"]
+Rating = Literal["good", "bad"]
 InputKind = Literal["question", "sign_off", "feedback", "speaker", "interrupted"]
 Resource = Literal["run", "sandbox"]
 Purpose = Literal["speak", "explain", "select", "summarise", "judge", "replay"]
@@ -182,7 +184,7 @@ class Notice(_Event):
 
 
 class Queued(_Event):
-    """Every slot is taken. The wait ends with the next event that is not a person's message."""
+    """Every slot is taken. The wait ends with the next event that is not an aside."""
 
     type: Literal["queued"] = "queued"
     waiting_for: Resource
@@ -442,6 +444,24 @@ class RunFinished(_Event):
     """The team whose run on the same request begins with the next event."""
 
 
+class RunRated(_Event):
+    """What a person thought of a run that has ended. It replaces their earlier rating of it.
+
+    `run` is the run that is rated, so this event can stand among those of a later one.
+    """
+
+    type: Literal["run_rated"] = "run_rated"
+    rating: Rating
+    comment: str = ""
+    by: str
+    person_id: str
+    end: Annotated[int, INTERNAL]
+    """The `seq` of the run's `run_finished`."""
+    team: Annotated[str, INTERNAL]
+    model: Annotated[str, INTERNAL] = ""
+    """The last that spoke in the run. A recipe's run may have none."""
+
+
 Started = TurnStarted | ExecutionStarted | CheckStarted | ToolStarted
 Event = (
     RunStarted
@@ -469,8 +489,19 @@ Event = (
     | TeamEntered
     | TeamLeft
     | RunFinished
+    | RunRated
 )
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def without_ratings(events: Iterable[Event]) -> list[Event]:
+    """What is left is whole runs, one after another, of which only the last can be open."""
+    return [event for event in events if not isinstance(event, RunRated)]
+
+
+def is_aside(event: Event) -> bool:
+    """Whether it leaves an open step, a waiting card and a wait for a slot as they are."""
+    return isinstance(event, RunRated) or (isinstance(event, Message) and event.role == "user")
 
 
 class Delta(Value):

@@ -26,6 +26,8 @@ def fold(events: Iterable[ev.Event], onto: State | None = None) -> State:
             _step_started(state, state.active, event)
         elif isinstance(event, ev.Queued):
             pass  # An interrupted step stays open, or a tool would be called again unasked.
+        elif isinstance(event, ev.RunRated):
+            pass  # It is about a run that is over, and no agent hears of it.
         else:
             # Whatever else is recorded closes the open step, so a late result is void.
             state.active.in_flight, state.active.interruptions = None, 0

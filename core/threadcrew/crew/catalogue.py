@@ -1,10 +1,10 @@
-"""Looks across conversations: lists and searches them, their decisions and their runs."""
+"""Looks across conversations: lists and searches them, their decisions, runs and ratings."""
 
 import json
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import get_args
+from typing import Any, get_args
 
 from threadcrew.conversation.events import (
     ApprovalRequested,
@@ -12,6 +12,7 @@ from threadcrew.conversation.events import (
     InputGiven,
     InputRequested,
     Outcome,
+    Rating,
 )
 from threadcrew.errors import InvalidInput
 from threadcrew.store.index import Status, Summary, position, read_position, term, words
@@ -22,7 +23,7 @@ from threadcrew.values import Value
 MAX_PAGE = 200
 MAX_SEARCH_WORDS = 20
 _END = "~"  # After every position, as a position begins with a digit.
-_RUNS_AT_ONCE = 2000
+_ENTRIES_AT_ONCE = 2000
 _LOOK_BACK = 4
 
 
@@ -56,10 +57,25 @@ class FinishedRun:
     cached_tokens: int = 0
     is_priced: bool | None = None
     """None for a run that release 0.1.0 recorded."""
+    is_rated_bad: bool = False
+    """By anyone, whatever others thought of it."""
 
     @property
     def lacks_a_price(self) -> bool:
         return self.is_priced is False or (self.usd is None and self.tokens > 0)
+
+
+@dataclass(frozen=True)
+class StandingRating:
+    """A person's latest rating of a run. `seq` is that of its event, and `end` the run's last."""
+
+    at: datetime
+    conversation: str
+    seq: int
+    end: int
+    rating: Rating
+    team: str
+    model: str
 
 
 @dataclass(frozen=True)
@@ -109,13 +125,26 @@ class Catalogue:
 
     async def finished_runs(self, since: datetime) -> AsyncIterator[FinishedRun]:
         """The latest first."""
+        ratings = self.ratings(since)  # No rating is older than its run.
+        bad = {(it.conversation, it.end) async for it in ratings if it.rating == "bad"}
+        async for at, (id, seq, *facts) in self._entries("run", since):
+            yield replace(FinishedRun(at, *facts), is_rated_bad=(id, seq) in bad)
+
+    async def ratings(self, since: datetime) -> AsyncIterator[StandingRating]:
+        """The latest first, without those that their authors have since replaced."""
+        seen = set()
+        async for at, (id, seq, end, rater, *facts) in self._entries("rating", since):
+            if (id, end, rater) not in seen:
+                seen.add((id, end, rater))
+                yield StandingRating(at, id, seq, end, *facts)
+
+    async def _entries(self, kind: str, since: datetime) -> AsyncIterator[tuple[datetime, Any]]:
         before = _END
         while positions := await self.store.positions(
-            [term("run")], position(since), before, _RUNS_AT_ONCE
+            [term(kind)], position(since), before, _ENTRIES_AT_ONCE
         ):
             for at, entry in map(read_position, positions):
-                _id, _seq, *facts = json.loads(entry)
-                yield FinishedRun(at, *facts)
+                yield at, json.loads(entry)
             before = positions[-1]
 
     async def _page(

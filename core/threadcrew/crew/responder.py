@@ -55,7 +55,8 @@ class Responder:
     async def events(self, after: int = 0) -> AsyncGenerator[ev.Event | ev.Delta]:
         async with aclosing(self.log.follow(self.conversation, after)) as events:
             async for event in events:
-                yield event
+                if not isinstance(event, ev.RunRated):
+                    yield event
                 if isinstance(event, ev.RunFinished):
                     return
                 if isinstance(event, Card) and await self._still_waits(event):
@@ -114,7 +115,7 @@ class Responder:
     async def _still_waits(self, card: Card) -> bool:
         """A policy, or someone who sees the conversation elsewhere, may have settled it."""
         later = await self.store.read(self.conversation, card.seq)
-        return all(isinstance(event, ev.Message) for event in later)
+        return all(isinstance(event, ev.Message | ev.RunRated) for event in later)
 
 
 async def _resolved(value: T | Awaitable[T]) -> T:

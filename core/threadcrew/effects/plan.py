@@ -67,7 +67,8 @@ async def _holds(context: Context, name: str) -> bool:
     services = context.services
     if name not in services.predicates:
         raise SetupError(f"The predicate {name} is not registered in this process.")
-    events = await services.store.read(context.conversation, context.run.started_at_seq - 1)
+    stored = await services.store.read(context.conversation, context.run.started_at_seq - 1)
+    events = ev.without_ratings(stored)
     try:
         async with asyncio.timeout(_PREDICATE_SECONDS):
             return bool(await in_daemon_thread(lambda: services.predicates[name](events)))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from threadcrew.access.quotas import spending
-from threadcrew.conversation.events import Delta, Event, RunStarted
+from threadcrew.conversation.events import Delta, Event, RunRated, RunStarted, is_aside
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.state import Run, State
 from threadcrew.errors import NotFound
@@ -62,7 +62,8 @@ class Log:
         now, run, stamped = datetime.now(UTC), state.runs, []
         for seq, event in enumerate(events, start=state.seq + 1):
             run += isinstance(event, RunStarted)
-            stamped.append(event.model_copy(update={"seq": seq, "run": run, "at": now}))
+            about = event.run if isinstance(event, RunRated) else run
+            stamped.append(event.model_copy(update={"seq": seq, "run": about, "at": now}))
         after = fold(stamped, state)
         counts = spending(stamped, state) if state.run else None
         team = state.run.team.name if state.run else ""
@@ -97,7 +98,7 @@ class Log:
         """Stored events after that `seq`, then new ones and drafts, until the log is deleted."""
         bookmark = _Bookmark(after)
         shown: Draft | None = None
-        closed_before = 0  # A draft is stale once anything but a person's message follows it.
+        closed_before = 0  # A draft is stale once anything but an aside follows it.
         with self._store.watch(id) as watch:
             worth_reading = True
             while True:
@@ -110,7 +111,7 @@ class Log:
                         await asyncio.sleep(_RETRY_SECONDS)
                         continue
                     for event in events:
-                        if not _is_from_a_person(event):
+                        if not is_aside(event):
                             closed_before = event.seq
                         yield event
                     worth_reading = len(events) >= _PAGE
@@ -151,10 +152,6 @@ class Log:
         if len(self._states) > CACHED_STATES:
             self._states.popitem(last=False)
         return state
-
-
-def _is_from_a_person(event: Event) -> bool:
-    return event.type == "message" and event.role == "user"
 
 
 def _adds_to(shown: Draft | None, draft: Draft) -> bool:

@@ -12,6 +12,7 @@ from threadcrew.conversation.events import (
     ApprovalRequested,
     Event,
     InputRequested,
+    Rating,
     Recipe,
     RunStarted,
 )
@@ -22,7 +23,7 @@ from threadcrew.engine.log import Log
 from threadcrew.errors import InvalidInput, NotAllowed, SetupError
 from threadcrew.files.previews import needs_parsing
 from threadcrew.files.workspace import check_room
-from threadcrew.inbound import intake
+from threadcrew.inbound import intake, ratings
 from threadcrew.inbound.briefing import briefed
 from threadcrew.inbound.followers import ChannelFollower, add_followers
 from threadcrew.inbound.hand_over import other_teams
@@ -116,6 +117,17 @@ class Reception:
 
     async def stop(self, id: str, reason: str, by: Person) -> bool:
         return await self._act(id, by, lambda proxy: proxy.stop(reason))
+
+    async def rate(self, id: str, run: int, rating: Rating, comment: str, by: Person) -> None:
+        """The caller has seen to it that they can read the conversation. No worker is woken."""
+        store, comment = self._services.store, ratings.checked_comment(comment)
+        await store.conversation(id)
+        await Quotas(store, self._services.settings.limits).rating_from(by)
+
+        async def rated(state: State) -> Sequence[Event]:
+            return ratings.rated(await store.read(id, limit=state.seq), run, rating, comment, by)
+
+        await self._log.update(id, rated)
 
     async def waiting(
         self, id: str, card: str, *, by: Person, deny: bool = False

@@ -1,4 +1,4 @@
-"""What an append adds to the index, by which conversations, decisions and runs are found.
+"""What an append adds to the index, by which conversations, decisions, runs and ratings are found.
 
 The index is lists of *positions* under *terms*. A position is text that begins with a time, so
 every list is in the order of time. All of it follows from the events and is written with them, so
@@ -110,6 +110,9 @@ def change_from(id: str, events: Sequence[ev.Event], team: str) -> Change:
                 facts = (team, event.outcome, spent.tokens, spent.usd, round(spent.seconds, 2))
                 more = (spent.cached_tokens, spent.is_priced)
                 _enter(change, [term("run")], id, event, *facts, *more)
+            case ev.RunRated():
+                rater, about = term("person", event.person_id), (event.team, event.model)
+                _enter(change, [term("rating")], id, event, event.end, rater, event.rating, *about)
             case _:
                 pass
     if status := change.fields.get("status"):

@@ -34,6 +34,7 @@ SCOPES_BY_ROUTE: Mapping[str, tuple[Scope, ...]] = {
     "start_conversation": ("ask",),
     "send_message": ("ask",),
     "run_recipe": ("ask",),
+    "rate_run": ("ask",),
     "call_mcp": ("ask",),
     "answer_request": ("ask", "approve"),
     "stop_run": ("ask", "approve"),

@@ -34,7 +34,8 @@ def conversation_routes(
     )
 
     async def visible(id: str, client: Calling, request: Request) -> str:
-        return await access.visible(id, client, to_act=request.method != "GET")
+        is_a_readers = request.method == "GET" or request.scope["route"].name == "rate_run"
+        return await access.visible(id, client, to_act=not is_a_readers)
 
     Visible = Annotated[str, Depends(visible)]
 

@@ -36,6 +36,7 @@ class Tally(Value):
     day: date
     team: str
     outcome: str
+    """A run that went well by its own account is `rated bad` if anyone said so."""
     runs: int
     tokens: int
     cached_tokens: int
@@ -86,7 +87,9 @@ async def _usage(catalogue: Catalogue, length: int, zone: tzinfo) -> Usage:
     async for run in catalogue.finished_runs(datetime.combine(days[0], time(), zone)):
         spent = {"runs": 1, "tokens": run.tokens, "usd": run.usd or 0, "seconds": run.seconds}
         spent |= {"cached_tokens": run.cached_tokens, "unpriced_runs": int(run.lacks_a_price)}
-        sums[run.at.astimezone(zone).date(), run.team, run.outcome].update(spent)
+        is_disputed = run.is_rated_bad and run.outcome in ("verified", "completed")
+        outcome = "rated bad" if is_disputed else run.outcome
+        sums[run.at.astimezone(zone).date(), run.team, outcome].update(spent)
     tallies = [
         Tally(day=day, team=team, outcome=outcome, **spent)
         for (day, team, outcome), spent in sums.items()

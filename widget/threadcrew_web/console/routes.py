@@ -8,7 +8,7 @@ from fastapi import APIRouter, FastAPI
 from threadcrew.crew.crew import Crew, internals
 from threadcrew_web.access import guarded_by
 from threadcrew_web.assets import Asset, asset_routes
-from threadcrew_web.console import automation, keys, overview, teams, traces
+from threadcrew_web.console import automation, keys, overview, ratings, teams, traces
 from threadcrew_web.console.sessions import COOKIE_PATH, ConsoleAccess, session_routes
 from threadcrew_web.conversations import conversation_routes
 
@@ -34,6 +34,7 @@ def console_routes(crew: Crew, closing: asyncio.Event) -> list[APIRouter]:
     access = ConsoleAccess(crew, parts.records, parts.admin_token)
     guarded = APIRouter(route_class=guarded_by(access))
     overview.add_routes(guarded, parts.catalogue, parts.log)
+    ratings.add_routes(guarded, parts.catalogue, parts.store)
     traces.add_routes(guarded, crew, parts.store)
     teams.add_routes(guarded, crew, parts.records, parts.teams, parts.saved_teams)
     automation.add_routes(guarded, parts.recipes, parts.schedules)

@@ -88,6 +88,8 @@ class ConsoleAccess:
             view["actor"] = "person" if event.person_id else "policy"
         if isinstance(event, ev.Message) and (event.person_id, event.author) == (to.id, to.name):
             view["actor"] = "you"
+        if isinstance(event, ev.RunRated) and event.person_id == to.id:
+            view["actor"] = "you"
         return view
 
     def explain(self, error: ThreadcrewError, to: Person) -> ThreadcrewError:

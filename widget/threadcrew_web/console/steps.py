@@ -254,6 +254,15 @@ def _step(event: ev.Event) -> Step | None:
                 },
                 blocks=_texts({"Answer": event.answer}) + _texts({"Changes": event.diff}, "diff"),
             )
+        case ev.RunRated():
+            return step(
+                "review",
+                f"{event.by} rated it {event.rating}",
+                event.comment,
+                tone=event.rating,
+                facts={"By": f"{event.by} ({event.person_id})"},
+                blocks=_texts({"Comment": event.comment}),
+            )
         case _:
             assert_never(event)
 

@@ -50,7 +50,7 @@ class _Log:
 
     def trace(self) -> Trace:
         events = self.of_run
-        steps, last = steps_of(events), events[-1]
+        steps, last = steps_of(events), ev.without_ratings(events)[-1]
         prices = [step.usd for step in steps if step.usd is not None]
         went_well = isinstance(last, ev.RunFinished) and last.outcome in ("verified", "completed")
         return Trace(
@@ -95,7 +95,7 @@ def add_routes(routes: APIRouter, crew: Crew, store: Store) -> None:
     async def read(id: str, run: Run) -> _Log:
         events = await crew.events(id)
         for conversation in await store.summaries([id]):
-            number = events[-1].run if run == "latest" and events else run
+            number = max(event.run for event in events) if run == "latest" and events else run
             if isinstance(number, int) and any(event.run == number for event in events):
                 return _Log(conversation, events, number)
         raise NotFound("This conversation has no such run.")

@@ -73,6 +73,8 @@ def visitor_view(
             view["text"] = event.text
         case ev.CheckFinished() if not _may_quote_hidden_files(event):
             view["detail"] = event.detail
+        case ev.RunRated() if event.person_id == visitor.id:
+            view |= {"actor": "you", "rating": event.rating, "comment": event.comment}
         case ev.RunFinished():
             is_internal = not event.reason.startswith(_FAILURES_OF_THE_WORK)
             if event.outcome == "failed" and is_internal and not rights.see_errors:

@@ -5,6 +5,7 @@ export type CodeFile = { path: string; language: string; code: string };
 export type Limit = "time" | "memory" | "processes" | "disk" | "output";
 export type Supplier = "person" | "team" | "agent";
 export type Purpose = "speak" | "explain" | "select" | "summarise" | "judge";
+export type Rating = "good" | "bad";
 export type Place = "run" | "sandbox";
 export type SandboxPolicy = {
   timeout: number;
@@ -113,6 +114,8 @@ type Fields = {
     diff: string;
     receipt: Receipt;
   };
+  /** A visitor is sent these fields only for a rating of their own. */
+  run_rated: Partial<Actor & { rating: Rating; comment: string }>;
 };
 
 export type Event<Type extends keyof Fields = keyof Fields> = {

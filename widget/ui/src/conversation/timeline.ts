@@ -25,6 +25,8 @@ export type Entry = {
   unasked?: boolean;
   /** For an outcome: its answer, unless that is on screen already. */
   unseenAnswer?: string;
+  /** For an outcome: the reader's own latest rating of it. */
+  rated?: Event<"run_rated">;
 };
 
 export type Timeline = {
@@ -48,6 +50,7 @@ export const EMPTY: Timeline = { seq: 0, run: 0, entries: [], running: false, sp
 export function fold(timeline: Timeline, event: Event | Delta): Timeline {
   if (event.type === "delta") return withDelta(timeline, event);
   if (event.seq <= timeline.seq) return timeline;
+  if (event.type === "run_rated") return withRating(timeline, event);
   const queuedFor = isFrom("user", event) ? timeline.queuedFor : undefined;
   return { ...timeline, seq: event.seq, run: event.run, queuedFor, ...changes(timeline, event) };
 }
@@ -72,6 +75,17 @@ function withDelta(timeline: Timeline, { turn, offset, text }: Delta): Timeline 
   if (draft?.turn !== turn) return timeline;
   const kept = [...draft.text].slice(0, offset).join("");
   return { ...timeline, draft: { ...draft, text: kept + text } };
+}
+
+/** Its run is over, and need not be the latest. */
+function withRating(timeline: Timeline, rated: Event<"run_rated">): Timeline {
+  const isItsEnd = (each: Event) => each.type === "run_finished" && each.run === rated.run;
+  const { entries } = timeline;
+  return {
+    ...timeline,
+    seq: rated.seq,
+    entries: rated.actor === "you" ? amendLast(entries, isItsEnd, { rated }) : entries,
+  };
 }
 
 function changes(timeline: Timeline, event: Event): Partial<Timeline> {

@@ -3,7 +3,7 @@ import { capitalised, cost, count, counted, dollars, span } from "../format";
 import { Empty, Page, Table, Tabs } from "../parts";
 import { adjust, link, type Route } from "../route";
 
-const OUTCOMES = ["verified", "completed", "failed", "stopped"];
+const OUTCOMES = ["verified", "completed", "rated bad", "failed", "stopped"];
 const PERIODS = ["7 days", "30 days", "90 days"];
 const TEAM_COLOURS = 7;
 const OTHERS = "other teams";
@@ -58,7 +58,7 @@ export function Usage({ query }: Pick<Route, "query">) {
 function Figures({ days, tallies }: { days: string[]; tallies: Tally[] }) {
   const byOutcome = OUTCOMES.map((name) => ({
     name,
-    colour: `var(--${name})`,
+    colour: `var(--${name.replace(" ", "-")})`,
     tallies: tallies.filter(({ outcome }) => outcome === name),
   }));
   const teams = [...new Set(tallies.map(({ team }) => team))]
