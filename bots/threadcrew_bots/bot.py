@@ -39,7 +39,15 @@ class Bot:
         self._store, self._teams, self._schedules = parts.store, parts.teams, parts.schedules
         reception, log, recipes = parts.reception, parts.log, parts.recipes
         self._messages = MessageHandler(
-            crew, platform, parts.records, parts.teams, reception, log, recipes, parts.schedules
+            crew,
+            platform,
+            parts.records,
+            parts.teams,
+            reception,
+            log,
+            recipes,
+            parts.schedules,
+            parts.notes,
         )
         self._clicks = ClickHandler(crew, platform, reception, log, recipes, parts.store)
         self._inbox = Inbox(crew.settings, parts.records, platform, self._handle)

@@ -122,6 +122,24 @@ async def test_deciding_in_the_inbox_updates_the_card_in_the_widget(launch, page
     await expect(chat.button("Approve")).to_have_count(0)
 
 
+async def test_a_note_is_added_linked_from_a_run_corrected_and_deleted(launch, page):
+    site = await launch("Hello.")
+    notes, console = internals(site.crew).notes, await Console.open(page, site.url, "notes")
+    await console.confirm("New note", "Save", text=MARKUP)
+    await expect(page.get_by_role("row").last).to_contain_text(MARKUP)
+    await notes.add("channel:slack:C9", "Elsewhere", by=ADA)
+    await console.go(f"conversation?id={await site.crew.start('coder', 'Hi', by=ADA)}")
+    await page.get_by_role("link", name="1 note").click()
+    await expect(page.get_by_role("row")).to_have_count(2)
+    await console.confirm("Correct", "Save", text="Totals are net.")
+    await page.get_by_role("link", name="Show all notes").click()
+    row = page.get_by_role("row").filter(has_text="Totals are net.")
+    await expect(row).to_contain_text("Grace")
+    await console.confirm("Delete", "Delete", row)
+    await expect(row).to_have_count(0)
+    assert [note.text for note in await notes.all()] == ["Elsewhere"]
+
+
 async def test_a_key_is_shown_once_and_revoked_and_signing_out_closes_the_console(launch, page):
     site = await launch()
     console = await Console.open(page, site.url, "keys")

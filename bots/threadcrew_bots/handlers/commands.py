@@ -27,6 +27,7 @@ I bring in a team of AI agents. They write code, ask before they run it, and pos
 - Mention me to do the same. Attach files, or mention me in a thread for me to read it.
 - Reply in my thread to go on, with no mention. I stay out of messages that mention someone else.
 - `{command} status` lists your unfinished runs. In a thread, `stop` ends the run.
+- `{command} remember that TEXT` keeps a note for later requests here, and `notes` lists them.
 - `{command} recipes` lists saved runs, `{command} run NAME` runs one, and `forget NAME` deletes it.
 - `{command} schedule every Monday at 9am TASK` starts a task, or `run NAME`, by the clock. \
 `schedules` lists this channel's."""

@@ -11,6 +11,7 @@ from threadcrew.engine.log import Log
 from threadcrew.errors import NotAllowed, OverLimit, ThreadcrewError
 from threadcrew.inbound.followers import Destination
 from threadcrew.inbound.reception import InboundMessage, Reception
+from threadcrew.memory.notes import Notes
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Records
 from threadcrew.teams.library import TeamLibrary
@@ -28,6 +29,7 @@ from threadcrew_bots.handlers.channels import (
     is_quiet,
 )
 from threadcrew_bots.handlers.commands import Commands, named_team, word_in
+from threadcrew_bots.handlers.notes import list_notes
 from threadcrew_bots.incoming import Arrival
 from threadcrew_bots.outgoing import Place
 from threadcrew_bots.platform import Platform
@@ -49,6 +51,7 @@ class MessageHandler:
     log: Log
     recipes: Recipes
     schedules: Schedules
+    notes: Notes
 
     async def handle(self, arrival: Arrival) -> None:
         """Safe to repeat. It raises only what is worth another try."""
@@ -100,6 +103,8 @@ class _Handling:
             # There a few words may well answer the team. A slash command is never an answer.
             in_conversation = conversation is not None and arrival.is_message
             text = arrival.text
+            if listed := await list_notes(handler.notes, text, person, self._platform.command):
+                return listed
             if answer := await automation.answer(
                 text, self._key(), in_conversation=in_conversation
             ):

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from threadcrew_bots.handlers.commands import WORDS
 from threadcrew_bots.handlers.times import cron_in, time_in_words
 
-_LISTS = ("teams", "recipes", "schedules", "status")
+_LISTS = ("teams", "recipes", "schedules", "status", "notes")
 _USAGE = {
     "run": "run NAME",
     "forget": "forget NAME",

@@ -22,7 +22,7 @@ _DOING: dict[ev.Purpose, str] = {
     "select": "picks a speaker",
     "summarise": "summarises the history",
     "judge": "judges the draft",
-    "replay": "replays the recipe",
+    "replay": "goes on with no model",
 }
 _DECIDED: dict[ev.Decision, str] = {
     "approve": "Approved",
@@ -111,9 +111,12 @@ def _step(event: ev.Event) -> Step | None:
                 "Recipe": event.recipe and event.recipe.name,
                 "Schedule": event.schedule,
                 "Handed over by": event.handed_by,
+                "Skills": ", ".join(event.skills),
             }
             definition = team.model_dump_json(indent=2, exclude_defaults=True)
             blocks = _texts({"The team, as this run had it": definition}, "json")
+            notes = "\n".join(f"{id}: {text}" for id, text in event.notes.items())
+            blocks = _texts({"The notes, as this run had them": notes}) + blocks
             return step("task", f"Team {team.name} starts", facts=facts, blocks=blocks)
         case ev.Message(role="user"):
             facts = {"Person": event.person_id, "To": event.to, "Files": _paths(event.files)}

@@ -30,6 +30,8 @@ class Trace(Value):
     usd: float | None
     seconds: float
     may_be_a_recipe: bool
+    notes: list[str]
+    """The ids of those that the run had."""
     steps: list[Step]
 
 
@@ -61,6 +63,7 @@ class _Log:
             usd=sum(prices) if prices else None,
             seconds=sum(step.seconds for step in steps),
             may_be_a_recipe=went_well and any(isinstance(e, ev.ExecutionFinished) for e in events),
+            notes=[id for e in events if isinstance(e, ev.RunStarted) for id in e.notes],
             steps=steps,
         )
 

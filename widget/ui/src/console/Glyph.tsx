@@ -7,6 +7,7 @@ const PATHS = {
   audit: "M12 3l8 3v6c0 4.5-3.5 7.5-8 9-4.5-1.5-8-4.5-8-9V6ZM9 12l2 2 4-4",
   schedules: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18ZM12 7v5l3 2",
   recipes: "M6 3h12v18l-6-4-6 4Z",
+  notes: "M5 4h14v10l-6 6H5ZM19 14h-6v6M9 9h6",
   keys: "M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9ZM11.5 12.5 20 4M16 8l3 3",
   leave: "M10 4H5v16h5M15 8l4 4-4 4M9 12h10",
   task: "M7 4l13 8-13 8Z",

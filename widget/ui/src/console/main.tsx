@@ -10,6 +10,7 @@ import { Conversation } from "./pages/Conversation";
 import { Conversations } from "./pages/Conversations";
 import { Inbox } from "./pages/Inbox";
 import { Keys } from "./pages/Keys";
+import { Notes } from "./pages/Notes";
 import { Recipes } from "./pages/Recipes";
 import { Schedules } from "./pages/Schedules";
 import { SignIn } from "./pages/SignIn";
@@ -23,6 +24,7 @@ const SECTIONS: [page: GlyphName, label: string][] = [
   ["conversations", "Conversations"],
   ["inbox", "Inbox"],
   ["teams", "Teams"],
+  ["notes", "Notes"],
   ["usage", "Usage"],
   ["audit", "Audit"],
   ["schedules", "Schedules"],
@@ -98,6 +100,8 @@ function View({ page, query }: Route) {
       return <Teams />;
     case "team":
       return <EditorOnDemand name={query.name} />;
+    case "notes":
+      return <Notes query={query} />;
     case "usage":
       return <Usage query={query} />;
     case "audit":

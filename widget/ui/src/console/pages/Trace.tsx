@@ -6,6 +6,7 @@ import { reveal } from "../../text/invisible";
 import { useResource } from "../api";
 import { cost, counted, exactly, span } from "../format";
 import { Glyph, type GlyphName } from "../Glyph";
+import { link } from "../route";
 
 /** `threadcrew_web/console/steps.py` decides the fields. */
 type Block = { label: string; text: string; language: string | null };
@@ -23,7 +24,12 @@ type Step = Spent & {
   blocks: Block[];
   has_prompt: boolean;
 };
-export type TraceOfRun = Spent & { run: number; steps: Step[]; may_be_a_recipe: boolean };
+export type TraceOfRun = Spent & {
+  run: number;
+  notes: string[];
+  steps: Step[];
+  may_be_a_recipe: boolean;
+};
 
 function spending({ tokens, cached_tokens, unpriced_tokens, usd, seconds }: Spent): string {
   const parts = [
@@ -43,7 +49,17 @@ export function Trace({ id, trace, children }: Props) {
       <header>
         <h2>Trace</h2>
         {children}
-        <small>{spending(trace)}</small>
+        <small>
+          {trace.notes.length > 0 && (
+            <>
+              <a href={link("notes", { ids: trace.notes.join() })}>
+                {counted(trace.notes.length, "note")}
+              </a>
+              {" · "}
+            </>
+          )}
+          {spending(trace)}
+        </small>
       </header>
       <ol>
         {trace.steps.map((step) => (
