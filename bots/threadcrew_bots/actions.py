@@ -6,7 +6,7 @@ from typing import Literal, cast, get_args
 from threadcrew.errors import InvalidInput
 
 Verb = Literal[
-    "approve", "rest", "edit", "deny", "revise", "choose", "write", "stop", "save", "work"
+    "approve", "rest", "edit", "deny", "revise", "choose", "write", "stop", "save", "work", "notes"
 ]
 _WITH_A_FORM = ("edit", "revise", "write", "save")
 
@@ -16,7 +16,7 @@ class Action:
     verb: Verb
     conversation: str
     target: str
-    """The id of the approval or request, or for `stop`, `save` and `work` the number of the run."""
+    """The id of the approval or request, or for a button of the whole run its number."""
     choice: int = 0
 
     def __str__(self) -> str:

@@ -137,6 +137,14 @@ def test_chat_attaches_remembers_saves_and_resumes(threadcrew, provider):
     assert "The word is kettle." in provider.requests[-1].text
 
 
+def test_chat_keeps_and_lists_a_note_and_yes_keeps_none(threadcrew, provider):
+    provider.script(Reply(calls=[("remember", {"text": "VAT is 20%."})]), "Noted.", "Hello.")
+    chat = threadcrew("chat", typed="Keep the VAT in mind\na\n/notes\n/quit\n")
+    assert "VAT is 20%. (User, 20" in chat.stdout
+    threadcrew("run", "coder", "forget note 00000000", "--yes")
+    assert "promise nothing" in provider.requests[-1].text
+
+
 def test_a_run_says_that_it_waits_for_its_model(threadcrew, provider):
     provider.script(Failure(503, headers={"Retry-After": "0.5"}), "Hello.")
     done = threadcrew("run", "coder", "Hi")

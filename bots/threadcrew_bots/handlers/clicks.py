@@ -41,7 +41,9 @@ class ClickHandler:
     async def handle(self, click: Click) -> Form | str | None:
         try:
             action = Action.read(click.value)
-            if action.verb == "work":
+            if action.verb == "notes":  # Unlike the work, they may hold more than this thread's.
+                await self.platform.person(click.origin)
+            if action.verb in ("work", "notes"):
                 await self.store.conversation(action.conversation)
                 self._later(ShowWork(self.store, self.platform, action, click.origin).show())
                 return None

@@ -1,4 +1,4 @@
-"""Answers a click on **Show work**, in private."""
+"""Answers a click on **Show work** or **Show notes**, in private."""
 
 import asyncio
 from contextlib import suppress
@@ -17,7 +17,7 @@ from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.ledger import Ledger
 from threadcrew_bots.presenter.markdown import code_block, literal, split
 from threadcrew_bots.presenter.run import Run
-from threadcrew_bots.presenter.work import long_outputs, work
+from threadcrew_bots.presenter.work import long_outputs, notes, work
 
 FEW_MESSAGES = 3
 """What needs more is sent as a file."""
@@ -51,6 +51,9 @@ class ShowWork:
         if not (events and ledger and ledger.is_shown_in(self.to.place)):
             raise NotAllowed("It belongs to another channel.")
         run = Run(events)
+        if self.action.verb == "notes":
+            await self._spell_out(notes(run))
+            return
         text = await asyncio.to_thread(work, run, only_code=ledger.destination.shows == "approvals")
         is_short = len(await self._parts(text, FEW_MESSAGES + 1)) <= FEW_MESSAGES
         if is_short or not await self._send_file("work.md", text.encode()):

@@ -50,6 +50,10 @@ class Layout:
         return self._button("Show work", "work")
 
     @property
+    def show_notes(self) -> Button:
+        return self._button("Show notes", "notes")
+
+    @property
     def save(self) -> Button:
         return self._button("Save as recipe", "save")
 

@@ -183,11 +183,12 @@ class Script:
         if diff and not layout.platform.fits(paragraphs(text, changes(diff))):
             diff, uploads = "", [*uploads, as_upload("changes.diff", diff)]
         yield from self._files(end, uploads, posted_files)
+        has_notes = bool(end.receipt.notes) and self.shows != "approvals"
         answer = Post(
             key=f"{end.seq}.end",
             text=text,
             author=said.message.author if said and text else None,
-            buttons=(layout.save,) * self._is_worth_saving(end),
+            buttons=(layout.save,) * self._is_worth_saving(end) + (layout.show_notes,) * has_notes,
         )
         yield from ending(layout, end, answer, failure=self._failure, diff=diff)
 

@@ -30,6 +30,11 @@ def work(run: Run, *, only_code: bool) -> str:
     return paragraphs(*parts) or "Nothing has been done yet."
 
 
+def notes(run: Run) -> str:
+    lines = (f"- {code_span(id)} {literal(text)}" for id, text in run.started.notes.items())
+    return paragraphs("This run had these notes:", "\n".join(lines))
+
+
 def long_outputs(run: Run) -> dict[str, str]:
     """The SHA-256 of each output that the log holds only in part, by a name for its file."""
     ran = (event for event in run.events if isinstance(event, ev.ExecutionFinished))

@@ -93,7 +93,7 @@ class Receipt(Value):
     """Those of calls whose price is not known, which `usd` leaves out."""
     steps: Annotated[int, INTERNAL] = 0
     notes: Annotated[tuple[str, ...], INTERNAL] = ()
-    """The ids of those that the run had. Their words are in its `run_started`."""
+    """The ids of those that its agents were told. Their words are in its `run_started`."""
     skills: Annotated[tuple[str, ...], INTERNAL] = ()
     """Those that it used."""
     unsupported_figures: tuple[str, ...] = ()

@@ -68,7 +68,7 @@ async def run_finished(
         attempts=run.attempts,
         turns=spent.turns,
         steps=spent.steps,
-        notes=tuple(run.notes),
+        notes=tuple(run.notes) if run.requests else (),
         skills=tuple(sorted(run.skills_used)),
         unsupported_figures=await untraced(context.state, answer),
         tokens=spent.tokens + lost.tokens,

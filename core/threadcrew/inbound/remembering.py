@@ -42,6 +42,8 @@ class RememberAction:
             title = "Correct a note" if old else "Remember this"
             text = await self._notes.check(scope, action.text, replaces=id)
         terms = {"Affects": _affected(scope, context.run.requester)}
+        if text:
+            terms["Teams"] = "Those that its approver may use"
         if old:
             terms["Replaces" if text else "Forgets"] = f"{old.id}, by {signature(old)}"
         texts = {"note.txt": text, "old-note.txt": old.text if old else ""}
@@ -86,7 +88,6 @@ class RememberAction:
 
 
 def _affected(scope: str, asker: Person) -> str:
-    teams = "with any team that its approver may use"
     if scope.startswith("channel:"):
-        return f"Everyone's later requests in this channel, and its schedules, {teams}"
-    return f"Only later requests by {asker.name}, and none that is made in a channel, {teams}"
+        return "Everyone's later requests in this channel, and its schedules"
+    return f"Later requests by {asker.name} alone, and none in a channel"

@@ -1,4 +1,4 @@
-"""Notes, from a channel and from a direct message."""
+"""Notes in a channel."""
 
 from threadcrew.crew.crew import internals
 
@@ -18,7 +18,8 @@ async def test_a_note_is_approved_listed_given_to_the_next_thread_and_forgotten(
     await office.told(office.bob, f"{note.id}.*45 days.*Ada, 20")
 
     thread = await office.bob.ask("What is a payer?")
-    await office.sees(thread, "1 note")
+    await office.ada.click(await office.sees(thread, "1 note"), "Show notes")
+    await office.told(office.ada, f"{note.id}.*45 days")
     assert PAYER in office.prompt()
     await office.bob.say(f"forget note {note.id}", thread=thread)
     await office.bob.click(await office.card(thread, "Forget a note"), "Approve")

@@ -5,7 +5,8 @@ import pytest
 from tests.bots.owners import assert_a_tick_needs_the_group
 from tests.support.discord.world import Kind
 from tests.support.threads import python
-from threadcrew import Settings
+from threadcrew import Person, Settings
+from threadcrew.crew.crew import internals
 from threadcrew.errors import SetupError
 
 
@@ -65,12 +66,15 @@ async def test_roles_are_allowed_and_refused_in_direct_messages_too(server, offi
     bob, cy = server.add_person("Bob", staff, muted), server.add_person("Cy", staff)
     rules = {"discord_roles": [staff.id], "discord_refused_roles": [muted.id]}
     await office.open("Hello.", discord_direct_messages=True, **rules)
+    admin = Person(id="admin", name="Admin")
+    await internals(office.crew).notes.add(f"person:discord:{cy.id}", "Metric", by=admin)
     ada.say(server.general, f"{server.bot.mention} hello")
     bob.say(bob.direct, "hello")
     cy.say(cy.direct, "hello")
     await server.sees("Your roles", server.general)
     await server.sees("Your roles", bob.direct)
     await server.sees("Hello.", cy.direct)
+    assert "- Metric" in office.prompt()  # Here a person has their own notes.
 
 
 async def test_direct_messages_are_off_by_default(server, office, ada):

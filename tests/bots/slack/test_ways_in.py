@@ -6,6 +6,7 @@ from tests.bots.owners import assert_a_tick_needs_the_group
 from tests.bots.slack.driver import User
 from tests.support.slack.people import BOT
 from tests.support.threads import python
+from threadcrew import Person
 from threadcrew.crew.crew import internals
 from threadcrew_bots.slack import people
 
@@ -42,12 +43,14 @@ async def test_the_shortcut_works_in_the_thread_of_its_message(office, chat):
 
 async def test_a_direct_message_needs_no_mention_and_may_be_only_a_file(office, slack):
     await office.open("A table.", "Yes.")
-    direct = slack.workspace.add_channel("im")
+    direct, admin = slack.workspace.add_channel("im"), Person(id="admin", name="Admin")
+    await internals(office.crew).notes.add(f"person:{office.ada.id}", "Metric", by=admin)
     message = await office.ada.member.say(direct, "", files={"a.csv": b"x,y\n1,2\n"})
     await office.ending((direct, message["ts"]))
     await office.ada.member.say(direct, f"Is it {office.bob.mention}'s?", message["ts"])
     await office.ending((direct, message["ts"]), times=2)
     assert "a.csv" in office.prompt() and "Is it @Bob's?" in office.prompt()
+    assert "- Metric" in office.prompt()  # Here a person has their own notes.
 
 
 async def test_a_reply_sent_before_the_mention_was_dealt_with_is_heard(office, slack):

@@ -31,6 +31,8 @@ def add_routes(routes: APIRouter, notes: Notes, settings: Settings) -> None:
         site = body.scope.removeprefix("site:")
         if is_a_site(body.scope) and site not in settings.sites:
             raise InvalidInput(f"There is no such site. {suggestion(site, settings.sites)}")
+        if body.scope.startswith("channel:") and body.scope.count(":") < 2:
+            raise InvalidInput("Give the channel's platform and its id, such as slack:C024BE91L.")
         return _shown(await notes.add(body.scope, body.text, by=caller, replaces=body.replaces))
 
     @routes.delete("/notes/{id}")

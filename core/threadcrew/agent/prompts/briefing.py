@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator, Mapping
 
+from threadcrew.agent.dictation import dictated
 from threadcrew.agent.prompts.data import as_data, defused
 from threadcrew.conversation.state import Run
 from threadcrew.text import counted
@@ -10,6 +11,7 @@ _NOTES = (
     "People here have saved these notes. Go by their definitions and preferences where they apply, "
     "unless the request says otherwise. Where two disagree, the later one holds."
 )
+_NO_MEMORY = "You can neither save nor change a note here, so promise nothing for later requests."
 _SKILLS = "Before work that one of these skills is for, call use_skill, and follow what it says:"
 
 
@@ -18,6 +20,8 @@ def briefing(run: Run, actions: Container[str], limit: int) -> Iterator[str]:
     if run.notes:
         yield _NOTES
         yield _notes(run.notes, limit, with_ids="remember" in actions)
+    if run.task and not run.may_remember and dictated(run.task.text):
+        yield _NO_MEMORY
     if "use_skill" in actions:
         yield _SKILLS
         yield from (defused(f"- {name}: {purpose}") for name, purpose in run.skills.items())

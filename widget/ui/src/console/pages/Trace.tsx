@@ -55,7 +55,7 @@ export function Trace({ id, trace, children }: Props) {
               <a href={link("notes", { ids: trace.notes.join() })}>
                 {counted(trace.notes.length, "note")}
               </a>
-              {" · "}
+              {spending(trace) && " · "}
             </>
           )}
           {spending(trace)}
