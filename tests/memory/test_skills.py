@@ -97,6 +97,13 @@ async def test_a_team_has_those_that_it_lists_or_all_and_a_site_only_the_listed(
     assert [set(it.skills) for it in thread.all("run_started")] == [given, given]
 
 
+async def test_many_long_descriptions_crowd_out_no_skill_and_no_instruction(threads):
+    for number in range(100):
+        add_skill(f"---\nname: s{number}\ndescription: {'x' * 1024}\n---", f"s{number}")
+    system = (await ask(threads, team(), "Hello.")).model.requests[0].messages[0].content
+    assert system.count(": xxxxxxxxxx") == 100 and "characters cut" not in system
+
+
 async def test_a_team_that_lists_a_bad_skill_does_not_start(threads):
     add_skill("Broken")
     with pytest.raises(SetupError, match=r"SKILL\.md:1: "):

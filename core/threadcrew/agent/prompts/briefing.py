@@ -16,7 +16,7 @@ _SKILLS = "Before work that one of these skills is for, call use_skill, and foll
 
 
 def briefing(run: Run, actions: Container[str], limit: int) -> Iterator[str]:
-    """`limit` is in characters, for the notes."""
+    """The notes may take `limit` characters, and the skills' descriptions a third as many."""
     if run.notes:
         yield _NOTES
         yield _notes(run.notes, limit, with_ids="remember" in actions)
@@ -24,7 +24,8 @@ def briefing(run: Run, actions: Container[str], limit: int) -> Iterator[str]:
         yield _NO_MEMORY
     if "use_skill" in actions:
         yield _SKILLS
-        yield from (defused(f"- {name}: {purpose}") for name, purpose in run.skills.items())
+        share = limit // 3 // len(run.skills)
+        yield from (defused(f"- {name}: {about[:share]}") for name, about in run.skills.items())
 
 
 def _notes(notes: Mapping[str, str], limit: int, *, with_ids: bool) -> str:
