@@ -31,6 +31,8 @@ class Session:
         details["name"] = user.display_name
         if guild := channel.guild:
             details["server"] = str(guild.id)
+        if isinstance(channel, discord.Thread) and channel.is_private():
+            details["private_thread"] = "yes"
         if isinstance(user, discord.Member) and not user.guild.unavailable:
             details["roles"] = " ".join(str(role.id) for role in user.roles)
         is_overheard = guild is not None and "message" in details
@@ -61,6 +63,7 @@ class Session:
             groups=tuple(f"discord:{role}" for role in roles),
             channel=f"discord:{origin.place.channel}",
             in_private=not origin.details.get("server"),
+            in_private_thread="private_thread" in origin.details,
         )
 
     async def groups(self, user: str) -> list[str]:

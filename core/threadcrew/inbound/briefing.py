@@ -35,12 +35,13 @@ async def briefed(
     scope = state.scope if state.runs and not is_a_site(own) else own
     notes = await Notes(services.store.records).given_in(scope)
     is_offered = (attended and not _is_a_program(by)) or services.settings.unattended_notes
+    stays_put = scope == own and not (is_a_site(scope) or by.in_private_thread)
     skills = {} if started.recipe else await _skills(context, team, scope)
     return started.model_copy(
         update={
             "scope": scope,
             "notes": {it.id: it.text for it in notes if is_admitted(team, it.approver)},
-            "may_remember": is_offered and scope == own and not is_a_site(scope),
+            "may_remember": is_offered and stays_put,
             "skills": skills,
         }
     )

@@ -22,6 +22,9 @@ class Person(Value):
     unattended: Annotated[bool, INTERNAL] = Field(
         default=False, description="A clock or a program. It never approves; its channel does."
     )
+    in_private_thread: Annotated[bool, INTERNAL] = Field(
+        default=False, description="Not everyone in `channel` can read what they say."
+    )
     in_private: Annotated[bool, INTERNAL] = Field(
         default=False, description="Their channel is a direct message with the bot."
     )

@@ -196,3 +196,13 @@ async def test_a_forum_is_no_destination(server, office, caplog):
         )
     await server.until(lambda: "A forum takes no plain messages" in caplog.text)
     await server.until(lambda: "'general' is not a Discord channel's ID" in caplog.text)
+
+
+async def test_no_note_leaves_a_private_thread(server, office, ada):
+    room = server.add_channel("board", Kind.TEXT)
+    thread = server.add_channel("aside", Kind.THREAD, parent=room, owner=ada.user, is_private=True)
+    thread.members = [ada.user]
+    await office.open("I cannot keep notes here.")
+    ada.say(thread, f"{server.bot.mention} Remember that Bob is leaving")
+    await server.sees("I cannot keep notes here", thread)
+    assert "Remember this" not in str(thread.messages)
