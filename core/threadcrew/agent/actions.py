@@ -64,8 +64,8 @@ class Deliver(Value):
 
 
 class AskPerson(Value):
-    """Asks the person and waits for the reply. Only for a fact or a decision that the work depends
-    on, and that you can neither find out nor reasonably assume."""
+    """Asks the person and waits for the reply, which may bring files. Only for a fact, a file or a
+    decision that the work depends on, and that you can neither find out nor reasonably assume."""
 
     question: _Words = Field(max_length=2000)
     choices: tuple[Annotated[_Words, Field(max_length=75)], ...] = Field(
@@ -106,8 +106,8 @@ class HandOver(Value):
     """Ends your work, and passes the person's request to another team with the conversation and
     its files. Only when the request needs something that you lack and that team has, such as a
     database, a tool, a network or its own reference material. Do the work yourself whenever you
-    can, even if another team could too. Decide before you start, and make this your only call.
-    The person is told, and that team cannot hand it back. The teams:"""
+    can, even if another team could too. You may look at the files first. Make no other call in
+    the same reply. The person is told, and that team cannot hand it back. The teams:"""
 
     team: _Words = Field(max_length=100)
 

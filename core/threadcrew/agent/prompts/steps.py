@@ -61,6 +61,8 @@ def duties(agent: Agent, run: Run, equipment: Equipment, actions: Container[str]
     if "run_code" not in actions:
         return
     yield _HOW_TO_WORK
+    if not run.files_at_start:
+        yield "- The folder was empty when this request came. Your tools are all that is connected."
     yield f"- {_sandbox(run, equipment)}"
     yield f"- The run has {run.frame.team.step_limit} steps at most. Each call is one."
     if language := run.frame.team.output.language or run.team.output.language:
