@@ -97,7 +97,7 @@ def chat(
 @app.command("eval")
 def evaluate(
     team: Annotated[str, typer.Argument(help="A team's name, or a team file.")],
-    file: Annotated[Path, typer.Argument(help="Tasks in YAML, or in HumanEval's format.")],
+    file: Annotated[Path, typer.Argument(help="Tasks in YAML or HumanEval's format, or a folder.")],
     one_shot: Annotated[
         bool, typer.Option("--one-shot", help="Compare with one reply of the bare model.")
     ] = False,
@@ -109,6 +109,13 @@ def evaluate(
     ] = None,
     yes: Annotated[
         bool, typer.Option("--yes", help="Approve tools, and code with a network, too.")
+    ] = False,
+    company: Annotated[
+        bool,
+        typer.Option("--company", help="Use the notes, skills and databases of each task's asker."),
+    ] = False,
+    fail_on_regression: Annotated[
+        bool, typer.Option("--fail-on-regression", help="Exit 1 if a task that once passed fails.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
@@ -123,6 +130,8 @@ def evaluate(
         results=results,
         one_shot=one_shot,
         jobs=jobs,
+        with_company=company,
+        fail_on_regression=fail_on_regression,
         yes=yes,
         as_json=as_json,
     )

@@ -1,7 +1,9 @@
 """`threadcrew eval`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rich import progress as bars
 from rich.table import Column, Table
@@ -13,7 +15,10 @@ from threadcrew.cli.running import named_or_loaded
 from threadcrew.conversation.caps import within
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.display import printable
-from threadcrew.errors import InvalidInput
+from threadcrew.effects.database_rules import admit
+from threadcrew.errors import InvalidInput, NotAllowed
+from threadcrew.evaluation.changes import Changes
+from threadcrew.evaluation.company import Company, Situation, apart, without_company
 from threadcrew.evaluation.evaluation import Evaluation
 from threadcrew.evaluation.report import Report, Totals
 from threadcrew.evaluation.results import ResultsFile, Score
@@ -27,6 +32,8 @@ from threadcrew.settings import Settings
 from threadcrew.teams.team import Team
 from threadcrew.text import counted
 
+_MAX_SHOWN_CHARACTERS = 200
+
 
 async def evaluate(
     settings: Settings,
@@ -38,27 +45,36 @@ async def evaluate(
     one_shot: bool,
     jobs: int,
     yes: bool,
+    with_company: bool,
+    fail_on_regression: bool,
     as_json: bool,
 ) -> bool:
-    """True if every task has its score."""
+    """True if every task has its score, and none has regressed where that counts."""
     all_tasks, progress = read_tasks(file), TerminalProgress()
     if not (tasks := all_tasks[chosen]):
         raise InvalidInput(f"{file} has {counted(len(all_tasks), 'task')}. Lower --skip.")
     model, sandbox = open_model(settings, progress), open_sandbox(settings, progress)
-    async with Crew(
-        settings, model=model, _sandbox=sandbox, _progress=progress, _attended=False
-    ) as crew:
-        parts, named = internals(crew), named_or_loaded(team)
+    async with AsyncExitStack() as stack:
+        named, company = named_or_loaded(team), None
+        if with_company:
+            company = await Company.read(settings, named, tasks)
+            named = company.team
+            settings = apart(settings, Path(stack.enter_context(TemporaryDirectory())))
+        crew = Crew(settings, model=model, _sandbox=sandbox, _progress=progress)
+        parts = internals(await stack.enter_async_context(crew))
         loaded = parts.teams.get(named) if isinstance(named, str) else named
         _check_suits(loaded, tasks)
+        situations = _situations(settings, loaded, tasks, company)
         examiner = Examiner(sandbox, within(settings.ceilings, loaded.sandbox), settings.workspace)
         quotas = Quotas(parts.store, settings.limits)
-        contenders: list[Contender] = [WholeTeam(crew, quotas, loaded, examiner, approves_all=yes)]
+        contenders: list[Contender] = [
+            WholeTeam(crew, quotas, loaded, examiner, yes, situations, is_apart=with_company)
+        ]
         if one_shot:
             agents = [agent for each in loaded.with_subteams() for agent in each.agents]
             author = max(agents, key=lambda agent: agent.writes_code)
             contenders.append(OneShot(model, author, examiner, settings))
-        kept = ResultsFile(results or Path(f"{file.name.partition('.')[0]}.results.jsonl"))
+        kept = ResultsFile(results or _results_for(file))
         evaluation = Evaluation(tasks, contenders, kept)
         if evaluation.to_do:
             await parts.prepare(loaded)
@@ -68,10 +84,44 @@ async def evaluate(
         print(report.model_dump_json())
     elif report.team.tasks:
         _show(report)
+        if report.changes:
+            _show_changes(report.changes, kept.last_time, evaluation.team_scores())
     err.print(printable(f"Each task's result is in {kept.path}."), style="dim", soft_wrap=True)
     if left := len(report.not_scored):
         err.print(f"Not scored: {counted(left, 'task')}. Repeat the command to go on.")
-    return not left
+    broken = report.changes and (report.changes.newly_failing or report.changes.still_failing)
+    return not (left or (fail_on_regression and broken))
+
+
+def _results_for(tasks: Path) -> Path:
+    name = (tasks.resolve() if tasks.is_dir() else tasks).name  # A folder may be given as ".".
+    return Path(f"{name.partition('.')[0]}.results.jsonl")
+
+
+def _situations(
+    settings: Settings, team: Team, tasks: Sequence[Task], company: Company | None
+) -> dict[str, Situation]:
+    """Says what the runs will know, and in whose name they ask."""
+    if company is None:
+        if any(task.asked for task in tasks):
+            err.print("To use the notes and databases of where tasks were asked, add --company.")
+        return dict.fromkeys((task.id for task in tasks), without_company(settings, team))
+    situations = company.situations(settings, tasks)
+    for line in dict.fromkeys(_described(settings, each) for each in situations.values()):
+        err.print(printable(line), style="dim", soft_wrap=True)
+    return situations
+
+
+def _described(settings: Settings, situation: Situation) -> str:
+    given, asker = situation.briefing, situation.asker
+    known = f"{counted(len(given.notes), 'note')} and {counted(len(given.skills), 'skill')}"
+    line = f"Asking as {asker.id} in {given.scope}, with {known}."
+    for name in settings.databases:
+        try:
+            admit(settings, name, [asker])
+        except NotAllowed:
+            line += f" The database {name} is not open to them."
+    return line
 
 
 def _check_suits(team: Team, tasks: Sequence[Task]) -> None:
@@ -134,6 +184,25 @@ def _show(report: Report) -> None:
             f"Only the team solved {len(paired.wins)}, and only the one shot {len(paired.losses)} "
             f"(sign test: p = {paired.p_value:.2g})."
         )
+
+
+def _show_changes(changes: Changes, last: Mapping[str, Score], now: Mapping[str, Score]) -> None:
+    titles = {
+        "Newly failing": changes.newly_failing,
+        "Still failing, and once passed": changes.still_failing,
+        "Newly passing": changes.newly_passing,
+        "Same score, another answer": changes.changed,
+    }
+    out.print("\nSince the last time:" + ("" if any(titles.values()) else " no task changed."))
+    for title, ids in titles.items():
+        for id in ids:
+            before, score = last[id], now[id]
+            texts = {"Was": before.answer != score.answer and before.answer, "Now": score.answer}
+            out.print(printable(f"{title}: {id}"), style="bold", soft_wrap=True)
+            for label, text in (texts | {"Why": score.problem}).items():
+                if text:
+                    line = f"  {label}: {' '.join(text.split())[:_MAX_SHOWN_CHARACTERS]}"
+                    out.print(printable(line), soft_wrap=True)
 
 
 def _share(part: int, whole: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Mapping
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from threadcrew.access.quotas import LOCAL_ID
@@ -232,6 +233,15 @@ class Crew:
             if self._internals.is_open:
                 await self.stop(id)
             raise
+
+
+async def run_message(
+    crew: Crew, message: InboundMessage, decider: Person, approve: Approve, respond: Respond
+) -> Result:
+    """Like `Crew.run`, for Threadcrew's own packages, where one asks and another decides."""
+    id = await crew._internals.reception.begin(message)
+    async with crew._stopping_if_abandoned(id):
+        return await replace(crew._responder(id, approve, respond), person=decider).result()
 
 
 def internals(crew: Crew) -> Internals:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from threadcrew.errors import InvalidInput, ThreadcrewError
+from threadcrew.evaluation.changes import Changes
 from threadcrew.evaluation.report import Report
 from threadcrew.evaluation.results import ResultsFile, Score, Solver
 from threadcrew.evaluation.solvers import Contender
@@ -31,6 +32,10 @@ class Evaluation:
             for contender, digest in zip(contenders, self._digests[task.id], strict=True)
             if not results.get(digest)
         ]
+        # Where an edit was undone, an older score holds again, and so becomes the last.
+        for score in self.team_scores().values():
+            if results.last_time.get(score.task, score).digest != score.digest:
+                results.add(score)
         # For each contender, since one shots still succeed once the team's budget is spent.
         self._failures_in_a_row: Counter[Solver] = Counter()
 
@@ -59,7 +64,13 @@ class Evaluation:
                 scores.append(found)
             else:
                 not_scored.append(id)
-        return Report.of(scores, not_scored)
+        last, once_solved = self._results.last_time, self._results.once_solved
+        changes = Changes.of(self.team_scores().values(), last, once_solved)
+        return Report.of(scores, not_scored, changes)
+
+    def team_scores(self) -> dict[str, Score]:
+        found = (self._results.get(digests[0]) for digests in self._digests.values())
+        return {score.task: score for score in found if score}
 
     async def _score(self, task: Task, contender: Contender) -> Score | ThreadcrewError:
         try:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from threadcrew.evaluation.changes import Changes
 from threadcrew.evaluation.results import Score
 from threadcrew.values import Value
 
@@ -56,9 +57,12 @@ class Report(Value):
     one_shot: Totals | None = None
     paired: Paired | None = None
     not_scored: tuple[str, ...] = ()
+    changes: Changes | None = None
 
     @classmethod
-    def of(cls, scores: Sequence[Sequence[Score]], not_scored: Sequence[str]) -> "Report":
+    def of(
+        cls, scores: Sequence[Sequence[Score]], not_scored: Sequence[str], changes: Changes | None
+    ) -> "Report":
         """Each task brings the team's score, and then perhaps the one shot's."""
         pairs = [(each[0], each[1]) for each in scores if len(each) > 1]
         return cls(
@@ -66,4 +70,5 @@ class Report(Value):
             one_shot=Totals.of([alone for _, alone in pairs]) if pairs else None,
             paired=Paired.of(pairs) if pairs else None,
             not_scored=tuple(not_scored),
+            changes=changes,
         )

@@ -52,6 +52,10 @@ class ResultsFile:
         except OSError as error:
             raise self._unwritable(error) from None
         self._by_digest = {score.digest: score for score in scores}
+        teams = [score for score in scores if score.solver == "team"]
+        self.last_time = {score.task: score for score in teams}
+        """The team's latest score for each task, when the file was opened."""
+        self.once_solved = {score.task for score in teams if score.solved}
 
     def get(self, digest: str) -> Score | None:
         return self._by_digest.get(digest)

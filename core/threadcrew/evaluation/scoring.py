@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from threadcrew.conversation.originals import is_test_configuration
 from threadcrew.effects.verdicts import Pytest
+from threadcrew.evaluation.right_answers import problem_with_answer
 from threadcrew.evaluation.task import Task
 from threadcrew.sandbox.interface import Job, JobResult, Sandbox, SandboxPolicy
 from threadcrew.settings.capacity import Capacity
 
 _HIDDEN_FILE = "test_hidden.py"
 _OWN_SETTINGS = "test_hidden.ini"
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Work:
     files: Mapping[str, bytes]
     said: str
     """What its program printed or, where none ran, its answer."""
+    answer: str = ""
+    """Where there is none, or it is only code, `said` stands for it."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,9 @@ class Examiner:
     async def problem_with(self, work: Work, task: Task) -> str | None:
         if task.expected and not holds(work.said, task.expected):
             return f"Expected {task.expected.strip()!r} in:\n{work.said}"
+        answer = work.answer if _CODE.sub("", work.answer).strip() else work.said
+        if task.right_answer and (problem := problem_with_answer(answer, task.right_answer)):
+            return problem
         if task.hidden_tests is None:
             return None
         files = {path: each for path, each in work.files.items() if not _could_rig_tests(path)}

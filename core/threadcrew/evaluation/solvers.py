@@ -19,18 +19,21 @@ from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.next_step import next_step
 from threadcrew.conversation.steps import Finish
-from threadcrew.crew.crew import YOU, Crew
+from threadcrew.crew.crew import YOU, Crew, run_message
 from threadcrew.crew.responder import ASSENT, Result
 from threadcrew.effects.asking import reply_tokens
 from threadcrew.errors import InvalidInput, ThreadcrewError
+from threadcrew.evaluation.company import OPERATOR, Situation
 from threadcrew.evaluation.results import Score, Solver
 from threadcrew.evaluation.scoring import Examiner, Work
 from threadcrew.evaluation.task import Task
+from threadcrew.inbound.reception import InboundMessage
 from threadcrew.languages import as_argument, is_test_file
 from threadcrew.models.interface import Model, ModelRequest, PromptTooLong, Usage
 from threadcrew.models.profile import Profile
 from threadcrew.settings import Settings
 from threadcrew.teams.agents import Agent
+from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.text import clip
 
@@ -53,26 +56,35 @@ class WholeTeam:
     team: Team
     examiner: Examiner
     approves_all: bool
+    situations: Mapping[str, Situation]
+    """By the task's id."""
+    is_apart: bool
+    """Its runs are in other people's names, in a store that will not be kept."""
     name: Solver = "team"
 
     def digest(self, task: Task) -> str:
         team = self.team.model_dump(mode="json", exclude_defaults=True)
-        return _digest(task, self.crew.settings.model, team, self.approves_all)
+        known = filter(None, [self.situations[task.id].facts])
+        return _digest(task, self.crew.settings.model, team, self.approves_all, *known)
 
     async def score(self, task: Task) -> Score:
-        team = self.team.with_checks(task.checks)
-        result = await self.crew.run(
-            team, task.text, files=_files_of(task), approve=self._approve, respond=_wave_on
+        team, situation = self.team.with_checks(task.checks), self.situations[task.id]
+        message = InboundMessage(
+            situation.asker, task.text, _files_of(task), None, team, briefing=situation.briefing
         )
-        if await self._was_cut_short(result):
+        decider = OPERATOR if self.is_apart else YOU
+        result = await run_message(self.crew, message, decider, self._approve, _wave_on)
+        if await self._was_cut_short(result, situation.asker):
             raise ThreadcrewError(result.reason)
+        if self.is_apart and (denied := _denied(result.events)):
+            raise InvalidInput(f"{denied} needs approval. Add --yes to give it.")
         # From the log, where code that was pasted into the task's text has become a file too.
         request = next(event for event in result.events if isinstance(event, ev.Message))
         given = await self._contents(result, request.files)
         runs = [event for event in result.events if isinstance(event, ev.ExecutionFinished)]
         deleted = [path for run in runs if run.exit_code == 0 for path in run.deleted]
         files = _with_main(_without(deleted, given) | result.files, _written(result.events), task)
-        work = Work(files, _output(runs, result.answer))
+        work = Work(files, _output(runs, result.answer), result.answer)
         problem = first_problem = await self.examiner.problem_with(work, task)
         if result.receipt.attempts > 1:
             first = await self._first_work(result, task)
@@ -88,7 +100,7 @@ class WholeTeam:
             tokens=result.receipt.tokens,
             usd=result.receipt.usd if result.receipt.is_priced else None,
             seconds=result.receipt.seconds,
-            conversation=result.conversation,
+            conversation=None if self.is_apart else result.conversation,
             answer=clip(result.answer, _MAX_KEPT_CHARACTERS),
             problem=problem and clip(problem, _MAX_KEPT_CHARACTERS),
         )
@@ -99,12 +111,13 @@ class WholeTeam:
         state = fold(events)
         runs = [event for event in events if isinstance(event, ev.ExecutionFinished)]
         files = await self._contents(result, state.workspace.values())
-        return Work(_with_main(files, _written(events), task), _output(runs, state.active.answer))
+        answer = state.active.answer
+        return Work(_with_main(files, _written(events), task), _output(runs, answer), answer)
 
-    async def _was_cut_short(self, result: Result) -> bool:
+    async def _was_cut_short(self, result: Result, asker: Person) -> bool:
         """By a model or a sandbox that broke, or the day's budget, and not by the team's rules."""
         if result.outcome == "stopped":
-            return result.reason == await self.quotas.spent_budget(YOU)
+            return result.reason == await self.quotas.spent_budget(asker)
         return result.outcome == "failed" and not isinstance(
             next_step(fold(result.events[:-1]), self.crew.settings.ceilings), Finish
         )
@@ -193,6 +206,17 @@ def _wave_on(request: ev.InputRequested) -> str | None:
     return ASSENT.get(request.kind)
 
 
+def _denied(events: Sequence[ev.Event]) -> str | None:
+    """What the run asked for in vain."""
+    ids = {
+        e.approval_id for e in events if isinstance(e, ev.ApprovalSettled) and e.decision == "deny"
+    }
+    for card in events:
+        if isinstance(card, ev.ApprovalRequested) and card.approval_id in ids:
+            return f"The call of {card.tool_call.name}" if card.tool_call else "Code with a network"
+    return None
+
+
 def _up_to_first_attempt(events: Sequence[ev.Event]) -> Sequence[ev.Event]:
     state = fold(())
     for count, event in enumerate(events):
@@ -240,7 +264,11 @@ def _files_of(task: Task) -> dict[str, bytes]:
 
 def _digest(task: Task, *setup: object) -> str:
     facts = asdict(task) | {
+        "asked": task.asked and task.asked.model_dump(mode="json"),
         "files": {name: hashlib.sha256(each).hexdigest() for name, each in _files_of(task).items()},
         "checks": [check.model_dump(mode="json", exclude_defaults=True) for check in task.checks],
     }
+    for added in ("asked", "right_answer"):  # A task that lacks these keeps its earlier digest.
+        if facts[added] is None:
+            del facts[added]
     return hashlib.sha256(json.dumps([facts, *setup], sort_keys=True).encode()).hexdigest()

@@ -11,7 +11,8 @@ from yaml import Node, ScalarNode
 from threadcrew.agent.replies.python_source import definitions, parse
 from threadcrew.errors import SetupError
 from threadcrew.evaluation.humaneval import read_humaneval
-from threadcrew.evaluation.task import Task
+from threadcrew.evaluation.right_answers import problem_with_right_answer
+from threadcrew.evaluation.task import MAX_TASKS, Asked, Task
 from threadcrew.sandbox.paths import check_workspace_path
 from threadcrew.teams.checks import Check, CommandCheck, TestsCheck
 from threadcrew.teams.files.document import Contents, read_document
@@ -20,22 +21,43 @@ from threadcrew.teams.files.nodes import Read, Unreadable, find
 from threadcrew.teams.files.reader import TeamReader
 from threadcrew.values import Value
 
+TASK_SUFFIX = ".task.yaml"
+
 _TASKS = Contents("list of tasks", "- {id: sum, task: Print 6 times 7, expect: 42}")
 
 
 def read_tasks(path: Path) -> list[Task]:
     """Raises SetupError with each mistake as `file:line: ...`."""
     name = path.name.casefold()
-    if name.endswith((".jsonl", ".jsonl.gz")):
+    if path.is_dir():
+        tasks = _read_folder(path)
+    elif name.endswith((".jsonl", ".jsonl.gz")):
         tasks = read_humaneval(path)
     elif name.endswith((".yaml", ".yml")):
-        tasks = _TaskReader(path).tasks()
+        tasks = _TaskReader(path, set()).tasks()
     else:
         raise SetupError(
-            f"{path}: a task file ends in .yaml, or in .jsonl or .jsonl.gz for HumanEval's format."
+            f"{path}: a task file ends in .yaml, or in .jsonl or .jsonl.gz for HumanEval's format. "
+            "There is no folder of this name either."
         )
     if not tasks:
         raise SetupError(f"{path}: has no tasks. Add one.")
+    return tasks
+
+
+def _read_folder(folder: Path) -> list[Task]:
+    paths = sorted([*folder.glob(f"[!.]*{TASK_SUFFIX}"), *folder.glob(f"*/[!.]*{TASK_SUFFIX}")])
+    if not paths:
+        raise SetupError(
+            f"{folder}: has no file NAME{TASK_SUFFIX}, and nor have the folders directly in it. "
+            "Name one team's folder, such as tasks/analyst."
+        )
+    ids: set[str] = set()
+    tasks: list[Task] = []
+    for path in paths:
+        tasks += _TaskReader(path, ids).tasks()
+        if len(tasks) > MAX_TASKS:
+            raise SetupError(f"{folder}: has over {MAX_TASKS:,} tasks. Split it.")
     return tasks
 
 
@@ -46,11 +68,17 @@ class _Entry(Value):
     checks: tuple[Check, ...] = ()
     hidden_tests: str | None = None
     expect: str | None = None
+    answer: str | None = None
+    asked: Asked | None = None
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:
-        if self.hidden_tests is None and not (self.expect or "").strip():
-            raise ValueError("a task needs hidden_tests or expect, or nothing could score it.")
+        if self.hidden_tests is None and not (self.answer or (self.expect or "").strip()):
+            raise ValueError(
+                "a task needs hidden_tests or expect, or an answer, or nothing could score it."
+            )
+        if self.answer is not None and (problem := problem_with_right_answer(self.answer)):
+            raise ValueError(f"answer: {problem}")
         if self.hidden_tests is None:
             return self
         if parse(self.hidden_tests) is None:
@@ -61,12 +89,12 @@ class _Entry(Value):
 
 
 class _TaskReader(TeamReader):
-    prose = (*TeamReader.prose, "task", "hidden_tests", "expect")
+    prose = (*TeamReader.prose, "task", "hidden_tests", "expect", "answer")
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, taken_ids: set[str]) -> None:
         super().__init__(neighbours_of(path, "a task"))
         self._path = path
-        self._ids: set[str] = set()
+        self._ids = taken_ids
 
     def tasks(self) -> list[Task]:
         with suppress(Unreadable):
@@ -92,7 +120,16 @@ class _TaskReader(TeamReader):
         if named and (str(PurePosixPath(named.value)) in files or tests in in_checks):
             self.fail(named, "the team would see these hidden tests. Take them out of files.")
         expected = entry.expect if (entry.expect or "").strip() else None
-        return Task(entry.id, entry.task, files, entry.checks, tests, expected=expected)
+        return Task(
+            entry.id,
+            entry.task,
+            files,
+            entry.checks,
+            tests,
+            expected=expected,
+            right_answer=entry.answer,
+            asked=entry.asked,
+        )
 
     def _given(self, name: str) -> tuple[str, Path]:
         path = file_beside(self._path, name)

@@ -5,6 +5,8 @@ message from somewhere else must not bring that place's notes in.
 """
 
 import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from threadcrew.access import keys
 from threadcrew.conversation import events as ev
@@ -14,6 +16,23 @@ from threadcrew.memory.notes import Notes, is_a_site
 from threadcrew.memory.skills import Skills
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """One that is settled beforehand, as for an evaluation. Its run cannot add a note."""
+
+    scope: str
+    notes: Mapping[str, str]
+    skills: Mapping[str, str]
+
+    def given_to(self, started: ev.RunStarted) -> ev.RunStarted:
+        given = {"scope": self.scope, "notes": dict(self.notes), "skills": dict(self.skills)}
+        return started.model_copy(update=given)
+
+
+async def notes_for(notes: Notes, scope: str | None, team: Team) -> dict[str, str]:
+    return {it.id: it.text for it in await notes.given_in(scope) if is_admitted(team, it.approver)}
 
 
 def scope_of(person: Person) -> str:
@@ -33,14 +52,14 @@ async def briefed(
     is_the_operators = by.admin or by.id.startswith("schedule:")
     own = f"channel:{posts_to}" if posts_to and is_the_operators else scope_of(by)
     scope = state.scope if state.runs and not is_a_site(own) else own
-    notes = await Notes(services.store.records).given_in(scope)
+    notes = await notes_for(Notes(services.store.records), scope, team)
     is_offered = (attended and not _is_a_program(by)) or services.settings.unattended_notes
     stays_put = scope == own and not (is_a_site(scope) or by.in_private_thread)
     skills = {} if started.recipe else await _skills(context, team, scope)
     return started.model_copy(
         update={
             "scope": scope,
-            "notes": {it.id: it.text for it in notes if is_admitted(team, it.approver)},
+            "notes": notes,
             "may_remember": is_offered and stays_put,
             "skills": skills,
         }

@@ -24,7 +24,7 @@ from threadcrew.errors import InvalidInput, NotAllowed, SetupError
 from threadcrew.files.previews import needs_parsing
 from threadcrew.files.workspace import check_room
 from threadcrew.inbound import intake, ratings
-from threadcrew.inbound.briefing import briefed
+from threadcrew.inbound.briefing import Briefing, briefed
 from threadcrew.inbound.followers import ChannelFollower, add_followers
 from threadcrew.inbound.hand_over import other_teams
 from threadcrew.inbound.user_proxy import UserProxy, Verdict, Words, admit
@@ -55,6 +55,8 @@ class InboundMessage:
     """The name, for people, of the schedule that sent it."""
     attended: bool = False
     """A person will decide its cards one by one, as one does in chat."""
+    briefing: Briefing | None = None
+    """In place of the notes and skills that its sender would have."""
 
 
 @dataclass(frozen=True)
@@ -199,6 +201,8 @@ class Reception:
             other_teams=await other_teams(self._teams, settings, next_team, by) if in_chat else {},
             schedule=message.schedule,
         )
+        if message.briefing:
+            return proxy.begin(message.briefing.given_to(started), words)
         attended = in_chat or message.attended
         posts_to = message.post_to.destination.channel if message.post_to else None
         started = await briefed(context, started, attended=attended, posts_to=posts_to)

@@ -8,7 +8,7 @@ from fastapi import APIRouter, FastAPI
 from threadcrew.crew.crew import Crew, internals
 from threadcrew_web.access import guarded_by
 from threadcrew_web.assets import Asset, asset_routes
-from threadcrew_web.console import automation, keys, notes, overview, ratings, teams, traces
+from threadcrew_web.console import automation, keys, notes, overview, ratings, tasks, teams, traces
 from threadcrew_web.console.sessions import COOKIE_PATH, ConsoleAccess, session_routes
 from threadcrew_web.conversations import conversation_routes
 
@@ -36,6 +36,7 @@ def console_routes(crew: Crew, closing: asyncio.Event) -> list[APIRouter]:
     overview.add_routes(guarded, parts.catalogue, parts.log)
     ratings.add_routes(guarded, parts.catalogue, parts.store)
     traces.add_routes(guarded, crew, parts.store)
+    tasks.add_routes(guarded, crew)
     teams.add_routes(guarded, crew, parts.records, parts.teams, parts.saved_teams)
     automation.add_routes(guarded, parts.recipes, parts.schedules)
     notes.add_routes(guarded, parts.notes, crew.settings)

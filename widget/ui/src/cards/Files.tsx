@@ -58,7 +58,7 @@ export function Files({ files, previews = "all" }: Props) {
   );
 }
 
-function save(content: Blob, path: string): void {
+export function save(content: Blob, path: string): void {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   link.download = path.slice(path.lastIndexOf("/") + 1);

@@ -6,6 +6,7 @@ import { Ask, Page, Pill } from "../parts";
 import { adjust, go, link, type Route } from "../route";
 import { Talk } from "../Talk";
 import { SaveAsRecipe } from "./Recipes";
+import { SaveAsTask } from "./SaveAsTask";
 import { Trace, type TraceOfRun } from "./Trace";
 
 const SETTLE_MS = 200;
@@ -33,6 +34,7 @@ export function Conversation({ query }: Pick<Route, "query">) {
   const tools = (
     <>
       {trace.may_be_a_recipe && <SaveAsRecipe conversation={conversation.id} run={trace.run} />}
+      <SaveAsTask id={id} run={trace.run} />
       <a class="button" href={`${API}${path}/markdown`} download>
         Export Markdown
       </a>
