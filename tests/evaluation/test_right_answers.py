@@ -29,6 +29,9 @@ TABLE = "| Region | Total |\n|---|--:|\n| North | 605.95 |\n| South | 12.50 |\n|
         ("605.95", "It is 605.95, not 2,155.35."),
         ("605.95", "605.95\n\n- Refunds are left out\n- So are trials\n- And tests"),
         ("605.95", "They paid 605.95, or 28% of the total."),
+        ("605.95", "Those who paid within 45 days gave $605.95 in 2024, from 7 of 31 accounts."),
+        ("605.95", "- Revenue: $605.95\n- Active payers: 7\n- Growth: 4.5%"),
+        ("7", "From 1 March 2024 to 31 March 2024, 7 payers gave 605.95, or 28%."),
         ("not paid", "It is not paid."),
     ],
 )
@@ -61,14 +64,16 @@ def test_another_answer_fails(right, answer):
     ("right", "answer"),
     [
         ("North", "The regions are North, South, East and West."),
+        ("North", "It could be South, North, East."),
         ("North", "It is North or South."),
         ("North", "- South\n- North\n- East"),
         ("North", "South\nNorth\nEast"),
         ("605.95", TABLE),
+        ("605.95", "It may be 300, 606, 2155."),
         ("605.95", "Either $2,155.35 or $605.95."),
         ("605.95", "It is 2,155.35, not 605.95."),
         ("605.95", "I got 1.5 then 2.5 then 605.95 then 3.5 then 4.5."),
-        ("605.95", "Look:\n```\nthe first 1\nthe second 605.95\nthe third 3\n```"),
+        ("605.95", "Look:\n```\nthe first 1.5\nthe second 605.95\nthe third 3.5\n```"),
     ],
 )
 def test_so_does_a_list_of_candidates(right, answer):
@@ -81,8 +86,8 @@ def test_a_draft_leaves_out_the_figure_that_was_wrong():
 
 
 def test_a_good_answer_meets_its_own_draft():
-    answer = "In all 717.55.\n\n" + TABLE + "\n| West | n/a |\n| Online | n/a |"
-    assert met_by(answer, gist(answer)) == "717.55"
+    answer = "In all 717.55.\n\n" + TABLE
+    assert met_by(answer, gist(answer, unlike="Add 12.50 and 99.10")) == "717.55"
 
 
 def test_answers_differ_by_their_figures_and_not_their_wording():

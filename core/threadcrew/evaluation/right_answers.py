@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -36,11 +37,15 @@ _MARKER = re.compile(r"\s*+(?:[-*+•]|\d{1,3}[.)])\s")
 _HEADING_ROW = re.compile(r"^[^|\n]*+\|.*+\n[ |:]*+-[-|: ]*+$", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|。")
 _BETWEEN_ENTRIES = re.compile(r"[,;] (?:and |or )?| (?:and|or) |、")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_WORD = "word"
 _SHORT_ENTRY = 2  # Words. Anything longer between commas is taken for a clause.
 
 
 @dataclass(frozen=True)
 class _Figure:
+    kind: str
+    """Only figures of one kind could be taken for each other: not "45 days" for "605.95"."""
     usual: frozenset[Reading]
     exact: frozenset[float]
     """Also as the other notation reads it: "1.234" may be 1234, but is no rounding of 1234.4."""
@@ -134,17 +139,20 @@ def _without_marker(line: str) -> str:
 
 def _problems(answer: str, lines: Sequence[str]) -> dict[str, str]:
     facts = [list(_tokens(line)) for line in lines]
-    statements: list[tuple[_Statement, bool]] = []
+    statements: list[tuple[_Statement, set[str]]] = []
     for passage in _passages(answer):
-        is_crowded = _is_crowded(passage, facts)
-        statements += [(statement, is_crowded) for statement in passage]
+        crowded = _crowded_kinds(passage, facts)
+        statements += [(statement, crowded) for statement in passage]
     problems = {}
     for line, fact in zip(lines, facts, strict=True):
         found = [each for each in statements if _holds(each[0], fact)]
         if not found:
             problems[line] = f"The answer does not state {line!r}."
         elif all(_is_a_candidate(fact, facts, *each) for each in found):
-            problems[line] = f"The answer has {line!r} only as one candidate among others."
+            problems[line] = (
+                f"The answer has {line!r} only as one candidate among others. If a list will do, "
+                "put a name and its figure on one line of the right answer."
+            )
     return problems
 
 
@@ -152,31 +160,42 @@ def _is_a_candidate(
     fact: Sequence[_Token],
     facts: Sequence[Sequence[_Token]],
     statement: _Statement,
-    in_a_crowded_list: bool,
+    crowded_in_its_list: set[str],
 ) -> bool:
     right = [token for each in facts for token in each]
-    others = [it for it in statement.tokens if isinstance(it, _Figure) and not _among(it, right)]
-    if len(others) > MAX_OTHER_FIGURES or _is_hedged(fact, statement.tokens):
+    kinds = {_kind(token) for token in statement.tokens if _among(token, fact)}
+    others = Counter(_kind(token) for token in statement.tokens if not _among(token, right))
+    if any(others[kind] > MAX_OTHER_FIGURES for kind in kinds - {_WORD}):
         return True
-    if len({type(token) for token in fact}) > 1:  # A name with its figure picks out one entry.
+    if _is_hedged(fact, statement.tokens):
+        return True
+    if _WORD in kinds and len(kinds) > 1:  # A name with its figure picks out one entry.
         return False
-    return in_a_crowded_list or _is_crowded(_listed_with(fact, statement), facts)
+    return bool(
+        kinds & (crowded_in_its_list | _crowded_kinds(_listed_with(fact, statement), facts))
+    )
 
 
-def _is_crowded(entries: Sequence[_Statement], facts: Sequence[Sequence[_Token]]) -> bool:
-    return sum(not any(_holds(it, fact) for fact in facts) for it in entries) > MAX_OTHER_ENTRIES
+def _crowded_kinds(entries: Sequence[_Statement], facts: Sequence[Sequence[_Token]]) -> set[str]:
+    """The kinds of token that too many entries have, apart from those which are right."""
+    others = (it for it in entries if not any(_holds(it, fact) for fact in facts))
+    counts = Counter(kind for entry in others for kind in set(map(_kind, entry.tokens)))
+    return {kind for kind, count in counts.items() if count > MAX_OTHER_ENTRIES}
+
+
+def _kind(token: _Token) -> str:
+    return _WORD if isinstance(token, str) else token.kind
 
 
 def _listed_with(fact: Sequence[_Token], statement: _Statement) -> list[_Statement]:
-    """The short entries between commas that could be taken for it: figures, or else words."""
+    """The short entries between commas, which may be a list that it stands in."""
     entries = [_Statement.of(part) for part in _BETWEEN_ENTRIES.split(statement.text)]
     own = next((at for at, entry in enumerate(entries) if _holds(entry, fact)), len(entries))
-    is_a_clause = any(len(it.tokens) > len(fact) + 1 for it in entries[own : own + 1])
-    return [
-        entry
-        for entry in entries[own if is_a_clause else 0 :]  # A clause can only begin a list.
-        if len(entry.tokens) <= _SHORT_ENTRY and type(fact[0]) in map(type, entry.tokens)
-    ]
+    if any(len(entry.tokens) > len(fact) + 1 for entry in entries[own : own + 1]):
+        entries = entries[own:]  # It ends a clause, which can only begin a list.
+    elif own:
+        entries[0] = _Statement("", entries[0].tokens[-1:])  # As "It is South, North, East" does.
+    return [entry for entry in entries if len(entry.tokens) <= _SHORT_ENTRY]
 
 
 def _is_hedged(fact: Sequence[_Token], tokens: Sequence[_Token]) -> bool:
@@ -227,7 +246,9 @@ def _tokens(text: str) -> Iterator[_Token]:
             sizes.add(1)
         sign = -1 if match["minus"] else 1
         value, step = max(found) if "," in match["numeral"] else min(found)
+        kind = "year" if _YEAR.fullmatch(match["numeral"]) else "decimal" if step < 1 else "whole"
         yield _Figure(
+            min((unit.kind for unit in units if unit.kind in ("share", "time")), default=kind),
             frozenset(Reading(sign * value * size, step * size) for size in sizes),
             frozenset(sign * each.value * size for each in found for size in sizes),
         )
