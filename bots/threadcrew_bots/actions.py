@@ -5,10 +5,9 @@ from typing import Literal, cast, get_args
 
 from threadcrew.errors import InvalidInput
 
-Verb = Literal[
-    "approve", "rest", "edit", "deny", "revise", "choose", "write", "stop", "save", "work", "notes"
-]
-_WITH_A_FORM = ("edit", "revise", "write", "save")
+_OnACard = Literal["approve", "rest", "edit", "deny", "revise", "choose", "write"]
+Verb = Literal[_OnACard, "stop", "save", "work", "notes", "good", "bad"]
+_WITH_A_FORM = ("edit", "revise", "write", "save", "bad")
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from threadcrew.waiting import cancel_all
 
 PATIENCE_SECONDS = 60
 ENDED = r"(Verified|Completed|Failed|Stopped)\."
-_AT_REST = {"Save as recipe", "Show work", "Show notes"}
+_AT_REST = {"Save as recipe", "Show work", "Show notes", "👍", "👎"}
 _ROOT = Path(__file__).parents[2]
 
 

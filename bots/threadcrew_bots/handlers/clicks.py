@@ -8,7 +8,7 @@ from typing import Any
 
 from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.automation.recipes import Recipes
-from threadcrew.conversation.events import ApprovalRequested, InputRequested
+from threadcrew.conversation.events import ApprovalRequested, InputRequested, Rating
 from threadcrew.crew.crew import Crew
 from threadcrew.engine.log import Log
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
@@ -21,11 +21,16 @@ from threadcrew_bots.handlers.work import ShowWork
 from threadcrew_bots.incoming import Click
 from threadcrew_bots.outgoing import Form, FormField
 from threadcrew_bots.platform import Platform
+from threadcrew_bots.presenter.ledger import ledger_shown_in
 from threadcrew_bots.presenter.markdown import literal, one_line
 
 FORM_SECONDS = 1.0
 """How long a form waits for a recipe's replay. Slack wants its answer within three seconds."""
 _WORDS = "words"
+_THANKS = {
+    "good": "Thank you. Your rating is saved.",
+    "bad": "Thank you. Agents do not see ratings, so reply in the thread to have it put right.",
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ class ClickHandler:
                 return await self._stop(action, person)
             if action.verb == "save":
                 return await self._save(action, person, click)
+            if action.verb in ("good", "bad"):
+                return await self._rate(action, person, click)
             if action.verb in ("approve", "rest", "deny"):
                 await self.crew.decide(
                     action.conversation,
@@ -80,6 +87,19 @@ class ClickHandler:
         if is_this_run and await self.crew.stop(action.conversation, by=person):
             return None
         return "That run is already over."
+
+    async def _rate(self, action: Action, person: Person, click: Click) -> Form | None:
+        """A thumb down counts at once, whether or not the form comes back."""
+        id, comment = action.conversation, (click.fields or {}).get(_WORDS, "")
+        await self.store.conversation(id)
+        await ledger_shown_in(click.origin.place, self.store.records, self.platform.name, id)
+        rating: Rating = "good" if action.verb == "good" else "bad"
+        await self.reception.rate(id, int(action.target), rating, comment, person)
+        if rating == "bad" and click.fields is None:
+            return _one_box(click, "What was wrong?", "This goes to the bot's operator.")
+        if not click.origin.is_overheard:
+            self._later(self._tell(click, _THANKS[rating]))
+        return None
 
     async def _save(self, action: Action, person: Person, click: Click) -> Form | None:
         run = int(action.target)

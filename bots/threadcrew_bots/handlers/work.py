@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from threadcrew.conversation.events import without_ratings
-from threadcrew.errors import NotAllowed, ThreadcrewError
-from threadcrew.inbound.followers import channel_kind
-from threadcrew.store.codec import decode
+from threadcrew.errors import NotFound, ThreadcrewError
 from threadcrew.store.interface import Store
 from threadcrew_bots.actions import Action
 from threadcrew_bots.failures import RateLimited, Refused, Unreachable, keep_trying
 from threadcrew_bots.incoming import Origin
 from threadcrew_bots.platform import Platform
-from threadcrew_bots.presenter.ledger import Ledger
+from threadcrew_bots.presenter.ledger import ledger_shown_in
 from threadcrew_bots.presenter.markdown import code_block, literal, split
 from threadcrew_bots.presenter.run import Run
 from threadcrew_bots.presenter.work import long_outputs, notes, work
@@ -44,12 +42,11 @@ class ShowWork:
 
     async def _show(self) -> None:
         id = self.action.conversation
-        follower = await self.store.records.get(channel_kind(self.platform.name), id)
-        ledger = follower and decode(Ledger, follower.value)
+        ledger = await ledger_shown_in(self.to.place, self.store.records, self.platform.name, id)
         log = without_ratings(await self.store.read(id, 0, None))
         events = [event for event in log if str(event.run) == self.action.target]
-        if not (events and ledger and ledger.is_shown_in(self.to.place)):
-            raise NotAllowed("It belongs to another channel.")
+        if not events:
+            raise NotFound("The conversation has no such run.")
         run = Run(events)
         if self.action.verb == "notes":
             await self._spell_out(notes(run))

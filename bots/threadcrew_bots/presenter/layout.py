@@ -57,6 +57,10 @@ class Layout:
     def save(self) -> Button:
         return self._button("Save as recipe", "save")
 
+    @property
+    def thumbs(self) -> tuple[Button, Button]:
+        return self._button("👍", "good"), self._button("👎", "bad")
+
     def text(
         self, post: Post, *, max_parts: int | None = MAX_PARTS, under: str = ""
     ) -> Iterator[Post]:

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from threadcrew.inbound.followers import ChannelFollower
+from threadcrew.errors import NotAllowed
+from threadcrew.inbound.followers import ChannelFollower, channel_kind
+from threadcrew.store.codec import decode
+from threadcrew.store.records import Records
 from threadcrew.values import Value
 from threadcrew_bots.incoming import Origin
 from threadcrew_bots.outgoing import Place, Post
@@ -52,6 +55,14 @@ class Ledger(ChannelFollower):
 
     def is_shown_in(self, place: Place) -> bool:
         return self.place is not None and self.place.channel == place.channel
+
+
+async def ledger_shown_in(place: Place, records: Records, platform: str, id: str) -> Ledger:
+    """Whoever acts in that place can therefore read the conversation."""
+    follower = await records.get(channel_kind(platform), id)
+    if not (follower and (ledger := decode(Ledger, follower.value)).is_shown_in(place)):
+        raise NotAllowed("It belongs to another channel.")
+    return ledger
 
 
 @dataclass(frozen=True)

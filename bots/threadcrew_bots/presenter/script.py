@@ -184,11 +184,12 @@ class Script:
             diff, uploads = "", [*uploads, as_upload("changes.diff", diff)]
         yield from self._files(end, uploads, posted_files)
         has_notes = bool(end.receipt.notes) and self.shows != "approvals"
+        others = (layout.save,) * self._is_worth_saving(end) + (layout.show_notes,) * has_notes
         answer = Post(
             key=f"{end.seq}.end",
             text=text,
             author=said.message.author if said and text else None,
-            buttons=(layout.save,) * self._is_worth_saving(end) + (layout.show_notes,) * has_notes,
+            buttons=layout.thumbs * self._is_ratable(end) + others,
         )
         yield from ending(layout, end, answer, failure=self._failure, diff=diff)
 
@@ -234,6 +235,9 @@ class Script:
     def _files(self, at: ev.Event, uploads: Iterable[Upload], posted: set[str]) -> Iterator[Post]:
         new = [each for each in uploads if each.sha256 not in posted]
         return self.layout.uploads(str(at.seq), new)
+
+    def _is_ratable(self, end: ev.RunFinished) -> bool:
+        return (bool(end.answer) or end.outcome != "stopped") and self.shows != "approvals"
 
     def _is_worth_saving(self, end: ev.RunFinished) -> bool:
         ran = [event for event in self.run.events if isinstance(event, ev.ExecutionFinished)]

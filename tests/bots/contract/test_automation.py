@@ -43,7 +43,7 @@ async def test_a_saved_query_to_chart_run_follows_the_data_by_the_clock_with_no_
         await internals(office.crew).schedules.fire_due(listed.next_tick)
         await office.until(lambda: len(chat.threads()) == number)  # noqa: B023
         thread = chat.threads()[-1]
-        assert (await office.ending(thread)).buttons == ()
+        assert (await office.ending(thread)).buttons == ("👍", "👎")
         assert f"total {total}" in office.text(thread)
         assert list(office.files(thread)) == ["result.csv", "sales.png"]
         charts.append(office.files(thread)["sales.png"])
