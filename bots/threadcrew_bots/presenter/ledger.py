@@ -53,14 +53,12 @@ class Ledger(ChannelFollower):
     lost_tries: int = 0
     """Tries at the next post that came to nothing, though the platform answered afterwards."""
 
-    def is_shown_in(self, place: Place) -> bool:
-        return self.place is not None and self.place.channel == place.channel
-
 
 async def ledger_shown_in(place: Place, records: Records, platform: str, id: str) -> Ledger:
     """Whoever acts in that place can therefore read the conversation."""
     follower = await records.get(channel_kind(platform), id)
-    if not (follower and (ledger := decode(Ledger, follower.value)).is_shown_in(place)):
+    ledger = follower and decode(Ledger, follower.value)
+    if not (ledger and ledger.place and ledger.place.channel == place.channel):
         raise NotAllowed("It belongs to another channel.")
     return ledger
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.fold import fold
 from threadcrew.crew.catalogue import Catalogue, StandingRating
+from threadcrew.memory import notes
 from threadcrew.store.index import Summary
 from threadcrew.store.interface import Store
 from threadcrew.text import clip
@@ -38,6 +39,7 @@ class Ratings(Value):
     shares: list[Share]
     ratings: list[Listed]
     next: str | None
+    longest_note: int = notes.MAX_CHARACTERS
 
 
 def add_routes(routes: APIRouter, catalogue: Catalogue, store: Store) -> None:

@@ -9,6 +9,8 @@ import { InputRequest } from "./InputRequest";
 import { Outcome } from "./Outcome";
 import { Check, Delivery, Execution, ToolResult } from "./results";
 
+export { NoteForm } from "./parts";
+
 addStyles(styles);
 
 export function CardView({ entry }: { entry: Entry }) {

@@ -4,6 +4,7 @@ const PATHS = {
   inbox: "M3 13l3-8h12l3 8v6H3ZM3 13h5l2 3h4l2-3h5",
   teams: "M9 3h6v6H9ZM3 15h6v6H3ZM15 15h6v6h-6ZM12 9v3M6 15v-3h12v3",
   usage: "M4 4v16h16M9 16v-4M14 16V8M19 16v-6",
+  ratings: "M3 11h4v9H3ZM7 11l4-8c3 0 3 3 2 7h6a2 2 0 0 1 2 2l-2 7-2 1H7Z",
   audit: "M12 3l8 3v6c0 4.5-3.5 7.5-8 9-4.5-1.5-8-4.5-8-9V6ZM9 12l2 2 4-4",
   schedules: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18ZM12 7v5l3 2",
   recipes: "M6 3h12v18l-6-4-6 4Z",

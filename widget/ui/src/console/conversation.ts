@@ -28,6 +28,7 @@ export function actionsIn(id: string, onDone?: () => void): Actions {
   return {
     decide: (approvalId, decision) => act(`approvals/${approvalId}`, decision),
     answer: (requestId, choice, text) => act(`inputs/${requestId}`, { choice, text }),
+    rate: (run, rating, comment) => act(`runs/${run}/rating`, { rating, comment }),
     file: async ({ sha256 }) => (await request(`conversations/${id}/files/${sha256}`)).blob(),
   };
 }

@@ -11,6 +11,7 @@ import { Conversations } from "./pages/Conversations";
 import { Inbox } from "./pages/Inbox";
 import { Keys } from "./pages/Keys";
 import { Notes } from "./pages/Notes";
+import { Ratings } from "./pages/Ratings";
 import { Recipes } from "./pages/Recipes";
 import { Schedules } from "./pages/Schedules";
 import { SignIn } from "./pages/SignIn";
@@ -26,6 +27,7 @@ const SECTIONS: [page: GlyphName, label: string][] = [
   ["teams", "Teams"],
   ["notes", "Notes"],
   ["usage", "Usage"],
+  ["ratings", "Ratings"],
   ["audit", "Audit"],
   ["schedules", "Schedules"],
   ["recipes", "Recipes"],
@@ -104,6 +106,8 @@ function View({ page, query }: Route) {
       return <Notes query={query} />;
     case "usage":
       return <Usage query={query} />;
+    case "ratings":
+      return <Ratings query={query} />;
     case "audit":
       return <Audit query={query} />;
     case "schedules":

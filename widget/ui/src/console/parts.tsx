@@ -8,7 +8,8 @@ import { capitalised, exactly, roughly } from "./format";
 import { adjust } from "./route";
 
 const TYPING_PAUSE_MS = 250;
-const FIGURES = /^(Tokens|Cost|Runs|Verified|Completed|Rated|Good|Bad|Share|Failed|Stopped|Time|Actions)/;
+const FIGURES =
+  /^(Tokens|Cost|Runs|Verified|Completed|Rated|Good|Bad|Share|Failed|Stopped|Time|Actions)/;
 
 type Parent = { children?: ComponentChildren };
 type PageProps = Parent & {

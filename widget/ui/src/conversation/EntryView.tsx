@@ -2,11 +2,9 @@ import { spending } from "../words/quantities";
 import { useWords } from "../words/words";
 import { Icon } from "./Icon";
 import { AgentMessage, OwnMessage, RelatedLinks } from "./messages";
-import { onDemand } from "./onDemand";
+import { useCards } from "./onDemand";
 import { Fold, Output, Problem } from "./parts";
 import type { Entry } from "./timeline";
-
-const useCards = onDemand(() => import("../cards/cards"));
 
 /** Talk is shown from here. Work comes on cards, which a chat that only answers never loads. */
 export function EntryView({ entry }: { entry: Entry }) {

@@ -14,6 +14,7 @@ const PATHS = {
   send: "M12 19V5m-6 6 6-6 6 6",
   shield: "M12 3l8 3v6c0 4.5-3.5 7.5-8 9-4.5-1.5-8-4.5-8-9V6ZM9 12l2 2 4-4",
   stop: "M7 7h10v10H7Z",
+  thumb: "M3 11h4v9H3ZM7 11l4-8c3 0 3 3 2 7h6a2 2 0 0 1 2 2l-2 7-2 1H7Z",
 };
 
 export type IconName = keyof typeof PATHS;

@@ -4,6 +4,7 @@ import { intoSections, type Section } from "./discussions";
 import { EntryView } from "./EntryView";
 import { AgentMessage } from "./messages";
 import { Fold, IconButton, Output } from "./parts";
+import { Thumbs } from "./Thumbs";
 import { type Entry, isWorking, seatOf, type Timeline } from "./timeline";
 import { useStickyScroll } from "./useStickyScroll";
 
@@ -86,7 +87,17 @@ function SectionView({ entries, speakers, firstLiveRun }: Section & { firstLiveR
 }
 
 function Unchanging({ entry }: { entry: Entry }) {
-  return useMemo(() => <EntryView entry={entry} />, [entry]);
+  return useMemo(() => {
+    const { event, rated } = entry;
+    const isRatable =
+      event.type === "run_finished" && (event.answer || event.outcome !== "stopped");
+    return (
+      <>
+        <EntryView entry={entry} />
+        {isRatable && <Thumbs run={event.run} rated={rated} />}
+      </>
+    );
+  }, [entry]);
 }
 
 function activity(t: Words, { step, queuedFor }: Timeline): string {

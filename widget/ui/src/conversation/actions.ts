@@ -1,7 +1,7 @@
 /** All that a conversation's components ask of whoever shows them. They know of no server. */
 import { createContext } from "preact";
 import { useContext, useRef, useState } from "preact/hooks";
-import type { File } from "./events";
+import type { File, Rating } from "./events";
 
 export type Decision =
   | { decision: "approve"; code?: string; path?: string; rest_of_run?: boolean }
@@ -10,6 +10,7 @@ export type Decision =
 export interface Actions {
   decide(approvalId: string, decision: Decision): Promise<void>;
   answer(requestId: string, choice: string, text?: string): Promise<void>;
+  rate(run: number, rating: Rating, comment?: string): Promise<void>;
   file(file: File): Promise<Blob>;
 }
 

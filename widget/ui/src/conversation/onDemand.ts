@@ -18,3 +18,5 @@ export function onDemand<Part extends object>(load: () => Promise<Part>) {
     return part;
   };
 }
+
+export const useCards = onDemand(() => import("../cards/cards"));

@@ -54,6 +54,7 @@ type IconButtonProps = {
   icon: IconName;
   kind?: string;
   disabled?: boolean;
+  "aria-pressed"?: boolean;
   onClick: () => void;
 };
 

@@ -1,5 +1,5 @@
 import type { Actions, Decision } from "../conversation/actions";
-import type { Event, File as StoredFile } from "../conversation/events";
+import type { Event, Rating, File as StoredFile } from "../conversation/events";
 import { EMPTY, type Timeline } from "../conversation/timeline";
 import type { Client, OnProgress, Session } from "./client";
 import { type Connection, Follower } from "./follower";
@@ -90,6 +90,10 @@ export class Chat implements Actions {
 
   answer(requestId: string, choice: string, text?: string): Promise<void> {
     return this.#act(`inputs/${requestId}`, { choice, text });
+  }
+
+  rate(run: number, rating: Rating, comment?: string): Promise<void> {
+    return this.#act(`runs/${run}/rating`, { rating, comment });
   }
 
   stop(): Promise<void> {

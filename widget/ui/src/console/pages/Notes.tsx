@@ -13,7 +13,7 @@ const ID_HINTS: Record<string, string> = {
   "person:": "Such as slack:U024BE7LH. It applies in their direct messages, and in no channel.",
 };
 
-const place = (scope: string) => capitalised(scope.replace(":", " "));
+export const place = (scope: string) => capitalised(scope.replace(":", " "));
 
 export function Notes({ query }: Pick<Route, "query">) {
   const { data, failure, reload } = useResource<Listed>("notes");
@@ -97,7 +97,7 @@ export function Notes({ query }: Pick<Route, "query">) {
   );
 }
 
-function Words({ longest, text }: { longest?: number; text?: string }) {
+export function Words({ longest, text }: { longest?: number; text?: string }) {
   return (
     <Field label="Note" hint={`A sentence or two, of up to ${longest} characters.`}>
       {(id) => <textarea id={id} name="text" rows={4} defaultValue={text} required />}

@@ -19,11 +19,23 @@ const whole = (number: number) => number.toLocaleString("en");
 const dayName = (day = "") =>
   new Date(`${day}T00:00`).toLocaleDateString(undefined, { day: "numeric", month: "short" });
 
+export const periodOf = ({ days }: Route["query"]) =>
+  PERIODS.includes(`${days} days`) ? Number(days) : 30;
+
+export const Period = ({ days }: { days: number }) => (
+  <Tabs
+    label="Period"
+    tabs={PERIODS}
+    open={`${days} days`}
+    onOpen={(tab) => adjust({ days: Number.parseInt(tab, 10), cursor: null })}
+  />
+);
+
 export function Usage({ query }: Pick<Route, "query">) {
-  const period = PERIODS.find((each) => each === `${query.days} days`) ?? "30 days";
+  const days = periodOf(query);
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const { data, failure } = useResource<{ days: string[]; tallies: Tally[] }>(
-    withQuery("usage", { days: Number.parseInt(period, 10), zone }),
+    withQuery("usage", { days, zone }),
   );
   const teams = [...new Set(data?.tallies.map(({ team }) => team))].sort();
   const tallies = data?.tallies.filter(({ team }) => !query.team || team === query.team) ?? [];
@@ -39,12 +51,7 @@ export function Usage({ query }: Pick<Route, "query">) {
           <option key={team}>{team}</option>
         ))}
       </select>
-      <Tabs
-        label="Period"
-        tabs={PERIODS}
-        open={period}
-        onOpen={(tab) => adjust({ days: Number.parseInt(tab, 10) })}
-      />
+      <Period days={days} />
     </>
   );
   return (
