@@ -56,7 +56,11 @@ export function Ratings({ query }: Pick<Route, "query">) {
           {data.ratings.length ? (
             <Table columns={["When", "Who", "Rating", "Comment", "Run", "Actions"]}>
               {data.ratings.map((each) => (
-                <Row key={`${each.conversation.id}/${each.event.seq}`} {...each} longest={data.longest_note} />
+                <Row
+                  key={`${each.conversation.id}/${each.event.seq}`}
+                  {...each}
+                  longest={data.longest_note}
+                />
               ))}
             </Table>
           ) : (
@@ -113,7 +117,9 @@ function Row({ conversation, event, answer, scope, longest }: Listed & { longest
           {event.team}: <bdi>{answer}</bdi>
         </small>
       </td>
-      <td class="end">{event.comment && <ProposeNote text={event.comment} {...{ scope, longest }} />}</td>
+      <td class="end">
+        {event.comment && <ProposeNote text={event.comment} {...{ scope, longest }} />}
+      </td>
     </tr>
   );
 }
