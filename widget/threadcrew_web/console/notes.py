@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from threadcrew.errors import InvalidInput
 from threadcrew.memory.notes import MAX_CHARACTERS, Note, Notes, is_a_site
 from threadcrew.settings import Settings
+from threadcrew.settings.web import DEMO_SITE
 from threadcrew.text import suggestion
 from threadcrew.values import Value
 from threadcrew_web.access import Caller
@@ -29,7 +30,7 @@ def add_routes(routes: APIRouter, notes: Notes, settings: Settings) -> None:
     @routes.post("/notes")
     async def add_note(body: NewNote, caller: Caller) -> dict[str, Any]:
         site = body.scope.removeprefix("site:")
-        if is_a_site(body.scope) and site not in settings.sites:
+        if is_a_site(body.scope) and site not in (*settings.sites, DEMO_SITE):
             raise InvalidInput(f"There is no such site. {suggestion(site, settings.sites)}")
         if body.scope.startswith("channel:") and body.scope.count(":") < 2:
             raise InvalidInput("Give the channel's platform and its id, such as slack:C024BE91L.")
