@@ -1,19 +1,22 @@
 """A thumb up or down: who may give it, what it leaves alone, and where it is counted."""
 
+import asyncio
 from datetime import timedelta
 
 import pytest
 
-from tests.api.asking import ask, failure, settled
+from tests.api.asking import WAIT, ask, failure, settled
 from tests.console.driver import signed_in
-from tests.web.harness import PAUSE, python
+from tests.web.harness import PATIENCE_SECONDS, PAUSE, python
 from threadcrew.access import quotas
 from threadcrew.archive.exporting import export_archive
 from threadcrew.archive.importing import import_archive
 from threadcrew.crew.crew import internals
+from threadcrew.crew.responder import Responder
 from threadcrew.inbound import ratings
 from threadcrew.store.deletion import delete_person
 from threadcrew.testing import Completion
+from threadcrew_web.access import ADMIN
 from threadcrew_web.console import ratings as console_ratings
 
 
@@ -125,3 +128,15 @@ async def test_each_persons_latest_rating_counts_for_as_long_as_it_is_kept(
     assert await seen() == (shares[1:], listed[:1], {"completed": 1})
     await import_archive(store, archive)
     assert await seen() == whole
+
+
+async def test_a_program_that_follows_a_later_run_still_decides_its_card(launch):
+    server = await launch("It is 7.", python("print(42)"))
+    first, path = await ask(server.admin, team="coder")
+    await server.admin.post(f"{path}/messages", params=WAIT, json={"text": "Work it out"})
+    await rate(server.admin, path)
+    parts = internals(server.crew)
+    denier = Responder(parts.reception, parts.log, parts.store, first["id"], ADMIN, lambda _: False)
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        events = [event async for event in denier.events(first["seq"])]
+    assert {event.run for event in events} == {2} and events[-1].outcome == "stopped"

@@ -54,7 +54,7 @@ export function Ratings({ query }: Pick<Route, "query">) {
             {team && <a href={link("ratings", { days, rating })}>Show all teams</a>}
           </div>
           {data.ratings.length ? (
-            <Table columns={["When", "Who", "Rating", "Comment", "Run", "Actions"]}>
+            <Table columns={["When", "Who", "Rating", "Comment", "Answer", "Actions"]}>
               {data.ratings.map((each) => (
                 <Row
                   key={`${each.conversation.id}/${each.event.seq}`}
@@ -105,16 +105,18 @@ function Row({ conversation, event, answer, scope, longest }: Listed & { longest
           {capitalised(event.rating)}
         </Pill>
       </td>
-      <td class="wraps comment" dir="auto">
-        {reveal(event.comment)}
+      <td class="wraps" title={event.comment}>
+        <p class="rating-comment" dir="auto">
+          {reveal(event.comment)}
+        </p>
       </td>
       <td class="wide" title={answer}>
         <a href={link("conversation", { id: conversation.id, run: event.run })} dir="auto">
-          {conversation.title}
+          {answer}
         </a>
         <br />
         <small>
-          {event.team}: <bdi>{answer}</bdi>
+          {event.team}, run {event.run} of <bdi>{conversation.title}</bdi>
         </small>
       </td>
       <td class="end">
@@ -148,7 +150,9 @@ function Scope({ own }: { own: string | null }) {
       <Field label="For">
         {(id) => (
           <select id={id} name="scope" required onChange={(it) => setScope(it.currentTarget.value)}>
-            <option value={own ?? ""}>{own ? `${place(own)}, where it was said` : "Choose"}</option>
+            <option value={own ?? ""}>
+              {own ? `${place(own)}, where the conversation began` : "Choose"}
+            </option>
             <option value="everywhere">Everywhere, except sites</option>
           </select>
         )}
