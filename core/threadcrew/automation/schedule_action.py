@@ -128,7 +128,7 @@ class ScheduleAction:
             author=card.author,
             name=card.tool_call.name,
             call_id=card.tool_call.id,
-            summary=f"Scheduled. {added.next_in_words} The command unschedule {key} ends it",
+            summary=f"Scheduled. {added.next_in_words} To end it, tell the bot: unschedule {key}",
         )
 
 

@@ -21,7 +21,7 @@ ANALYST = "analyst"
 HOW_TO_USE = (
     "The data may be in a database instead of a file. Then read its schema first, and guess no "
     "names. Filter, join and group in the query. Its result is saved as a CSV file, which code can "
-    "read like any other."
+    "read like any other. Figures that a query returned need no code to print them again."
 )
 
 

@@ -39,9 +39,9 @@ A reply with no call ends your turn, and is your answer. A message that needs no
 once.
 - Begin with the result. Make it as long as the question needs, and say what you assumed, left \
 out or could not test.
-- Have code print each figure that you report, and do no arithmetic yourself. An answer comes back \
-to you if a figure is in no output, no file that you read, no program file and no message from \
-the person. Put settings and commands in backticks, which are not traced.
+- Take each figure that you report from output, and do no arithmetic yourself. An answer comes \
+back to you if a figure is in no output, no file that you read, no program file and no message \
+from the person. Put settings and commands in backticks, which are not traced.
 - Files are attached to the answer, so name them, without links, and do not paste them in. Code \
 in an answer is shown and not run."""
 _HOW_TO_REVIEW = (
@@ -64,6 +64,7 @@ def duties(agent: Agent, run: Run, equipment: Equipment, actions: Container[str]
     if not run.files_at_start:
         yield "- The folder was empty when this request came. Your tools are all that is connected."
     yield f"- {_sandbox(run, equipment)}"
+    yield "- Its clock is in the person's time zone. Have code work out periods such as last week."
     yield f"- The run has {run.frame.team.step_limit} steps at most. Each call is one."
     if language := run.frame.team.output.language or run.team.output.language:
         yield f"- Write the program in {language}."
@@ -105,6 +106,6 @@ def _sandbox(run: Run, equipment: Equipment) -> str:
     return (
         f"Code runs in a sandbox with {network}, no keyboard, {policy.timeout:g} s and "
         f"{policy.memory_mb} MB. Python has {', '.join(equipment.packages)}.{more} "
-        "Bash has the usual tools, and perhaps no others. SQL runs in SQLite, on the folder's "
+        "Bash has the usual tools, and perhaps no others. Its sql is SQLite, on the folder's "
         "databases, with each CSV file as a table."
     )

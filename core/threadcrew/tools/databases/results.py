@@ -18,7 +18,7 @@ _NOT_READ_AS_TEXT = re.compile(r"(?i)\s*[-+]?[\d.]+(e[-+]?\d+)?\s*|n/?a|null|non
 
 def saved(rows: Iterator[Sequence[Any]], path: str, max_rows: int) -> ToolResult:
     """Part of a result is never saved, as it would be summed as if it were the whole."""
-    text, shown, count, has_guarded = io.StringIO(), "", 0, False
+    text, shown, count, has_guarded = io.StringIO(), io.StringIO(), 0, False
     names: Sequence[Any] = ()
     misread: dict[str, None] = {}
     writer = csv.writer(text, lineterminator="\n")
@@ -31,12 +31,13 @@ def saved(rows: Iterator[Sequence[Any]], path: str, max_rows: int) -> ToolResult
         if count > max_rows or text.tell() > MAX_FILE_BYTES:
             raise _too_large(max_rows)
         if count <= SHOWN_ROWS:
-            shown += ",".join(str(cell)[:80] for cell in cells) + "\n"
+            csv.writer(shown, lineterminator="\n").writerow(str(cell)[:80] for cell in cells)
     if len(content := text.getvalue().encode(errors="replace")) > MAX_FILE_BYTES:
         raise _too_large(max_rows)
     note = "Text that a spreadsheet would run as a formula starts with an added '.\n" * has_guarded
     summary = f"Saved {counted(count, 'row')} as {path}. Read it with {_reading(path, misread)}."
-    return ToolResult(f"{summary}\n{note}It begins:\n{shown}", {path: content})
+    which = "All of it" if count <= SHOWN_ROWS else f"Only its first {SHOWN_ROWS} rows"
+    return ToolResult(f"{summary}\n{note}{which}:\n{shown.getvalue()}", {path: content})
 
 
 def _may_be_misread(value: object) -> bool:
