@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from tests.archive.installation import fill, speak
+from threadcrew import Person
+from threadcrew.memory.notes import Notes
 from threadcrew.settings import Settings
 from threadcrew.store.choose import open_store
 
@@ -36,6 +38,14 @@ def test_deleting_a_person_names_what_is_shared_and_asks_first(threadcrew):
     agreed = threadcrew("delete", "--person", "ada", typed="y\n")
     assert "Deleted 2 conversations and 1 counter." in agreed.stdout
     assert (agreed.returncode, stored_ids()) == (0, ["empty"])
+
+
+def test_a_note_goes_with_a_person_whose_conversations_have_expired(threadcrew):
+    eve = Person(id="eve", name="Eve")
+    with_store(lambda store: Notes(store.records).add("channel:sales", "Net of tax.", by=eve))
+    done = threadcrew("delete", "--person", "eve", "--yes")
+    assert done.returncode == 0 and "notes and recipes: 1 record." in done.stdout
+    assert with_store(lambda store: Notes(store.records).of("channel:sales")) == []
 
 
 def test_yes_deletes_a_conversation_unasked(threadcrew):

@@ -100,7 +100,7 @@ async def _delete_conversation(store: Store, id: str, yes: bool) -> deletion.Del
 
 async def _delete_person(store: Store, person_id: str, yes: bool) -> deletion.Deleted:
     found = await deletion.footprint(store, person_id)
-    if not (found.conversations or found.counters):
+    if not (found.conversations or found.counters or found.records):
         raise NotFound(
             f"Nothing is stored about {person_id!r}. Give the whole id, as a message's person_id "
             "has it, such as slack:U024BE7LH."
@@ -108,6 +108,9 @@ async def _delete_person(store: Store, person_id: str, yes: bool) -> deletion.De
     say(f"{person_id} took part in {counted(len(found.conversations), 'conversation')}.")
     if found.shared:
         say(f"Others took part in these, which go whole too: {', '.join(found.shared)}")
+    if found.records:
+        records = counted(len(found.records), "record")
+        say(f"What they saved or approved goes too, such as notes and recipes: {records}.")
     await _confirm(yes)
     return await deletion.delete_person(store, person_id)
 

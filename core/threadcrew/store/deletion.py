@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from threadcrew.errors import NotFound
 from threadcrew.store.interface import NoConversation, Store
+from threadcrew.store.records import Record
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Footprint:
     shared: list[str]
     """Those of the conversations in which somebody else took part too."""
     counters: list[str]
+    records: list[Record]
+    """Such as notes and recipes, which outlive the conversations that made them."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ async def footprint(store: Store, person_id: str) -> Footprint:
         with suppress(NotFound):
             if len((await store.inventory(id)).people) > 1:
                 shared.append(id)
-    return Footprint(conversations, shared, await _counters_naming(store, person_id))
+    counters = await _counters_naming(store, person_id)
+    return Footprint(conversations, shared, counters, await _records_of(store, person_id))
 
 
 async def delete_person(store: Store, person_id: str) -> Deleted:
@@ -45,14 +49,21 @@ async def delete_person(store: Store, person_id: str) -> Deleted:
     deleted = 0
     for id in await store.involving(person_id):
         deleted += await store.delete(id)
-    for kind in await store.records.kinds():
-        for record in await store.records.of_kind(kind):
-            if record.person and person_id in (record.person, *record.person.split("\n")):
-                await store.records.delete(kind, record.name)
+    for record in await _records_of(store, person_id):
+        await store.records.delete(record.kind, record.name)
     # Counters go last, since a run adds to them for as long as its conversation exists.
     counters = await _counters_naming(store, person_id)
     await store.delete_counters(counters)
     return Deleted(deleted, len(counters), remains=await store.scrub(thorough=True))
+
+
+async def _records_of(store: Store, person_id: str) -> list[Record]:
+    return [
+        record
+        for kind in await store.records.kinds()
+        for record in await store.records.of_kind(kind)
+        if record.person and person_id in (record.person, *record.person.split("\n"))
+    ]
 
 
 async def _counters_naming(store: Store, person_id: str) -> list[str]:
