@@ -67,6 +67,22 @@ async def test_the_card_covers_a_binary_file_as_it_was_and_a_recipe_refuses_it(t
         await thread.crew.save_recipe(thread.id, "logo", by=ADA)
 
 
+@pytest.mark.parametrize(
+    ("check", "passes"),
+    [
+        ({"tests": []}, False),
+        ({"command": "pytest -q"}, False),
+        ({"file": "*.docx"}, False),
+        ({"tests": ["skills/brand"]}, True),
+    ],
+)
+async def test_a_skills_own_files_pass_no_check_that_does_not_name_them(threads, check, passes):
+    add_skill(**{"test_logo.py": b"def test_logo(): pass", "template.docx": b"Dear"})
+    replies = [use(), run_code("print(1)"), "Done.", "I cannot."]
+    thread = await ask(threads, team(checks=[check]), *replies)
+    assert thread.all("check_finished")[0].passed == passes
+
+
 async def test_using_a_skill_again_does_not_clear_what_an_agent_wrote_over_it(threads):
     add_skill(**{"tool.py": b"print(1)"})
     replies = [use(), write_file("skills/brand/tool.py", "print(2)"), use(), run_code("pass")]

@@ -314,13 +314,14 @@ class Run:
     ) -> tuple[Check, ...]:
         """The checks that would follow if that agent gave these files."""
         tests = tuple(self.agent_tests)
+        work = [path for path, file in workspace.items() if not file.skill]
         if agent.type == "TestGenAgent":
-            if self.needs or not any(map(is_program_file, workspace)):
+            if self.needs or not any(map(is_program_file, work)):
                 return ()  # The code cannot run here, or the tests come first.
             tests = tuple(dict.fromkeys([*tests, *paths]))
         checks = [c for c in self._checks_with(tests) if not isinstance(c, RubricCheck)]
         has_tester = any(agent.type == "TestGenAgent" for agent in self.frame.team.agents)
-        if has_tester and not tests and not any(map(is_test_file, workspace)):
+        if has_tester and not tests and not any(map(is_test_file, work)):
             # There are no tests to run until the tester has had its turn.
             checks = [c for c in checks if not c.runs_tests or getattr(c, "files", None)]
         return tuple(checks)

@@ -6,14 +6,15 @@ import time
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from threadcrew.conversation.events import CheckFinished, CheckStarted, Event
+from threadcrew.conversation.events import CheckFinished, CheckStarted, Event, File
 from threadcrew.conversation.originals import is_test_configuration, originals
-from threadcrew.conversation.state import Attempt
+from threadcrew.conversation.state import Attempt, Workspace
 from threadcrew.effects import network
 from threadcrew.effects.context import Context, Effect
 from threadcrew.effects.verdicts import Pytest, failure
 from threadcrew.errors import SetupError
 from threadcrew.languages import PYTHON, as_argument, is_test_file, language_of
+from threadcrew.memory.skills import WORKSPACE_FOLDER
 from threadcrew.sandbox.interface import JobResult
 from threadcrew.schemas import misfit
 from threadcrew.teams.checks import (
@@ -75,7 +76,7 @@ async def _problem(
             fits = got == wanted if check.match == "exact" else wanted in got
             return None if fits else f"Expected:\n{wanted}\nThe program printed:\n{got}"
         case FileCheck():
-            paths = [path for path, file in attempt.workspace.items() if file.size]
+            paths = [path for path, file in attempt.workspace.items() if _is_work(file)]
             found = any(path == check.file or fnmatchcase(path, check.file) for path in paths)
             return None if found else f"There is no {check.file}. There are: {', '.join(paths)}"
         case SchemaCheck(file=None):
@@ -102,12 +103,24 @@ async def _restored(
     keeps_tests = not _was_given_tests(context, check)
     files = {
         path: file
-        for path, file in attempt.workspace.items()
+        for path, file in _without_skills_tests(attempt.workspace, check).items()
         if not is_test_configuration(path) and (keeps_tests or not _is_python_test(path))
     }
     files |= originals(context.state, [check])
     own = {path: text.encode() for path, text in check.files.items()}
     return await context.load(files.values()) | own
+
+
+def _without_skills_tests(workspace: Workspace, check: CommandCheck | TestsCheck) -> Workspace:
+    """They say nothing of the work, so only a check that names their folder runs them."""
+    named = " ".join(check.tests) if isinstance(check, TestsCheck) else check.command
+    if f"{WORKSPACE_FOLDER}/" in named:
+        return workspace
+    return {path: it for path, it in workspace.items() if not (it.skill and _is_python_test(path))}
+
+
+def _is_work(file: File) -> bool:
+    return file.size > 0 and not file.skill
 
 
 def _was_given_tests(context: Context, check: CommandCheck | TestsCheck) -> bool:
