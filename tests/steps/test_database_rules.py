@@ -178,6 +178,15 @@ async def test_a_second_person_counts_from_when_they_are_heard_until_the_run_end
     assert (await thread.say("Again")).events[-1].tool_call
 
 
+@pytest.mark.parametrize("people", [[], ["key:ci"]])
+async def test_a_key_is_not_let_in_by_the_channel_that_it_posts_to(ask, people):
+    key = Person(id="key:ci", name="ci", channel=CHANNEL, unattended=True)
+    settings = shop(approval="never", allowed={"channels": [CHANNEL], "people": people})
+    for crew in (team(AGENT), "analyst"):
+        thread = await ask(crew, "Sum", QUERY, "Done.", settings=settings, by=key)
+        assert bool(thread.all("tool_started")) == bool(people)
+
+
 async def test_a_hand_over_to_analyst_takes_a_click_and_forgets_nobody_who_wrote(threads):
     add_team("desk")
     replies = tool_call("hand_over", team="analyst"), QUERY, "Sorry."

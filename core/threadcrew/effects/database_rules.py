@@ -11,7 +11,7 @@ from threadcrew.errors import NotAllowed
 from threadcrew.settings import Settings
 from threadcrew.settings.databases import Allowed
 from threadcrew.teams.agents import Agent
-from threadcrew.teams.people import Audience, Person
+from threadcrew.teams.people import Audience, Person, is_a_key
 from threadcrew.teams.team import Team
 from threadcrew.tools import databases
 from threadcrew.tools.databases import DatabaseTool
@@ -123,4 +123,5 @@ def _approval(context: Context, tool: DatabaseTool) -> str:
 
 
 def _names(allowed: Allowed, person: Person) -> bool:
-    return Audience(**vars(allowed)).names(person)
+    channels = () if is_a_key(person) else allowed.channels
+    return Audience(people=allowed.people, groups=allowed.groups, channels=channels).names(person)

@@ -8,13 +8,12 @@ import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from threadcrew.access import keys
 from threadcrew.conversation import events as ev
 from threadcrew.effects.context import Context
 from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.memory.notes import Notes, is_a_site
 from threadcrew.memory.skills import Skills
-from threadcrew.teams.people import Person
+from threadcrew.teams.people import Person, is_a_key
 from threadcrew.teams.team import Team
 
 
@@ -75,4 +74,4 @@ async def _skills(context: Context, team: Team, scope: str | None) -> dict[str, 
 
 
 def _is_a_program(person: Person) -> bool:
-    return person.unattended or person.id.startswith(f"{keys.KIND}:")
+    return person.unattended or is_a_key(person)

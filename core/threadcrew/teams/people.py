@@ -46,6 +46,11 @@ class Person(Value):
         return self.model_copy(update={"timezone": known_zone(name)})
 
 
+def is_a_key(person: Person) -> bool:
+    """Its `channel` is only where it posts. Whoever holds it reads the answers from outside."""
+    return person.id.startswith("key:")
+
+
 class Audience(Value):
     """Who may use a team. Matching any one entry is enough."""
 
