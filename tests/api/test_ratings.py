@@ -56,6 +56,15 @@ async def test_a_late_rating_leaves_a_later_runs_step_card_and_prompts_alone(lau
     assert steps[-1]["title"] == "Admin rated it good"
 
 
+async def test_a_key_reads_no_comment_but_its_own(launch):
+    server = await launch("Hello.", default_team="talker")
+    _, path = await ask(key := await server.key())
+    await rate(key, path, comment="Mine")
+    await rate(server.admin, path, comment="Private")
+    assert [it["comment"] for it in (await key.events(path))[-2:]] == ["Mine", ""]
+    assert [it["comment"] for it in (await server.admin.events(path))[-2:]] == ["Mine", "Private"]
+
+
 async def test_who_may_rate_and_how_much(launch, monkeypatch):
     closed = {"participants": ["ConversationAgent"], "allowed": {"people": ["key:ci", "key:qa"]}}
     server = await launch("Hello.", "Hello.", teams={"closed": closed}, default_team="talker")

@@ -10,7 +10,7 @@ from threadcrew.access import keys
 from threadcrew.access.admin_token import AdminToken
 from threadcrew.access.keys import Key, Keys, Scope
 from threadcrew.access.outsiders import for_outsiders
-from threadcrew.conversation.events import Event
+from threadcrew.conversation.events import Event, RunRated
 from threadcrew.crew.crew import Crew
 from threadcrew.crew.status import Runs
 from threadcrew.errors import NotAllowed, NotFound, ThreadcrewError
@@ -115,6 +115,8 @@ class ApiAccess:
         return id
 
     def show(self, event: Event, to: Person) -> dict[str, Any]:
+        if isinstance(event, RunRated) and not (to.admin or event.person_id == to.id):
+            event = event.model_copy(update={"comment": ""})  # It was written for the operator.
         return event.model_dump(mode="json")
 
     def explain(self, error: ThreadcrewError, to: Person) -> ThreadcrewError:
