@@ -8,6 +8,7 @@ import pytest
 from tests.api.asking import WAIT, ask, failure, settled
 from tests.console.driver import signed_in
 from tests.web.harness import PATIENCE_SECONDS, PAUSE, python
+from threadcrew import Person
 from threadcrew.access import quotas
 from threadcrew.archive.exporting import export_archive
 from threadcrew.archive.importing import import_archive
@@ -137,6 +138,19 @@ async def test_each_persons_latest_rating_counts_for_as_long_as_it_is_kept(
     assert await seen() == (shares[1:], listed[:1], {"completed": 1})
     await import_archive(store, archive)
     assert await seen() == whole
+
+
+@pytest.mark.parametrize(("is_private", "scope"), [(False, "channel:discord:1"), (True, None)])
+async def test_a_comment_in_a_private_thread_is_not_proposed_to_its_channel(
+    launch, is_private, scope
+):
+    server = await launch("Hello.")
+    ada = Person(id="discord:2", name="Ada", channel="discord:1", in_private_thread=is_private)
+    id = await server.crew.start("talker", "Hi", by=ada)
+    await settled(server.admin, f"/conversations/{id}")
+    await internals(server.crew).reception.rate(id, 1, "bad", "Bob is leaving.", ada)
+    [listed] = (await (await signed_in(server)).get("/ratings")).json()["ratings"]
+    assert listed["scope"] == scope
 
 
 async def test_a_program_that_follows_a_later_run_still_decides_its_card(launch):

@@ -32,7 +32,7 @@ class Listed(Value):
     event: ev.RunRated
     answer: str
     scope: str | None
-    """Whose notes the conversation has, and so where a note from it would apply."""
+    """Where a note from it would apply. None for a private thread, which has its channel's."""
 
 
 class Ratings(Value):
@@ -70,8 +70,9 @@ async def _listed(store: Store, rating: StandingRating) -> Listed | None:
     id = rating.conversation
     events = [it for seq in (1, rating.end, rating.seq) for it in await store.read(id, seq - 1, 1)]
     match events, await store.summaries([id]):
-        case [first, ev.RunFinished() as end, ev.RunRated() as event], [summary]:
-            answer, scope = clip(end.answer or end.reason, _ANSWER_CHARACTERS), fold([first]).scope
+        case [ev.RunStarted() as first, ev.RunFinished() as end, ev.RunRated() as event], [summary]:
+            answer = clip(end.answer or end.reason, _ANSWER_CHARACTERS)
+            scope = None if first.requester.in_private_thread else fold([first]).scope
             return Listed(conversation=summary, event=event, answer=answer, scope=scope)
         case _:
             return None
