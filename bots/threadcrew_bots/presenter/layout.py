@@ -120,11 +120,12 @@ class Layout:
         yield post
         if reason := self.refused.get(post.key):
             what = names([each.name for each in post.uploads], 3) or "A message"
+            closing = (*self.thumbs, self.save, self.show_notes)
             yield Post(
                 key=f"{post.key}.refused",
                 text=f"⚠️ {what} could not be posted. {literal(one_line(reason, 300))}",
                 footer=post.footer,
-                buttons=(self.stop,) if post.buttons and self.save not in post.buttons else (),
+                buttons=(self.stop,) * any(each not in closing for each in post.buttons),
             )
 
 
