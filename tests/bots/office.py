@@ -38,6 +38,7 @@ class Office:
         self.settings["teams_dir"].mkdir()
         self._open = AsyncExitStack()
         self._processes = {}
+        self._here = []
 
     def add_team(self, name, *participants, **options):
         team = {"name": name, "participants": list(participants or ["CodeGenAgent"]), **options}
@@ -57,12 +58,14 @@ class Office:
             serving = asyncio.create_task(adapters[name].load()(crew, self.options))
             self._open.push_async_callback(_end, serving)
         self.url = await announced if self.chat.needs_web else None
+        self._here = [self.url or self.options]
         if wait:
-            await self.chat.connected([self.url or self.options])
+            await self._connected()
         return self
 
     async def close(self):
         await self._open.aclose()
+        self._here = []
         for process in list(self._processes):
             await self.kill(process)
 
@@ -81,14 +84,17 @@ class Office:
         self._processes[process] = re.search(
             r"http\S+", (await process.stdout.readline()).decode()
         )[0]
-        await self.chat.connected(list(filter(None, self._processes.values())))
+        await self._connected()
         return process
 
     async def kill(self, process):
         del self._processes[process]
         process.kill()
         await process.wait()
-        await self.chat.connected(list(self._processes.values()))
+        await self._connected()
+
+    async def _connected(self):
+        await self.chat.connected([*filter(None, self._processes.values()), *self._here])
 
     async def until(self, find):
         try:

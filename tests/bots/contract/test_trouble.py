@@ -93,7 +93,7 @@ async def test_a_kill_between_posting_and_recording_and_a_click_after_it(office,
     await office.until(has_struck)
     card = await office.card(thread)
     await office.kill(process)
-    await office.spawn()
+    await office.open(square_it)
     await office.ada.click(card, "Approve")
     await office.ending(thread)
     text = office.text(thread)
@@ -107,7 +107,7 @@ async def test_two_replicas_on_redis_post_everything_once_and_one_takes_over(
     office, chat, redis_server
 ):
     first = await office.spawn(redis_url=redis_server.url)
-    await office.spawn(redis_url=redis_server.url)
+    await office.open(*[square_it] * 4, redis_url=redis_server.url)
     threads = {number: await office.ada.ask(f"Square {number}") for number in (2, 3)}
     await chat.deliver_again()
     cards = {number: await office.card(thread) for number, thread in threads.items()}
