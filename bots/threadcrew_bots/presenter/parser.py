@@ -9,7 +9,8 @@ from markdown_it.token import Token
 
 _MARKS = re.compile(
     r"""
-      \\. | (?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`) | https?://[^\s*]+
+      (?P<path>(?:\\\\[\w.-]+)?\\[^\W_](?:[\w.$~-]|\\\*(?!\*)|\\(?=[\w.~-]))*)
+    | \\. | (?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`) | https?://[^\s*]+
     | (?P<name>(?<!\w)\w*?__[^\W_]\w*)
     | (?P<stars>\*+)
     | (?P<line_end>\n)
@@ -27,10 +28,15 @@ _OPERATOR = re.compile(
 
 
 def as_meant(prose: str) -> str:
-    """Escapes the marks in `2*3*4`, `COUNT(*)` and `__init__.py`, which are not emphasis."""
+    """Escapes the marks in `2*3*4`, `COUNT(*)` and `__init__.py`, which are not emphasis.
+
+    A backslash before a letter escapes nothing, so it begins a path, whose others are kept too.
+    """
     opened: set[str] = set()
 
     def escaped(found: re.Match[str]) -> str:
+        if path := found["path"]:
+            return re.sub(r"[\\_*]", r"\\\g<0>", path)
         if (name := found["name"]) and name.count("__") > 1:
             return name.replace("_", r"\_")
         if found["line_end"]:

@@ -62,6 +62,8 @@ def test_a_link_shows_where_it_leads_and_is_only_text_in_an_edit():
         ("これは**「北」**です", "「北」"),
         ("长*宽*高", ""),
         ("**N**orth", "N"),
+        *((text, "") for text in (r"C:\Users\ann\_data", r"\\nas\team\.git\*.csv")),
+        (r"In **C:\src\__init__.py** now", r"C:\src\__init__.py"),
         ("So **2*3*4** it is", "2*3*4"),
     ],
 )
