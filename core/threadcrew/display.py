@@ -9,6 +9,12 @@ from threadcrew.agent.replies.fences import fenced, split_fences
 from threadcrew.conversation import events as ev
 
 _JOINERS = "\u200c\u200d"  # Emoji and several scripts need them.
+# Letters and marks that draw nothing. One selector after an emoji or ideograph picks its form.
+_SELECTOR = r"[\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+_BLANKS = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u2028\u2029\u3164\uffa0]"
+    rf"|{_SELECTOR}{{2,}}|(?<![^\x00-\x7f]){_SELECTOR}(?!\u20e3)"
+)
 # A hunk that has another after it ends in context, so no file's own lines can pass for this.
 _DIFF_HEADER = re.compile(r"^--- .*\n\+\+\+ b/(.*)\n(?=@@ )", re.MULTILINE)
 _ACTIVITIES = {
@@ -22,12 +28,13 @@ _ACTIVITIES = {
 
 def printable(text: str) -> str:
     """The text with whatever could move the cursor or hide code spelled out instead."""
-    return "".join(
+    text = "".join(
         char.encode("unicode_escape").decode()
         if unicodedata.category(char) in ("Cc", "Cf", "Cs") and char not in f"\n\t{_JOINERS}"
         else char
         for char in text.replace("\r\n", "\n")
     )
+    return _BLANKS.sub(lambda blank: blank[0].encode("unicode_escape").decode(), text)
 
 
 def activity(event: ev.Started | ev.Queued) -> str:

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from threadcrew.conversation.events import CodeFile, Proposal
 from threadcrew.errors import TooLarge
 from threadcrew_bots.handlers import editing
-from threadcrew_bots.presenter.markdown import split
-from threadcrew_bots.presenter.parser import PARSER
+from threadcrew_bots.presenter.markdown import literal, split
+from threadcrew_bots.presenter.parser import PARSER, plain
 
 PIECES = [
     *("\n", "\n\n", " ", "    ", "word", "é😀", "```", "```py\n", "````", "~~~", "`", "**", "_"),
@@ -46,6 +46,21 @@ def test_a_wide_table_becomes_one_paragraph_a_row():
     assert split(table, within(999)) == (
         f"```\nName: Ada\nNotes: {'long ' * 19}long\n\nName: Bob\nNotes: short\n```",
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        *((text, text) for text in ("⚠\ufe0f", "1\ufe0f\u20e3", "葛\U000e0100", "👩\u200d🔬")),
+        ("a\u3164\u2028", r"a\u3164\u2028"),
+        ("a\ufe00", r"a\ufe00"),
+        ("😀\U000e0101\U000e0102", r"😀\U000e0101\U000e0102"),
+        (r"C:\Users\ann\_data \*", r"C:\Users\ann\_data \*"),
+    ],
+)
+def test_literal_text_is_shown_as_it_is_except_what_draws_nothing(text, shown):
+    [part] = split(literal(text), within(999))
+    assert plain(part) == shown
 
 
 def proposal(*codes):
