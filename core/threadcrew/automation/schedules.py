@@ -97,9 +97,7 @@ class ScheduleEntry:
         title = self.state.title and f"{self.state.title}: "
         what = f"the recipe {schedule.recipe}" if schedule.recipe else repr(schedule.task)[:200]
         last = f" Its last tick started nothing. {problem}" if problem else ""
-        return (
-            f"{title}{what}, at {schedule.cron} ({schedule.timezone}). {self.next_in_words}{last}"
-        )
+        return f"{title}{what}. {_when(schedule)} ({schedule.timezone}). {self.next_in_words}{last}"
 
 
 def checked_schedule(**keys: str | None) -> Schedule:
@@ -115,10 +113,14 @@ def timing(schedule: Schedule) -> dict[str, str]:
     zone, tick = ZoneInfo(schedule.timezone), _now()
     ticks = [tick := schedule.tick_after(tick) for _ in range(_TICKS_SHOWN)]
     return {
-        "When": CronSim(schedule.cron, tick).explain(),
+        "When": _when(schedule),
         "Time zone": schedule.timezone,
         "Next": ", ".join(f"{each.astimezone(zone):%a %Y-%m-%d %H:%M}" for each in ticks),
     }
+
+
+def _when(schedule: Schedule) -> str:
+    return CronSim(schedule.cron, _now()).explain()
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ async def test_a_saved_query_to_chart_run_follows_the_data_by_the_clock_with_no_
     assert charts[0] != charts[1] and len(office.model.requests) == len(replies)
 
     await office.bob.command("schedules")
-    await office.told(office.bob, "the recipe sales, at 0 9")
+    await office.told(office.bob, "the recipe sales. At 09:00 on Monday")
     await office.bob.command(re.search(r"unschedule \w+", answer)[0])
     await office.told(office.bob, "is removed")
     assert await internals(office.crew).schedules.all() == []
