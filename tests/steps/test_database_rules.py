@@ -54,7 +54,8 @@ async def after_a_restart(threads, thread, settings, *replies):
 
 async def test_by_default_each_query_has_a_card_that_covers_nothing_else(ask):
     thread = await ask(team(AGENT, approval="once"), "Sum", QUERY, QUERY, CODE, settings=shop())
-    assert not (thread.card.terms or thread.card.offers_rest_of_run)
+    assert list(thread.card.terms) == ["Saved as"]
+    assert not (thread.card.covers or thread.card.offers_rest_of_run)
     await (await thread.approve()).approve()
     assert approvers(thread) == ["Ada", "Ada"] and thread.card.proposal
 
@@ -122,7 +123,8 @@ async def test_always_ask_and_staff_approval_override_the_database(ask, approval
     else:
         settings, by = settings | {"ceilings": {"always_ask": True}}, ADA
     thread = await ask(crew, "Sum", QUERY, QUERY, settings=settings, by=by)
-    assert not (thread.card.terms or thread.card.offers_rest_of_run)
+    assert list(thread.card.terms) == ["Saved as"]
+    assert not (thread.card.covers or thread.card.offers_rest_of_run)
     await thread.approve(by=ADA)
     assert approvers(thread) == ["Ada"] and thread.events[-1].tool_call
 

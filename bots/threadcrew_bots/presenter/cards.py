@@ -10,7 +10,7 @@ from threadcrew.conversation import wording
 from threadcrew.display import changes_on, files_on, printable
 from threadcrew_bots.actions import Action, Verb
 from threadcrew_bots.outgoing import MAX_BUTTONS, MAX_LABEL_CHARACTERS, Button, Post
-from threadcrew_bots.presenter.layout import MAX_NAMES, Layout, as_upload, names
+from threadcrew_bots.presenter.layout import Layout, as_upload, names
 from threadcrew_bots.presenter.markdown import (
     code_block,
     code_span,
@@ -67,10 +67,14 @@ def approval(
 
 
 def request(
-    layout: Layout, asked: ev.InputRequested, given: ev.InputGiven | None, said: ev.Message | None
+    layout: Layout,
+    asked: ev.InputRequested,
+    given: ev.InputGiven | None,
+    said: ev.Message | None,
+    changes: str,
 ) -> Iterator[Post]:
     """`said` is the agent's message that holds the question, if one does."""
-    text = said.text if said else f"**{literal(asked.text)}**"
+    text = said.text if said else paragraphs(changes, f"**{literal(asked.text)}**")
     is_cut = any(len(choice) > MAX_LABEL_CHARACTERS for choice in asked.choices)
     choices = "\n".join(f"- {literal(choice)}" for choice in asked.choices if is_cut)
     if given:
@@ -102,6 +106,12 @@ def contents(card: ev.ApprovalRequested, changes: Mapping[str, str]) -> str:
     return paragraphs(*listings)
 
 
+def says_it_all(card: ev.ApprovalRequested) -> bool:
+    """It is for no step of the work, so the progress would only repeat it."""
+    call = card.tool_call if card.terms else None
+    return call is not None and call.name in ("schedule", "hand_over", "remember")
+
+
 def holds_whole(said: str) -> bool:
     return not split_fences(said)[0] and len(said) <= _MAX_PURPOSE_CHARACTERS
 
@@ -109,7 +119,12 @@ def holds_whole(said: str) -> bool:
 def _files(card: ev.ApprovalRequested) -> Sequence[ev.CodeFile]:
     """For a tool call, one for each argument."""
     if not card.tool_call or card.terms:
-        return files_on(card)
+        return [
+            file.model_copy(update={"code": _spelled_out(file.code)})
+            if file.language == "sql"
+            else file
+            for file in files_on(card)
+        ]
     arguments = json.loads(card.tool_call.arguments).items()
     files = [_as_file(name, value) for name, value in arguments]
     return sorted(files, key=lambda file: file.language == "json")
@@ -168,7 +183,7 @@ def _terms(card: ev.ApprovalRequested) -> str:
 
 
 def _waiting(card: ev.ApprovalRequested, *, is_seen: bool) -> str:
-    covers = _ALL_STEPS if is_seen and card.offers_rest_of_run else ""
+    covers = _ALL_STEPS if is_seen and card.offers_rest_of_run and not card.terms else ""
     expiry = f"Expires {card.expires_at:%Y-%m-%d %H:%M} UTC" if card.expires_at else ""
     parts = ["Waiting for approval", covers, f"Digest {card.digest[:12]}", expiry]
     return " · ".join(filter(None, parts))
@@ -200,8 +215,15 @@ def _approval_buttons(
         yield Button(label="Edit", value=value("edit"))
     yield Button(label="Deny", value=value("deny"), style="danger")
     yield Button(label="Ask for changes", value=value("revise"))
-    if changes_on(card) or len(card.inputs) > MAX_NAMES:  # It has each file whole, and every name.
+    if _is_abridged(card):
         yield layout.show_work
+
+
+def _is_abridged(card: ev.ApprovalRequested) -> bool:
+    """Show work has each file whole, every name, and the terms as they were written."""
+    paths, terms = [file.path for file in card.inputs], [*card.checks, *card.terms.values()]
+    lacks_a_name = names(paths) != ", ".join(map(code_span, paths))
+    return lacks_a_name or bool(changes_on(card)) or any(one_line(it) != it for it in terms)
 
 
 def _request_buttons(layout: Layout, asked: ev.InputRequested) -> Iterator[Button]:

@@ -137,7 +137,7 @@ class Progress:
 def step_title(step: Step) -> str:
     said = _gist(step.speech) if step.speech and step.speech.turn.tool_calls else ""
     match start := step.start:
-        case ev.ApprovalRequested(tool_call=call) if call and said and not start.title:
+        case ev.ApprovalRequested(tool_call=call) if call and said:
             title = f"{said} ({call.name})"
         case ev.ApprovalRequested():
             title = start.title or said or cards.name(start)

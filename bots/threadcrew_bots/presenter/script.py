@@ -127,10 +127,19 @@ class Script:
         if said and said.is_judged:  # Nobody can judge or steer work that they have not seen.
             words, author = run.words(said, asked), said.message.author
             yield from self.layout.text(Post(key=f"{asked.seq}.words", text=words, author=author))
+        diff, attached = self._fitted(asked.diff, beside=f"**{asked.text}**")
         if asked.kind in ("sign_off", "feedback"):
-            yield from self._files(asked, _uploads(run.files(before=asked)), posted_files)
+            uploads = [*_uploads(run.files(before=asked)), *attached]
+            yield from self._files(asked, uploads, posted_files)
         asking = said.message if said and said.is_a_question else None
-        yield from cards.request(self.layout, asked, run.answers.get(asked.request_id), asking)
+        given = run.answers.get(asked.request_id)
+        yield from cards.request(self.layout, asked, given, asking, changes(diff))
+
+    def _fitted(self, diff: str, beside: str) -> tuple[str, list[Upload]]:
+        """The diff if it fits in one message with that text, and otherwise a file of it."""
+        if diff and not self.layout.platform.fits(paragraphs(beside, changes(diff))):
+            return "", [as_upload("changes.diff", diff)]
+        return diff, []
 
     # Progress
 
@@ -161,6 +170,8 @@ class Script:
             return False
         if isinstance(step.start, ev.ApprovalRequested) and only_checks_run(step.start):
             return False
+        if isinstance(step.start, ev.ApprovalRequested) and cards.says_it_all(step.start):
+            return step.problem is not None and self.shows != "approvals"
         if isinstance(done := step.start, ev.ActionFinished) and not done.failed:
             return done.name not in ("deliver", "hand_over") and self.shows != "approvals"
         return step.is_code or self.shows != "approvals"
@@ -178,10 +189,10 @@ class Script:
 
     def _ending(self, end: ev.RunFinished, posted_files: set[str]) -> Iterator[Post]:
         layout, said, text = self.layout, self._answer, self._unsaid_answer(end)
-        diff = "" if self._before.diff else end.diff
-        uploads = [*_uploads(self._results(end)), *self._progress.cut_output()]
-        if diff and not layout.platform.fits(paragraphs(text, changes(diff))):
-            diff, uploads = "", [*uploads, as_upload("changes.diff", diff)]
+        judged = [each.diff for each in self.run.events if isinstance(each, ev.InputRequested)]
+        is_shown = self._before.diff or end.diff in judged[-1:]
+        diff, attached = self._fitted("" if is_shown else end.diff, beside=text)
+        uploads = [*_uploads(self._results(end)), *self._progress.cut_output(), *attached]
         yield from self._files(end, uploads, posted_files)
         has_notes = bool(end.receipt.notes) and self.shows != "approvals"
         others = (layout.save,) * self._is_worth_saving(end) + (layout.show_notes,) * has_notes

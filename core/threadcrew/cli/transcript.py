@@ -93,7 +93,8 @@ class Transcript:
                 lines = [f"  [{n}] {choice}" for n, choice in enumerate(choices, start=1)]
                 return _text("\n".join(lines)) if lines else None
             case ev.InputRequested():
-                return Group("", _text(event.text, "bold"))
+                changes = [_code(event.diff, "diff")] if event.diff else []
+                return Group(*changes, "", _text(event.text, "bold"))
             case ev.TeamEntered():
                 return _text(f"\nTeam {event.name} takes over.", "dim")
             case ev.TeamLeft():

@@ -402,6 +402,8 @@ class InputRequested(_Event):
     text: str
     choices: tuple[str, ...] = ()
     expires_at: datetime | None = None
+    diff: Annotated[str, INTERNAL] = ""
+    """At a sign-off, what has become of the files that people gave."""
 
 
 class InputGiven(_Event):

@@ -31,7 +31,7 @@ async def act(context: Context) -> Sequence[ev.Event]:
             case actions.AskPerson(question=question, choices=choices):
                 asking = AskPerson("question", question, tuple(dict.fromkeys(choices)))
                 said = ev.Message(role="agent", author=agent.name, text=question)
-                return [said, *cards.ask_person(context, asking)]
+                return [said, *await cards.ask_person(context, asking)]
             case actions.SetSchedule() | actions.HandOver() | actions.Remember():
                 return await _delegated(context, call.name, action)
             case actions.UseSkill():

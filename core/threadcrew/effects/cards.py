@@ -8,6 +8,7 @@ from threadcrew.conversation import events as ev
 from threadcrew.conversation.digest import code_digest, tool_digest
 from threadcrew.conversation.steps import AskPerson
 from threadcrew.effects import database_rules
+from threadcrew.effects.closing import diff_so_far
 from threadcrew.effects.context import Context
 from threadcrew.errors import InvalidInput
 from threadcrew.files.diffs import MAX_DIFF_CHARACTERS, unified
@@ -19,13 +20,14 @@ def new_id() -> str:
     return secrets.token_hex(10)
 
 
-def ask_person(context: Context, step: AskPerson) -> Sequence[ev.Event]:
+async def ask_person(context: Context, step: AskPerson) -> Sequence[ev.Event]:
     request = ev.InputRequested(
         request_id=new_id(),
         kind=step.kind,
         text=step.text,
         choices=step.choices,
         expires_at=context.expiry,
+        diff=await diff_so_far(context) if step.kind == "sign_off" else "",
     )
     return [request]
 

@@ -90,22 +90,28 @@ def with_what_it_covers(
     context: Context, tool: Tool, card: ev.ApprovalRequested, *, offers_rest: bool
 ) -> ev.ApprovalRequested:
     """A click covers more than its own query only where its card says so."""
-    if not isinstance(tool, DatabaseTool) or _approval(context, tool) != "once":
+    if not isinstance(tool, DatabaseTool):
         return card
     assert card.tool_call
-    team, arguments = context.run.team, json.loads(card.tool_call.arguments)
+    arguments = json.loads(card.tool_call.arguments)
+    in_words = {
+        "title": f"Query the database {tool.database}, read-only",
+        "listings": (ev.CodeFile(path="query.sql", language="sql", code=arguments["sql"]),),
+        "terms": {"Saved as": arguments["save_as"]},
+    }
+    card, team = card.model_copy(update=in_words), context.run.team
+    if _approval(context, tool) != "once":
+        return card
     code = f"this run's code, unseen, in its sandbox ({sandbox_terms(context.policy)})"
     covers_code = team.runs_code and team.approval == "once" and not context.policy.hosts
     offers_rest = team.runs_code and offers_rest
     covered = f"This query and all of this run's later queries on {tool.database}"
     terms = {
-        "Saved as": arguments["save_as"],
+        **card.terms,
         "Approve covers": f"{covered}, and {code}" if covers_code else covered,
         **({"Approve all steps covers": f"Those queries, and {code}"} if offers_rest else {}),
     }
     changes = {
-        "title": f"Query the database {tool.database}, read-only",
-        "listings": (ev.CodeFile(path="query.sql", language="sql", code=arguments["sql"]),),
         "terms": terms,
         "covers": ("calls", "code") if covers_code else ("calls",),
         "offers_rest_of_run": offers_rest,

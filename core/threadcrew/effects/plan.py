@@ -43,7 +43,7 @@ async def plan(context: Context, step: steps.Work) -> Plan:
         case steps.AskApproval():
             return await cards.ask_approval(context)
         case steps.AskPerson():
-            return cards.ask_person(context, step)
+            return await cards.ask_person(context, step)
         case steps.Execute():
             return await execution.execute(context)
         case steps.CallTool():

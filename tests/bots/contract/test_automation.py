@@ -26,7 +26,7 @@ async def test_a_saved_query_to_chart_run_follows_the_data_by_the_clock_with_no_
     replies = [tool_call("query_shop", sql="SELECT n FROM sales"), python(CHART), "Done."]
     await office.open(*replies, databases={"shop": {"url": "sqlite:///shop.db"}})
     thread = await office.ada.ask("reports: Chart the sales")
-    await office.ada.click(await office.card(thread, "SELECT n"), "Approve")
+    await office.ada.click(await office.card(thread, "(?s)shop, read-only.*SELECT n"), "Approve")
     await office.ada.click(await office.card(thread, "savefig"), "Approve")
     ending = await office.ending(thread)
     assert await office.bob.click(ending, "Save as recipe") is None
@@ -59,11 +59,11 @@ async def test_a_saved_query_to_chart_run_follows_the_data_by_the_clock_with_no_
 async def test_a_query_card_says_that_its_click_covers_the_code_too(office):
     change("CREATE TABLE sales (n); INSERT INTO sales VALUES (5)")
     office.add_team("reports", {"name": "Analyst", "type": "CodeGenAgent", "tools": ["databases"]})
-    query = tool_call("query_shop", sql="SELECT n FROM sales")
+    query = tool_call("query_shop", sql="SELECT n FROM sales -- a\u00a0b")
     shop = {"url": "sqlite:///shop.db", "approval": "once"}
     await office.open(query, query, python("print(6 * 7)"), "Done.", databases={"shop": shop})
     thread = await office.ada.ask("reports: Sum the sales")
-    card = await office.card(thread, "SELECT n")
+    card = await office.card(thread, r"SELECT n FROM sales -- a\\xa0b")
     assert re.search(r"later queries on shop.*\n.*all steps covers.*code", office.text(thread))
     await office.ada.click(card, "Approve all steps")
     await office.ending(thread)

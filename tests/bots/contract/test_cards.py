@@ -50,6 +50,21 @@ async def test_a_sign_off_shows_the_code_as_it_was_edited(office):
     assert "theirs" not in (await office.sees(thread, r"(?s)Here it is.*mine")).text
 
 
+@pytest.mark.parametrize("lines", [1, 900])
+async def test_a_sign_off_shows_the_changes_and_the_ending_does_not_repeat_them(office, lines):
+    office.add_team("signed", approval="never", human_input_mode="TERMINATE")
+    replies = [write_file("tax.py", "rate = 2\n" * lines), run_code("import tax"), "Done."]
+    await office.open(model=ScriptedModel(*replies, actions=True))
+    thread = await office.ada.ask("signed: Double it", files={"tax.py": b"rate = 1\n"})
+    request = await office.sees(thread, button="Accept")
+    attached = office.files(thread).get("changes.diff", b"").decode()
+    assert "-rate = 1\n+rate = 2" in (request.text if lines == 1 else attached)
+    await office.ada.click(request, "Accept")
+    await office.ending(thread)
+    seen = office.chat.seen(thread)
+    assert sum("What changed" in it.text or "changes.diff" in it.files for it in seen) == 1
+
+
 async def test_an_edit_that_comes_too_late_is_refused(office):
     await office.open(python("print(1)"))
     thread = await office.ada.ask("Run it")
@@ -109,10 +124,18 @@ async def test_code_that_could_not_be_shown_cannot_be_approved(office, chat):
 
 async def test_a_card_hides_nothing_and_expires(office):
     office.add_team("hasty", approvers={"expires_after": 0.3})
-    await office.open(python("x = 1  # \u202e reversed"))
+    await office.open(python("x\u3164 = 1  # \u202e reversed"))
     thread = await office.ada.ask("hasty: Run it")
     await office.ending(thread)
-    await office.sees(thread, r"(?s)\\u202e reversed.*Expired")
+    await office.sees(thread, r"(?s)x\\u3164 = 1  # \\u202e reversed.*Expired")
+
+
+async def test_a_check_that_is_too_long_for_its_card_can_be_read_before_approving(office):
+    office.add_team("checked", checks=[{"command": f"echo {'a' * 1000} unseen"}])
+    await office.open(python("print(1)"))
+    card = await office.card(thread := await office.ada.ask("checked: Run it"))
+    assert "unseen" not in card.text.partition("Sandbox")[0]
+    assert "a unseen" in await office.work(thread, card)
 
 
 async def test_a_run_of_steps_posts_only_what_it_delivers(office):

@@ -12,6 +12,7 @@ async def test_a_note_is_approved_listed_given_to_the_next_thread_and_forgotten(
     assert PAYER in card.text and "in this channel" in card.text
     await office.ada.click(card, "Approve")
     await office.sees(thread, "Noted as")
+    assert "What was done" not in office.text(thread)
     [note] = await internals(office.crew).notes.all()
     assert note.scope.startswith("channel:")
     await office.bob.command("notes")
