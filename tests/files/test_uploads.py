@@ -79,7 +79,7 @@ async def test_a_table_in_postgresql_is_charted_and_a_write_is_refused(threads, 
         "Done.",
         settings={"databases": {"shop": {"url": postgres("owner")}}},
     )
-    assert "sales (shop integer, total integer)" in thread.prompt()
+    assert "sales (about 5,000 rows)\n  shop integer\n  total integer" in thread.prompt()
     assert "DELETE FROM sales" in thread.card.tool_call.arguments
     for _ in range(3):
         await thread.approve()
