@@ -64,6 +64,7 @@ async def test_never_needs_no_click_and_the_log_says_why(ask):
     thread = await ask(team(AGENT), "Sum", QUERY, "Done.", settings=shop(approval="never"))
     assert approvers(thread) == ["policy (databases.shop.approval: never)"]
     assert "Saved 1 row" in thread.results[0]
+    assert thread.all("approval_requested")[0].title == "Query the database shop, read-only"
 
 
 async def test_once_covers_that_database_for_that_run(ask):

@@ -130,6 +130,7 @@ async def _ask_about_tool(context: Context, call: ToolCall) -> Sequence[ev.Event
         tool_call=call,
         expires_at=context.expiry,
     )
+    card = database_rules.in_words(tool, card)
     policy = "policy (safe tool)" if tool.safe else _recipe_waiver(context)
     if policy := policy or database_rules.waiver(context, tool):
         return _perhaps_waived(card, policy)

@@ -86,22 +86,27 @@ def waiver(context: Context, tool: Tool) -> str | None:
     return f"policy ({policy}, given by {by})" if approval == "once" and by else None
 
 
-def with_what_it_covers(
-    context: Context, tool: Tool, card: ev.ApprovalRequested, *, offers_rest: bool
-) -> ev.ApprovalRequested:
-    """A click covers more than its own query only where its card says so."""
-    if not isinstance(tool, DatabaseTool):
+def in_words(tool: Tool, card: ev.ApprovalRequested) -> ev.ApprovalRequested:
+    """A query reads the same whether a person or a policy approves it."""
+    if not isinstance(tool, DatabaseTool) or tool.safe:
         return card
     assert card.tool_call
     arguments = json.loads(card.tool_call.arguments)
-    in_words = {
+    changes = {
         "title": f"Query the database {tool.database}, read-only",
         "listings": (ev.CodeFile(path="query.sql", language="sql", code=arguments["sql"]),),
         "terms": {"Saved as": arguments["save_as"]},
     }
-    card, team = card.model_copy(update=in_words), context.run.team
-    if _approval(context, tool) != "once":
+    return card.model_copy(update=changes)
+
+
+def with_what_it_covers(
+    context: Context, tool: Tool, card: ev.ApprovalRequested, *, offers_rest: bool
+) -> ev.ApprovalRequested:
+    """A click covers more than its own query only where its card says so."""
+    if not isinstance(tool, DatabaseTool) or _approval(context, tool) != "once":
         return card
+    team = context.run.team
     code = f"this run's code, unseen, in its sandbox ({sandbox_terms(context.policy)})"
     covers_code = team.runs_code and team.approval == "once" and not context.policy.hosts
     offers_rest = team.runs_code and offers_rest
