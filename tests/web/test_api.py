@@ -22,7 +22,7 @@ async def test_every_route_wants_the_token_before_it_reads_the_body(launch):
     paths = (await site.http.get("/openapi.json")).json()["paths"]
     guarded = paths.keys() - {"/healthz", "/readyz", "/webhooks/{name}"}
     routes = [(method, path) for path in guarded for method in paths[path]]
-    assert len(routes) == 24
+    assert len(routes) == 25
     wrong = [
         {},
         bearer("wrong"),

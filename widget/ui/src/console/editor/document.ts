@@ -11,7 +11,7 @@ export type Fields = { [key: string]: Value | undefined };
 const TEAM_KEYS = new Set(
   `name description pattern participants admin speaker_selection allow_repeated_speaker rules until
   max_rounds max_iterations timeout budget approval approvers allowed human_input_mode checks
-  sandbox output max_steps actions attached_tests`.split(/\s+/),
+  sandbox output max_steps actions attached_tests skills`.split(/\s+/),
 );
 const LONGHAND: Record<string, string> = { participants: "type", checks: "command" };
 
