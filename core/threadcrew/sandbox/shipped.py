@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from threadcrew.zones import zone_files
@@ -20,6 +21,7 @@ def one_a_line(names: Iterable[str]) -> bytes:
     return "".join(f"{name}\n" for name in sorted(set(names))).encode()
 
 
+@cache
 def guest_files() -> dict[str, bytes]:
     """With our own time zones, since an image or a host may have none."""
     return {f"guest/zoneinfo/{name}": content for name, content in zone_files().items()} | {
