@@ -61,6 +61,9 @@ class Model:
         with closing(writer), suppress(*gone):
             while True:
                 head = await reader.readuntil(b"\r\n\r\n")
+                if head.startswith(b"GET"):  # Threadcrew asks what a server says of itself.
+                    writer.write(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")
+                    continue
                 size = int(re.search(rb"(?i)content-length: *(\d+)", head)[1])
                 await self._reply(await reader.readexactly(size), writer)
 

@@ -19,6 +19,8 @@ def read_chunk(data: str) -> Chunk:
             return Chunk(counts=counts)
         choice = event["choices"][0]
         delta = choice.get("delta") or {}
+        if len(delta) == 1 and type(text := delta.get("content")) is str:  # As nearly all are.
+            return Chunk(text, "", (), _text(choice.get("finish_reason")), counts)
         text, reasoning = _content(delta.get("content"))
         return Chunk(
             text,
