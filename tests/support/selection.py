@@ -16,7 +16,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--fast",
         action="store_true",
-        help="Skip tests that need a service. With no path given, run only the core's tests.",
+        help="Skip property tests and any that need a service. With no path, run only the core.",
     )
 
 
@@ -34,11 +34,13 @@ def pytest_ignore_collect(collection_path, config):
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Slow preparations start first, or every worker would end up waiting for the same one.
 
     The core's short files come last, so that no worker is left alone with a long file.
     """
+    if config.option.fast:  # Each property test makes hundreds of runs.
+        items[:] = [item for item in items if not item.get_closest_marker("hypothesis")]
     first = {
         next((item.path for item in items if fixture in item.fixturenames), None)
         for fixture in SLOW_TO_PREPARE
