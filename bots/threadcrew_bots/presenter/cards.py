@@ -175,7 +175,7 @@ def _wish(card: ev.ApprovalRequested) -> str:
 
 def _terms(card: ev.ApprovalRequested) -> str:
     facts = {label: literal(text) for label, text in card.terms.items()} or {
-        "Files it can touch": names([file.path for file in card.inputs]),
+        "Files it can touch": names(wording.input_names(card)),
         "Checks": ", ".join(map(code_span, card.checks)),
         "Sandbox": literal(wording.sandbox_terms(card.sandbox)) if card.sandbox else "",
     }
@@ -221,7 +221,7 @@ def _approval_buttons(
 
 def _is_abridged(card: ev.ApprovalRequested) -> bool:
     """Show work has each file whole, every name, and the terms as they were written."""
-    paths, terms = [file.path for file in card.inputs], [*card.checks, *card.terms.values()]
+    paths, terms = wording.input_names(card), [*card.checks, *card.terms.values()]
     lacks_a_name = names(paths) != ", ".join(map(code_span, paths))
     return lacks_a_name or bool(changes_on(card)) or any(one_line(it) != it for it in terms)
 

@@ -192,6 +192,7 @@ class Script:
         judged = [each.diff for each in self.run.events if isinstance(each, ev.InputRequested)]
         is_shown = self._before.diff or end.diff in judged[-1:]
         diff, attached = self._fitted("" if is_shown else end.diff, beside=text)
+        attached = [] if end.patches else attached
         uploads = [*_uploads(self._results(end)), *self._progress.cut_output(), *attached]
         yield from self._files(end, uploads, posted_files)
         has_notes = bool(end.receipt.notes) and self.shows != "approvals"

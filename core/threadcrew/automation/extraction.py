@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Annotated
 
 from threadcrew.automation.assembly import Assembly
-from threadcrew.automation.lineage import Lineage, Source, Sources, named_in
+from threadcrew.automation.lineage import Execution, Lineage, Source, Sources, named_in
 from threadcrew.automation.replay import Replay
 from threadcrew.automation.selection import Selection, handed_over, select
 from threadcrew.conversation import events as ev
@@ -85,6 +85,13 @@ async def extract_recipe(
     lineage = Lineage(events)
     chosen = await asyncio.to_thread(select, lineage, run, end, everything=everything)
     _must_be_repeatable(chosen, program.hosts)
+    if end.patches or any(
+        _uses(each, it) for each in chosen.executions for it in context.state.projects
+    ):
+        raise InvalidInput(
+            "It works on a project's files, and a recipe never unpacks or fetches one. Ask for "
+            "code that reads the archive itself, and save that run."
+        )
     sent = _sent_files(chosen)
     kept = _kept_files(context, lineage.approved, sent)
     kept_files = await _texts(context, kept)
@@ -126,6 +133,12 @@ def _must_be_repeatable(chosen: Selection, hosts: tuple[str, ...]) -> None:
             "It builds on code that was approved to reach other hosts. Have the work done in one "
             "run, and save that."
         )
+
+
+def _uses(execution: Execution, project: ev.Project) -> bool:
+    if execution.result.used is None:
+        return f"{project.folder}/" in execution.code
+    return any(map(project.holds, execution.result.used))
 
 
 def _sent_files(chosen: Selection) -> dict[str, Source]:

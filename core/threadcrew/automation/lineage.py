@@ -117,6 +117,10 @@ class Lineage:
                 self._card = None
             case ev.Message():
                 self._add(Source(file, "upload") for file in event.files)
+            case ev.FilesInspected():
+                self._add(Source(f, "upload") for project in event.projects for f in project.files)
+            case ev.RunFinished():
+                self._add(Source(f, "written") for f in event.files if f.path in event.patches)
             case ev.ToolFinished() if card and card.tool_call:
                 call = card.tool_call.model_copy(update={"id": f"saved_{event.seq}"})
                 self._add(Source(file, "tool", (call, self._team)) for file in event.files)

@@ -38,6 +38,29 @@ class File(Value):
     """The skill that it came with."""
 
 
+class Project(Value):
+    """Source that a person sent in an archive, or had fetched, as it came."""
+
+    folder: str
+    """Its root in the workspace, where the paths of its patch start."""
+    source: str
+    """The archive's path, or the repository with its branch and commit."""
+    part: str = ""
+    """The one folder of a repository that was fetched, if not all."""
+    files: tuple[File, ...]
+    left_out: tuple[str, ...] = ()
+    """Its links, and folders such as `node_modules`, by their paths from the root."""
+    overview: str
+
+    @property
+    def home(self) -> str:
+        """Where the work is, and its tests are run."""
+        return f"{self.folder}/{self.part}".rstrip("/")
+
+    def holds(self, path: str) -> bool:
+        return f"{path}/".startswith(f"{self.folder}/")
+
+
 class CodeFile(Value):
     path: str
     language: str
@@ -155,6 +178,8 @@ class Message(_Event):
     files: tuple[File, ...] = ()
     unparsed: Annotated[tuple[str, ...], INTERNAL] = ()
     """The paths of those files that the sandbox has yet to describe."""
+    projects: Annotated[tuple[Project, ...], INTERNAL] = ()
+    """Never stored here: the fold takes them from `files_inspected`."""
     draft: str | None = None
     """Text that a person handed in for the rubric to read."""
     quoted: str = ""
@@ -171,6 +196,8 @@ class FilesInspected(_Event):
     type: Literal["files_inspected"] = "files_inspected"
     message: int
     files: tuple[File, ...]
+    projects: Annotated[tuple[Project, ...], INTERNAL] = ()
+    """What was unpacked from them."""
 
 
 class Notice(_Event):
@@ -256,6 +283,8 @@ class ApprovalRequested(_Event):
     author: str
     proposal: Proposal | None = None
     inputs: tuple[File, ...] = ()
+    folders: Annotated[dict[str, int], INTERNAL] = {}
+    """For each project, how many files are as they came. `inputs` leaves those out."""
     checks: tuple[str, ...] = ()
     sandbox: SandboxPolicy | None = None
     tool_call: ToolCall | None = None
@@ -438,6 +467,8 @@ class RunFinished(_Event):
     answer: str = ""
     files: tuple[File, ...] = ()
     """What the run made or changed, from its best attempt."""
+    patches: Annotated[tuple[str, ...], INTERNAL] = ()
+    """The paths of those that are projects' patches, and so are in no workspace."""
     delivered: tuple[File, ...] | None = None
     """Those that go with the answer, if an agent named any. Otherwise all of `files` do."""
     diff: str = ""

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import fold_work
-from threadcrew.conversation.state import Attempt, Frame, Request, Run, State
-from threadcrew.languages import is_pytest_file
+from threadcrew.conversation.state import Attempt, Frame, Request, Run, State, files_of
 from threadcrew.models.interface import PromptMessage, Thought
 from threadcrew.teams.checks import RubricCheck
 from threadcrew.teams.people import Person
@@ -47,7 +46,8 @@ def _run_started(state: State, event: ev.RunStarted) -> None:
         event.seq,
         [Frame(event.team)],
         files_at_start=state.workspace,
-        attached_tests=tuple(filter(is_pytest_file, state.given)),
+        attached_tests=state.attached_tests,
+        has_projects=bool(state.projects),
         timezone=event.timezone,
         fences_only=event.fences_only,
         in_chat=event.in_chat,
@@ -149,7 +149,7 @@ def _take_up(run: Run, recipe: ev.Recipe) -> None:
 
 def _files_inspected(state: State, run: Run, event: ev.FilesInspected) -> None:
     def inspected(message: ev.Message) -> ev.Message:
-        changes = {"files": event.files, "unparsed": ()}
+        changes = {"files": event.files, "unparsed": (), "projects": event.projects}
         return message.model_copy(update=changes) if message.seq == event.message else message
 
     state.inbox, run.task = tuple(map(inspected, state.inbox)), run.task and inspected(run.task)
@@ -182,11 +182,11 @@ def with_inbox_heard(state: State) -> State:
 
 def _hear_inbox(state: State, how_many: int | None = None) -> None:
     heard = state.inbox[:how_many]
-    uploads = {file.path: file for message in heard for file in message.files}
+    uploads, projects = files_of(heard), [it for message in heard for it in message.projects]
     state.history, state.inbox = state.history + heard, state.inbox[len(heard) :]
     state.evidence += heard
     if uploads:
-        fold_work.uploaded(state, uploads)
+        fold_work.uploaded(state, uploads, projects)
 
 
 def _step_started(state: State, run: Run, event: ev.Started) -> None:

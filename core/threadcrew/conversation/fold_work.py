@@ -9,10 +9,11 @@ from threadcrew.conversation.state import Attempt, Run, State, Workspace
 from threadcrew.languages import is_pytest_file, is_source_file, is_test_file
 
 
-def uploaded(state: State, uploads: Workspace) -> None:
-    run = state.active
+def uploaded(state: State, uploads: Workspace, projects: Iterable[ev.Project]) -> None:
+    run, state.projects = state.active, (*state.projects, *projects)
+    run.has_projects = bool(state.projects)
     state.given, run.files_at_start = {**state.given, **uploads}, {**run.files_at_start, **uploads}
-    run.attached_tests, run.has_uploads = tuple(filter(is_pytest_file, state.given)), True
+    run.attached_tests, run.has_uploads = state.attached_tests, True
     inputs_changed(state, uploads.values())
 
 

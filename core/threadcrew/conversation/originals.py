@@ -21,8 +21,12 @@ def is_test_configuration(path: str) -> bool:
 def originals(state: State, checks: Iterable[Check]) -> Workspace:
     """Those that people or a test agent supplied and these checks rely on, as supplied."""
     supplied = {**state.active.agent_tests, **state.given}
+    roots = {root for project in state.projects for root in (project.folder, project.home)}
     return {
-        path: file for check in checks for path, file in supplied.items() if _relies_on(check, path)
+        path: file
+        for check in checks
+        for path, file in supplied.items()
+        if _relies_on(check, path, roots)
     }
 
 
@@ -32,9 +36,10 @@ def guarded(state: State, checks: Iterable[Check]) -> set[str]:
     return paths - set(run.agent_tests) if run.speaker.type == "TestGenAgent" else paths
 
 
-def _relies_on(check: Check, path: str) -> bool:
+def _relies_on(check: Check, path: str, roots: set[str]) -> bool:
+    """To name a project's root is to ask for its tests, and its source stays open to repair."""
     if isinstance(check, TestsCheck):
-        targets = (target.partition("::")[0].rstrip("/") for target in check.tests)
+        targets = {target.partition("::")[0].rstrip("/") for target in check.tests} - roots
         is_named = any(f"{path}/".startswith(f"{target}/") for target in targets)
     elif isinstance(check, CommandCheck):
         # A command may also name the very program that is to be repaired.

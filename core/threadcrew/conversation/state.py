@@ -18,13 +18,14 @@ from threadcrew.conversation.events import (
     File,
     InputRequested,
     Message,
+    Project,
     Proposal,
     Purpose,
     SpeakerChosen,
     Started,
     TurnFinished,
 )
-from threadcrew.languages import is_program_file, is_test_file
+from threadcrew.languages import is_program_file, is_pytest_file, is_test_file
 from threadcrew.models.interface import PromptMessage, Thought, ToolCall
 from threadcrew.teams.agents import Agent
 from threadcrew.teams.checks import Check, RubricCheck, TestsCheck
@@ -33,6 +34,12 @@ from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 
 Workspace = Mapping[str, File]
+
+
+def files_of(messages: Iterable[Message]) -> Workspace:
+    """With those that were unpacked."""
+    holders = [holder for message in messages for holder in (*message.projects, message)]
+    return {file.path: file for holder in holders for file in holder.files}
 
 
 @dataclass(frozen=True)
@@ -190,6 +197,7 @@ class Run:
     agent_tests: Workspace = field(default_factory=dict)
     attached_tests: tuple[str, ...] = ()
     has_uploads: bool = False
+    has_projects: bool = False
 
     acting: frozenset[str] = frozenset()
     """The agents that have used an action. Their fences are only shown."""
@@ -345,6 +353,8 @@ class State:
     workspace: Workspace = field(default_factory=dict)
     given: Workspace = field(default_factory=dict)
     """Files as people sent them, whatever code has done to them since."""
+    projects: tuple[Project, ...] = ()
+    """Their files are among those given."""
     outstanding: Mapping[str, File | None] = field(default_factory=dict)
     """What agents wrote or edited and no card has covered, each with what it replaced."""
     named: frozenset[str] = frozenset()
@@ -383,8 +393,17 @@ class State:
     @property
     def files_to_come(self) -> Workspace:
         """The workspace as it will be once the inbox is heard."""
-        waiting = {file.path: file for message in self.inbox for file in message.files}
-        return {**self.workspace, **waiting}
+        return {**self.workspace, **files_of(self.inbox)}
+
+    @property
+    def attached_tests(self) -> tuple[str, ...]:
+        """A project stands for its own, since its configuration says which those are."""
+        tests = filter(is_pytest_file, self.given)
+        homes = (project.home if (project := self.project_of(path)) else path for path in tests)
+        return tuple(dict.fromkeys(homes))
+
+    def project_of(self, path: str) -> Project | None:
+        return next((project for project in self.projects if project.holds(path)), None)
 
     @property
     def checks_to_follow(self) -> tuple[Check, ...]:

@@ -20,11 +20,16 @@ def sandbox_terms(policy: SandboxPolicy) -> str:
     return f"{network}, {policy.timeout:g} s, {policy.memory_mb} MB"
 
 
+def input_names(card: ApprovalRequested) -> list[str]:
+    folders = (f"{folder}/ ({counted(files, 'file')})" for folder, files in card.folders.items())
+    return [*folders, *(file.path for file in card.inputs)]
+
+
 def card_terms(card: ApprovalRequested) -> dict[str, str]:
     """What else an approval covers, by name."""
     terms = {
         "Runs": shlex.join(card.proposal.command) if card.step and card.proposal else "",
-        "Files": ", ".join(file.path for file in card.inputs),
+        "Files": ", ".join(input_names(card)),
         "Checks": "; ".join(card.checks),
         "Sandbox": sandbox_terms(card.sandbox) if card.sandbox else "",
         "Digest": card.digest[:12],

@@ -48,8 +48,9 @@ async def ask_about_code(
     proposal = proposal.model_copy(update={"files": (*proposal.files, *files)})
     card = code_card(context, proposal, context.run.speaker.name)
     card = card.model_copy(update={"title": title, "diff": diff})
-    sizes = [*(file.size for file in card.inputs), *(len(f.code) for f in proposal.files)]
-    context.services.sandbox.expect(context.conversation, context.policy, sizes)
+    sizes = {path: file.size for path, file in context.state.workspace.items()}
+    sizes |= {file.path: len(file.code) for file in proposal.files}
+    context.services.sandbox.expect(context.conversation, context.policy, sizes.values())
     return _perhaps_waived(card, _code_waiver(context))
 
 
@@ -71,6 +72,15 @@ def code_file(context: Context, path: str, code: str) -> ev.CodeFile:
 def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.ApprovalRequested:
     run, workspace = context.run, context.state.workspace
     overwritten = {file.path for file in proposal.files}
+    as_they_came = {
+        project.folder: {
+            file.path
+            for file in project.files
+            if workspace.get(file.path) == file and file.path not in overwritten
+        }
+        for project in context.state.projects
+    }
+    unlisted = overwritten.union(*as_they_came.values())
     return ev.ApprovalRequested(
         approval_id=new_id(),
         digest=code_digest(proposal, context.state),
@@ -80,8 +90,9 @@ def code_card(context: Context, proposal: ev.Proposal, author: str) -> ev.Approv
         inputs=tuple(
             file.model_copy(update={"preview": None})
             for file in workspace.values()
-            if file.path not in overwritten
+            if file.path not in unlisted
         ),
+        folders={folder: len(paths) for folder, paths in as_they_came.items() if paths},
         checks=tuple(check.label for check in context.state.checks_to_follow),
         sandbox=context.policy,
         offers_rest_of_run=_offers_rest(context),

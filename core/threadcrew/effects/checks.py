@@ -1,6 +1,7 @@
 """Checks on code. Each gets a fresh copy of the workspace, with its own files restored."""
 
 import json
+import re
 import shlex
 import time
 from collections.abc import Sequence
@@ -8,10 +9,10 @@ from fnmatch import fnmatchcase
 
 from threadcrew.conversation.events import CheckFinished, CheckStarted, Event, File
 from threadcrew.conversation.originals import is_test_configuration, originals
-from threadcrew.conversation.state import Attempt, Workspace
+from threadcrew.conversation.state import Attempt, State, Workspace
 from threadcrew.effects import network
 from threadcrew.effects.context import Context, Effect
-from threadcrew.effects.verdicts import Pytest, failure
+from threadcrew.effects.verdicts import Pytest, failure, in_folder
 from threadcrew.errors import SetupError
 from threadcrew.languages import PYTHON, as_argument, is_test_file, language_of
 from threadcrew.memory.skills import WORKSPACE_FOLDER
@@ -65,7 +66,8 @@ async def _problem(
             return "The files have changed since the program last printed. Run it again."
         case CommandCheck():
             files = await _restored(context, check, attempt)
-            result = await _run(context, ["bash", "-c", check.command], files, hosts)
+            command = in_folder(_home(context.state, check, attempt), check.command)
+            result = await _run(context, command, files, hosts)
             return failure(result) if result.exit_code else None
         case TestsCheck():
             return await _failing_tests(context, check, attempt, hosts)
@@ -142,9 +144,48 @@ def _supplier(context: Context, check: CodeCheck) -> Supplier:
 async def _failing_tests(
     context: Context, check: TestsCheck, attempt: Attempt, hosts: tuple[str, ...]
 ) -> str | None:
-    tests = Pytest(check.tests)
     files = await _restored(context, check, attempt)
-    return tests.problem(await _run(context, tests.command, files, hosts))
+    for home, targets in _by_home(context.state, check, attempt).items():
+        tests = Pytest(targets, home)
+        result = await _run(context, tests.command, files, hosts)
+        if home and "unrecognized arguments" in result.stderr:  # They are a missing plugin's.
+            tests = Pytest(targets, home, "-o", "addopts=")
+            result = await _run(context, tests.command, files, hosts)
+        if problem := tests.problem(result):
+            return problem
+    return None
+
+
+def _by_home(state: State, check: TestsCheck, attempt: Attempt) -> dict[str, list[str]]:
+    """Its targets, by the folder that each is run from."""
+    targets: dict[str, list[str]] = {}
+    for target in check.tests:
+        project = state.project_of(target)
+        if project and f"{target}/".startswith(f"{project.home}/"):
+            inner = target.removeprefix(project.home).strip("/")
+            targets.setdefault(project.home, []).extend(filter(None, [inner]))
+        else:
+            targets.setdefault(_home(state, check, attempt), []).append(target)
+    return targets or {_home(state, check, attempt): []}
+
+
+def _home(state: State, check: CommandCheck | TestsCheck, attempt: Attempt) -> str:
+    """The latest project's folder, unless the check seems to be about something beside it."""
+    if not state.projects or check.files:
+        return ""
+    named = " ".join(check.tests) if isinstance(check, TestsCheck) else check.command
+    paths = {word.removeprefix("./").rstrip("/") for word in re.findall(r"[\w./-]+", named)}
+    home, supplied = state.projects[-1].home, (*state.given, *state.active.agent_tests)
+    files = attempt.workspace
+    names_another = any(
+        _is_there(it, files) and not _is_there(f"{home}/{it}", files) for it in paths
+    )
+    has_other_tests = any(is_test_file(path) and not state.project_of(path) for path in supplied)
+    return "" if has_other_tests or names_another or f"cd {home}" in named else home
+
+
+def _is_there(path: str, workspace: Workspace) -> bool:
+    return any(f"{each}/".startswith(f"{path}/") for each in workspace)
 
 
 async def _lint(context: Context, attempt: Attempt) -> str | None:

@@ -8,6 +8,7 @@ from threadcrew.agent.replies.edits import as_edited
 from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
 from threadcrew.conversation.state import Attempt, Run, Workspace
+from threadcrew.effects import projects
 from threadcrew.effects.asking import DEFAULT_REPLY_TOKENS
 from threadcrew.effects.context import Context
 from threadcrew.effects.drafts import is_waiting
@@ -78,12 +79,14 @@ async def run_finished(
         seconds=round(spent.seconds + extra_seconds, 3),
     )
     diff = await _diff(context, workspace, files)
+    patches = await projects.patches(context, workspace)
     return ev.RunFinished(
         outcome=outcome,
         reason=reason,
         answer=answer,
-        files=tuple(files),
-        delivered=_delivered(run, workspace, files) if run.delivered else None,
+        files=(*patches, *files),
+        patches=[patch.path for patch in patches],
+        delivered=(*patches, *_delivered(run, workspace, files)) if run.delivered else None,
         diff=diff,
         receipt=receipt,
     )
@@ -108,7 +111,10 @@ async def diff_so_far(context: Context) -> str:
 
 def _changed(context: Context, workspace: Workspace) -> list[ev.File]:
     before = {path: file.sha256 for path, file in context.run.files_at_start.items()}
-    return [file for path, file in workspace.items() if before.get(path) != file.sha256]
+    litter = projects.litter(context.state, workspace)
+    return [
+        f for path, f in workspace.items() if before.get(path) != f.sha256 and path not in litter
+    ]
 
 
 def _delivered(run: Run, workspace: Workspace, changed: list[ev.File]) -> tuple[ev.File, ...]:
@@ -136,7 +142,7 @@ async def _diff(context: Context, workspace: Workspace, changed: list[ev.File]) 
     before = {p: f for p, f in run.files_at_start.items() if p in context.state.given}
     programs = [file for path, file in before.items() if is_program_file(path)]
     parts = []
-    for new in changed:
+    for new in (file for file in changed if not context.state.project_of(file.path)):
         old = before.get(new.path)
         # An unnamed rewrite of the only program given is saved as main.py, beside the original.
         if not old and new.path.startswith("main.") and len(programs) == 1 and not run.acting:
@@ -146,4 +152,16 @@ async def _diff(context: Context, workspace: Workspace, changed: list[ev.File]) 
         if old and not (old.tool or new.tool) and max(old.size, new.size) <= _MAX_DIFFED_BYTES:
             contents = await context.read(old), await context.read(new)
             parts.append(await unified(old.path, contents[0], new.path, contents[1]))
-    return clip("".join(parts), MAX_DIFF_CHARACTERS)
+    return clip("".join(parts) + await _diff_of_projects(context, workspace), MAX_DIFF_CHARACTERS)
+
+
+async def _diff_of_projects(context: Context, workspace: Workspace) -> str:
+    """There, a file that is new or gone is a change to the person's code too."""
+    before, litter = context.run.files_at_start, projects.litter(context.state, workspace)
+    parts = []
+    for project in context.state.projects:
+        for path, old, new in projects.changes(project, before, workspace, litter):
+            if all(not it.tool and it.size <= _MAX_DIFFED_BYTES for it in (old, new) if it):
+                was, now = [await context.read(it) if it else None for it in (old, new)]
+                parts.append(await unified(path, was, path, now or b""))
+    return "".join(parts)

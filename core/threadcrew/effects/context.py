@@ -13,6 +13,7 @@ from threadcrew.agent.replies.tested_code import tested_stem
 from threadcrew.conversation.caps import Caps, within
 from threadcrew.conversation.events import Event, File, Started
 from threadcrew.conversation.state import Run, State
+from threadcrew.files.projects import import_paths
 from threadcrew.hosts import Host, allowed_by_both
 from threadcrew.languages import Languages
 from threadcrew.models.interface import Model
@@ -124,7 +125,8 @@ class Context:
         index = self._index_among(hosts)
         capacity = self.capacity
         job = Job(tuple(command), files, policy, self.conversation, capacity, package_index=index)
-        return replace(job, timezone=self.run.timezone)
+        sources = import_paths(self.state.projects)
+        return replace(job, timezone=self.run.timezone, import_paths=sources)
 
     async def in_sandbox(
         self, command: Sequence[str], files: Mapping[str, bytes], hosts: tuple[str, ...] = ()

@@ -28,6 +28,7 @@ def _sources(state: State) -> Iterator[str]:
             case ev.Message():
                 yield from (event.text, event.quoted)
                 yield from (file.preview or "" for file in event.files)
+                yield from (project.overview for project in event.projects)
             case ev.ExecutionFinished():
                 yield from (event.stdout, event.stderr)
             case ev.ActionFinished(files=[file]) if language_of(file.path):

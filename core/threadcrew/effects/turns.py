@@ -279,7 +279,7 @@ async def _record(
 def _last_step(context: Context) -> dict[str, bytes]:
     """A team that was written for one program still gets one, and so do its checks."""
     run, state = context.run, context.state
-    if run.step_to_keep and not run.written:
+    if run.step_to_keep and not (run.written or run.has_projects):
         suffix = PurePosixPath(run.step_to_keep.path).suffix
         stem = context.equipment.step_stem if suffix == ".py" else "main"
         path = unused_name(stem + suffix, state.named)

@@ -2,9 +2,11 @@
 
 import re
 import secrets
+import shlex
 from collections.abc import Iterable
 
 from threadcrew.languages import as_argument
+from threadcrew.sandbox.guest.protocol import WORKSPACE
 from threadcrew.sandbox.interface import JobResult
 
 # Progress, banners, carets and advice: half of a short report, and no help in a repair.
@@ -18,10 +20,14 @@ _PYTEST_HEADING = re.compile(r"^_{3,} (.+) _{3,}$", re.MULTILINE)
 class Pytest:
     """One run of pytest. Its exit status is not enough: `os._exit(0)` gives one with no test."""
 
-    def __init__(self, targets: Iterable[str]) -> None:
+    def __init__(self, targets: Iterable[str], project: str = "", *options: str) -> None:
+        """In a project's folder, its own configuration says where modules are."""
         self._report = f"report-{secrets.token_hex(8)}.xml"
-        options = ["-q", "--tb=short", "-rN", "-o", "pythonpath=.", f"--junitxml={self._report}"]
+        options += ("-q", "--tb=short", "-rN", f"--junitxml={WORKSPACE}/{self._report}")
+        options += () if project else ("-o", "pythonpath=.")
         self.command = ["pytest", *options, *map(as_argument, targets)]
+        if project:
+            self.command = in_folder(project, shlex.join(self.command))
 
     def problem(self, result: JobResult) -> str | None:
         suite = re.search(rb"<testsuite ([^>]{0,1000})>", result.changed.get(self._report, b""))
@@ -33,6 +39,10 @@ class Pytest:
         if counts.get("tests", 0) <= counts.get("skipped", 0):
             return f"No test was reported as passed.\n{result.stdout}"
         return None
+
+
+def in_folder(folder: str, command: str) -> list[str]:
+    return ["bash", "-c", f"cd {shlex.quote(folder)} || exit; {command}" if folder else command]
 
 
 def failure(result: JobResult) -> str:

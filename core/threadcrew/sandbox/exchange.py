@@ -96,6 +96,7 @@ class Exchange:
             show_value=self._job.show_value,
             timezone=self._job.timezone,
             package_index=self._job.package_index,
+            import_paths=list(self._job.import_paths),
             own_names=[name for name in _LOOPBACK_NAMES if name not in listed],
             timeout=policy.timeout,
             cpus=policy.cpus,

@@ -52,6 +52,8 @@ class Job:
     """What pip uses. With one, the workspace's requirements.txt is installed first."""
     on_output: Callable[[bytes], None] = lambda data: None
     """Is given both streams as they are printed."""
+    import_paths: tuple[str, ...] = ()
+    """Where Python looks for modules before it looks among those installed."""
 
 
 @dataclass(frozen=True)

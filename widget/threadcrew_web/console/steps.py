@@ -126,6 +126,7 @@ def _step(event: ev.Event) -> Step | None:
             return None  # It repeats the reply of the turn before it.
         case ev.FilesInspected():
             blocks = _texts({file.path: file.preview or "" for file in event.files})
+            blocks += _texts({f"{it.home}/": it.overview for it in event.projects})
             return step("note", "Files are described", _paths(event.files), blocks=blocks)
         case ev.Notice():
             blocks = _texts({"Notice": event.text, "Advice to the agents": event.advice})
@@ -159,7 +160,7 @@ def _step(event: ev.Event) -> Step | None:
         case ev.ApprovalRequested(proposal=proposal, tool_call=call):
             facts = {
                 "Digest": event.digest,
-                "Inputs": _paths(event.inputs),
+                "Inputs": ", ".join(wording.input_names(event)),
                 "Checks": "\n".join(event.checks),
                 "Network": ", ".join(event.hosts),
                 "Edited": ", ".join(event.edited),

@@ -18,7 +18,7 @@ _FIELDS: Mapping[str, str] = {
     "queued": "waiting_for",
     "turn_started": "agent purpose",
     "approval_requested": (
-        "approval_id digest author proposal inputs checks sandbox tool_call "
+        "approval_id digest author proposal inputs folders checks sandbox tool_call "
         "offers_rest_of_run expires_at replaces title step diff edited"
     ),
     "approval_settled": "approval_id decision by reason rest_of_run",

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from threadcrew.agent.actions import RunCode, parse_action
 from threadcrew.agent.prompts.data import as_data, defused
+from threadcrew.agent.prompts.projects import introduction
 from threadcrew.agent.prompts.results import MAX_FILES_LISTED, Results
 from threadcrew.agent.replies.facts import MAX_CALLS_IN_A_REPLY
 from threadcrew.agent.replies.fences import fenced
@@ -93,6 +94,9 @@ class View:
                     yield as_data("quoted messages", event.quoted, self.result_limit)
                 yield f"{event.author}: {clip(event.text, self.limit)}"
                 yield from self._uploads(event.files)
+                for project in event.projects:
+                    share = min(self.limit // 2, 2 * self.result_limit) // len(event.projects)
+                    yield from introduction(project, share, takes_steps=self.results.takes_steps)
             case ev.Notice() if event.to in (None, self.reader.name):
                 yield f"{event.text} {event.advice}".strip()
             case ev.RunFinished(handed_to=str(team)):

@@ -72,7 +72,7 @@ def duties(agent: Agent, run: Run, equipment: Equipment, actions: Container[str]
         yield (
             f"- When you answer, these checks run in the folder, and must pass: {'; '.join(checks)}"
         )
-    if agent.type not in ("TestGenAgent", "DocGenAgent") and not run.written:
+    if agent.type not in ("TestGenAgent", "DocGenAgent") and not (run.written or run.has_projects):
         path = f"{equipment.step_stem}.py"
         yield f"- If you write no program file, your last successful step is kept, as {path}."
     yield _HOW_TO_ANSWER

@@ -64,8 +64,9 @@ def _install(index: str | None) -> int:
 def _run(request: Request) -> int:
     command, show_value = request["command"], request["show_value"]
     program, *arguments = command
+    sources = _import_from(request["import_paths"])
     if program == "python" and arguments and is_script(Path(arguments[0])):
-        if not _would_replace_a_loaded_module(Path(arguments[0]).parent):
+        if not any(map(_would_replace_a_loaded_module, [Path(arguments[0]).parent, *sources])):
             return _run_here(arguments, show_value)
         if show_value:
             command = ["run-python", *arguments]
@@ -78,6 +79,15 @@ def _run(request: Request) -> int:
     except OSError as error:
         print(f"{program}: {error.strerror}", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126
+
+
+def _import_from(folders: list[str]) -> list[Path]:
+    """Ahead of what is installed, or a project's tests could pass on another copy of it."""
+    if folders:
+        startup, *others = os.environ["PYTHONPATH"].split(":")
+        os.environ["PYTHONPATH"] = ":".join([startup, *folders, *others])
+        sys.path[:0] = folders
+    return [Path(folder) for folder in folders]
 
 
 def is_script(path: Path) -> bool:

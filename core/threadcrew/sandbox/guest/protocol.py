@@ -18,6 +18,14 @@ WORKSPACE = "/workspace"
 WRITABLE_FOLDERS = (WORKSPACE, "/tmp", "/dev/shm")
 REQUIREMENTS = "requirements.txt"
 MORE_REQUIREMENTS = "requirements-more.txt"  # Beside a requirements.txt that a person sent.
+UNPACKED = "files"
+MANIFESTS = (
+    *("pyproject.toml", "setup.py", "setup.cfg", "package.json", "go.mod", "Cargo.toml"),
+    *("pom.xml", "build.gradle", "Gemfile", "composer.json", "CMakeLists.txt"),
+)
+"""What marks a project's root."""
+CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
+TOOLS_FOLDERS = {*CACHES, ".git", ".hg", ".svn", "node_modules", ".venv", ".tox", ".nox"}
 KILLED = 137
 ORPHANED_SECONDS = 600
 """An idle runner that hears nothing for so long leaves. A host can vanish without hanging up."""
@@ -47,6 +55,7 @@ class Request(TypedDict):
     show_value: bool
     timezone: str
     package_index: str | None
+    import_paths: list[str]
     own_names: list[str]
     """Names that mean the sandbox itself, and so are not for the proxy."""
     timeout: float

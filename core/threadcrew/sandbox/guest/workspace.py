@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import TypedDict
 
 from . import host
-from .protocol import CHUNK_BYTES, WORKSPACE, Kind, Request
+from .protocol import CACHES, CHUNK_BYTES, WORKSPACE, Kind, Request
 
 ROOT = Path(WORKSPACE)
-CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"}
 MAX_FOLDER_PATH_BYTES = 1024
 MAX_EXAMPLES = 3
 _NEVER_READ = 0  # An access time. A read moves it on, in any language and at no cost to the code.
@@ -35,6 +34,8 @@ class Workspace:
             (ROOT / path).parent.mkdir(parents=True, exist_ok=True)
             with (ROOT / path).open("wb") as file:
                 kind, payload = host.receive()
+                if kind is Kind.DATA and payload.startswith(b"#!"):  # A workspace keeps no modes.
+                    os.fchmod(file.fileno(), 0o755)
                 while kind is Kind.DATA:
                     file.write(payload)
                     kind, payload = host.receive()

@@ -206,6 +206,7 @@ function Subject({ event, previous, settled }: Props) {
 function Terms({ request }: { request: Request }) {
   const t = useWords();
   const { proposal, inputs, checks, sandbox, expires_at, digest } = request;
+  const folders = Object.keys(request.folders ?? {}).map((folder) => `${folder}/`);
   const limits = sandbox && [
     duration(t, sandbox.timeout),
     t("{0} MB memory", sandbox.memory_mb),
@@ -215,7 +216,7 @@ function Terms({ request }: { request: Request }) {
   const terms: [string, string | null | undefined][] = [
     ...Object.entries(request.terms ?? {}),
     [t("Runs"), proposal?.command.join(" ")],
-    [t("Files"), inputs.map(({ path }) => path).join(", ")],
+    [t("Files"), [...folders, ...inputs.map(({ path }) => path)].join(", ")],
     [t("Checks"), checks.join("\n")],
     [t("Network"), sandbox && (sandbox.hosts.join(", ") || t("None"))],
     [t("Sandbox"), limits?.join(" · ").replace(/\s/g, " ")],

@@ -51,6 +51,7 @@ type Fields = {
     author: string;
     proposal: { files: CodeFile[]; command: string[] } | null;
     inputs: File[];
+    folders?: Record<string, number>;
     checks: string[];
     sandbox: SandboxPolicy | null;
     tool_call: { name: string; arguments?: string } | null;

@@ -2,15 +2,15 @@
 
 import re
 import sqlite3
+import tarfile
 import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from . import json_files, tables
+from . import archives, json_files, tables
 from .text import decoded
 
 MAX_EXCERPT_CHARACTERS = 1500
-MAX_LISTED = 25
 MAX_PICTURE_SIDE = 1568
 MAX_PICTURE_BYTES = 3 * 2**20
 
@@ -32,6 +32,8 @@ def describe(path: Path, picture: Path) -> str:
         return tables.workbook(path)
     if content.startswith((b"PK\3\4", b"PK\5\6")):
         return _zip(path)
+    if tarfile.is_tarfile(path) and content.strip(b"\0"):
+        return archives.describe(path, is_zip=False)
     if (found := decoded(content)) is None:
         return "It is not text, and of no kind that is previewed."
     text, encoding = found
@@ -83,7 +85,6 @@ def _database(path: Path) -> str:
 
 
 def _zip(path: Path) -> str:
-    """Nothing is unpacked, so an archive that swells costs nothing here."""
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
         if "xl/workbook.xml" in names:
@@ -96,19 +97,4 @@ def _zip(path: Path) -> str:
                 "A Word document, which is a zip archive with its text in word/document.xml. "
                 f"It begins:\n{text[:MAX_EXCERPT_CHARACTERS]}"
             )
-        members = [m for m in archive.infolist() if not (m.is_dir() or "__MACOSX" in m.filename)]
-        lines = [
-            f"A zip archive of {len(members):,} file(s), {sum(m.file_size for m in members):,} "
-            f"bytes unpacked. Open one with zipfile.ZipFile({str(path)!r}).open(NAME).",
-            *(f"{m.filename!r}, {m.file_size:,} bytes{_start(archive, m)}" for m in members[:3]),
-            *(f"{m.filename!r}, {m.file_size:,} bytes" for m in members[3:MAX_LISTED]),
-        ]
-    return "\n".join(lines)
-
-
-def _start(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> str:
-    if member.flag_bits & 1:
-        return ", needs a password"
-    with archive.open(member) as file:
-        found = decoded(b"".join(file.readline(200) for _ in range(3)))
-    return f", begins {found[0]!r}" if found else ""
+    return archives.describe(path, is_zip=True)
