@@ -101,6 +101,12 @@ async def test_a_project_is_imported_in_place_of_an_installed_copy(ask):
     assert thread.printed == ["1\n", "1\n"] and thread.paths == []
 
 
+async def test_a_file_that_is_written_whole_keeps_its_line_ends(ask):
+    files = {"it.zip": zipped({"a.py": b"x = 1\r\ny = 2\r\n"})}
+    thread = await ask(team(), write_file("it/a.py", "x = 1\ny = 3\n"), "Done.", files=files)
+    assert (await thread.file("it.patch")).endswith(b" x = 1\r\n-y = 2\r\n+y = 3\r\n")
+
+
 async def test_a_large_project_gives_a_small_card_and_prompt(ask):
     project = SHOP | {f"src/shop/part_{n % 60}/module_{n}.py": b"%d" % n for n in range(893)}
     files = {"shop.zip": zipped(project)}

@@ -38,8 +38,11 @@ Workspace = Mapping[str, File]
 
 def files_of(messages: Iterable[Message]) -> Workspace:
     """With those that were unpacked."""
-    holders = [holder for message in messages for holder in (*message.projects, message)]
-    return {file.path: file for holder in holders for file in holder.files}
+    files: dict[str, File] = {}
+    for message in messages:
+        unpacked = (file for project in message.projects for file in project.files)
+        files |= {file.path: file for file in (*unpacked, *message.files)}
+    return files
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,10 @@ async def write(context: Context, action: WriteFile) -> Done:
     path = check_workspace_path(_relative(action.path))
     old = _find(context, path) if path in context.state.workspace else None
     before = await context.read(old) if old else None
-    return await _save(context, "Wrote", path, before, action.content.encode())
+    content = action.content
+    if before and context.state.project_of(path) and _ends_lines_with_crlf(before):
+        content = _with_crlf(content)  # Or its patch would change every line.
+    return await _save(context, "Wrote", path, before, content.encode())
 
 
 async def edit(context: Context, action: EditFile) -> Done:
@@ -72,8 +75,8 @@ async def edit(context: Context, action: EditFile) -> Done:
     except UnicodeDecodeError:
         raise InvalidInput(f"{file.path} is not UTF-8 text. Change it with code.") from None
     old, new = action.old, action.new
-    if text.count("\r\n") > text.count("\n") / 2:  # It was read with Unix line ends.
-        old, new = (re.sub(r"\r?\n", "\r\n", each) for each in (old, new))
+    if _ends_lines_with_crlf(before):  # It was read with Unix line ends.
+        old, new = _with_crlf(old), _with_crlf(new)
     if (first := text.find(old)) < 0:
         raise InvalidInput(f"{file.path} does not hold `old`. {_nearest(text, old)}")
     if (second := text.find(old, first + 1)) >= 0:
@@ -109,6 +112,14 @@ async def _save(context: Context, verb: str, path: str, old: bytes | None, new: 
     check_room(state.files_to_come, {path: new}, context.capacity)
     diff = clip(await unified(path, old, path, new), MAX_DIFF_CHARACTERS)
     return Done(f"{verb} {path}", files=await context.save({path: new}), diff=diff)
+
+
+def _ends_lines_with_crlf(content: bytes) -> bool:
+    return content.count(b"\r\n") > content.count(b"\n") / 2
+
+
+def _with_crlf(text: str) -> str:
+    return re.sub(r"\r?\n", "\r\n", text)
 
 
 def _check_size(path: str, size: int) -> None:
