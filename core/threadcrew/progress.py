@@ -13,6 +13,9 @@ class Progress:
     def note(self, text: str) -> None:
         log.info("%s", text)
 
+    def warn(self, text: str) -> None:
+        log.warning("%s", text)
+
     @contextmanager
     def task(self, title: str, total_bytes: int | None = None) -> Iterator[Callable[[int], None]]:
         """Yields a function that takes the number of bytes done so far."""

@@ -16,7 +16,7 @@ from threadcrew import Crew, Settings, tool
 from threadcrew.conversation.fold import fold
 from threadcrew.conversation.next_step import next_step
 from threadcrew.engine import runner
-from threadcrew.sandbox.interface import JobResult
+from threadcrew.sandbox.interface import Contents, JobResult
 from threadcrew.testing import Completion, ModelError, PromptTooLong, ScriptedModel, tool_call
 
 CODER = {"name": "Coder", "type": "CodeGenAgent", "tools": ["pay"]}
@@ -75,6 +75,9 @@ class DrawnSandbox:
 
     async def programs(self):
         return frozenset()
+
+    async def contents(self):
+        return Contents()
 
     def expect(self, conversation, policy, file_sizes):
         pass

@@ -49,8 +49,10 @@ async def opened():
     """Opens sandboxes with settings of a test's own, and closes them afterwards."""
     async with AsyncExitStack() as stack:
 
-        def open_with(settings, progress=None, **changes):
-            sandbox = open_sandbox(settings.model_copy(update=changes), progress or Progress())
+        def open_with(settings, progress=None, upgrade="first", **changes):
+            sandbox = open_sandbox(
+                settings.model_copy(update=changes), progress or Progress(), upgrade
+            )
             stack.push_async_callback(sandbox.close)
             return sandbox
 
@@ -70,10 +72,11 @@ async def sandbox(request):
             _env_file=None,
             sandbox=request.param,
             cache_dir=SHARED_CACHE_DIR,
+            sandbox_office=True,
             sandbox_spares=0,
             sandbox_private_addresses=["127.0.0.1"],
         )
-        sandbox = open_sandbox(settings, Progress())
+        sandbox = open_sandbox(settings, Progress(), "or_fail")
         await sandbox.prepare()
     yield sandbox
     await sandbox.close()
@@ -131,7 +134,10 @@ def sleeper():
 
 class RecordedProgress(Progress):
     def __init__(self):
-        self.notes = []
+        self.notes, self.warnings = [], []
+
+    def warn(self, text):
+        self.warnings.append(text)
 
     def note(self, text):
         self.notes.append(text)

@@ -26,7 +26,7 @@ from filelock import FileLock, Timeout
 
 from tests.support.services import SHARED_CACHE_DIR, require, unavailable
 from threadcrew.progress import Progress
-from threadcrew.sandbox.docker.image import ImageBuilder, packages_spec
+from threadcrew.sandbox.docker.image import ImageBuilder, office_spec, packages_spec
 from threadcrew.settings import Settings
 
 # Read on import, before any test points the variable at a socket that does not exist.
@@ -148,9 +148,11 @@ def _data_folder() -> Iterator[Path]:
 
 
 def _reset_images(engine: DockerEngine) -> None:
-    """Keeps only the two slow images, so that no test finds its work done by an earlier run."""
+    """Keeps only the slow images, so that no test finds its work done by an earlier run."""
     kept = {engine.base_image, packages_spec(engine.base_image).tag}
     with engine.client() as client:
+        for packages in client.images.list(packages_spec(engine.base_image).tag):
+            kept.add(office_spec(packages.id).tag)
         for container in client.containers.list(all=True):
             container.remove(force=True)
         tags = {tag for image in client.images.list() for tag in image.tags}
@@ -167,7 +169,7 @@ def _build_sandbox_image(engine: DockerEngine) -> None:
         cache_dir=SHARED_CACHE_DIR, sandbox_image=None, sandbox_base_image=engine.base_image
     )
     with engine.client() as client:
-        ImageBuilder(client.api, settings, Progress()).sandbox_image()
+        ImageBuilder(client.api, settings, Progress()).upgrade()
 
 
 def _import_base_image(client: docker.DockerClient, name: str) -> None:

@@ -47,7 +47,9 @@ def unavailable(reason: str) -> NoReturn:
 def bubblewrap_cache() -> Path:
     """A `cache_dir` in which bubblewrap is set up, so that no test spends its time on that."""
     try:
-        Bubblewrap(Settings(cache_dir=SHARED_CACHE_DIR), Progress()).prepare()
+        backend = Bubblewrap(Settings(cache_dir=SHARED_CACHE_DIR), Progress())
+        backend.prepare()
+        backend.upgrade(Progress(), in_background=False)
     except SandboxError as error:
         unavailable(f"bubblewrap cannot be used. {error}")
     return SHARED_CACHE_DIR

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from threadcrew.models.profile import Profile
+from threadcrew.sandbox.interface import OFFICE_PACKAGES
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Crutches:
 _SMALL = Crutches(
     may_ask=False,  # Told that it may, it answers a task by asking it back.
     chooses_language=False,  # Offered a choice, it takes the wrong one.
-    unlisted_packages=("openpyxl", "pypdf"),  # Each name distracts, and a preview names its reader.
+    # Each name distracts, and a preview names its reader.
+    unlisted_packages=("openpyxl", "pypdf", *OFFICE_PACKAGES),
     reviews_diffs=False,
     gets_databases_beside_a_file=False,  # Its prompt for a file stays as short as it can be.
     may_go_on=False,

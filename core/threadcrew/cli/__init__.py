@@ -178,7 +178,13 @@ def try_out(
         asyncio.run(serving.serve(settings, "127.0.0.1", port, prepare_first=True))
         return
     work = running.run(
-        settings, settings.default_team, task, files=files or (), folder=folder, yes=yes
+        settings,
+        settings.default_team,
+        task,
+        files=files or (),
+        folder=folder,
+        yes=yes,
+        upgrade="not_now",
     )
     raise typer.Exit(0 if asyncio.run(work) else EXIT_UNSUCCESSFUL)
 

@@ -51,6 +51,9 @@ class TerminalProgress(Progress):
     def note(self, text: str) -> None:
         err.print(printable(text), style="dim")
 
+    def warn(self, text: str) -> None:
+        err.print(printable(text), style="yellow")
+
     @contextmanager
     def task(self, title: str, total_bytes: int | None = None) -> Iterator[Callable[[int], None]]:
         self.note(title)

@@ -1,7 +1,7 @@
 """`threadcrew doctor`: tries each part of the set-up for real."""
 
 import asyncio
-from collections.abc import AsyncIterator, Container
+from collections.abc import AsyncIterator, Container, Iterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
@@ -17,7 +17,14 @@ from threadcrew.errors import SetupError, ThreadcrewError
 from threadcrew.hosts import Host
 from threadcrew.memory.skills import Skills
 from threadcrew.sandbox.choose import open_sandbox
-from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, Sandbox, SandboxError
+from threadcrew.sandbox.interface import (
+    INSTALLED_PACKAGES,
+    OFFICE_PACKAGES,
+    Contents,
+    Job,
+    Sandbox,
+    SandboxError,
+)
 from threadcrew.sandbox.proving import try_each_limit
 from threadcrew.settings import Settings
 from threadcrew.store.choose import opened_store
@@ -67,9 +74,26 @@ def describe_languages(settings: Settings, programs: Container[str]) -> str:
     return f"It runs {present}." + f" It lacks {absent}." * bool(absent)
 
 
+def describe_gaps(settings: Settings, contents: Contents) -> Iterator[str]:
+    lacking = [name for name in OFFICE_PACKAGES if name not in contents.packages]
+    lacking += [] if contents.has_fonts else ["fonts for Asian scripts"]
+    if lacking and settings.sandbox_office:
+        remedy = "`threadcrew sandbox build` adds them now."
+        if settings.sandbox_image:
+            remedy = "Nothing is added to THREADCREW_SANDBOX_IMAGE."
+        yield f"It lacks {', '.join(lacking)}. {remedy}"
+    if not contents.has_git:
+        yield (
+            "It lacks git. For bubblewrap, install git on this machine. For Docker, run "
+            "`threadcrew sandbox build --apt git`."
+        )
+
+
 @asynccontextmanager
 async def _working_sandbox(settings: Settings) -> AsyncIterator[Sandbox]:
-    sandbox = open_sandbox(settings.model_copy(update={"sandbox_spares": 0}), TerminalProgress())
+    sandbox = open_sandbox(
+        settings.model_copy(update={"sandbox_spares": 0}), TerminalProgress(), "not_now"
+    )
     try:
         description = await sandbox.prepare()
         result = await sandbox.run(Job(("python", "-c", f"import {', '.join(INSTALLED_PACKAGES)}")))
@@ -84,11 +108,12 @@ async def _working_sandbox(settings: Settings) -> AsyncIterator[Sandbox]:
 async def _try_limits(settings: Settings) -> str:
     async with _working_sandbox(settings) as sandbox:
         description, programs = await sandbox.prepare(), await sandbox.programs()
-        limits = await try_each_limit(sandbox)
+        contents, limits = await sandbox.contents(), await try_each_limit(sandbox)
     held = f"Tried, and held: {', '.join(name for name in limits if limits[name])}."
     if failed := ", ".join(name for name in limits if not limits[name]):
         raise SandboxError(f"{description} did not hold: {failed}. See docs/security.md.\n  {held}")
-    return f"{description} ran code. {describe_languages(settings, programs)}\n  {held}"
+    lines = [f"{description} ran code. {describe_languages(settings, programs)}", held]
+    return "\n  ".join([*lines, *describe_gaps(settings, contents)])
 
 
 async def _try_skills(settings: Settings) -> str | None:

@@ -19,6 +19,8 @@ from threadcrew.errors import InvalidInput
 from threadcrew.inbound.briefing import scope_of
 from threadcrew.inbound.remembering import signature
 from threadcrew.memory.notes import EVERYWHERE, Notes
+from threadcrew.sandbox.choose import open_sandbox
+from threadcrew.sandbox.upgrades import When
 from threadcrew.settings import Settings
 from threadcrew.teams.checks import CommandCheck
 from threadcrew.teams.files import load_team
@@ -41,11 +43,14 @@ async def run(
     folder: Path | None = None,
     yes: bool = False,
     as_json: bool = False,
+    upgrade: When = "first",
 ) -> bool:
     """True if the run ended `verified` or `completed`."""
     contents = read_files(files, settings.workspace)
     attended = has_terminal() and not yes
-    async with Crew(settings, _progress=TerminalProgress(), _attended=attended) as crew:
+    progress = TerminalProgress()
+    sandbox = open_sandbox(settings, progress, upgrade)
+    async with Crew(settings, _sandbox=sandbox, _progress=progress, _attended=attended) as crew:
         chosen = _with_checks(internals(crew).teams, named_or_loaded(team), checks)
         if folder:
             write_files(folder, {})  # A folder that cannot be made should fail before the work.

@@ -10,7 +10,7 @@ import typer
 
 from threadcrew.agent.replies.equipment import module_name
 from threadcrew.cli.console import TerminalProgress, out
-from threadcrew.cli.doctor import describe_languages
+from threadcrew.cli.doctor import describe_gaps, describe_languages
 from threadcrew.errors import SetupError
 from threadcrew.sandbox.choose import open_sandbox
 from threadcrew.settings import Settings
@@ -28,7 +28,7 @@ def _group() -> None:
 @app.command()
 def build(
     packages: Annotated[
-        list[str] | None, typer.Argument(help="Python packages to add, such as scipy.")
+        list[str] | None, typer.Argument(help="Python packages to add, such as sympy.")
     ] = None,
     apt: Annotated[
         list[str] | None, typer.Option(help="A Debian package to add, such as golang-go.")
@@ -52,10 +52,10 @@ def _merged(old: tuple[str, ...], new: list[str]) -> tuple[str, ...]:
 
 
 async def _build(settings: Settings, *, needs_docker: bool) -> str:
-    sandbox = open_sandbox(settings, TerminalProgress())
+    sandbox = open_sandbox(settings, TerminalProgress(), "or_fail")
     try:
         description = await sandbox.prepare()
-        programs = await sandbox.programs()
+        programs, contents = await sandbox.programs(), await sandbox.contents()
     finally:
         await sandbox.close()
     if needs_docker and not description.startswith("Docker"):
@@ -63,7 +63,8 @@ async def _build(settings: Settings, *, needs_docker: bool) -> str:
             f"The sandbox is {description}, which uses this machine's own programs, so --apt "
             "cannot add any. Install them with `sudo apt-get install`, or use Docker."
         )
-    return f"The sandbox is ready, on {description}. {describe_languages(settings, programs)}"
+    ready = f"The sandbox is ready, on {description}. {describe_languages(settings, programs)}"
+    return " ".join([ready, *describe_gaps(settings, contents)])
 
 
 def _remember(variable: str, value: str) -> str:

@@ -66,7 +66,7 @@ class Internals:
             settings,
             self.store,
             model or open_model(settings, progress),
-            sandbox or open_sandbox(settings, progress),
+            sandbox or open_sandbox(settings, progress, "first" if role == "own" else "meanwhile"),
             Toolbox(settings, tools),
             {each.__name__: each for each in (*named, *predicates)},
             actions,

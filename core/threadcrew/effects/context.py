@@ -8,7 +8,7 @@ from functools import partial
 from itertools import repeat, takewhile
 from typing import Any, TypeVar
 
-from threadcrew.agent.replies.equipment import Equipment
+from threadcrew.agent.replies.equipment import Equipment, module_name
 from threadcrew.agent.replies.tested_code import tested_stem
 from threadcrew.conversation.caps import Caps, within
 from threadcrew.conversation.events import Event, File, Started
@@ -17,7 +17,15 @@ from threadcrew.files.projects import import_paths
 from threadcrew.hosts import Host, allowed_by_both
 from threadcrew.languages import Languages
 from threadcrew.models.interface import Model
-from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, JobResult, Sandbox, SandboxPolicy
+from threadcrew.sandbox.interface import (
+    INSTALLED_PACKAGES,
+    OFFICE_PACKAGES,
+    Job,
+    JobResult,
+    Sandbox,
+    SandboxError,
+    SandboxPolicy,
+)
 from threadcrew.settings import Settings
 from threadcrew.settings.capacity import Capacity
 from threadcrew.store.interface import Store, StoreError
@@ -106,9 +114,23 @@ class Context:
     def equipment(self) -> Equipment:
         settings, hosts = self.services.settings, self.policy.hosts
         packages = (*INSTALLED_PACKAGES, *settings.sandbox_packages)
-        can_install, stem = bool(self._index_among(hosts)), tested_stem(self.state, packages)
+        can_install = bool(self._index_among(hosts))
+        stem = tested_stem(self.state, (*packages, *OFFICE_PACKAGES.values()))
         step_stem = "main" if f"{stem}.py" in self.state.given else stem
         return Equipment(settings.language_table, packages, hosts, can_install, stem, step_stem)
+
+    async def found_equipment(self) -> Equipment:
+        """With what the sandbox turns out to have. Only code needs one, so none is no error yet."""
+        try:
+            found = await self.services.sandbox.contents()
+        except SandboxError:
+            return self.equipment
+        added = self.services.settings.sandbox_packages
+        names = {module_name(package): package for package in (*found.packages, *added)}
+        packages = tuple(names.values())
+        return replace(
+            self.equipment, packages=packages, has_fonts=found.has_fonts, has_git=found.has_git
+        )
 
     async def installed_languages(self) -> Languages:
         programs = await self.services.sandbox.programs()

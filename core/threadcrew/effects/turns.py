@@ -100,7 +100,7 @@ async def explain(context: Context, agent: Agent) -> Effect:
         return _explaining(context, agent, lesser) if lesser else None
 
     call = replace(_explaining(context, agent, setting), rebuilt_for=rebuilt_for)
-    terms = Terms(context.equipment, setting.window.reader.actions, context.caps.steps_left)
+    terms = Terms(setting.equipment, setting.window.reader.actions, context.caps.steps_left)
     terms = replace(terms, after_a_program=True, may_go_on=_may_go_on(context, setting))
 
     async def perform() -> Sequence[ev.Event]:
@@ -181,7 +181,8 @@ def _may_go_on(context: Context, setting: _Setting) -> bool:
 
 async def _setting(context: Context, agent: Agent, profile: Profile) -> _Setting:
     heard = replace(context, state=with_inbox_heard(context.state))
-    run, equipment, crutches = heard.run, heard.equipment, Crutches.of(profile)
+    run, crutches = heard.run, Crutches.of(profile)
+    equipment = await heard.found_equipment() if agent.run_code else heard.equipment
     granted = database_rules.granted_to(agent, run)
     if not crutches.gets_databases_beside_a_file and database_rules.began_with_a_file(heard.state):
         granted = ()

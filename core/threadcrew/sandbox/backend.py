@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
+from threadcrew.progress import Progress
 from threadcrew.sandbox.interface import Job, SandboxPolicy
 
 NOBODY = 65534
@@ -74,9 +75,17 @@ class Channel(Protocol):
 
 class Backend(Protocol):
     name: str
+    is_up_to_date: bool
+    """Whether `prepare` found all that `upgrade` would install."""
 
     def prepare(self) -> str:
-        """Block until runners can be started, and return a description. Raises SandboxError."""
+        """Block until runners can be started, and return a description. Raises SandboxError.
+
+        It installs packages only if there are none, not even an earlier release's.
+        """
+
+    def upgrade(self, progress: Progress, *, in_background: bool) -> None:
+        """Block until this release's packages are installed, for the next `prepare` to find."""
 
     def start(self, resources: Resources) -> AbstractAsyncContextManager[Channel]:
         """Start a runner. On leaving, however that happens, nothing of it remains."""

@@ -11,13 +11,14 @@ from threadcrew.sandbox.paths import check_no_file_is_a_folder, check_workspace_
 from threadcrew.settings.capacity import Capacity
 from threadcrew.values import Value
 
-Reason = Literal["not_regular", "too_large", "no_room", "bad_name"]
+Reason = Literal["not_regular", "too_large", "no_room", "bad_name", "outside"]
 
 _EXPLANATIONS: dict[Reason, str] = {
     "not_regular": "only regular files come back, not links, pipes or sockets",
     "too_large": "a file may have at most {file_mb} MB",
     "no_room": f"a workspace holds at most {MAX_WORKSPACE_FILES:,} files and {{total_mb}} MB",
     "bad_name": "the name is too long or holds unsafe characters",
+    "outside": "only files that are saved in the working folder come back",
 }
 _MAX_EXAMPLES = 3
 

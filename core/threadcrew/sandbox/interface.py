@@ -12,6 +12,16 @@ from threadcrew.settings.capacity import Capacity
 from threadcrew.values import Value
 
 INSTALLED_PACKAGES = ("numpy", "pandas", "matplotlib", "openpyxl", "pypdf", "pytest")
+OFFICE_PACKAGES = {
+    **{name: name for name in ("scipy", "statsmodels", "seaborn", "plotly", "duckdb", "pyarrow")},
+    "scikit-learn": "sklearn",
+    "python-docx": "docx",
+    "python-pptx": "pptx",
+    "fpdf2": "fpdf",
+    "beautifulsoup4": "bs4",
+    "lxml": "lxml",
+}
+"""Each with the name that it is imported by. A sandbox may have to do without them."""
 MAX_FILE_BYTES = Capacity().file_bytes
 MAX_WORKSPACE_BYTES = Capacity().total_bytes
 """For what one tool call brings, whatever the workspace may hold."""
@@ -76,6 +86,15 @@ class JobResult:
     """The job's files that it read, added to or removed. None where the sandbox cannot tell."""
 
 
+@dataclass(frozen=True)
+class Contents:
+    """What a sandbox was found to have."""
+
+    packages: tuple[str, ...] = INSTALLED_PACKAGES
+    has_fonts: bool = False
+    has_git: bool = False
+
+
 class SandboxError(ThreadcrewError):
     """There is no sandbox, or it broke. The code's own failures are results, not errors."""
 
@@ -86,6 +105,8 @@ class Sandbox(Protocol):
 
     async def programs(self) -> frozenset[str]:
         """Which of the programs that languages need are there."""
+
+    async def contents(self) -> Contents: ...
 
     def expect(self, conversation: str, policy: SandboxPolicy, file_sizes: Iterable[int]) -> None:
         """A hint that such a job may come soon."""

@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 from collections import deque
+from weakref import WeakSet
 
 from threadcrew.sandbox.backend import Backend, Resources
 from threadcrew.sandbox.guest.protocol import ORPHANED_SECONDS
@@ -20,6 +21,7 @@ class Pool:
         self.backend = backend
         self._settings = settings
         self._alive: set[Instance] = set()
+        self._outdated: WeakSet[Instance] = WeakSet()
         self._spares: list[Instance] = []
         self._wanted: deque[Resources] = deque(maxlen=settings.sandbox_spares)
         self._kept: dict[str, tuple[Instance, asyncio.TimerHandle]] = {}
@@ -59,6 +61,11 @@ class Pool:
         for conversation in [*self._kept]:
             self._drop_kept(conversation)
 
+    def renew(self) -> None:
+        """No later job gets a sandbox that has been started by now."""
+        self._outdated.update(self._alive)
+        self.drop_idle()
+
     async def close(self) -> None:
         self.drop_idle()
         tasks = [instance.life for instance in self._alive]
@@ -73,7 +80,7 @@ class Pool:
 
     async def _run_in(self, instance: Instance, job: Job) -> JobResult:
         result = await instance.run(job, self._settings.private_networks)
-        if job.conversation is not None and instance.is_usable:
+        if job.conversation is not None and instance.is_usable and instance not in self._outdated:
             self._keep(job.conversation, instance)
         else:
             instance.retire()

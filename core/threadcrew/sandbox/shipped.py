@@ -11,10 +11,23 @@ _HERE = Path(__file__).parent
 
 GUEST_PARENT = "/opt/threadcrew"
 """Where a sandbox has the `guest` package."""
+OFFICE = "/opt/office"
+OFFICE_TITLE = "Adding scipy, python-docx, fonts and other office packages to the sandbox, once"
 
 
 def image_files(*names: str) -> dict[str, bytes]:
     return {name: (_HERE / "image" / name).read_bytes() for name in names}
+
+
+def core_lists() -> list[bytes]:
+    """This release's requirements.txt, then those that earlier releases will have installed."""
+    released = sorted((_HERE / "image/released").iterdir(), reverse=True)
+    paths = [_HERE / "image/requirements.txt", *released]
+    return list(dict.fromkeys(path.read_bytes() for path in paths))
+
+
+def office_files() -> dict[str, bytes]:
+    return image_files("install_office.py", "office.txt", "fonts.txt")
 
 
 def one_a_line(names: Iterable[str]) -> bytes:

@@ -164,6 +164,7 @@ def _duties(
 def _how_code_runs(equipment: Equipment, crutches: Crutches) -> str:
     packages = [name for name in equipment.packages if name not in crutches.unlisted_packages]
     installed = f"Installed: the standard library, {', '.join(packages)}."
+    installed += equipment.advice(packages)
     if not equipment.hosts:
         return f"Your code is run for you, with no network and no keyboard. {installed}"
     more = " For another package, put a `pip install NAME` line above the code."

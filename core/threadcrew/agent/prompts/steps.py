@@ -105,7 +105,9 @@ def _sandbox(run: Run, equipment: Equipment) -> str:
     more = " For more, list them in requirements.txt." if equipment.can_install else ""
     return (
         f"Code runs in a sandbox with {network}, no keyboard, {policy.timeout:g} s and "
-        f"{policy.memory_mb} MB. Python has {', '.join(equipment.packages)}.{more} "
-        "Bash has the usual tools, and perhaps no others. Its sql is SQLite, on the folder's "
+        f"{policy.memory_mb} MB. Python has {', '.join(equipment.packages)}.{more}"
+        f"{equipment.advice(equipment.packages)} "
+        f"Bash has {'git and ' * equipment.has_git}the usual tools, and perhaps no others. "
+        "Its sql is SQLite, on the folder's "
         "databases, with each CSV file as a table."
     )

@@ -10,7 +10,7 @@ from threadcrew.sandbox import shipped
 from threadcrew.sandbox.backend import MAX_COMPLAINT_BYTES, Channel, Resources
 from threadcrew.sandbox.bubblewrap import interpreter, probe
 from threadcrew.sandbox.bubblewrap.command import bwrap_command, writable_only
-from threadcrew.sandbox.bubblewrap.toolchain import prepare_toolchain
+from threadcrew.sandbox.bubblewrap.toolchain import Toolchain
 from threadcrew.sandbox.guest.protocol import CHUNK_BYTES
 from threadcrew.sandbox.interface import SandboxError
 from threadcrew.sandbox.output import last_words
@@ -22,6 +22,7 @@ _SECONDS_TO_LEAVE = 2
 
 class Bubblewrap:
     name = "bubblewrap"
+    is_up_to_date = False
 
     def __init__(self, settings: Settings, progress: Progress) -> None:
         self._cache = settings.cache_dir.expanduser().absolute() / "sandbox"
@@ -37,10 +38,12 @@ class Bubblewrap:
         self._cache.mkdir(parents=True, exist_ok=True)
         self._cache.chmod(0o755)
         probe.check_namespaces(self._bwrap, self._cache)
-        self._mounts = prepare_toolchain(
-            self._cache, self._settings.sandbox_packages, self._progress
-        )
+        toolchain = Toolchain(self._cache, self._settings)
+        self._mounts, self.is_up_to_date = toolchain.prepare(self._progress)
         return f"bubblewrap {version}"
+
+    def upgrade(self, progress: Progress, *, in_background: bool) -> None:
+        Toolchain(self._cache, self._settings).upgrade(progress, in_background=in_background)
 
     @asynccontextmanager
     async def start(self, resources: Resources) -> AsyncIterator[Channel]:

@@ -1,11 +1,11 @@
-"""Builds, once, the read-only folders that stand in for an image: Python, and the runner."""
+"""Builds, once, the read-only folders that stand in for an image: Python, packages, runner."""
 
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from filelock import FileLock
@@ -14,6 +14,7 @@ from threadcrew.progress import Progress
 from threadcrew.sandbox import shipped
 from threadcrew.sandbox.bubblewrap import interpreter
 from threadcrew.sandbox.interface import SandboxError
+from threadcrew.settings import Settings
 
 # Enough for `whoami` and "localhost" to work as they do in a container.
 _ETC = {
@@ -23,44 +24,74 @@ _ETC = {
 }
 
 
-def prepare_toolchain(cache: Path, extras: Sequence[str], progress: Progress) -> dict[str, str]:
-    """Returns, for each path in the sandbox, what in the cache to mount there."""
-    requirements = shipped.image_files("requirements.txt")
-    if extras:
-        requirements["extras.txt"] = shipped.one_a_line(extras)
-    guest = shipped.guest_files() | _ETC
-    python_folder = f"python-{shipped.content_hash(requirements, interpreter.identity())}"
-    guest_folder = f"guest-{shipped.content_hash(guest, interpreter.identity())}"
+class Toolchain:
+    def __init__(self, cache: Path, settings: Settings) -> None:
+        self._cache = cache
+        extras = settings.sandbox_packages
+        added = {"extras.txt": shipped.one_a_line(extras)} if extras else {}
+        self._lists = [{"requirements.txt": each, **added} for each in shipped.core_lists()]
+        self._pythons = [self._folder("python", files) for files in self._lists]
+        self._office = self._folder("office", shipped.office_files())
+        self._wants_office = settings.sandbox_office
 
-    def build_python(target: Path) -> None:
-        with progress.task("Installing numpy, pandas and other packages for the sandbox, once"):
-            _write(requirements, target)
-            _install_python(target)
+    def prepare(self, progress: Progress) -> tuple[dict[str, str], bool]:
+        """For each path in the sandbox, what in the cache to mount, and whether that is all."""
+        python = next(filter(Path.exists, self._pythons), None) or self._build_python(progress)
+        files = shipped.guest_files() | _ETC
+        guest = self._folder("guest", files)
 
-    def build_guest(target: Path) -> None:
-        _write(guest, target)
-        _run_python("-m", "compileall", "-q", target)  # Or each sandbox's start would do it.
+        def build_guest(target: Path) -> None:
+            _write(files, target)
+            _run_python("-m", "compileall", "-q", target)  # Or each sandbox's start would do it.
 
-    build_once(cache / python_folder, build_python)
-    build_once(cache / guest_folder, build_guest)
-    return {
-        str(interpreter.INSIDE): python_folder,
-        shipped.GUEST_PARENT: guest_folder,
-        **{f"/{name}": f"{guest_folder}/{name}" for name in _ETC},
-    }
+        build_once(guest, build_guest)
+        has_office = self._wants_office and self._office.exists()
+        mounts = {
+            str(interpreter.INSIDE): python.name,
+            shipped.GUEST_PARENT: guest.name,
+            **{f"/{name}": f"{guest.name}/{name}" for name in _ETC},
+            **({shipped.OFFICE: self._office.name} if has_office else {}),
+        }
+        return mounts, python == self._pythons[0] and has_office == self._wants_office
+
+    def upgrade(self, progress: Progress, *, in_background: bool) -> None:
+        def build_office(target: Path) -> None:
+            with progress.task(shipped.OFFICE_TITLE):
+                _write(shipped.office_files(), target)
+                _run_python(target / "install_office.py", gently=in_background)
+
+        self._build_python(progress)
+        if self._wants_office:
+            build_once(self._office, build_office, lane="office")
+
+    def _build_python(self, progress: Progress) -> Path:
+        def build(target: Path) -> None:
+            with progress.task("Installing numpy, pandas and other packages for the sandbox, once"):
+                _write(self._lists[0], target)
+                _install_python(target)
+
+        build_once(self._pythons[0], build)
+        return self._pythons[0]
+
+    def _folder(self, kind: str, files: Mapping[str, bytes]) -> Path:
+        return self._cache / f"{kind}-{shipped.content_hash(files, interpreter.identity())}"
 
 
-def build_once(folder: Path, build: Callable[[Path], None]) -> None:
-    """The folder appears whole or not at all, however many processes try and whichever die."""
+def build_once(folder: Path, build: Callable[[Path], None], lane: str = "toolchain") -> None:
+    """The folder appears whole or not at all, however many processes try and whichever die.
+
+    A build waits only for others in its lane.
+    """
     if folder.exists():
         return
-    with FileLock(folder.parent / "toolchain.lock"):
+    suffix = ".partial" if lane == "toolchain" else f".partial-{lane}"
+    with FileLock(folder.parent / f"{lane}.lock"):
         if folder.exists():
             return
-        for abandoned in folder.parent.glob("*.partial"):
+        for abandoned in folder.parent.glob(f"*{suffix}"):
             shutil.rmtree(abandoned, ignore_errors=True)
         # A new name each time, since the installer of a killed process may still be writing.
-        partial = Path(tempfile.mkdtemp(suffix=".partial", dir=folder.parent))
+        partial = Path(tempfile.mkdtemp(suffix=suffix, dir=folder.parent))
         try:
             build(partial)
             _open_to_all(partial)
@@ -90,9 +121,11 @@ def _install_python(target: Path) -> None:
     )
 
 
-def _run_python(*arguments: str | Path, environment: Mapping[str, str] | None = None) -> None:
+def _run_python(
+    *arguments: str | Path, environment: Mapping[str, str] | None = None, gently: bool = False
+) -> None:
     done = subprocess.run(
-        [sys.executable, "-P", *arguments],
+        [*(("nice", "-n", "19") if gently else ()), sys.executable, "-P", *arguments],
         env=environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -105,7 +138,7 @@ def _run_python(*arguments: str | Path, environment: Mapping[str, str] | None = 
         raise SandboxError(
             f"Its Python packages could not be installed ({last_lines}). Check that pip can "
             "reach a package index, that any added package is spelled right, and that the disk "
-            "has 500 MB free."
+            "has 1 GB free."
         )
 
 

@@ -20,6 +20,7 @@ TIDYING_SECONDS = 30.0
 
 class Docker:
     name = "Docker"
+    is_up_to_date = False
 
     def __init__(self, settings: Settings, progress: Progress) -> None:
         self._settings = settings
@@ -33,11 +34,17 @@ class Docker:
         with engine.failures_named("prepare the sandbox"):
             description = engine.describe_if_fit(api, self._settings.sandbox_runtime)
             remove_never_started(api)
-            self._image = ImageBuilder(api, self._settings, self._progress).sandbox_image()
+            builder = ImageBuilder(api, self._settings, self._progress)
+            self._image, self.is_up_to_date = builder.sandbox_image(), builder.is_up_to_date
         if self._stop_tidying is None:
             self._stop_tidying = threading.Event()
             threading.Thread(target=_keep_tidy, args=(api, self._stop_tidying), daemon=True).start()
         return description
+
+    def upgrade(self, progress: Progress, *, in_background: bool) -> None:
+        assert self._api, "prepare() comes first"
+        with engine.failures_named("add packages to the sandbox"):
+            ImageBuilder(self._api, self._settings, progress, in_background=in_background).upgrade()
 
     @asynccontextmanager
     async def start(self, resources: Resources) -> AsyncIterator[Channel]:

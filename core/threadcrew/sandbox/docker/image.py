@@ -1,13 +1,15 @@
-"""Builds the sandbox's image on first use: the packages, then the runner on top."""
+"""Builds the sandbox's image on first use: the packages, the office packages, then the runner."""
 
 import io
 import tarfile
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import docker
-from docker.errors import APIError, NotFound
+from docker.auth import AuthConfig
+from docker.credentials import StoreError
+from docker.errors import APIError, DockerException, NotFound
 from filelock import FileLock
 
 from threadcrew.progress import Progress
@@ -34,20 +36,31 @@ class ImageSpec:
         return f"{self.name}:{shipped.content_hash(self.files, self.base)}"
 
 
-def packages_spec(base: str) -> ImageSpec:
-    files = shipped.image_files("Dockerfile", "requirements.txt")
+def packages_spec(base: str, requirements: bytes | None = None) -> ImageSpec:
+    listed = requirements or shipped.core_lists()[0]
+    files = shipped.image_files("Dockerfile") | {"requirements.txt": listed}
     title = f"Building the sandbox image from {base}, once"
     return ImageSpec("threadcrew-packages", base, "Dockerfile", files, title)
 
 
-def extras_spec(base_id: str, packages: Sequence[str], system_packages: Sequence[str]) -> ImageSpec:
-    files = shipped.image_files("extras.Dockerfile", "requirements.txt") | {
+def extras_spec(
+    base_id: str, requirements: bytes, packages: Sequence[str], system_packages: Sequence[str]
+) -> ImageSpec:
+    files = shipped.image_files("extras.Dockerfile") | {
+        "requirements.txt": requirements,
         "extras.txt": shipped.one_a_line(packages),
         "system-extras.txt": shipped.one_a_line(system_packages),
     }
     title = f"Adding {', '.join([*system_packages, *packages])} to the sandbox image, once"
     remedy = "Check the packages' names, and that the engine can reach a package index."
     return ImageSpec("threadcrew-extras", base_id, "extras.Dockerfile", files, title, remedy)
+
+
+def office_spec(base_id: str) -> ImageSpec:
+    files = shipped.image_files("office.Dockerfile") | shipped.office_files()
+    remedy = "Check that the engine can reach a package index, and has 1 GB of disk free."
+    title = shipped.OFFICE_TITLE
+    return ImageSpec("threadcrew-office", base_id, "office.Dockerfile", files, title, remedy)
 
 
 def runner_spec(base_id: str) -> ImageSpec:
@@ -57,28 +70,59 @@ def runner_spec(base_id: str) -> ImageSpec:
 
 
 class ImageBuilder:
-    def __init__(self, api: docker.APIClient, settings: Settings, progress: Progress) -> None:
+    def __init__(
+        self,
+        api: docker.APIClient,
+        settings: Settings,
+        progress: Progress,
+        *,
+        in_background: bool = False,
+    ) -> None:
         self._api = api
         self._settings = settings
         self._progress = progress
+        self._in_background = in_background
+        self._wants_office = settings.sandbox_office and not settings.sandbox_image
+        self.is_up_to_date = False
 
     def sandbox_image(self) -> str:
+        """With the best packages that the engine has. They are built only if it has none."""
+        current, *earlier = shipped.core_lists()
+        latest = self._core(current, self._existing)
+        found = (self._core(each, self._existing) for each in earlier)
+        core = latest or next(filter(None, found), None)
+        if core is None:
+            core = latest = self._core(current, self._build_once)
+        assert core
+        office = self._existing(office_spec(core)) if self._wants_office else None
+        self.is_up_to_date = core == latest and bool(office) == self._wants_office
+        return self._build_once(runner_spec(office or core))
+
+    def upgrade(self) -> None:
+        core = self._core(shipped.core_lists()[0], self._build_once)
+        assert core
+        office = self._build_once(office_spec(core)) if self._wants_office else None
+        self._build_once(runner_spec(office or core))
+
+    def _core(self, requirements: bytes, get: Callable[[ImageSpec], str | None]) -> str | None:
+        """The packages that a sandbox cannot do without, and the operator's."""
         if ready := self._settings.sandbox_image:
-            packages = self._id_of(ready) or self._pull(ready)
+            image: str | None = self._id_of(ready) or self._pull(ready)
         else:
-            packages = self._build_once(packages_spec(self._settings.sandbox_base_image))
+            image = get(packages_spec(self._settings.sandbox_base_image, requirements))
         extras = self._settings.sandbox_packages, self._settings.sandbox_system_packages
-        if any(extras):
-            packages = self._build_once(extras_spec(packages, *extras))
-        return self._build_once(runner_spec(packages))
+        return get(extras_spec(image, requirements, *extras)) if image and any(extras) else image
+
+    def _existing(self, spec: ImageSpec) -> str | None:
+        return self._id_of(spec.tag)
 
     def _build_once(self, spec: ImageSpec) -> str:
         if image := self._id_of(spec.tag):
             return image
-        with FileLock(self._settings.cache_dir.expanduser() / "sandbox" / "image.lock"):
+        with FileLock(self._settings.cache_dir.expanduser() / "sandbox" / f"{spec.name}.lock"):
             if not self._id_of(spec.tag):
                 with self._progress.task(spec.title):
-                    self._build(spec)
+                    self._despite_helpers(lambda: self._build(spec))
         return self._id_of(spec.tag) or spec.tag
 
     def _build(self, spec: ImageSpec) -> None:
@@ -91,6 +135,7 @@ class ImageBuilder:
             buildargs={"BASE_IMAGE": spec.base},
             # An engine that was started without a bridge has no other way to the packages.
             network_mode=None if self._api.networks(names=["bridge"]) else "host",
+            container_limits={"cpushares": 2} if self._in_background else None,
             rm=True,
             forcerm=True,
             decode=True,
@@ -104,7 +149,7 @@ class ImageBuilder:
         cause = "the download failed"
         try:
             with self._progress.task(f"Downloading the sandbox image {name}"):
-                self._api.pull(name)
+                self._despite_helpers(lambda: self._api.pull(name))
         except APIError as error:
             cause = str(error.explanation)
         if image := self._id_of(name):
@@ -113,6 +158,23 @@ class ImageBuilder:
             f"The image {name} is not on the engine and could not be pulled ({cause}). "
             "Correct THREADCREW_SANDBOX_IMAGE, or unset it to have an image built."
         )
+
+    def _despite_helpers(self, ask_engine: Callable[[], object]) -> None:
+        """The SDK asks every credential helper, though a public image needs none."""
+        try:
+            ask_engine()
+        except (StoreError, DockerException) as error:
+            cause = error if isinstance(error, StoreError) else error.__cause__
+            if not isinstance(cause, StoreError):
+                raise
+            self._progress.warn(
+                f"A credential helper in Docker's config.json failed ({cause}), so none is used. "
+                "For a private image, run `docker pull` first."
+            )
+            # With no entry at all, the SDK would read the file again.
+            auths = {"registry.invalid": {}, **self._api._auth_configs.auths}
+            self._api._auth_configs = AuthConfig({"auths": auths})
+            ask_engine()
 
     def _id_of(self, name: str) -> str | None:
         try:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 GUEST = Path(__file__).parent
 FONT_CACHE = Path("/opt/sandbox/matplotlib")
+OFFICE_MODULES = "/opt/office/packages"
 HOME = Path("/tmp")
 MATPLOTLIB_FOLDER = HOME / ".matplotlib"
 INSTALLED = HOME / ".local"
@@ -16,7 +17,7 @@ INSTALLED_MODULES = INSTALLED / "lib/python{}.{}/site-packages".format(*sys.vers
 # Left alone, these start a thread or a process, with its buffers, for each core of the host.
 THREAD_COUNTS = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PYTHON_CPU_COUNT"),
-    "GOMAXPROCS",
+    *("GOMAXPROCS", "LOKY_MAX_CPU_COUNT", "SLURM_CPUS_ON_NODE"),  # The last is DuckDB's.
 )
 CA_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 
@@ -38,6 +39,10 @@ def runner_environment(cpus: float) -> dict[str, str]:
         "PYTHONPATH": str(GUEST / "startup"),
         "PYTHONUNBUFFERED": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
+        "GIT_CONFIG_SYSTEM": str(GUEST / "gitconfig"),
+        # Arrow's own allocators reserve a gigabyte, and start a thread that a fork would lose.
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
+        "JE_ARROW_MALLOC_CONF": "background_thread:false",
         "MPLBACKEND": "Agg",
         "MPLCONFIGDIR": str(MATPLOTLIB_FOLDER),
     }

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NoReturn, TypedDict
 
 from . import script
-from .environment import INSTALLED_MODULES, pip_variables, proxy_variables
+from .environment import INSTALLED_MODULES, OFFICE_MODULES, pip_variables, proxy_variables
 from .limits import ENFORCEMENTS
 from .protocol import MORE_REQUIREMENTS, REQUIREMENTS, WORKSPACE, Request
 
@@ -54,7 +54,7 @@ def _install(index: str | None) -> int:
         return 0
     os.environ.update(pip_variables(index))
     INSTALLED_MODULES.mkdir(parents=True)
-    sys.path.append(str(INSTALLED_MODULES))
+    sys.path.insert(len(sys.path) - (OFFICE_MODULES in sys.path), str(INSTALLED_MODULES))
     if not (lists := [f"-r{n}" for n in (REQUIREMENTS, MORE_REQUIREMENTS) if Path(n).is_file()]):
         return 0
     pip = ["pip", "install", "--quiet", "--no-warn-script-location", *lists]

@@ -4,13 +4,19 @@ import hashlib
 import os
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
 from . import host
+from .environment import HOME
 from .protocol import CACHES, CHUNK_BYTES, WORKSPACE, Kind, Request
 
 ROOT = Path(WORKSPACE)
+DOCUMENTS = {
+    *(".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".parquet", ".json", ".zip"),
+    *(".docx", ".pptx", ".pdf", ".html", ".md", ".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg"),
+}
 MAX_FOLDER_PATH_BYTES = 1024
 MAX_EXAMPLES = 3
 _NEVER_READ = 0  # An access time. A read moves it on, in any language and at no cost to the code.
@@ -74,6 +80,10 @@ class Workspace:
                 _send_file(path)
                 kept[path] = size
                 total += growth
+        names = {Path(path).name for path in found}
+        for stray in _documents_in(HOME):
+            if stray.name not in names:
+                self._leave(str(stray), "outside")
         return self._left_behind
 
     def _regular_files(self) -> Iterator[tuple[str, int]]:
@@ -103,6 +113,15 @@ class Workspace:
         left["count"] += 1
         if left["count"] <= MAX_EXAMPLES:
             left["examples"].append(os.fsencode(path).decode(errors="replace"))
+
+
+def _documents_in(folder: Path) -> Iterator[Path]:
+    """What was probably meant for a person, and is no tool's scratch file."""
+    for pattern in ("*", "*/*"):
+        with suppress(OSError):
+            for path in sorted(folder.glob(pattern)):
+                if path.suffix.lower() in DOCUMENTS and "/." not in str(path):
+                    yield path
 
 
 def _mark_unread(path: str) -> None:

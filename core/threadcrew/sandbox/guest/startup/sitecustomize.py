@@ -6,13 +6,31 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
+OFFICE = "/opt/office/packages"
+# These two read a table alike wherever they run, and start sooner, without pyarrow behind pandas.
+_READS_TABLES = sys.argv[0].endswith(("/guest/bin/preview-files", "/guest/bin/run-sql"))
+if os.path.isdir(OFFICE) and not _READS_TABLES:  # noqa: PTH112  (pathlib is slow to import.)
+    sys.path.append(OFFICE)  # Last, so that a version that the operator chose wins.
+
 INSTALLED = sys.path.copy()
 
+ADAPTED = {
+    "matplotlib.pyplot": ("threadcrew_figures", "keep_figures"),
+    "matplotlib.text": ("threadcrew_lettering", "draw_as_typed"),
+    "pandas": ("threadcrew_display", "print_whole_tables"),
+    "PIL.Image": ("threadcrew_display", "keep_shown_images"),
+    "plotly.io._renderers": ("threadcrew_display", "keep_shown_pages"),
+}
+"""Libraries, each with the function that fits it to a sandbox once it is imported."""
 
-class PyplotLoader(SourceFileLoader):
+
+class AdaptingLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        importlib.import_module("threadcrew_figures").keep_figures(module)
+        if self.path.startswith("/workspace/"):  # The code's own `pandas.py` is no library.
+            return
+        ours, function = ADAPTED[self.name]
+        getattr(importlib.import_module(ours), function)(module)
 
 
 class Finder:
@@ -21,10 +39,10 @@ class Finder:
     ) -> ModuleSpec | None:
         if name == "pytest":  # `python -m pytest` would otherwise prefer a pytest.py.
             return PathFinder.find_spec(name, INSTALLED)
-        if name == "matplotlib.pyplot":
+        if name in ADAPTED:
             spec = PathFinder.find_spec(name, path)
             if spec and spec.origin:
-                spec.loader = PyplotLoader(name, spec.origin)
+                spec.loader = AdaptingLoader(name, spec.origin)
             return spec
         return None
 

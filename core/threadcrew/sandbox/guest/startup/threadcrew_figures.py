@@ -2,14 +2,12 @@
 
 import atexit
 import io
-import itertools
 import os
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-WORKSPACE = Path("/workspace")
-MAX_FIGURES = 20
+from threadcrew_display import MAX_FIGURES, WORKSPACE, unused_path
 
 Figure = Any  # Matplotlib is installed in the sandbox, not where this file is type-checked.
 
@@ -44,8 +42,7 @@ class Figures:
             return
         self._count += 1
         if self._count <= MAX_FIGURES:
-            names = (WORKSPACE / f"figure-{number}.png" for number in itertools.count(1))
-            path = next(name for name in names if not os.path.lexists(name))
+            path = unused_path(".png")
             self._savefig(figure, path, bbox_inches="tight")
             figure.threadcrew_saved = Saved(_marks(figure), path)
         elif self._count == MAX_FIGURES + 1:
