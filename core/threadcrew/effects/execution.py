@@ -33,7 +33,7 @@ async def execute(context: Context) -> Plan:
             "What would run is no longer what was approved, so nothing ran. Ask again."
         )
     code = {file.path: file.code.encode() for file in card.proposal.files}
-    check_room(context.state.workspace, code, context.capacity)
+    check_room(context.state.workspace, code, context.capacity, to_run=bool(card.proposal.command))
     if not card.proposal.command:
         return [ev.FilesWritten(author=context.run.speaker.name, files=await context.save(code))]
     await context.services.sandbox.prepare()
