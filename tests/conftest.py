@@ -33,7 +33,7 @@ def pytest_configure():
     for name in list(os.environ):
         if name.startswith(_PROVIDERS) or name.endswith(_KEY_ENDINGS) or "SECRET_ACCESS" in name:
             del os.environ[name]
-    # Only tests/sandbox waits for these packages, and pays for pyarrow at each import of pandas.
+    # Only the tests of these packages wait for them to be installed.
     os.environ["THREADCREW_SANDBOX_OFFICE"] = "false"
 
 

@@ -42,6 +42,7 @@ class Stack:
             "DOCKER_GID": str(engine_socket.stat().st_gid),
             "PYTHON_IMAGE": "threadcrew-test-python",
             "REDIS_IMAGE": "threadcrew-test-redis",
+            "THREADCREW_SANDBOX_OFFICE": "false",
             "WORKERS": "1",
         }
         self._environment = {

@@ -59,20 +59,30 @@ async def opened():
         yield open_with
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module", params=["bubblewrap", "docker"])
-async def sandbox(request):
+@pytest.fixture(scope="module", params=["bubblewrap", "docker"])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def has_office():
+    return bool(os.environ.get("WHOLE_CONTRACT"))
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def sandbox(request, backend, has_office):
     """For modules that are marked to share an event loop. It too stands for both sandboxes."""
     with pytest.MonkeyPatch.context() as patch:
-        if request.param == "docker":
+        if backend == "docker":
             for name, value in request.getfixturevalue("docker_engine").environment.items():
                 patch.setenv(name, value)
         else:
             request.getfixturevalue("bubblewrap_cache")
         settings = Settings(
             _env_file=None,
-            sandbox=request.param,
+            sandbox=backend,
             cache_dir=SHARED_CACHE_DIR,
-            sandbox_office=True,
+            sandbox_office=has_office,
             sandbox_spares=0,
             sandbox_private_addresses=["127.0.0.1"],
         )

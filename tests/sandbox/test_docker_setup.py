@@ -1,6 +1,7 @@
 """Images and containers, on a real engine."""
 
 import asyncio
+import json
 import uuid
 
 import pytest
@@ -138,3 +139,18 @@ async def test_a_missing_runtime_is_not_swapped_for_something_weaker(opened, doc
     with pytest.raises(SandboxError, match="no runtime 'absent'") as raised:
         await opened(docker_settings, sandbox="auto", sandbox_runtime="absent").prepare()
     assert "bubblewrap" not in str(raised.value)
+
+
+@pytest.mark.filterwarnings("ignore:docker-credential-absent")
+@pytest.mark.parametrize(
+    "config", [{"credsStore": "absent"}, {"credHelpers": {"registry.invalid": "absent"}}]
+)
+async def test_a_missing_credential_helper_does_not_stop_a_build(
+    opened, docker_settings, derive_image, progress, tmp_path, config
+):
+    (tmp_path / "docker-config").mkdir()
+    (tmp_path / "docker-config/config.json").write_text(json.dumps(config))
+    image = derive_image(f"ENV FLAVOUR={uuid.uuid4().hex}")
+    await opened(docker_settings, progress, sandbox_image=image.tags[0]).prepare()
+    [warning] = progress.warnings
+    assert "docker-credential-absent" in warning

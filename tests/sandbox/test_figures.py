@@ -67,3 +67,39 @@ async def test_the_font_cache_is_ready_made(run):
     """
     result = await run(("python3", "-c", dedent(code)))
     assert json.loads(result.stdout) == ["Using fontManager instance from %s"]
+
+
+async def test_prices_are_drawn_as_typed_and_formulas_as_formulas(python):
+    prices = ["$0-$50", "$5 to $10", "US$ vs CA$", "$1,000 - $2,000", "Cost ($) and tax ($)", "$ $"]
+    formulas = ["$x$", r"$\alpha$", "$10^{3}$", "$R^2$ = 0.9", "$y = 2x + 1$", "CO$_2$"]
+    code = f"""
+        def width(text, **options):
+            return plt.figtext(0, 0, text, **options).get_window_extent().width
+        for texts in {prices}, {formulas}:
+            print([text for text in texts if width(text) == width(text, parse_math=False)])
+    """
+    result = await python(PYPLOT + dedent(code))
+    assert result.stdout.splitlines() == [str(prices), "[]"]
+
+
+async def test_a_wide_table_is_printed_whole(python):
+    result = await python("""
+        import pandas
+        table = pandas.DataFrame({f"a_long_column_name_{n}": [0.5, 1.5] for n in range(13)})
+        print(table, table.describe())
+    """)
+    assert "..." not in result.stdout and result.stdout.count("a_long_column_name_") == 26
+
+
+async def test_what_is_shown_or_saved_elsewhere_is_kept_or_named(python):
+    result = await python("""
+        import shutil, tempfile
+        from PIL import Image
+        Image.new("CMYK", (4, 4)).show()
+        for path in tempfile.mkdtemp() + "/lost.xlsx", "/tmp/copied.csv", "/tmp/scratch.bin":
+            open(path, "w").close()
+        shutil.copy("/tmp/copied.csv", ".")
+    """)
+    assert set(result.changed) == {"figure-1.png", "copied.csv"}
+    [note] = result.notes
+    assert "/lost.xlsx', because only files that are saved in the working folder" in note

@@ -45,7 +45,7 @@ def test_the_contract_holds_for_an_ordinary_user(docker_engine, bubblewrap_cache
         for folder in (cache, *cache.parents[:3]):
             os.chown(folder, UID, UID)
         steps = []
-        for toolchain in bubblewrap_cache.glob("sandbox/[po]*-*"):
+        for toolchain in bubblewrap_cache.glob("sandbox/python-*"):
             steps += [["mkdir", cache / toolchain.name]]
             steps += [["mount", "--bind", toolchain, cache / toolchain.name]]
         steps += opening_up({root, Path(sys.prefix), Path(sys.base_prefix)}, home)

@@ -49,7 +49,7 @@ def bubblewrap_cache() -> Path:
     try:
         backend = Bubblewrap(Settings(cache_dir=SHARED_CACHE_DIR), Progress())
         backend.prepare()
-        backend.upgrade(Progress(), in_background=False)
+        backend.upgrade(Progress(), in_background=False)  # The cache may be an earlier release's.
     except SandboxError as error:
         unavailable(f"bubblewrap cannot be used. {error}")
     return SHARED_CACHE_DIR

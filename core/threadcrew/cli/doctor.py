@@ -26,6 +26,7 @@ from threadcrew.sandbox.interface import (
     SandboxError,
 )
 from threadcrew.sandbox.proving import try_each_limit
+from threadcrew.sandbox.shipped import wants_office
 from threadcrew.settings import Settings
 from threadcrew.store.choose import opened_store
 from threadcrew.teams.library import TeamLibrary
@@ -75,13 +76,12 @@ def describe_languages(settings: Settings, programs: Container[str]) -> str:
 
 
 def describe_gaps(settings: Settings, contents: Contents) -> Iterator[str]:
+    if not wants_office(settings):
+        return
     lacking = [name for name in OFFICE_PACKAGES if name not in contents.packages]
     lacking += [] if contents.has_fonts else ["fonts for Asian scripts"]
-    if lacking and settings.sandbox_office:
-        remedy = "`threadcrew sandbox build` adds them now."
-        if settings.sandbox_image:
-            remedy = "Nothing is added to THREADCREW_SANDBOX_IMAGE."
-        yield f"It lacks {', '.join(lacking)}. {remedy}"
+    if lacking:
+        yield f"It lacks {', '.join(lacking)}. `threadcrew sandbox build` adds them now."
     if not contents.has_git:
         yield (
             "It lacks git. For bubblewrap, install git on this machine. For Docker, run "

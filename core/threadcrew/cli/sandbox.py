@@ -58,7 +58,7 @@ async def _build(settings: Settings, *, needs_docker: bool) -> str:
         programs, contents = await sandbox.programs(), await sandbox.contents()
     finally:
         await sandbox.close()
-    if needs_docker and not description.startswith("Docker"):
+    if needs_docker and description.startswith("bubblewrap"):
         raise SetupError(
             f"The sandbox is {description}, which uses this machine's own programs, so --apt "
             "cannot add any. Install them with `sudo apt-get install`, or use Docker."

@@ -73,7 +73,8 @@ class FirstThatWorks:
         self._pools = [Pool(backend, settings) for backend in backends]
         self._upgrades = {pool: Upgrade(pool.backend, settings, progress) for pool in self._pools}
         self._when = upgrade
-        self._may_vary = settings.sandbox_office or bool(settings.sandbox_image)
+        # Otherwise a prompt need not wait for a sandbox to say what it has.
+        self._may_vary = shipped.wants_office(settings) or bool(settings.sandbox_image)
         programs = {language.needs for language in settings.language_table.all if language.needs}
         self._trial = Job(("bash", "-c", _TRIAL, "-", "git", *sorted(programs)))
         self._choosing = asyncio.Lock()
@@ -87,7 +88,7 @@ class FirstThatWorks:
         return (await self._choice()).programs
 
     async def contents(self) -> Contents:
-        return (await self._choice()).contents if self._chosen or self._may_vary else Contents()
+        return (await self._choice()).contents if self._may_vary else Contents()
 
     def expect(self, conversation: str, policy: SandboxPolicy, file_sizes: Iterable[int]) -> None:
         if self._chosen:

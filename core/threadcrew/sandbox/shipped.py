@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
+from threadcrew.settings import Settings
 from threadcrew.zones import zone_files
 
 _HERE = Path(__file__).parent
@@ -24,6 +25,12 @@ def core_lists() -> list[bytes]:
     released = sorted((_HERE / "image/released").iterdir(), reverse=True)
     paths = [_HERE / "image/requirements.txt", *released]
     return list(dict.fromkeys(path.read_bytes() for path in paths))
+
+
+def wants_office(settings: Settings) -> bool:
+    """An operator's own image is left as it is, unless they say otherwise."""
+    asked = settings.sandbox_office
+    return not settings.sandbox_image if asked is None else asked
 
 
 def office_files() -> dict[str, bytes]:

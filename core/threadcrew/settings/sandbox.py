@@ -77,7 +77,7 @@ class SandboxSettings(BaseModel):
     sandbox_image: str | None = None
     sandbox_base_image: str = "python:3.12-slim-bookworm"
     sandbox_runtime: str | None = None
-    sandbox_office: bool = True
+    sandbox_office: bool | None = None
     sandbox_packages: Annotated[Names, _packages(_PYTHON_PACKAGE, "scipy or scipy==1.16.0")] = ()
     sandbox_system_packages: Annotated[Names, _packages(_SYSTEM_PACKAGE, "golang-go")] = ()
     sandbox_languages: dict[str, LanguageSetting] = {}

@@ -32,7 +32,7 @@ class Toolchain:
         self._lists = [{"requirements.txt": each, **added} for each in shipped.core_lists()]
         self._pythons = [self._folder("python", files) for files in self._lists]
         self._office = self._folder("office", shipped.office_files())
-        self._wants_office = settings.sandbox_office
+        self._wants_office = shipped.wants_office(settings)
 
     def prepare(self, progress: Progress) -> tuple[dict[str, str], bool]:
         """For each path in the sandbox, what in the cache to mount, and whether that is all."""

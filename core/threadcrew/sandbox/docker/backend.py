@@ -27,12 +27,14 @@ class Docker:
         self._progress = progress
         self._api: docker.APIClient | None = None
         self._image = ""
+        self._is_podman = False
         self._stop_tidying: threading.Event | None = None
 
     def prepare(self) -> str:
         api = self._api = self._api or engine.connect()
         with engine.failures_named("prepare the sandbox"):
-            description = engine.describe_if_fit(api, self._settings.sandbox_runtime)
+            self._is_podman = podman = engine.is_podman(api)
+            description = engine.describe_if_fit(api, self._settings.sandbox_runtime, podman=podman)
             remove_never_started(api)
             builder = ImageBuilder(api, self._settings, self._progress)
             self._image, self.is_up_to_date = builder.sandbox_image(), builder.is_up_to_date
@@ -49,7 +51,7 @@ class Docker:
     @asynccontextmanager
     async def start(self, resources: Resources) -> AsyncIterator[Channel]:
         assert self._api, "prepare() comes first"
-        container = Container(self._api, self._settings.sandbox_runtime)
+        container = Container(self._api, self._settings.sandbox_runtime, podman=self._is_podman)
         try:
             # Were it interrupted, the container could appear after we had looked for it.
             await uninterrupted(container.start(self._image, resources))

@@ -26,15 +26,21 @@ NEVER_STARTED_SECONDS = 90
 _CPU_PERIOD_MICROSECONDS = 100_000
 _RUNTIME_BYTES = 256 * 2**20
 _RUNTIME_THREADS = 256
+# Unasked, Podman hands these on from its own environment, and makes these writable.
+_PODMANS_PROXIES = [
+    case(f"{name}_proxy") for name in ("http", "https", "ftp", "no") for case in (str, str.upper)
+]
+_PODMANS_FOLDERS = ("/run", "/var/tmp")
 
 log = logging.getLogger("threadcrew")
 T = TypeVar("T")
 
 
 class Container:
-    def __init__(self, api: docker.APIClient, runtime: str | None) -> None:
+    def __init__(self, api: docker.APIClient, runtime: str | None, *, podman: bool) -> None:
         self._api = api
         self._runtime = runtime
+        self._podman = podman
         # Named by us, so that it can be removed even if the answer to `create` is lost.
         self._name = f"threadcrew-{uuid.uuid4().hex[:16]}"
         # The SDK blocks for as long as the job runs. That must not use up the shared threads.
@@ -78,8 +84,9 @@ class Container:
             stdin_open=True,
             detach=False,
             use_config_proxy=False,  # The host's proxy address may hold a password.
+            environment=dict.fromkeys(_PODMANS_PROXIES, "") if self._podman else None,
             host_config=self._api.create_host_config(
-                **_confinement(resources) | _room_for(self._runtime, resources)
+                **_confinement(resources, self._podman) | _room_for(self._runtime, resources)
             ),
         )
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
@@ -127,7 +134,8 @@ def _remove(api: docker.APIClient, container: str) -> None:
         try:
             api.remove_container(container, force=True, v=True)
         except APIError as error:
-            if error.status_code != 409:
+            # The second is how Podman says that the container ended as it was being killed.
+            if error.status_code != 409 and "state improper" not in str(error.explanation):
                 raise
             api.wait(container, condition="removed", timeout=30)  # The engine is already at it.
 
@@ -148,16 +156,18 @@ def _room_for(runtime: str | None, resources: Resources) -> dict[str, Any]:
     }
 
 
-def _confinement(resources: Resources) -> dict[str, Any]:
+def _confinement(resources: Resources, podman: bool) -> dict[str, Any]:
+    # Podman refuses to give a tmpfs an owner.
+    access = "mode=1777" if podman else f"uid={NOBODY},gid={NOBODY},mode=0755"
     memory = resources.total_memory_bytes
     return {
         "network_mode": "none",
         "ipc_mode": "none",
         "read_only": True,
         "tmpfs": {
-            folder: f"size={size},uid={NOBODY},gid={NOBODY},mode=0755,exec"
-            for folder, size in resources.folder_sizes.items()
-        },
+            folder: f"size={size},{access},exec" for folder, size in resources.folder_sizes.items()
+        }
+        | dict.fromkeys(_PODMANS_FOLDERS if podman else (), "size=1m,mode=0755"),
         "cap_drop": ["ALL"],
         "security_opt": ["no-new-privileges"],
         "mem_limit": memory,

@@ -1,6 +1,6 @@
 """Reaches a Docker engine, and makes sure that it can enforce the limits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import docker
@@ -9,7 +9,7 @@ from docker.errors import APIError, DockerException
 from threadcrew.sandbox.interface import SandboxError
 from threadcrew.text import suggestion
 
-_NEEDED_CONTROLS = {"MemoryLimit": "memory", "CpuCfsQuota": "CPU", "PidsLimit": "processes"}
+_LIMITS = {"memory": "memory", "cpu": "CPU", "pids": "processes"}
 
 
 def connect() -> docker.APIClient:
@@ -20,7 +20,8 @@ def connect() -> docker.APIClient:
         if "Permission denied" in str(error):
             raise SandboxError(
                 "This user may not use the engine. Run `sudo usermod -aG docker $USER` and "
-                "sign in again."
+                "sign in again. Under Compose, correct DOCKER_GID, which is 0 for a rootless "
+                "engine."
             ) from error
         raise SandboxError(
             f"No engine answers ({_root_cause(error)}). Install and start Docker Engine, "
@@ -29,20 +30,39 @@ def connect() -> docker.APIClient:
     return api
 
 
-def describe_if_fit(api: docker.APIClient, runtime: str | None) -> str:
+def is_podman(api: docker.APIClient) -> bool:
+    return any("Podman" in part["Name"] for part in api.version().get("Components", ()))
+
+
+def describe_if_fit(api: docker.APIClient, runtime: str | None, *, podman: bool) -> str:
     info = api.info()
     # An engine that lacks a control starts the container all the same, without that limit.
-    if missing := [limit for flag, limit in _NEEDED_CONTROLS.items() if not info.get(flag)]:
+    controllers = _podmans_controllers(api) if podman else _dockers_controllers(info)
+    if missing := [limit for name, limit in _LIMITS.items() if name not in controllers]:
         raise SandboxError(
-            f"The engine cannot limit {' or '.join(missing)}. Enable those cgroup controllers, "
-            "and for rootless Docker delegate them to your user."
+            f"The engine cannot limit {' or '.join(missing)}. Enable those cgroup controllers. "
+            "A rootless engine needs cgroup v2, and `Delegate=cpu memory pids` in systemd's "
+            "user@.service."
         )
     if runtime and runtime not in info["Runtimes"]:
         raise SandboxError(
             f"The engine has no runtime {runtime!r}. Register it in the engine's daemon.json, or "
             f"correct THREADCREW_SANDBOX_RUNTIME. {suggestion(runtime, info['Runtimes'])}"
         )
-    return f"Docker {info['ServerVersion']}" + (f" with {runtime}" if runtime else "")
+    name = "Podman" if podman else "Docker"
+    return f"{name} {info['ServerVersion']}" + (f" with {runtime}" if runtime else "")
+
+
+def _dockers_controllers(info: Mapping[str, object]) -> list[str]:
+    flags = {"memory": "MemoryLimit", "cpu": "CpuCfsQuota", "pids": "PidsLimit"}
+    return [name for name, flag in flags.items() if info.get(flag)]
+
+
+def _podmans_controllers(api: docker.APIClient) -> list[str]:
+    """Its answer in Docker's form denies, on cgroup v2, that it can limit CPU."""
+    response = api.get(f"{api.base_url}/v4.0.0/libpod/info", timeout=api.timeout)
+    response.raise_for_status()
+    return response.json()["host"].get("cgroupControllers") or []
 
 
 @contextmanager

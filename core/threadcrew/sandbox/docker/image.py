@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import docker
-from docker.auth import AuthConfig
+from docker.auth import AuthConfig, load_config
 from docker.credentials import StoreError
 from docker.errors import APIError, DockerException, NotFound
 from filelock import FileLock
@@ -82,7 +82,7 @@ class ImageBuilder:
         self._settings = settings
         self._progress = progress
         self._in_background = in_background
-        self._wants_office = settings.sandbox_office and not settings.sandbox_image
+        self._wants_office = shipped.wants_office(settings)
         self.is_up_to_date = False
 
     def sandbox_image(self) -> str:
@@ -172,8 +172,8 @@ class ImageBuilder:
                 "For a private image, run `docker pull` first."
             )
             # With no entry at all, the SDK would read the file again.
-            auths = {"registry.invalid": {}, **self._api._auth_configs.auths}
-            self._api._auth_configs = AuthConfig({"auths": auths})
+            auths = {"registry.invalid": {}, **load_config().auths}
+            self._api._auth_configs = AuthConfig({"auths": auths})  # type: ignore[attr-defined]
             ask_engine()
 
     def _id_of(self, name: str) -> str | None:

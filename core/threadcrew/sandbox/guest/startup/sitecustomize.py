@@ -17,7 +17,7 @@ INSTALLED = sys.path.copy()
 ADAPTED = {
     "matplotlib.pyplot": ("threadcrew_figures", "keep_figures"),
     "matplotlib.text": ("threadcrew_lettering", "draw_as_typed"),
-    "pandas": ("threadcrew_display", "print_whole_tables"),
+    "pandas": ("threadcrew_display", "set_up_pandas"),
     "PIL.Image": ("threadcrew_display", "keep_shown_images"),
     "plotly.io._renderers": ("threadcrew_display", "keep_shown_pages"),
 }

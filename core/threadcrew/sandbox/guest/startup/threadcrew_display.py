@@ -17,9 +17,10 @@ def unused_path(suffix: str) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def print_whole_tables(pandas: Any) -> None:
-    """A model that is shown `...` answers from the rest."""
-    display = pandas.options.display
+def set_up_pandas(pandas: Any) -> None:
+    # With pyarrow's strings, `\w` would match only ASCII, and a step would be slower to start.
+    pandas.options.mode.string_storage = "python"
+    display = pandas.options.display  # A model that is shown `...` answers from the rest.
     display.max_columns, display.width, display.max_colwidth = 500, 200, 200
     display.max_rows, display.max_info_columns, display.max_seq_items = 200, 500, 500
 

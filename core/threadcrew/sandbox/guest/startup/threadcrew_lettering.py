@@ -52,7 +52,8 @@ def draw_as_typed(text_module: Any) -> None:
 
     text_module.Text._preprocess_math = preprocess_math
     fonts.FontManager._find_fonts_by_props = find_fonts
-    if helpers := sys.modules.get("matplotlib._text_helpers"):
+    helpers: Any = sys.modules.get("matplotlib._text_helpers")
+    if helpers:
         helpers.warn_on_missing_glyph = lambda *_: _say_that_glyphs_are_missing()
     logging.getLogger(fonts.__name__).addFilter(_is_first_of_its_kind)
 
