@@ -182,7 +182,7 @@ def _may_go_on(context: Context, setting: _Setting) -> bool:
 async def _setting(context: Context, agent: Agent, profile: Profile) -> _Setting:
     heard = replace(context, state=with_inbox_heard(context.state))
     run, crutches = heard.run, Crutches.of(profile)
-    equipment = await heard.found_equipment() if agent.runs_code else heard.equipment
+    equipment = await heard.found_equipment() if agent.writes_code else heard.equipment
     granted = database_rules.granted_to(agent, run)
     if not crutches.gets_databases_beside_a_file and database_rules.began_with_a_file(heard.state):
         granted = ()
