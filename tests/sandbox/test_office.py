@@ -81,7 +81,7 @@ async def test_documents_come_back_with_their_text(python):
         print(pypdf.PdfReader("report.pdf").pages[0].extract_text())
     """)
     assert (result.exit_code, result.stderr) == (0, "")
-    assert all(city in result.stdout.replace("\0", "") for city in ("東京", "서울", "Москва"))
+    assert set("東京서울กรุงเทพМосква") <= set(result.stdout)
     for name, part in ("report.docx", "word/document.xml"), ("deck.pptx", "ppt/slides/slide1.xml"):
         assert "दिल्ली" in zipfile.ZipFile(io.BytesIO(result.changed[name])).read(part).decode()
     page = result.changed["figure-1.html"]

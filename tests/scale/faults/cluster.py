@@ -117,6 +117,7 @@ async def cluster(folder, model, *, webs, workers, environment, lease=slots.LEAS
                 # Sandboxes are kept warm, but not for long, so that any left at the end is a leak.
                 "THREADCREW_SANDBOX_SPARES": "0",
                 "THREADCREW_SANDBOX_IDLE_SECONDS": "1",
+                "THREADCREW_SANDBOX_OFFICE": "false",
                 **model_variables,
                 "LEASE_SECONDS": str(lease),
                 "THREADCREW_DATA_DIR": str(folder / "data"),

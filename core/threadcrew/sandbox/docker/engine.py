@@ -20,8 +20,8 @@ def connect() -> docker.APIClient:
         if "Permission denied" in str(error):
             raise SandboxError(
                 "This user may not use the engine. Run `sudo usermod -aG docker $USER` and "
-                "sign in again. Under Compose, correct DOCKER_GID, which is 0 for a rootless "
-                "engine."
+                "sign in again. Under Compose, set DOCKER_GID to the socket's group as this "
+                "container sees it, which for a rootless engine is not the host's number."
             ) from error
         raise SandboxError(
             f"No engine answers ({_root_cause(error)}). Install and start Docker Engine, "
