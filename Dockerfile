@@ -23,6 +23,10 @@ RUN /opt/venv/bin/pip install --no-deps . && /opt/venv/bin/pip check
 
 
 FROM ${PYTHON_IMAGE}
+# git fetches the repositories that the settings list.
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends ca-certificates git \
+ && rm -r /var/lib/apt/lists/*
 RUN groupadd --gid 10001 threadcrew \
  && useradd --uid 10001 --gid 10001 --no-create-home --home-dir /tmp threadcrew \
  && install --directory --owner 10001 --group 10001 /data

@@ -134,6 +134,21 @@ class UseSkill(Value):
     name: _Words = Field(max_length=64)
 
 
+class FetchRepository(Value):
+    """Copies the latest commit of a branch into a new folder of the working folder, and returns
+    its tree. Only for a repository that the person has named. If they seem to mean one and have
+    not, ask, with its name as a choice. Nothing can be pushed: they get your changes as a patch.
+    The repositories:"""
+
+    name: _Words = Field(max_length=40)
+    branch: Annotated[str, StringConstraints(strip_whitespace=True)] = Field(
+        default="", max_length=250, description="Empty for its default branch."
+    )
+    folder: Annotated[str, StringConstraints(strip_whitespace=True)] = Field(
+        default="", max_length=500, description="Only this one, if they say so or all is too much."
+    )
+
+
 Action = (
     RunCode
     | ReadFile
@@ -145,6 +160,7 @@ Action = (
     | HandOver
     | Remember
     | UseSkill
+    | FetchRepository
 )
 
 _ACTIONS: dict[str, type[Action]] = {
@@ -158,6 +174,7 @@ _ACTIONS: dict[str, type[Action]] = {
     "hand_over": HandOver,
     "remember": Remember,
     "use_skill": UseSkill,
+    "fetch_repository": FetchRepository,
 }
 
 
@@ -176,7 +193,10 @@ def offered_to(agent: Agent, run: Run, own_tools: Container[str]) -> tuple[ToolS
     names += ["remember"] if speaks_for_the_team and run.may_remember else []
     names += ["use_skill"] if run.skills else []
     specs = [_spec(name) for name in names]
-    specs += [_hand_over(run.other_teams)] if speaks_for_the_team and run.other_teams else []
+    if run.repositories and "read_file" in names:
+        specs.append(_with_a_list("fetch_repository", run.repositories))
+    if speaks_for_the_team and run.other_teams:
+        specs.append(_with_a_list("hand_over", run.other_teams))
     return tuple(spec for spec in specs if spec.name not in own_tools)
 
 
@@ -192,9 +212,10 @@ def parse_action(call: ToolCall) -> Action:
         raise wrong_arguments((each["loc"], each["msg"]) for each in error.errors()) from None
 
 
-def _hand_over(teams: Mapping[str, str]) -> ToolSpec:
-    spec = _spec("hand_over")
-    lines = [spec.description, *(f"- {name}: {purpose}" for name, purpose in teams.items())]
+def _with_a_list(action: str, choices: Mapping[str, str]) -> ToolSpec:
+    spec = _spec(action)
+    listed = (f"- {name}: {about}" if about else f"- {name}" for name, about in choices.items())
+    lines = [spec.description, *listed]
     return spec.model_copy(update={"description": "\n".join(lines)})
 
 

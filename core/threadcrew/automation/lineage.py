@@ -124,6 +124,8 @@ class Lineage:
             case ev.ToolFinished() if card and card.tool_call:
                 call = card.tool_call.model_copy(update={"id": f"saved_{event.seq}"})
                 self._add(Source(file, "tool", (call, self._team)) for file in event.files)
+            case ev.ActionFinished(project=ev.Project(files=files)):
+                self._add(Source(file, "upload") for file in files)
             case ev.ActionFinished():  # A recipe keeps a copy of what it needs of a skill.
                 self._add(Source(file, "written") for file in (*event.files, *event.skill_files))
             case ev.FilesWritten() if card and card.proposal and not card.proposal.command:

@@ -14,6 +14,7 @@ from threadcrew.crew.saved_teams import library_of
 from threadcrew.diagnostics import Diagnostic, Risky, installed_diagnostics
 from threadcrew.display import printable
 from threadcrew.errors import SetupError, ThreadcrewError
+from threadcrew.files.repositories import default_branch
 from threadcrew.hosts import Host
 from threadcrew.memory.skills import Skills
 from threadcrew.sandbox.choose import open_sandbox
@@ -28,6 +29,7 @@ from threadcrew.sandbox.interface import (
 from threadcrew.sandbox.proving import try_each_limit
 from threadcrew.sandbox.shipped import wants_office
 from threadcrew.settings import Settings
+from threadcrew.settings.databases import Allowed
 from threadcrew.store.choose import opened_store
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.text import counted
@@ -45,6 +47,7 @@ async def diagnose(settings: Settings) -> bool:
         "Model": try_model,
         "Tools": _try_tools,
         "Databases": _try_databases,
+        "Repositories": _try_repositories,
         "HTTP API": _describe_api,
     }
     healthy = True
@@ -177,6 +180,23 @@ async def _try_databases(settings: Settings) -> str | Risky | None:
     return (
         Risky("\n  ".join([finding, *risks])) if risks else finding if settings.databases else None
     )
+
+
+async def _try_repositories(settings: Settings) -> str | Risky | None:
+    answered, failures, risks = [], [], []
+    for name, repository in settings.repositories.items():
+        try:
+            answered.append(f"{name} ({await default_branch(repository)})")
+        except ThreadcrewError as error:
+            failures.append(f"{name}: {error}.")
+        if repository.allowed == Allowed():
+            risks.append(f"{name}: nobody may use it. Name them in `allowed`.")
+        if repository.token and repository.url.startswith("http:"):
+            risks.append(f"{name}: its token is sent unencrypted. Use https.")
+    findings = [*failures, *([f"{', '.join(answered)} answered."] if answered else []), *risks]
+    if failures:
+        raise SetupError("\n  ".join(findings))
+    return Risky("\n  ".join(findings)) if risks else "".join(findings) or None
 
 
 async def _describe_api(settings: Settings) -> str | Risky:

@@ -165,6 +165,8 @@ class RunStarted(_Event):
     """Those that it can use, each with what it is for."""
     granted_tools: Annotated[tuple[str, ...], INTERNAL] = ()
     """The databases that its team gets for this requester, without listing them."""
+    repositories: Annotated[dict[str, str], INTERNAL] = {}
+    """Those that its requester may have fetched, each with what it is."""
 
 
 class Message(_Event):
@@ -377,6 +379,8 @@ class ActionFinished(_Event):
     """The one that it used, whose instructions are the `text`."""
     skill_files: Annotated[tuple[File, ...], INTERNAL] = ()
     """What that added to the workspace. They are inputs, and no results."""
+    project: Annotated[Project | None, INTERNAL] = None
+    """What it fetched, which counts as sent by the person."""
     delivers: Annotated[tuple[str, ...] | None, INTERNAL] = None
     seconds: Annotated[float, INTERNAL] = 0
 

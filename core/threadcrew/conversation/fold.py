@@ -57,6 +57,7 @@ def _run_started(state: State, event: ev.RunStarted) -> None:
         may_remember=event.may_remember,
         skills=event.skills,
         granted_tools=event.granted_tools,
+        repositories=event.repositories,
     )
     if event.recipe:
         _take_up(state.run, event.recipe)

@@ -34,6 +34,8 @@ def action_finished(state: State, run: Run, event: ev.ActionFinished) -> None:
     if event.skill_files:
         run.files_at_start = {**run.files_at_start, **{it.path: it for it in event.skill_files}}
         inputs_changed(state, event.skill_files)
+    if event.project:
+        uploaded(state, {file.path: file for file in event.project.files}, [event.project])
     if event.delivers is not None:
         run.delivered = {**run.delivered, event.author: event.delivers}
     _note_the_maker(run, event.files)

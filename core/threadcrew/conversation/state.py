@@ -153,6 +153,7 @@ class Run:
     skills: Mapping[str, str] = field(default_factory=dict)
     skills_used: frozenset[str] = frozenset()
     granted_tools: tuple[str, ...] = ()
+    repositories: Mapping[str, str] = field(default_factory=dict)
     requests: Mapping[tuple[str, str], Request] = field(default_factory=dict)
     """By team and agent."""
     recipe: str | None = None

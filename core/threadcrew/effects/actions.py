@@ -10,6 +10,7 @@ from threadcrew.conversation.steps import AskPerson
 from threadcrew.effects import cards, file_actions
 from threadcrew.effects.asking import room_for
 from threadcrew.effects.context import Context
+from threadcrew.effects.repositories import fetch_repository
 from threadcrew.effects.skills import use_skill
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, SetupError
 from threadcrew.languages import as_argument
@@ -36,6 +37,8 @@ async def act(context: Context) -> Sequence[ev.Event]:
                 return await _delegated(context, call.name, action)
             case actions.UseSkill():
                 return [await use_skill(context, action)]
+            case actions.FetchRepository():
+                return [await fetch_repository(context, action)]
             case actions.ReadFile():
                 limit = result_limit((await room_for(context, agent)).prompt)
                 done = await file_actions.read(context, action, limit)

@@ -32,7 +32,7 @@ def granted(settings: Settings, team: Team, person: Person) -> tuple[str, ...]:
     return tuple(
         f"{databases.NAME}.{name}"
         for name, database in settings.databases.items()
-        if database.allowed and _names(database.allowed, person)
+        if database.allowed and is_allowed(database.allowed, person)
     )
 
 
@@ -54,7 +54,7 @@ async def speakers_tools(context: Context) -> Mapping[str, Tool]:
 def admit(settings: Settings, name: str, people: Iterable[Person]) -> None:
     allowed = settings.databases[name].allowed
     for person in people:
-        if allowed and not _names(allowed, person):
+        if allowed and not is_allowed(allowed, person):
             raise NotAllowed(
                 f"The database {name!r} is not open to {person.name} here, and so not to a run "
                 "that they have written in. Its operator says who may use it."
@@ -133,6 +133,6 @@ def _approval(context: Context, tool: DatabaseTool) -> str:
     return settings.databases[tool.database].approval
 
 
-def _names(allowed: Allowed, person: Person) -> bool:
+def is_allowed(allowed: Allowed, person: Person) -> bool:
     channels = () if is_a_key(person) else allowed.channels
     return Audience(people=allowed.people, groups=allowed.groups, channels=channels).names(person)

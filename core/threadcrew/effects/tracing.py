@@ -34,6 +34,8 @@ def _sources(state: State) -> Iterator[str]:
             case ev.ActionFinished(files=[file]) if language_of(file.path):
                 # A program's constants and its tests' values. Prose could hold anything.
                 yield "\n".join(line[1:] for line in event.diff.split("\n") if line[:1] == "+")
+            case ev.ActionFinished(project=ev.Project(overview=overview)):
+                yield overview
             case ev.ToolFinished() | ev.ActionFinished():
                 yield event.text
             case ev.CheckFinished():

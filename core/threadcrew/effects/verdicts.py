@@ -24,7 +24,9 @@ class Pytest:
         """In a project's folder, its own configuration says where modules are."""
         self._report = f"report-{secrets.token_hex(8)}.xml"
         options += ("-q", "--tb=short", "-rN", f"--junitxml={WORKSPACE}/{self._report}")
-        options += () if project else ("-o", "pythonpath=.")
+        # Many make warnings errors, and were written for an older pytest than the sandbox's.
+        lenient = ("-W", "ignore::pytest.PytestDeprecationWarning")
+        options += lenient if project else ("-o", "pythonpath=.")
         self.command = ["pytest", *options, *map(as_argument, targets)]
         if project:
             self.command = in_folder(project, shlex.join(self.command))

@@ -134,7 +134,7 @@ def _needed_for(step: steps.Work) -> tuple[Resource, ...]:
     match step:
         case steps.Finish():
             return ()
-        case steps.Inspect() | steps.Act(name="read_file"):
+        case steps.Inspect() | steps.Act(name="read_file" | "fetch_repository"):
             return ("run", "sandbox")
         case steps.Execute() | steps.RunCheck(check=CommandCheck() | TestsCheck() | LintCheck()):
             return ("run", "sandbox")

@@ -18,7 +18,7 @@ def overview(folder: str, files: Mapping[str, bytes], left_out: Sequence[str]) -
     parts = [f"{counted(len(files), 'file')}, by folder:\n{tree(folder, files)}"]
     if left_out:
         names = _listed(left_out, _MAX_LEFT_OUT)
-        parts.append(f"Left out, as links or as folders that tools make: {names}")
+        parts.append(f"Left out, as links, submodules or folders that tools make: {names}")
     notes = [path for path in files if PurePosixPath(path).name == NOTES]
     room, unread = MAX_NOTES_CHARACTERS, []
     for path in sorted(notes, key=lambda path: (path.count("/"), path)):

@@ -9,7 +9,7 @@ from typing import Literal
 
 from threadcrew.agent.replies.signals import addressee
 from threadcrew.conversation import events as ev
-from threadcrew.effects import database_rules
+from threadcrew.effects import database_rules, repositories
 from threadcrew.effects.cards import code_card
 from threadcrew.effects.closing import run_finished, withdrawal
 from threadcrew.effects.context import Context
@@ -85,7 +85,9 @@ class UserProxy:
         settings = self.context.services.settings
         timezone = known_zone(self.person.timezone) or settings.timezone
         granted = database_rules.granted(settings, started.team, self.person)
-        started = started.model_copy(update={"timezone": timezone, "granted_tools": granted})
+        offered = {} if started.recipe else repositories.open_to(settings, self.person)
+        changes = {"timezone": timezone, "granted_tools": granted, "repositories": offered}
+        started = started.model_copy(update=changes)
         return [started, self._message(started.team, words)]
 
     def say(self, words: Words) -> list[ev.Event]:

@@ -13,6 +13,7 @@ from threadcrew.settings.channels import ChannelSettings
 from threadcrew.settings.databases import DatabaseSettings
 from threadcrew.settings.discord import DiscordSettings
 from threadcrew.settings.layers import Layers
+from threadcrew.settings.repositories import RepositorySettings
 from threadcrew.settings.sandbox import SandboxSettings
 from threadcrew.settings.schedules import ScheduleSettings
 from threadcrew.settings.slack import SlackSettings
@@ -75,6 +76,7 @@ class Settings(
     SandboxSettings,
     ToolSettings,
     DatabaseSettings,
+    RepositorySettings,
     ScheduleSettings,
     WebSettings,
     WebhookSettings,

@@ -143,7 +143,9 @@ class View:
                     role="tool", content=result, tool_call_id=call.id, images=images
                 )
             elif events and isinstance(done := events[-1], ev.ActionFinished):
-                if not done.failed:
+                if done.project:
+                    yield told(f"{turn.agent}: {result}")
+                elif not done.failed:
                     diff = f"\n{as_data('diff', done.diff, share)}" if done.diff else ""
                     yield told(defused(f"{turn.agent}: ({done.summary}.)") + diff)
             else:

@@ -11,7 +11,8 @@ _HOW_TO_WORK = """\
 in `cd {home} && pytest -q`, and search it with `grep -rn`.
 - Python imports it from its source, also from a src folder, so do not install it. It has no git \
 history. If a package that it needs is missing, run what you can and say so. \
-`-o addopts=` drops the options of a pytest plugin that is not there.
+Its pytest settings may be for other plugins or an older version: get past those with \
+`-o addopts=` or `-o filterwarnings=`, and leave them as they are.
 - For a bug, reproduce it, mend its cause in the project's style, add a test beside the others, \
 and run them. Tell failures that were there before from your own.
 - Change its files where they are. The person gets a patch of all that differs in {home}/, which \

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from threadcrew.agent.prompts.data import as_data, defused
+from threadcrew.agent.prompts.projects import introduction
 from threadcrew.agent.replies.facts import ONLY_THESE_PACKAGES
 from threadcrew.agent.replies.fences import fenced
 from threadcrew.conversation import events as ev
@@ -43,6 +44,8 @@ class Results:
                 yield defused(f"Not done. {event.summary}" if event.failed else f"{event.summary}.")
                 if event.text:
                     yield as_data("file", event.text, self.limit)
+                if event.project:
+                    yield from introduction(event.project, self.limit, takes_steps=self.takes_steps)
             case ev.InputGiven(choice=str(choice)):
                 yield f"{event.by} chose: {choice}"
             case ev.InputGiven():

@@ -61,7 +61,7 @@ def duties(agent: Agent, run: Run, equipment: Equipment, actions: Container[str]
     if "run_code" not in actions:
         return
     yield _HOW_TO_WORK
-    if not run.files_at_start:
+    if not (run.files_at_start or "fetch_repository" in actions):
         yield "- The folder was empty when this request came. Your tools are all that is connected."
     yield f"- {_sandbox(run, equipment)}"
     yield "- Its clock is in the person's time zone. Have code work out periods such as last week."
