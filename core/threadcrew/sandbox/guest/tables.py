@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .previewer import tables
+from .previewer import delimited
 from .previewer.text import decoded
 
 _TYPES = {"i": "INTEGER", "u": "INTEGER", "b": "INTEGER", "f": "REAL"}
@@ -18,8 +18,8 @@ def read_table(path: Path) -> tuple[dict[str, str], Iterator[tuple[object, ...]]
     if not (found := decoded(path.read_bytes())) or not found[0].strip():
         raise ValueError("it holds no text")
     with warnings.catch_warnings(action="ignore"):
-        loader, table = tables.read_delimited(path, *found)
-    for remark in (*(f"Ambiguous: {doubt}" for doubt in loader.doubts), *loader.notes):
+        loader, table = delimited.read(path, *found)
+    for remark in loader.remarks:
         print(f"{path}: {remark}", file=sys.stderr)
     types = [_TYPES.get(dtype.kind, "TEXT") for dtype in table.dtypes]
     rows = zip(*(_cells(values) for _, values in table.items()), strict=True)

@@ -3,130 +3,104 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Literal
 
 from . import dates, figures
 from .figures import MISSING, Figures
 from .layout import may_be_a_total
 
+AMBIGUOUS = "Ambiguous: "
 _MOST = 0.6
 _MAX_CATEGORIES = 200
-_MARKS = {".": "point", ",": "comma"}
 
 
-@dataclass
 class Column:
-    name: str | int
-    raw: Sequence[str]
-    """Its distinct values as they stand in the file."""
-    kind: Literal["text", "code", "number", "date", "truth"] = "text"
-    conversion: str | None = None
-    """Code for its values, given that it was read as text."""
-    written: Figures | None = None
-    mark: str = "."
-    notes: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.values = [each for each in map(str.strip, self.raw) if each not in MISSING]
-        self.code = f"df[{self.name!r}]"
-        self._stripped = self.code
-        if any(each != each.strip() for each in self.raw):
-            self._stripped += ".str.strip()"
-
-    @property
-    def missing(self) -> set[str]:
-        return {each for each in self.raw if each.strip() in MISSING}
-
-    def classify(self) -> None:
-        values = self.values
+    def __init__(self, name: str | int, distinct: Sequence[str]) -> None:
+        self.name, self.code = name, f"df[{name!r}]"
+        self.values = values = [each for each in map(str.strip, distinct) if each not in MISSING]
+        self.missing = {each for each in distinct if each.strip() in MISSING}
+        self.stripped = self.code + ".str.strip()" * any(it != it.strip() for it in distinct)
+        self.kind: Literal["text", "code", "number", "date", "truth"] = "text"
+        self.conversion: str | None = None
+        """Code for its values, given that it was read as text."""
+        self.figures: Figures | None = None
+        self.remarks: list[str] = []
         if not values:
             return
         if all(len(each) < 6 and each.lower() in ("true", "false") for each in values):
             self.kind = "truth"
-        elif counted := dates.conversion_of_counts(str(self.name), self._stripped, values):
+        elif counted := dates.conversion_of_counts(str(name), self.stripped, values):
             self.kind, self.conversion = "date", counted
-            self.notes.append(f"{self.name!r} holds numbers, which are read as dates.")
-        elif figures.are_identifiers(values):
+            self.remarks.append(f"{name!r} holds numbers, which are read as dates.")
+        elif figures.are_identifiers(values) or dates.lack_a_year(str(name), values):
             self.kind = "code"
         elif all(map(dates.looks_like_one, values)):
             self._as_dates()
         elif all(map(figures.is_a_figure, values)):
-            self.kind, self.written = "number", figures.read_figures(values)
+            self._as_numbers(Figures(values))
         else:
             self._as_text()
 
-    def settle_mark(self, elsewhere: set[str], usual: str | None) -> None:
-        """`elsewhere` are the marks that other columns prove, `usual` one that needs no remark."""
-        written = self.written
-        assert written
-        if not written.marks or len(written.units) > 1 or written.bare:
-            units = _some(sorted(written.units))
-            if not written.marks:
-                mixed = "both decimal points and decimal commas"
-            elif len(written.units) > 1:
-                mixed = f"the units {units}"
-            else:
-                mixed = f"numbers in {units} with bare ones, such as {written.bare!r}"
-            self.kind, self.written = "code", None
-            self.doubts.append(f"{self.name!r} mixes {mixed}, so it is left as text.")
-            return
-        if len(written.marks) == 1 or len(elsewhere) == 1:
-            [self.mark] = written.marks if len(written.marks) == 1 else elsewhere
-        elif written.doubtful and not (usual and usual in written.doubtful):
-            self.doubts.append(
-                f"In {self.name!r}, {written.doubtful!r} may have a decimal mark or a thousands "
-                f"mark. The {_MARKS[self.mark]} is taken as the decimal mark."
-            )
-        self.notes += [f"{self.name!r} is in {unit}." for unit in written.units]
+    def doubt(self, what: str) -> None:
+        self.remarks.append(f"{AMBIGUOUS}In {self.name!r}, {what}.")
 
-    def convert_figures(self) -> None:
-        assert self.written
-        self.conversion = figures.conversion(self._stripped, self.written, self.mark)
+    def _leave(self, why: str) -> None:
+        self.remarks.append(f"{AMBIGUOUS}{self.name!r} is left as text, since {why}.")
+
+    def _as_numbers(self, found: Figures) -> None:
+        self.kind, units = "code", _some(sorted(found.units))
+        if not found.marks:
+            self._leave("it mixes both decimal points and decimal commas")
+        elif len(found.units) > 1:
+            self._leave(f"it mixes the units {units}")
+        elif found.bare:
+            self._leave(f"it mixes numbers in {units} with bare ones, such as {found.bare!r}")
+        else:
+            self.kind, self.figures = "number", found
+            self.remarks += [f"{self.name!r} is in {unit}." for unit in found.units]
+            self.remarks += [f"In {self.name!r}, {found.odd!r} is negative."] * bool(found.odd)
 
     def _as_dates(self) -> None:
         match dates.formats_of(self.values):
             case [only]:
                 zone = ", utc=True" * dates.has_a_zone(self.values)
                 self.kind = "date"
-                self.conversion = f"pd.to_datetime({self._stripped}, format={only!r}{zone})"
-                self.notes += [f"The times in {self.name!r} are changed to UTC."] * bool(zone)
+                self.conversion = f"pd.to_datetime({self.stripped}, format={only!r}{zone})"
+                self.remarks += [f"The times in {self.name!r} are changed to UTC."] * bool(zone)
                 if "%y" in only and (late := dates.in_the_future(self.values, only)):
-                    self.doubts.append(
-                        f"In {self.name!r}, {late[0]!r} is read as {late[1]}, but its year has "
-                        "only two digits."
-                    )
-            case [day_first, month_first, *_]:
-                self.doubts.append(
-                    f"The dates in {self.name!r}, such as {self.values[0]!r}, may be day first "
-                    f"(format={day_first!r}) or month first (format={month_first!r}), so they are "
-                    "left as text."
-                )
+                    self.doubt(f"{late[0]!r} is read as {late[1]}, but its year has two digits")
+            case [day, month, *_]:
+                either = f"day first (format={day!r}) or month first (format={month!r})"
+                self._leave(f"its dates, such as {self.values[0]!r}, may be {either}")
             case _:
-                self.doubts.append(
-                    f"No one date format fits all of {self.name!r} ({_some(self.values)}), so it "
-                    "is left as text."
-                )
+                self._leave(f"no one date format fits all of it ({_some(self.values)})")
 
     def _as_text(self) -> None:
-        values, code = self.values, self._stripped
+        values, code = self.values, self.stripped
         if not all(unicodedata.is_normalized("NFC", each) for each in values):
             code += ".str.normalize('NFC')"
         if any("\xa0" in each for each in values):
             code += ".str.replace('\\xa0', ' ')"
         self.conversion = code if code != self.code else None
         for what, fits in (("numbers", figures.is_a_figure), ("dates", dates.looks_like_one)):
-            sample = values[:1000]
-            if sum(map(fits, sample)) >= _MOST * len(sample):
-                odd = _some([each for each in values if not fits(each)])
-                self.doubts.append(
-                    f"{self.name!r} holds {what} but also {odd}, so it is left as text."
-                )
+            if sum(map(fits, sample := values[:1000])) >= _MOST * len(sample):
+                self._leave(f"it holds {what} but also {_some([v for v in values if not fits(v)])}")
         if totals := [each for each in values if may_be_a_total(each)]:
-            self.doubts.append(f"Rows with {_some(totals)} in {self.name!r} may repeat other rows.")
+            self.doubt(f"rows with {_some(totals)} are kept, but may be totals of other rows")
         if len(values) <= _MAX_CATEGORIES and (twins := _spelled_two_ways(values)):
-            self.doubts.append(f"In {self.name!r}, {_some(twins)} may be the same thing.")
+            self.doubt(f"{_some(twins)} may be the same thing")
+
+
+def settle_marks(columns: Sequence[Column], usual: str | None) -> None:
+    """One column's decimal mark speaks for the others. `usual` is one that needs no remark."""
+    numbers = [(each, each.figures) for each in columns if each.figures]
+    proven = {mark for _, found in numbers if len(found.marks) == 1 for mark in found.marks}
+    for column, found in numbers:
+        if len(found.marks) == 1 or len(proven) == 1:
+            [found.mark] = found.marks if len(found.marks) == 1 else proven
+        elif found.doubtful and not (usual and usual in found.doubtful):
+            either = f"{found.doubtful!r} may have a decimal mark or a thousands mark"
+            column.doubt(f"{either}. The point is taken as the decimal mark")
 
 
 def _spelled_two_ways(values: Sequence[str]) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from .documents import describe
 
 MAX_CHARACTERS = 6000
+_CUT = "\n[... the preview is cut here ...]"
 
 
 def main(arguments: list[str]) -> None:
@@ -21,4 +22,6 @@ def main(arguments: list[str]) -> None:
         except Exception as error:
             cause = f"{type(error).__name__}: {str(error).strip()[:300]}"
             text = f"It could not be read, and may be damaged or locked ({cause})."
-        Path(folder, f"{number}.txt").write_bytes(text[:MAX_CHARACTERS].encode(errors="replace"))
+        if len(text) > MAX_CHARACTERS:
+            text = text[: MAX_CHARACTERS - len(_CUT)] + _CUT
+        Path(folder, f"{number}.txt").write_bytes(text.encode(errors="replace"))

@@ -14,6 +14,7 @@ _LOOKS_LIKE_ONE = re.compile(
 )
 _NAMED_AS_ONE = re.compile(r"date|datum|fecha|(^|[\W_])day$|_at$|_on$", re.IGNORECASE)
 _NOT_AFTER_ALL = re.compile(r"(candi|man|vali|consoli|accommo)date|updates|per.?day", re.IGNORECASE)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAYS = (
     *(f"%d{gap}%m{gap}{year}" for gap in "/-." for year in ("%Y", "%y")),
     *(f"%m{gap}%d{gap}{year}" for gap in "/-" for year in ("%Y", "%y")),
@@ -25,6 +26,12 @@ _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 def looks_like_one(value: str) -> bool:
     return bool(_LOOKS_LIKE_ONE.fullmatch(value))
+
+
+def lack_a_year(name: str, values: Sequence[str]) -> bool:
+    """`3 July` is not a number with a unit, and without its year it is no date either."""
+    unit = r"[^\W\d]+" if _NAMED_AS_ONE.search(_NOT_AFTER_ALL.sub("", name)) else _MONTH
+    return all(re.fullmatch(rf"\d\d? {unit}\.?", value, re.IGNORECASE) for value in values)
 
 
 def formats_of(values: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from . import archives, json_files, tables
+from . import archives, delimited, json_files, tables
 from .text import decoded
 
 MAX_EXCERPT_CHARACTERS = 1500
@@ -39,8 +39,8 @@ def describe(path: Path, picture: Path) -> str:
     text, encoding = found
     if description := json_files.describe(path, text, encoding):
         return description
-    if tables.is_delimited(path, text):
-        return tables.delimited(path, text, encoding)
+    if delimited.is_delimited(path, text):
+        return tables.text_file(path, text, encoding)
     return f"Text in {encoding}. It begins:\n{text[:MAX_EXCERPT_CHARACTERS]}"
 
 

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 MISSING = frozenset(
     {"", "-", "--", "\u2013", "\u2014", "?", "n/a", "N/A", "NA", "na", "n.a.", "nan", "NaN", "null"}
@@ -25,22 +24,50 @@ _EXPONENT = re.compile(r"(?<=\d)[eE][-+]?\d")
 _AN_IDENTIFIER = re.compile(r"0\d+|\d{16,}|\+\d{7,}")
 
 
-@dataclass(frozen=True)
 class Figures:
     """How the numbers of one column are written."""
 
-    marks: frozenset[str]
-    """The decimal marks under which all of them can be read."""
-    doubtful: str | None
-    """A value that the two marks read differently, if both are possible."""
-    units: frozenset[str]
-    bare: str | None
-    """A value that lacks the unit of the others, where that may change what it means."""
-    grouping: frozenset[str]
-    is_dressed: bool
-    """They have something that pandas would not read, be it told the two marks."""
-    has_odd_signs: bool
-    has_exponents: bool
+    def __init__(self, values: Sequence[str]) -> None:
+        self.marks, self.mark = {".", ","}, "."
+        """The decimal marks under which all of them can be read, and the one that is taken."""
+        self.units, self.grouping = set[str](), set[str]()
+        self.doubtful = self.odd = self.bare = ""
+        """One that the marks read differently, one like `(20)`, and one that lacks the unit."""
+        self.is_dressed = False
+        """They have something that pandas would not read, be it told the two marks."""
+        self.has_exponents = any(map(_EXPONENT.search, values))
+        for value in values:
+            self._take(value)
+        # Accounts give the currency on some rows only, but `1.5 M` is not less than `300`.
+        if not all(re.fullmatch(_CURRENCY, unit) for unit in self.units):
+            self.bare = next((it for it in values if it[-1].isdigit() and it.strip("0.,")), "")
+
+    def conversion(self, column: str) -> str:
+        """Code that makes numbers of a column that was read as text."""
+        code = f"{column}.str.normalize('NFKC').str.replace('\\u2212', '-')"
+        if self.odd:
+            code += r".str.replace(r'^[^\d(]*\((.*)\)$|^(.*)-$', r'-\1\2', regex=True)"
+        but_exponents = f"(?!{_EXPONENT.pattern})" * self.has_exponents
+        code += rf".str.replace(r'{but_exponents}[^\d{self.mark}-]|\.$', '', regex=True)"
+        return f"pd.to_numeric({code}" + (".str.replace(',', '.'))" if self.mark == "," else ")")
+
+    def _take(self, value: str) -> None:
+        digits = value.lstrip("+-")
+        if _PLAIN.fullmatch(value):
+            if "." not in value or self.marks == {"."}:
+                return
+            fitting = {"."} | _marks_of(digits)
+        else:
+            parts = _parts(value)
+            assert parts
+            self.is_dressed |= digits != parts["digits"]
+            digits, fitting = parts["digits"], _marks_of(parts["digits"])
+            self.units |= {unit.strip() for unit in (parts["before"], parts["after"]) if unit}
+            self.odd = value if parts["open"] or parts["inner"] or parts["close"] else self.odd
+        self.marks &= fitting
+        self.grouping |= set(digits) & set(".,' ")
+        if len(fitting) == 2 and set(digits) & set(".,"):
+            self.doubtful = self.doubtful or value
 
 
 def are_identifiers(values: Sequence[str]) -> bool:
@@ -50,56 +77,6 @@ def are_identifiers(values: Sequence[str]) -> bool:
 
 def is_a_figure(value: str) -> bool:
     return bool(_PLAIN.fullmatch(value) or _parts(value))
-
-
-def read_figures(values: Sequence[str]) -> Figures:
-    """All of them must be figures."""
-    marks, units, grouping = {".", ","}, set[str](), set[str]()
-    doubtful, is_dressed, has_odd_signs = None, False, False
-    for value in values:
-        if _PLAIN.fullmatch(value):
-            if "." not in value or marks == {"."}:
-                continue
-            digits = value.lstrip("+-")
-            fitting = {"."} | (_marks_of(digits) & {","})
-        else:
-            parts = _parts(value)
-            assert parts
-            digits, fitting = parts["digits"], _marks_of(parts["digits"])
-            units |= {unit.strip() for unit in (parts["before"], parts["after"]) if unit}
-            has_odd_signs |= bool(parts["open"] or parts["inner"] or parts["close"])
-            is_dressed |= value.lstrip("+-") != digits
-        marks &= fitting
-        grouping |= set(digits) & set(".,' ")
-        if len(fitting) == 2 and set(digits) & set(".,"):
-            doubtful = doubtful or value
-    return Figures(
-        marks=frozenset(marks),
-        doubtful=doubtful,
-        units=frozenset(units),
-        bare=_without_the_unit(values, units),
-        grouping=frozenset(grouping),
-        is_dressed=is_dressed,
-        has_odd_signs=has_odd_signs,
-        has_exponents=any(map(_EXPONENT.search, values)),
-    )
-
-
-def conversion(column: str, figures: Figures, mark: str) -> str:
-    """Code that makes numbers of a column that was read as text."""
-    code = f"{column}.str.normalize('NFKC').str.replace('\\u2212', '-')"
-    if figures.has_odd_signs:
-        code += r".str.replace(r'^[^\d(]*\((.*)\)$|^(.*)-$', r'-\1\2', regex=True)"
-    but_exponents = f"(?!{_EXPONENT.pattern})" * figures.has_exponents
-    code += rf".str.replace(r'{but_exponents}[^\d{mark}-]|\.$', '', regex=True)"
-    return f"pd.to_numeric({code}" + (".str.replace(',', '.'))" if mark == "," else ")")
-
-
-def _without_the_unit(values: Sequence[str], units: set[str]) -> str | None:
-    """Accounts give the currency on some rows only, but `1.5 M` is not less than `300`."""
-    if all(re.fullmatch(_CURRENCY, unit) for unit in units):
-        return None
-    return next((each for each in values if each[-1].isdigit() and each.strip("0.,")), None)
 
 
 def _parts(value: str) -> re.Match[str] | None:

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from . import tables
-from .columns import Column
-from .loader import Loader
+from .columns import Column, settle_marks
+from .loader import about_copies, run
+from .text import about_the_guess
 
 MAX_EXCERPT_CHARACTERS = 1500
 MAX_KEYS = 25
@@ -40,62 +40,39 @@ def describe(path: Path, text: str, encoding: str) -> str | None:
     if not lists:
         return plainly
     longest, *others = sorted(lists, key=lambda name: -len(lists[name]))
-    loader = _Records("json_normalize", longest, {}, reading=reading)
-    if not encoding.startswith("utf"):
-        loader.notes.append(f"It is not Unicode. {encoding} is a guess, so check its accents.")
-    if others:
-        loader.notes.append(f"That is its longest list of records. {others[0]} is another.")
+    steps, remarks = list[str](), about_the_guess(text, encoding)
+    remarks += [f"That is its longest list of records. {it} is another." for it in others[:1]]
     try:
-        return f"JSON. {tables.described(loader, loader.tidy(lists[longest]))}\n{shape}"
+        table = _tidied(pd.json_normalize(lists[longest]), steps, remarks)
     except (ValueError, TypeError, OverflowError):
         return plainly
+    code = "\n".join([reading, f"df = pd.json_normalize({longest})", *steps])
+    return f"JSON. {tables.described(code, remarks, table)}\n{shape}"
 
 
-@dataclass
-class _Records(Loader):
-    reading: str = ""
-
-    @property
-    def code(self) -> str:
-        return "\n".join([self.reading, f"df = pd.{self.reader}({self.path})", *self.steps])
-
-    def tidy(self, records: list[dict[str, Any]]) -> pd.DataFrame:
-        table = pd.json_normalize(records)
-        columns = []
-        for name, values in table.iloc[:, : tables.MAX_COLUMNS].items():
-            kinds = set(map(type, values.dropna()))
-            if str in kinds and kinds <= {str, int, float}:
-                columns.append(
-                    (Column(name, [*map(str, values.dropna().unique())]), kinds != {str})
-                )
-                columns[-1][0].classify()
-        written = [column.written for column, _ in columns if column.written]
-        proven = {mark for each in written if len(each.marks) == 1 for mark in each.marks}
-        for column, is_mixed in columns:
-            self._convert(column, proven, is_mixed=is_mixed)
-            self.notes += column.notes
-            self.doubts += column.doubts
-        return self._run(table, self.steps)
-
-    def _convert(self, column: Column, proven: set[str], *, is_mixed: bool) -> None:
-        if column.kind == "number":
-            if not is_mixed and all(map(str.isdigit, column.values)):  # Ids are quoted on purpose.
-                self.notes.append(f"{column.name!r} holds digits as text. Convert it to add it up.")
-                return
-            column.settle_mark(proven, usual=".")
-            if column.written:
-                column.convert_figures()
-                self.notes.append(f"{column.name!r} holds quoted numbers, which are converted.")
-        elif is_mixed and column.kind != "date" and not column.doubts:
-            self.doubts.append(f"{column.name!r} holds both numbers and text.")
-        if not column.conversion:
-            return
-        code = column.code
-        self.steps += [f"{code} = {code}.map(str, na_action='ignore')"] * is_mixed
-        if column.kind != "text" and (marks := sorted(column.missing)):
-            self.steps.append(f"{code} = {code}.mask({code}.isin({marks!r}))")
-            self.notes.append(f"Read as missing in {column.name!r}: {', '.join(map(repr, marks))}.")
-        self.steps.append(f"{code} = {column.conversion}")
+def _tidied(table: pd.DataFrame, steps: list[str], remarks: list[str]) -> pd.DataFrame:
+    kinds = {name: set(map(type, values.dropna())) for name, values in table.items()}
+    worded = [name for name, it in kinds.items() if {str} <= it <= {str, int, float}]
+    columns = [Column(name, [*map(str, table[name].dropna().unique())]) for name in worded]
+    settle_marks(columns, usual=".")
+    for column in columns:
+        name, code, is_mixed = column.name, column.code, kinds[column.name] != {str}
+        if column.figures and not is_mixed and all(map(str.isdigit, column.values)):  # As ids are.
+            column.remarks.append(f"{name!r} holds digits as text. Convert it to add it up.")
+        elif column.figures:
+            column.conversion = column.figures.conversion(column.stripped)
+            column.remarks.append(f"{name!r} holds quoted numbers, which are converted.")
+        elif is_mixed and column.kind != "date" and not column.remarks:
+            column.doubt("there are both numbers and text")
+        if column.conversion:
+            steps += [f"{code} = {code}.map(str, na_action='ignore')"] * is_mixed
+            if column.kind != "text" and (marks := sorted(column.missing)):
+                steps.append(f"{code} = {code}.mask({code}.isin({marks!r}))")
+                column.remarks.append(f"Read as missing in {name!r}: {marks!r}.")
+            steps.append(f"{code} = {column.conversion}")
+        remarks += column.remarks
+    remarks += about_copies(table.astype(str))  # Lists cannot be compared as they are.
+    return run(steps, table)
 
 
 def _cause(text: str, as_a_whole: ValueError, in_a_line: ValueError) -> str:

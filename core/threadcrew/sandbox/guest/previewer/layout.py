@@ -1,123 +1,115 @@
-"""Finds the table among a sheet's rows: what stands above it, its header, and what follows it."""
+"""Finds the table among a sheet's rows. Row 1 is its header, and the rest is data, unless
+something in the rows says otherwise."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise, zip_longest
 
-from .figures import MISSING
+from . import dates, figures
 
 Row = Sequence[str]
 
 HEAD_ROWS = 100
-_MAX_TITLE_ROWS = 12
-_FIGURE = re.compile(r"[\W_]{0,4}\d[\d\W_T]*[\w%°]{0,4}")
-_YEAR = re.compile(r"(19|20)\d\d")
-_TOTAL = re.compile(
-    r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計|总计)\s*:?", re.I
-)
-_TOTAL_OF = re.compile(
-    rf"(?:{_TOTAL.pattern})( \S+){{1,3}}|(\S+ ){{1,3}}(?:{_TOTAL.pattern})", re.I
-)
+_MAX_TITLE_ROWS = 30
+_TOTAL = r"(grand |sub-?)?(totals?|sum|summe|gesamt|totaal|totale|average|итого|合计|合計|总计)"
+_A_TOTAL = re.compile(rf"{_TOTAL}:?( \S+){{0,5}}|(\S+ ){{1,3}}{_TOTAL}:?", re.IGNORECASE)
+_LOOKS_OF_A_NOTE = (r"^[*†(\[#`]", ": ", r"\w{4}\.$", r"( \S+){4}")
 
 
-@dataclass(frozen=True)
-class Layout:
-    first: int
-    """The header's row, or the first of the data where there is no header."""
-    has_header: bool = True
-    has_units: bool = False
-    """The row under the header is not data."""
+def find_header(head: Sequence[Row]) -> int:
+    """Or the first row of the data, where there is no header."""
+    used = [at for at, row in enumerate(head) if any(map(_kind, row))] or [0]
+    first = used[0]
+    for count, at in enumerate(used[1:_MAX_TITLE_ROWS], 1):
+        if all(_stands_above(head[each], head[at - 1 :]) for each in used[:count]):
+            first = at
+    return first
 
 
-def find_layout(head: Sequence[Row]) -> Layout:
-    rows = [[cell.strip() for cell in row] for row in head]
-    width = max(map(_filled, rows[-max(len(rows) // 2, 2) :]), default=0) or max(map(_filled, rows))
-    start = _below_any_title(rows, width)
-    wide = [at for at in range(start, len(rows)) if 2 * _filled(rows[at]) > width]
-    data = next((at for at in wide if _is_data(rows[at], rows[at + 1 :])), None)
-    above = [at for at in range(start, len(rows) if data is None else data) if any(rows[at])]
-    above = [at for at in above if at in wide or _filled(rows[at]) > 1]
-    if not above:
-        first = start if data is None else data
-        return Layout(first, has_header=data is None or _names_a_year(rows[first:]))
-    if data is None or len(above) > 3:  # Rows of words alone may be data too.
-        return Layout(next((at for at in above if at in wide), above[0]))
-    header = max(above, key=lambda at: len({cell for cell in rows[at] if _is_a_name(cell)}))
-    between = [rows[at] for at in range(header + 1, data)]
-    return Layout(header, has_units=len(between) == 1 and _is_units(between[0], rows[data]))
+def is_data(rows: Sequence[Row]) -> bool:
+    """The first has figures where the others do, of the same kinds, and they are no scale."""
+    whole = [int(cell) for cell in rows[0] if cell.strip().isdecimal() and len(cell) < 9]
+    is_a_scale = len(whole) > 2 or (len(whole) == 2 and _kind(str(whole[0])) == "year")
+    is_in_order = whole == sorted(set(whole)) or all(a - b == 1 for a, b in pairwise(whole))
+    if is_a_scale and is_in_order and (_kind(rows[0][0]) in ("", "word") or whole[0] == 0):
+        return False
+    columns = [(kind, below) for kind, below in _columns(rows) if kind and below]
+    typed = [kind != "word" for kind, below in columns if _are_figures(below)]
+    return bool(typed) and all(typed) and all(k == "word" or k in below for k, below in columns)
 
 
-def footer_labels(tail: Sequence[Row]) -> list[tuple[int, str]]:
-    """The column and first text of each total or note under the table, from the last upwards."""
-    labels: list[tuple[int, str]] = []
-    for at in reversed(range(1, len(tail))):
-        row = [cell.strip() for cell in tail[at]]
-        if not any(row):
-            continue
-        column = next(index for index, cell in enumerate(row) if cell)
-        # A lone value is a note only where a gap or its own look sets it apart from the data.
-        filled = (_filled([cell.strip() for cell in each]) for each in tail[max(at - 3, 0) : at])
-        is_apart = [count for count in filled if count != 1][-1:] == [0]
-        is_a_note = len(row) > 1 and _filled(row) == 1 and not _FIGURE.fullmatch(row[column])
-        is_a_note = is_a_note and (is_apart or bool(re.search(r": |^[*(#]", row[column])))
-        if not (_TOTAL.fullmatch(row[column]) or is_a_note or row[column] == "```"):
-            break
-        labels.append((column, tail[at][column]))
-    return labels
+def is_units(rows: Sequence[Row]) -> bool:
+    """The first has words over the figures, and nothing but brackets over the words."""
+    cells = zip(rows[0] if rows else (), _columns(rows), strict=False)
+    said = [k == "word" and (_are_figures(below) or c[0] in "([") for c, (k, below) in cells if k]
+    return bool(said) and all(said) and len(rows[0]) > 1
+
+
+def notes_below(tail: Sequence[Row]) -> list[int]:
+    """The rows at the end that hold one text, from the first that is set apart by a gap or by
+    its look. Without either, such a row is data with its other cells missing."""
+    start = len(tail)
+    while start and _is_one_text(tail[start - 1]):
+        start -= 1
+    for at in range(start, len(tail)) if start and len(tail[0]) > 1 else ():
+        for column, cell in [(n, cell) for n, cell in enumerate(tail[at]) if cell.strip()][:1]:
+            above = [row[column] for row in tail[:start]]
+            looks = [re.compile(look).search for look in _LOOKS_OF_A_NOTE]
+            stands_out = any(fits(cell) and not any(map(fits, above)) for fits in looks)
+            if stands_out or "word" not in map(_kind, above) or not any(tail[at - 1]):
+                return list(range(at, len(tail)))
+    return []
 
 
 def may_be_a_total(label: str) -> bool:
-    """Also `Total sales` and `Paris Total`. Those could be names, so they are never left out."""
-    return bool(_TOTAL.fullmatch(label) or _TOTAL_OF.fullmatch(label))
+    """`Total` is also a company, so only the sums can tell."""
+    return bool(_A_TOTAL.fullmatch(label.strip()))
 
 
-def _below_any_title(rows: Sequence[Row], width: int) -> int:
-    for at in reversed(range(1, min(len(rows) - 1, _MAX_TITLE_ROWS))):
-        is_a_header = 2 * _filled(rows[at]) > width and not _is_data(rows[at], rows[at + 1 :])
-        above = [row for row in rows[:at] if any(row)]
-        # In a table of two columns, `Exported, 2024-01-31` looks just like data.
-        is_a_title = all(2 * _filled(row) <= width for row in above) or (
-            width <= 3 and all(_filled(row) <= 2 for row in above) and _is_data(rows[at + 1], ())
-        )
-        if not any(rows[at - 1]) and is_a_header and is_a_title:
-            return at
-    return next(at for at, row in enumerate(rows) if any(row) and not row[0].startswith("```"))
-
-
-def _is_data(row: Row, below: Sequence[Row]) -> bool:
-    figures = [cell for cell in row if _FIGURE.fullmatch(cell)]
-    if len(figures) > 1 and below and _are_periods(figures):
+def _stands_above(row: Row, rows: Sequence[Row]) -> bool:
+    """Whether `row` is a title, a note or a row of groups, if a table starts at `rows[1]`."""
+    is_apart, table = not "".join(rows[0]).strip(), rows[1:]
+    own, names = ([bool(cell.strip()) for cell in each] for each in (row, table[0]))
+    filled, width = sum(own), sum(names)
+    # A header often lacks its first name. A title or a group leaves a gap after itself.
+    span = [*own, False][: len(names) - names[::-1].index(True)]
+    has_gaps = filled < width and (True, False) in pairwise(span)
+    is_a_label = is_apart and filled == 2 <= width
+    if not (has_gaps or is_a_label or _is_one_text(row)):
         return False
-    return bool(figures)
+    if is_data(table):
+        return has_gaps and filled == 1 and (is_apart or len(row) == 1)
+    if {kind for kind, below in _columns(table) if _are_figures(below)} == {"word"}:
+        return has_gaps or is_a_label or (own[0] and not _is_one_text(table[0]))
+    is_slight = 2 * filled <= width or is_apart or len(row) < len(names) - 1
+    return (has_gaps and is_slight) or (is_a_label and "date" in map(_kind, row))
 
 
-def _are_periods(figures: Sequence[str]) -> bool:
-    """Years or months in a row are the names of columns."""
-    is_ordered = list(figures) in (sorted(set(figures)), sorted(set(figures), reverse=True))
-    is_periods = all(re.fullmatch(r"(19|20)\d\d([-/ ]?Q?\d{1,2}|-\d\d-01.*)?", f) for f in figures)
-    return is_ordered and is_periods and (len(figures) > 2 or all(map(_YEAR.fullmatch, figures)))
+def _is_one_text(row: Row) -> bool:
+    """Or none. A comma in a sentence starts no new cell."""
+    cells = [cell for at, cell in enumerate(row) if cell.strip() and not (at and cell[0] == " ")]
+    return [_kind(cell) for cell in cells] in ([], ["word"])
 
 
-def _names_a_year(rows: Sequence[Row]) -> bool:
-    """As in `Country,2023`: the first row's only figures are years, and none stands below them."""
-    first, *others = rows
-    columns = [at for at, cell in enumerate(first) if _FIGURE.fullmatch(cell)]
-    below = [row[at] for row in others for at in columns if at < len(row)]
-    is_years = all(_YEAR.fullmatch(first[at]) for at in columns)
-    return is_years and bool(below) and not any(map(_YEAR.fullmatch, below))
+@lru_cache(10_000)
+def _kind(cell: str) -> str:
+    if (cell := cell.strip()) in figures.MISSING:
+        return ""
+    if dates.looks_like_one(cell):
+        return "date"
+    if re.fullmatch(r"(19|20)\d\d", cell):
+        return "year"
+    if figures.is_a_figure(cell):
+        return "measure" if cell[-1].isalpha() else "number"
+    return "word"
 
 
-def _is_units(row: Row, data: Row) -> bool:
-    """Words over the figures, and nothing over the words. Otherwise it may be a row of data."""
-    said = [(cell, below) for cell, below in zip(row, data, strict=False) if cell not in MISSING]
-    return bool(said) and all(
-        _FIGURE.fullmatch(below) or not _is_a_name(cell) for cell, below in said
-    )
+def _columns(rows: Sequence[Row]) -> list[tuple[str, list[str]]]:
+    """Each column's kind in the first row, and the kinds below it."""
+    kinds = zip_longest(*(map(_kind, row) for row in rows), fillvalue="")
+    return [(top, [*filter(None, rest)]) for top, *rest in kinds]
 
 
-def _is_a_name(cell: str) -> bool:
-    return bool(cell) and cell[0] not in "(["
-
-
-def _filled(row: Row) -> int:
-    return sum(map(bool, row))
+def _are_figures(kinds: Sequence[str]) -> bool:
+    return 2 * kinds.count("word") < len(kinds)

@@ -1,0 +1,83 @@
+"""Finds how a text file's cells are separated and quoted."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .layout import HEAD_ROWS
+from .loader import Loader
+from .text import about_the_guess
+
+_SEPARATORS = "\t;|,"  # In a tie the rarer in prose wins.
+
+
+def is_delimited(path: Path, text: str) -> bool:
+    if text.lstrip().startswith("<"):
+        return False
+    lines = [line for line in _lines(text) if line.strip()]
+    is_named_so = path.suffix.lower() in (".csv", ".tsv")
+    return is_named_so or (len(lines) > 1 and bool(_sniffed(lines[-10:], fewest=10)))
+
+
+def read(path: Path, text: str, encoding: str) -> tuple[Loader, pd.DataFrame]:
+    """Raises ValueError if it is not one table."""
+    separator, has_spaces = _dialect(text)
+    options = {"encoding": encoding, "sep": separator, "skipinitialspace": has_spaces}
+    unusual = {name: it for name, it in options.items() if it not in ("utf-8", ",", False)}
+    loader = Loader("read_csv", str(path), unusual, about_the_guess(text, encoding))
+
+    def rows(**how: Any) -> Iterator[list[str]]:
+        source = io.StringIO(text, newline="")
+        return csv.reader(source, delimiter=separator, skipinitialspace=has_spaces, **how)
+
+    csv.field_size_limit(2**30)
+    if '"' in text:  # One that is never closed swallows the rows up to the next.
+        widths = Counter(len(row) for row in rows(quoting=csv.QUOTE_NONE) if row)
+        try:
+            if sum(map(bool, rows(strict=True))) < widths.total() and len(widths) == 1:
+                loader.doubt("Quotes join lines that each look like a row. quoting=3 parts them.")
+        except csv.Error:
+            if len(widths.keys() - {1}) == 1 and not text.startswith('"'):
+                loader.options["quoting"] = csv.QUOTE_NONE
+                loader.remarks.append("A quote is not closed, so quotes are read as text.")
+            else:
+                loader.doubt("A quote is not closed where its cell ends, so rows may be lost.")
+    head = list(islice(rows(quoting=loader.options.get("quoting", 0)), HEAD_ROWS))
+    head[0] = [] if re.fullmatch(r"sep=.?", separator.join(head[0])) else head[0]
+    return loader, loader.work_out(head)
+
+
+def _dialect(text: str) -> tuple[str, bool]:
+    """The separator, and whether a space follows it."""
+    if told := re.match(r'"?sep=(.)"?[\r\n]', text):
+        return told[1], False
+    first, *others = lines = [line for line in _lines(text) if line.strip()]
+    if "," not in first and others and all(re.fullmatch(r"-?[\d.]+(,\d+)?", o) for o in others):
+        return ";", False  # One column, with decimal commas.
+    found = _sniffed(lines, fewest=2)
+    return (found.delimiter, found.skipinitialspace) if found else (",", False)
+
+
+def _sniffed(lines: list[str], fewest: int) -> type[csv.Dialect] | None:
+    """The sniffer gives up on titles and notes, so it is shown ever shorter runs of lines."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    for size in range(min(len(lines), 10), min(len(lines), fewest) - 1, -1):
+        for start in range(len(lines) - size + 1):
+            with suppress(csv.Error):
+                return sniffer.sniff("\n".join(lines[start : start + size]), _SEPARATORS)
+    return None
+
+
+def _lines(text: str) -> list[str]:
+    """Without what is quoted, on which the sniffer is both slow and easily misled."""
+    bare = re.sub(r'"[^"\n]*"', "x", text[:200_000])
+    return re.split(r"\r\n?|\n", re.sub(r'"[^"]{0,500}"|["\']', "x", bare), maxsplit=40)[:40]
