@@ -86,7 +86,8 @@ async def test_sql_joins_csv_files_to_a_database_as_their_previews_read_them(sql
     files = {f"{name.replace('_', ' ').title()}.csv": table for name, table in tables.items()}
     result = await sql("".join(map(SUM.format, tables)), {**files, "shop.db": SHOP})
     assert (result.exit_code, result.stdout, result.changed) == (0, SUMMED * len(tables), {})
-    assert "Report.csv: Left out as totals or notes: 'Total'." in result.stderr
+    assert "Report.csv: Left out as the sum of the rows above: 'Total 1203.5'." in result.stderr
+    assert "Report.csv: Left out as a title, notes or units: 'Sales'." in result.stderr
 
 
 async def test_sql_names_what_is_in_doubt_and_a_mistake_with_the_real_columns(sql):

@@ -22,9 +22,8 @@ _SEPARATORS = "\t;|,"  # In a tie the rarer in prose wins.
 def is_delimited(path: Path, text: str) -> bool:
     if text.lstrip().startswith("<"):
         return False
-    lines = [line for line in _lines(text) if line.strip()]
-    is_named_so = path.suffix.lower() in (".csv", ".tsv")
-    return is_named_so or (len(lines) > 1 and bool(_sniffed(lines[-10:], fewest=10)))
+    lines = _lines(text)[-10:]
+    return path.suffix.lower() in (".csv", ".tsv") or bool(lines[1:] and _sniffed(lines, fewest=10))
 
 
 def read(path: Path, text: str, encoding: str) -> tuple[Loader, pd.DataFrame]:
@@ -59,7 +58,7 @@ def _dialect(text: str) -> tuple[str, bool]:
     """The separator, and whether a space follows it."""
     if told := re.match(r'"?sep=(.)"?[\r\n]', text):
         return told[1], False
-    first, *others = lines = [line for line in _lines(text) if line.strip()]
+    first, *others = lines = _lines(text)
     if "," not in first and others and all(re.fullmatch(r"-?[\d.]+(,\d+)?", o) for o in others):
         return ";", False  # One column, with decimal commas.
     found = _sniffed(lines, fewest=2)
@@ -78,6 +77,6 @@ def _sniffed(lines: list[str], fewest: int) -> type[csv.Dialect] | None:
 
 
 def _lines(text: str) -> list[str]:
-    """Without what is quoted, on which the sniffer is both slow and easily misled."""
-    bare = re.sub(r'"[^"\n]*"', "x", text[:200_000])
-    return re.split(r"\r\n?|\n", re.sub(r'"[^"]{0,500}"|["\']', "x", bare), maxsplit=40)[:40]
+    """The first, without what is quoted, on which the sniffer is both slow and easily misled."""
+    bare = re.sub(r'"[^"\n]*"|"[^"]{0,500}"|["\']', "x", text[:200_000])
+    return [line for line in bare.splitlines() if line.strip()][:40]

@@ -13,7 +13,7 @@ _PLAIN = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[iI]nf(?:init
 _CURRENCY = r"[$€£¥₹₩₽₺]|R\$|US\$|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR"
 _WRITTEN = re.compile(
     rf"(?P<open>\()?[-+]? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-(])?"
-    r"(?P<digits>\d(?:[\d.,' ]*\d)?)"
+    r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?)"
     rf"(?P<after> ?(?:{_CURRENCY}|%|°[CF]?)| [^\W\d_]{{1,5}}\.?)?(?P<close>[-)])?"
 )
 _GROUPED = {

@@ -50,7 +50,7 @@ def notes_below(tail: Sequence[Row]) -> list[int]:
     """The rows at the end that hold one text, from the first that is set apart by a gap or by
     its look. Without either, such a row is data with its other cells missing."""
     start = len(tail)
-    while start and _is_one_text(tail[start - 1]):
+    while start and is_one_text(tail[start - 1]):
         start -= 1
     for at in range(start, len(tail)) if start and len(tail[0]) > 1 else ():
         for column, cell in [(n, cell) for n, cell in enumerate(tail[at]) if cell.strip()][:1]:
@@ -76,17 +76,17 @@ def _stands_above(row: Row, rows: Sequence[Row]) -> bool:
     span = [*own, False][: len(names) - names[::-1].index(True)]
     has_gaps = filled < width and (True, False) in pairwise(span)
     is_a_label = is_apart and filled == 2 <= width
-    if not (has_gaps or is_a_label or _is_one_text(row)):
+    if not (has_gaps or is_a_label or is_one_text(row)):
         return False
     if is_data(table):
         return has_gaps and filled == 1 and (is_apart or len(row) == 1)
     if {kind for kind, below in _columns(table) if _are_figures(below)} == {"word"}:
-        return has_gaps or is_a_label or (own[0] and not _is_one_text(table[0]))
-    is_slight = 2 * filled <= width or is_apart or len(row) < len(names) - 1
+        return has_gaps or is_a_label or (own[0] and not is_one_text(table[0]))
+    is_slight = 2 * filled <= width or is_apart or len(row) < len(names) - 1 or is_one_text(row)
     return (has_gaps and is_slight) or (is_a_label and "date" in map(_kind, row))
 
 
-def _is_one_text(row: Row) -> bool:
+def is_one_text(row: Row) -> bool:
     """Or none. A comma in a sentence starts no new cell."""
     cells = [cell for at, cell in enumerate(row) if cell.strip() and not (at and cell[0] == " ")]
     return [_kind(cell) for cell in cells] in ([], ["word"])

@@ -7,12 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from . import layout
 from .columns import AMBIGUOUS, Column, settle_marks
 from .figures import is_a_figure
-from .layout import HEAD_ROWS, Row, find_header, is_data, is_units, may_be_a_total, notes_below
+from .layout import HEAD_ROWS, Row, may_be_a_total
 
 _TOTAL_ROWS = 3
 _ROUNDING = 0.001
+_KEPT = "The row {!r} at the end is kept, but may not be data."
 _WORDS_TOO = frozenset({"NA", "None"})  # Namibia, North America, and an answer in a survey.
 _PANDAS_MISSES = frozenset({"", "n/a", "N/A", "NA", "nan", "NaN", "null", "NULL", "None", "#N/A"})
 
@@ -48,12 +50,12 @@ class Loader:
         return table
 
     def _skip_what_is_above(self, head: Sequence[Row]) -> None:
-        first = find_header(head)
+        first = layout.find_header(head)
         skipped = list(range(first))
-        if is_data(head[first:]):
+        if layout.is_data(head[first:]):
             self.options["header"] = None
             self.remarks.append("Its first row looks like data, so its columns are numbered.")
-        elif is_units(head[first + 1 :]):
+        elif layout.is_units(head[first + 1 :]):
             skipped.append(first + 1)
         elif any(map(is_a_figure, head[first])):
             self.remarks.append("Its first row holds figures, which are taken as column names.")
@@ -83,8 +85,12 @@ class Loader:
             self.steps.append("df = df.dropna(how='all')")
         if gaps := len(cells) and cells.index[-1] + 1 - len(cells):
             self.remarks.append(f"Left out: {gaps:,} empty row(s).")
-        notes = tail.index[notes_below(tail.to_numpy().tolist())]
-        return self._without(cells, notes.difference(blank), "as a note")
+        notes = tail.index[layout.notes_below(tail.to_numpy().tolist())]
+        cells = self._without(cells, notes.difference(blank), "as a note")
+        lone = [layout.is_one_text(row) for row in cells.tail(HEAD_ROWS).to_numpy().tolist()]
+        if lone[-1:] == [True] and lone == sorted(lone) and not lone[0]:
+            self.doubt(_KEPT.format(_label(cells.iloc[-1].tolist())[:80]))
+        return cells
 
     def _without_totals(self, cells: pd.DataFrame) -> pd.DataFrame:
         """A total is called one and adds up. That takes figures, so it is first read as data."""
@@ -108,7 +114,7 @@ class Loader:
                 self._name(why, [row])
                 cells = cells.drop(index=at)
             else:
-                self.doubt(f"The row {label[:80]!r} at the end is kept, but may not be data.")
+                self.doubt(_KEPT.format(label[:80]))
         return cells
 
     def _name(self, why: str, rows: Sequence[Row]) -> None:

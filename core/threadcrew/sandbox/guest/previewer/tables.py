@@ -20,17 +20,17 @@ _TYPES = {"i": "int", "u": "int", "f": "float", "b": "bool", "M": "datetime"}
 
 
 def text_file(path: Path, text: str, encoding: str) -> str:
-    lines = text.rstrip().splitlines()
+    ends = _ends(text.rstrip().splitlines())
     try:
         loader, table = delimited.read(path, text, encoding)
     except ValueError as error:
-        return f"It cannot be read as a table ({error}).\n{_ends(lines)}"
-    return f"A table. {described(loader.code, loader.remarks, table)}\n{_ends(lines)}"
+        return f"It cannot be read as a table ({error}).\n{ends}"
+    return f"A table. {described(loader.code, loader.remarks, table)}\n{ends}"
 
 
 def workbook(path: Path) -> str:
     with pd.ExcelFile(path) as book:
-        names, sheets = book.sheet_names, []
+        names, sheets = book.sheet_names, list[str]()
         for name in names:
             if len(sheets) == MAX_SHEETS:
                 sheets.append(f"The sheets from {name!r} on were not looked at.")
@@ -87,4 +87,4 @@ def _ends(lines: list[str]) -> str:
     if len(lines) > 3 * SHOWN_ROWS:
         lines = [*lines[: 2 * SHOWN_ROWS], "[...]", *lines[-SHOWN_ROWS:]]
     shown = "\n".join(line[:MAX_LINE] + "..." * (len(line) > MAX_LINE) for line in lines)
-    return f"The file's own lines, in case that reading is wrong:\n{shown.rstrip()}"
+    return f"The file's own lines, to check against:\n{shown.rstrip()}"

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import islice
 
 _SAMPLE_BYTES = 200_000
 _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_LE: "utf-16", codecs.BOM_BE: "utf-16"}
@@ -35,8 +36,9 @@ def about_the_guess(text: str, encoding: str) -> list[str]:
     """No detector tells the Latin encodings apart for sure, but a reader of the words can."""
     if encoding.startswith("utf"):
         return []
-    words = dict.fromkeys(re.findall(r"[A-Za-z]{0,12}[^\0-\x7f]{1,12}[A-Za-z]{0,12}", text))
-    saved = [word.encode(encoding, errors="replace") for word in list(words)[:1000]]
+    lines = islice((line for line in text.splitlines(keepends=True) if not line.isascii()), 1000)
+    words = dict.fromkeys(re.findall(r"[^\0-@]{1,20}", "".join(lines)[:_SAMPLE_BYTES]))
+    saved = [word.encode(encoding, errors="replace") for word in words if not word.isascii()]
     saved.sort(key=lambda word: -len({word.decode(each, errors="replace") for each in _LATIN}))
     readings: dict[str, str] = {}
     for each in (encoding, *_LATIN * (encoding in _LATIN)):
