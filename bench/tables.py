@@ -64,7 +64,8 @@ async def verdicts(sandbox, path):
 
 
 async def main(paths):
-    sandbox = open_sandbox(Settings(sandbox="bubblewrap", cache_dir=SHARED_CACHE_DIR), Progress())
+    settings = Settings(sandbox="bubblewrap", cache_dir=SHARED_CACHE_DIR, sandbox_office=False)
+    sandbox = open_sandbox(settings, Progress())
     try:
         results = {path: await verdicts(sandbox, path) for path in paths}
     finally:

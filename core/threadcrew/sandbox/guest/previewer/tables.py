@@ -45,7 +45,7 @@ def _sheet(path: Path, name: str, cells: pd.DataFrame) -> str:
     lines = cells.to_csv(index=False, header=False).splitlines()
     loader = Loader("read_excel", str(path), {"sheet_name": name}, [], MAX_SHEET_ROWS)
     if len(cells) == MAX_SHEET_ROWS:
-        loader.remarks.append("Only its start was looked at. Check its end for totals and notes.")
+        loader.remarks.append("What follows is of its start only. Count its rows, and see its end.")
         lines = [*lines[:HEAD_ROWS], *[""] * SHOWN_ROWS]
     try:
         table = loader.work_out(cells.head(HEAD_ROWS).to_numpy().tolist())
