@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine
 from datetime import datetime
 from typing import Any
 
+from threadcrew.access.scopes import tied
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.engine.leader import as_leader
 from threadcrew.engine.sweep import Sweep
@@ -76,7 +77,8 @@ class Bot:
 
     async def teams(self, origin: Origin) -> list[Team]:
         """Those open to that person there, the default first. Raises NotAllowed."""
-        teams = await teams_open_to(self._teams, await self._platform.person(origin))
+        person = tied(self._crew.settings, await self._platform.person(origin))
+        teams = await teams_open_to(self._teams, person)
         default = default_team(self._crew.settings, self._platform, origin).casefold()
         return sorted(teams, key=lambda team: team.name.casefold() != default)
 

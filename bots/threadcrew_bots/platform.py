@@ -100,6 +100,10 @@ class Platform(ABC):
     async def person(self, origin: Origin) -> Person:
         """Raises NotAllowed, with the reason, for someone who may not use the bot there."""
 
+    async def is_public(self, origin: Origin) -> bool:
+        """Whether every colleague can read there. Only then does the console show it to them."""
+        return False
+
     async def groups(self, user: str) -> Sequence[str]:
         """Those that `person` would give just now, for someone who is not there to be asked."""
         return ()

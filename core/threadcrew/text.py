@@ -1,7 +1,10 @@
 """Small pieces of wording that several layers share."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+_FORMULA = re.compile(r"[\t\r]| *(?:[=@]|[-+](?![\d\s.,:()-]*$))")
 
 
 def clip(text: str, limit: int) -> str:
@@ -15,6 +18,11 @@ def clip(text: str, limit: int) -> str:
 
 def _cut_mark(characters: int) -> str:
     return f"\n[... {characters:,} characters cut ...]\n"
+
+
+def as_a_cell(text: str) -> str:
+    """With a ' before what a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def counted(number: int, noun: str) -> str:

@@ -4,6 +4,7 @@ import httpx
 import pytest
 import yaml
 
+from tests.support.threads import ADA
 from tests.web.harness import ADMIN_TOKEN, PATIENCE_SECONDS, Caller, PausingModel, Site, bearer
 from threadcrew.crew.crew import internals
 from threadcrew.settings import Settings
@@ -15,7 +16,7 @@ class Server(Site):
     async def key(self, name="ci", *scopes, **options):
         """A caller with a new key."""
         key, token = await internals(self.crew).keys.create(
-            name, scopes=scopes or ["ask"], **options
+            name, by=ADA, scopes=scopes or ["ask"], **options
         )
         caller = Caller(await self._client("/v1", bearer(token)))
         caller.key, caller.token = key, token

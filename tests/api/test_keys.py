@@ -7,13 +7,15 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.api.asking import SIGN_OFF, ask, failure, settled
+from tests.support.threads import ADA
 from tests.web.harness import bearer, python
 from threadcrew import Crew, cli
 from threadcrew.access import keys
+from threadcrew.access.scopes import KEY_SCOPES
 from threadcrew.crew.crew import internals
 from threadcrew.errors import InvalidInput, NotFound
 from threadcrew_web import streaming
-from threadcrew_web.api.access import SCOPES_BY_ROUTE
+from threadcrew_web.scopes import SCOPES_BY_ROUTE
 
 REFUSED = (403, "not_allowed")
 
@@ -43,7 +45,7 @@ async def test_a_key_made_in_the_terminal_works_until_it_is_revoked_there(launch
 async def test_only_the_whole_token_of_an_active_key_is_accepted(monkeypatch):
     async with Crew() as crew:
         tomorrow = datetime.now(UTC) + timedelta(days=1)
-        key, token = await internals(crew).keys.create("ci", expires_at=tomorrow)
+        key, token = await internals(crew).keys.create("ci", by=ADA, expires_at=tomorrow)
         assert (await internals(crew).keys.verify(token)).id == key.id
         for wrong in ("", key.id, f"tck_{key.id}_", token[:-1], token[4:], f"{token}\ud83d"):
             assert await internals(crew).keys.verify(wrong) is None
@@ -58,7 +60,7 @@ async def test_a_stream_does_not_outlast_its_key(launch, monkeypatch):
     _, path = await ask(key)
     async with key.stream(path) as stream:
         await stream.next("run_finished")
-        await internals(server.crew).keys.revoke(key.key.id)
+        await internals(server.crew).keys.revoke(key.key.id, by=ADA)
         await server.admin.post(f"{path}/messages", json={"text": "A secret"})
         assert "secret" not in "".join([line async for line in stream.lines])
 
@@ -75,7 +77,7 @@ async def test_a_key_that_makes_no_sense_is_refused_in_words():
             ({"expires_at": datetime(2020, 1, 1, tzinfo=UTC)}, "must lie ahead"),
         ]:
             with pytest.raises((InvalidInput, NotFound), match=words):
-                await internals(crew).keys.create(**{"name": "ci"} | options)
+                await internals(crew).keys.create(by=ADA, **{"name": "ci"} | options)
         assert await internals(crew).keys.all() == []
 
 
@@ -84,8 +86,8 @@ async def test_every_route_asks_for_the_scopes_that_its_description_names(launch
     paths = (await server.http.get("/openapi.json")).json()["paths"]
     routes = [(m, path, it) for path in paths for m, it in paths[path].items() if "x-scopes" in it]
     named = {it["operationId"] for *_, it in routes}
-    assert named ^ SCOPES_BY_ROUTE.keys() == {"delete_conversation", "call_mcp"}
-    for scope in keys.SCOPES:
+    assert named - SCOPES_BY_ROUTE.keys() == {"delete_conversation"}
+    for scope in KEY_SCOPES:
         headers = bearer((await server.key("ci", scope)).token)
         for method, path, operation in routes:
             answer = await server.http.request(method, path, headers=headers)

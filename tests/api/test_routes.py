@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from tests.api.asking import WAIT, ask, encoded, failure, settled, until
+from tests.support.threads import ADA
 from tests.web.harness import PAUSE, python
 from threadcrew.crew.crew import internals
 
@@ -138,7 +139,7 @@ async def test_a_keys_schedule_is_its_own_and_ends_with_it(launch):
     id = (await key.get(path)).json()["last_conversation"]
     assert (await settled(key, f"/conversations/{id}"))["result"]["answer"] == "Good morning."
 
-    await internals(server.crew).keys.revoke(key.key.id)
+    await internals(server.crew).keys.revoke(key.key.id, by=ADA)
     await internals(server.crew).schedules.fire_due(datetime(tick.year + 1, 1, 1, 9, 1, tzinfo=UTC))
     assert "revoked" in (await server.admin.get(path)).json()["problem"]
     await server.admin.http.delete(path)

@@ -117,11 +117,11 @@ async def test_settings_change_schedules_and_a_pause_is_never_made_up(threads):
     tick = (await the_one(crew)).next_tick
     await internals(crew).schedules.fire_due(tick)
     assert "nobody" in (await the_one(crew)).state.problem
-    await internals(crew).schedules.pause("report")
+    await internals(crew).schedules.pause("report", by=ADA)
     crew = await opened(threads, schedules=HOURLY)
     await internals(crew).schedules.fire_due(tick + 9 * HOUR)
     assert await started(crew) == [] and "Paused" in (await the_one(crew)).in_words
-    await internals(crew).schedules.pause("report", paused=False)
+    await internals(crew).schedules.pause("report", by=ADA, paused=False)
     assert (await the_one(crew)).next_tick > datetime.now(UTC) - HOUR / 60
     with pytest.raises(ThreadcrewError, match="Remove it there"):
         await internals(crew).schedules.remove("report", by=ADA)
@@ -149,11 +149,11 @@ async def test_a_tick_over_the_rate_limit_waits_for_the_next_minute(threads, mon
 @pytest.mark.parametrize("narrower", [{"scopes": ["ask"]}, {"teams": ["analyst"]}])
 async def test_a_schedule_reaches_no_further_than_the_key_that_replaced_its_own(threads, narrower):
     crew, wide = await opened(threads), {"scopes": ["schedule"]}
-    key, _ = await internals(crew).keys.create("clock", **wide)
+    key, _ = await internals(crew).keys.create("clock", by=ADA, **wide)
     daily = Schedule(cron="@daily", task="Mine", team="coder")
     tick = (await internals(crew).schedules.add(daily, by=key.holder)).next_tick
-    await internals(crew).keys.create("clock", **wide | narrower)
-    await internals(crew).keys.revoke(key.id)
+    await internals(crew).keys.create("clock", by=ADA, **wide | narrower)
+    await internals(crew).keys.revoke(key.id, by=ADA)
     await internals(crew).schedules.fire_due(tick)
     assert await started(crew) == [] and "coder" in (await the_one(crew)).state.problem
 

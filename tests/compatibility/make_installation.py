@@ -139,9 +139,9 @@ async def what_an_operator_keeps():
         schedule = Schedule(cron="0 9 * * MON", timezone="Europe/Berlin", task="Report")
         await parts.schedules.add(schedule, by=MEMBER, key="weekly")
         await parts.notes.add("everywhere", "A week begins on Monday.", by=YOU, key="week")
-        await parts.schedules.pause("weekly")  # Or a test would meet its tick one day.
+        await parts.schedules.pause("weekly", by=YOU)  # Or a test would meet its tick one day.
         with patch("secrets.token_hex", lambda size: "00" * size):
-            _, key = await parts.keys.create("nightly", scopes=["ask", "read"])
+            _, key = await parts.keys.create("nightly", by=YOU, scopes=["ask", "read"])
             admin = await parts.admin_token.generate(replace=True)
         await parts.records.put(Record(kind="secret", name="visitor-tokens", value="not-a-secret"))
         await Access(crew.settings, parts.records, 1).settle([2])

@@ -39,7 +39,7 @@ async def test_a_recipe_ignores_the_setting_and_the_person(opened):
 async def test_a_schedule_keeps_utc_when_its_record_is_rewritten(opened):
     crew = await opened()
     for paused in (False, True, False):
-        await internals(crew).schedules.pause("weekly", paused=paused)
+        await internals(crew).schedules.pause("weekly", by=ADA, paused=paused)
     assert [await zone_of_next_tick(crew, "weekly") for _ in range(2)] == ["UTC", "UTC"]
 
 
@@ -50,5 +50,5 @@ async def test_one_from_the_settings_keeps_utc_until_it_is_changed(opened):
     for change, zone in (({}, "UTC"), ({"cron": "0 10 * * MON"}, "Europe/Berlin")):
         crew = await opened(schedules={"report": stored["schedule"] | change})
         await internals(crew).schedules.adopt_settings()
-        await internals(crew).schedules.pause("report", paused=False)
+        await internals(crew).schedules.pause("report", by=ADA, paused=False)
         assert await zone_of_next_tick(crew, "report") == zone

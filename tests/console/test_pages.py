@@ -50,7 +50,7 @@ async def test_a_run_from_the_live_list_to_its_trace_the_audit_a_recipe_and_a_sc
     await expect(page.get_by_label("Trace")).to_contain_text("Completed")
 
     await console.go("audit?person=grace")
-    await expect(page.get_by_role("row").last).to_contain_text("Grace (admin) adminApproved")
+    await expect(page.get_by_role("table")).to_contain_text("Grace (admin) adminApproved")
     await console.go("usage")
     await expect(page.get_by_role("figure", name="Runs").locator("strong")).to_have_text("2")
     await expect(page.get_by_role("figure", name="Cost").locator("strong")).to_have_text("unknown")

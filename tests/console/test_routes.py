@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.console.driver import signed_in
+from tests.support.threads import ADA
 from tests.web.harness import ADMIN_TOKEN, bearer, python
 from threadcrew.access import admin_token
 from threadcrew.crew.crew import internals
@@ -27,13 +28,14 @@ async def test_every_route_needs_a_session_and_every_change_its_csrf_token(launc
         for router in console_routes(site.crew, asyncio.Event())
         for route in router.routes
         for method in route.methods
-    } - {("POST", "/session")}
+        if route.path.startswith("/console/api/")
+    } - {("POST", "/console/api/session"), ("GET", "/console/api/ways-in")}
     assert len(calls) > 30
     for method, path in calls:
-        answer = await site.http.request(method, f"/console/api{path}", headers=bearer(ADMIN_TOKEN))
+        answer = await site.http.request(method, path, headers=bearer(ADMIN_TOKEN))
         assert answer.status_code == 401, path
         if method != "GET":
-            assert (await operator.http.request(method, path)).status_code == 403, path
+            assert (await operator.http.request(method, site.url + path)).status_code == 403, path
 
 
 async def test_signing_in_gives_a_guarded_cookie_that_signing_out_ends(launch):
@@ -64,7 +66,7 @@ async def test_guessing_is_throttled_and_locks_nobody_out(launch, monkeypatch, t
     until = datetime.now(UTC) + timedelta(minutes=1)
     monkeypatch.setattr(admin_token, "end_of", lambda *_: until)
     site = await launch(settings={"admin_token": token, "trusted_proxies": ["127.0.0.1"]})
-    _, key = await internals(site.crew).keys.create("ci")
+    _, key = await internals(site.crew).keys.create("ci", by=ADA)
     there, elsewhere = ({"X-Forwarded-For": f"192.0.2.{n}"} for n in (1, 2))
     operator = await signed_in(site, token=token)
 
@@ -180,6 +182,6 @@ async def test_the_search_and_the_decisions_take_their_conditions_from_the_query
     for text, found in {"otters": [id], "badgers": []}.items():
         page = (await operator.get("/search", params={"text": text})).json()
         assert [each["id"] for each in page["conversations"]] == found
-    assert (await operator.get("/decisions?person=ada")).json() == {"decisions": [], "next": None}
-    for wrong in ("/search?limit=0", "/search?status=odd", "/decisions?cursor=odd"):
+    assert (await operator.get("/audit?person=ada")).json() == {"rows": [], "next": None}
+    for wrong in ("/search?limit=0", "/search?status=odd", "/audit?cursor=odd"):
         assert (await operator.get(wrong)).status_code == 422

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.docs import shell
 from tests.support.pages import blocks
-from tests.support.threads import python
+from tests.support.threads import ADA, python
 from tests.web.harness import PausingModel, Site
 from threadcrew import Settings
 from threadcrew.crew.crew import internals
@@ -38,7 +38,7 @@ async def test_the_http_apis_three_calls(sandbox_settings):
     assert shell.invocations(create) == [
         ["keys", "create", "me", *["--scope", "ask", "--scope", "approve"]]
     ]
-    _, key = await internals(site.crew).keys.create("me", scopes=["ask", "approve"])
+    _, key = await internals(site.crew).keys.create("me", by=ADA, scopes=["ask", "approve"])
     variables = {"PATH": os.environ["PATH"], "URL": site.url, "KEY": key}
 
     async def call(line):

@@ -123,14 +123,36 @@ async def test_decisions_and_runs_are_listed_by_when_they_happened(store):
     await write(store, "new", *request("two", "review"), CARD, waived, finished(), minute=1)
     await write(store, "old", APPROVED, finished("failed"), minute=2)
     catalogue = Catalogue(store)
-    decisions = (await catalogue.decisions()).decisions
+    decisions = [each async for each in catalogue.decisions()]
     assert [(r.conversation.id, r.request.seq, r.answer.by) for r in decisions] == [
         ("old", 3, "Bob"),
         ("new", 3, "approval: never"),
     ]
-    assert (await catalogue.decisions(person="bob")).decisions == decisions[:1]
+    assert [each async for each in catalogue.decisions(person="bob")] == decisions[:1]
     runs = [(run.team, run.outcome, run.usd) async for run in catalogue.finished_runs(NOW)]
     assert runs == [("coder", "failed", 0.5), ("review", "completed", 0.5)]
+
+
+async def test_a_reader_is_listed_what_is_public_and_what_they_took_part_in(store):
+    def said(privacy, by="test:ada", name="Ada"):
+        return ev.Message(role="user", author=name, person_id=by, text="hello", privacy=privacy)
+
+    started = request("hello")[0]
+    await write(store, "unknown", started, said(None), said("public"))
+    await write(store, "open", started, said("public"), said(None), minute=1)
+    await write(store, "closed at once", started, said("public"), said("private"), minute=2)
+    await write(store, "closed later", started, said("public"), minute=3)
+    await write(store, "closed later", said("private"), said("public"), minute=3)
+    await write(store, "joined", started, said("private"), said("private", "slack:U1"), minute=4)
+    await write(store, "namesake", started, said("private", name="slack:U1"), minute=5)
+
+    theirs = Catalogue(store).read_by(Person(id="console:cy", name="Cy", aliases=["slack:U1"]))
+    assert [it.id for it in (await theirs.conversations()).conversations] == ["joined", "open"]
+    every = (await Catalogue(store).conversations()).conversations
+    assert [it.id for it in every if await theirs.summary(it.id)] == ["joined", "open"]
+    strangers = Catalogue(store).read_by(Person(id="console:di", name="Di"))
+    page = await strangers.conversations(text="hello", limit=1)
+    assert ([it.id for it in page.conversations], page.next) == (["open"], None)
 
 
 async def test_nothing_is_listed_of_a_refused_append_or_a_deleted_conversation(store):
@@ -153,7 +175,7 @@ async def test_an_import_builds_the_index_again(store, opened, new_place, tmp_pa
             await write(store, "x", APPROVED, finished())
     ours, theirs = Catalogue(store), Catalogue(copy)
     assert await theirs.conversations(text="hello") == await ours.conversations()
-    assert await theirs.decisions() == await ours.decisions()
+    assert await anext(theirs.decisions()) == await anext(ours.decisions())
     assert [run.team async for run in theirs.finished_runs(NOW)] == ["review"]
 
 

@@ -9,7 +9,7 @@ from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
-from threadcrew.conversation.events import Event
+from threadcrew.conversation.events import Event, RunRated
 from threadcrew.errors import InvalidInput, ThreadcrewError, TooLarge
 from threadcrew.teams.people import Person
 from threadcrew_web.bodies import NewConversation, NewMessage
@@ -47,9 +47,18 @@ class Gate(Protocol):
 class Access(Gate, Protocol):
     """A way in that also has rules of its own about what is said."""
 
+    async def visible(self, id: str, to: Person) -> bool:
+        """Whether that conversation exists and is theirs to see."""
+
     async def start(self, body: NewConversation, by: Person) -> str: ...
 
     async def say(self, conversation: str, body: NewMessage, by: Person) -> None: ...
+
+
+def without_comment(event: Event, reader: Person) -> Event:
+    """Someone else's comment on a run was written for those who look after the teams."""
+    is_anothers = isinstance(event, RunRated) and event.person_id not in reader.ids
+    return event.model_copy(update={"comment": ""}) if is_anothers else event
 
 
 def bearer_token(request: Request) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -13,7 +12,7 @@ from threadcrew.conversation.events import InputRequested
 from threadcrew.crew.crew import Crew
 from threadcrew.errors import NotAllowed, NotFound
 from threadcrew.inbound.reception import Reception
-from threadcrew.store.interface import Store
+from threadcrew.store.audit import Audit
 from threadcrew_web.access import Access, Caller, Gate, guarded_by
 from threadcrew_web.bodies import (
     Accepted,
@@ -37,20 +36,20 @@ MAX_SEQ = 2**53
 
 def conversation_routes(
     crew: Crew,
-    store: Store,
     reception: Reception,
+    audit: Audit,
     access: Access,
     closing: asyncio.Event,
     *,
+    prefix: str = "",
     is_revocable: bool = False,
 ) -> APIRouter:
-    routes = APIRouter(prefix="/conversations", route_class=guarded_by(access))
+    routes = APIRouter(prefix=f"{prefix}/conversations", route_class=guarded_by(access))
 
     async def visible(id: str, caller: Caller) -> str:
         """Someone else's conversation looks exactly like one that does not exist."""
-        with suppress(NotFound):
-            if (await store.conversation(id)).owner == caller.id or caller.admin:
-                return id
+        if await access.visible(id, caller):
+            return id
         raise NotFound(NO_SUCH_CONVERSATION)
 
     @routes.post("")
@@ -64,7 +63,9 @@ def conversation_routes(
         await access.say(conversation, body, caller)
         return Accepted()
 
-    add_shared_routes(routes, crew, reception, access, closing, visible, is_revocable=is_revocable)
+    add_shared_routes(
+        routes, crew, reception, audit, access, closing, visible, is_revocable=is_revocable
+    )
     return routes
 
 
@@ -72,6 +73,7 @@ def add_shared_routes(
     routes: APIRouter,
     crew: Crew,
     reception: Reception,
+    audit: Audit,
     access: Gate,
     closing: asyncio.Event,
     visible: Callable[..., Awaitable[str]],
@@ -88,6 +90,7 @@ def add_shared_routes(
         if not caller.admin:  # The log is also the record of what a visitor approved.
             raise NotAllowed("Only the operator can delete a conversation. Ask them to.")
         await crew.delete(conversation)
+        await audit.changed(caller, f"Deleted the conversation {conversation}")
         return Accepted()
 
     @routes.get(

@@ -164,6 +164,9 @@ class DiscordPlatform(Platform):
     async def person(self, origin: Origin) -> Person:
         return await (await self.session()).person(origin)
 
+    async def is_public(self, origin: Origin) -> bool:
+        return await (await self.session()).is_public(origin)
+
     async def groups(self, user: str) -> Sequence[str]:
         return await (await self.session()).groups(user)
 

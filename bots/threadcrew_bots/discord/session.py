@@ -66,6 +66,13 @@ class Session:
             in_private_thread="private_thread" in origin.details,
         )
 
+    async def is_public(self, origin: Origin) -> bool:
+        if not origin.details.get("server") or "private_thread" in origin.details:
+            return False
+        channel = await self.channel(int(origin.place.channel))
+        everyone = channel.guild.default_role  # None while the server is not in the cache.
+        return everyone is not None and bool(channel.permissions_for(everyone).view_channel)
+
     async def groups(self, user: str) -> list[str]:
         return [f"discord:{role}" for role in await self._fetch_roles(user, None)]
 

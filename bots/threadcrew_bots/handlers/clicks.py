@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from threadcrew.access.scopes import tied
 from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.automation.recipes import Recipes
 from threadcrew.conversation.events import ApprovalRequested, InputRequested, Rating
@@ -52,7 +53,7 @@ class ClickHandler:
                 await self.store.conversation(action.conversation)
                 self._later(ShowWork(self.store, self.platform, action, click.origin).show())
                 return None
-            person = await self.platform.person(click.origin)
+            person = tied(self.crew.settings, await self.platform.person(click.origin))
             if action.verb == "stop":
                 return await self._stop(action, person)
             if action.verb == "save":

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
+from threadcrew.access.scopes import tied
 from threadcrew.automation.recipes import Recipes
 from threadcrew.automation.schedules import Schedules
 from threadcrew.crew.crew import Crew
@@ -85,13 +86,16 @@ class _Handling:
         if not (arrival.addressed or conversation or self._in_place):
             return None
         try:
-            person = await self._platform.person(arrival.origin)
+            person = tied(self._crew.settings, await self._platform.person(arrival.origin))
         except NotAllowed:
             if arrival.addressed:
                 raise
             return None
         if await self._is_not_for_the_team(conversation):
             return None
+        with suppress(Refused, Unreachable):
+            is_public = await self._platform.is_public(arrival.origin)
+            person = person.model_copy(update={"in_public": is_public})
         commands = Commands(
             handler.records, handler.teams, handler.log, self._platform, person, self._default_team
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from threadcrew.access.scopes import tied
 from threadcrew.automation.recipes import Recipes
 from threadcrew.automation.schedules import Schedules
 from threadcrew.crew.catalogue import MAX_PAGE, Catalogue
@@ -10,6 +11,7 @@ from threadcrew.engine.log import Log
 from threadcrew.errors import NotAllowed
 from threadcrew.inbound.followers import channel_kind
 from threadcrew.inbound.user_proxy import is_admitted
+from threadcrew.settings import Settings
 from threadcrew.store.codec import decode
 from threadcrew.store.index import Summary
 from threadcrew.store.interface import Store
@@ -41,6 +43,7 @@ class _Row:
 @dataclass(frozen=True)
 class Home:
     slack: Slack
+    settings: Settings
     store: Store
     log: Log
     recipes: Recipes
@@ -48,7 +51,8 @@ class Home:
 
     async def publish(self, origin: Origin) -> None:
         try:
-            blocks = await self._blocks(await self.slack.person(origin), origin.user)
+            person = tied(self.settings, await self.slack.person(origin))
+            blocks = await self._blocks(person, origin.user)
         except NotAllowed as refusal:
             blocks = [_rich(_line(_text(str(refusal))))]
         with sorted_errors():

@@ -70,7 +70,7 @@ class Directory:
         user, us = await self._user(id), await self._api.identity()
         try:
             is_at_home = user.get("team_id") == us.team and not _is_guest(user)
-            if is_at_home and await self._is_public(channel):
+            if is_at_home and await self.is_public(channel):
                 return True
             members = await self._members_of(channel)
         except Unreachable:
@@ -128,11 +128,11 @@ class Directory:
             groups = self._groups = listed["usergroups"]
         return groups
 
-    async def _is_public(self, channel: str) -> bool:
+    async def is_public(self, channel: str) -> bool:
         is_public, noted_at = self._kinds.get(channel, (False, -REMEMBERED_SECONDS))
         if time.monotonic() - noted_at < REMEMBERED_SECONDS:
             return is_public
-        if await self._may_list_channels():
+        if not channel.startswith("D") and await self._may_list_channels():
             with suppress(Refused), sorted_errors():
                 about = (await self._api.client.conversations_info(channel=channel))["channel"]
                 self.note_channel(channel, is_public=about.get("is_private") is False)

@@ -147,6 +147,9 @@ class Slack(Platform):
     async def person(self, origin: Origin) -> Person:
         return await self.directory.person(origin)
 
+    async def is_public(self, origin: Origin) -> bool:
+        return await self.directory.is_public(origin.place.channel)
+
     async def groups(self, user: str) -> Sequence[str]:
         return await self.directory.groups_of(user)
 

@@ -39,7 +39,7 @@ async def serve(crew: Crew, options: ServeOptions) -> None:
 async def _serve(crew: Crew, options: ServeOptions, api: Api) -> None:
     settings, slack = crew.settings, Slack(api, crew.settings)
     bot, parts = Bot(crew, slack), internals(crew)
-    home = Home(slack, parts.store, parts.log, parts.recipes, parts.schedules)
+    home = Home(slack, parts.settings, parts.store, parts.log, parts.recipes, parts.schedules)
     app = _bolt_app(settings, api, Listeners(bot, slack, home))
     if not settings.slack_app_token:
         options.receivers["slack"] = partial(answer_request, app)

@@ -1,7 +1,7 @@
 """What a team typed into the console may use: only what the operator has set up on the server."""
 
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import NamedTuple
 
 from threadcrew.effects.context import Services
@@ -16,6 +16,7 @@ from threadcrew.text import suggestion
 
 # Some providers take a whole address in place of a model's name, and would send the key there.
 _PLAIN_MODEL_NAME = re.compile(r"\w[\w.:@-]*(/\w[\w.:@-]*)*", re.ASCII)
+UNGUARDED = Team(name="new", participants=["CodeGenAgent"])
 
 
 class Excess(NamedTuple):
@@ -54,6 +55,39 @@ async def excesses(team: Team, services: Services, models: list[str]) -> AsyncIt
             known = services.predicates
             if isinstance(ending, endings.Predicate) and (name := ending.predicate) not in known:
                 yield Excess(name, f"until: {name!r} is no predicate. {suggestion(name, known)}")
+
+
+def admins_part(
+    old: Team | None, new: Team, teams: Sequence[Team], settings: Settings
+) -> str | None:
+    """What in that change only an admin may do, if anything.
+
+    A copy of a guarded team under a new name would be as good as unguarding it. So a team gains
+    only what another has that is guarded in just the same way.
+    """
+    terms = _terms(new)
+    for key, before in _terms(old or UNGUARDED).items():
+        if terms[key] != before:
+            return f"change a team's `{key}`"
+    listed = {name.casefold() for site in settings.sites.values() for name in site.teams}
+    on_sites = (part for it in teams if it.name.casefold() in listed for part in it.with_subteams())
+    is_for_visitors = any(part.name.casefold() == new.name.casefold() for part in on_sites)
+    peers = [] if is_for_visitors else [team for team in teams if _terms(team) == terms]
+    had = {each for team in (old, *peers) if team for each in _reach(team)}
+    return next((f"give this team {each}" for each in sorted(_reach(new) - had)), None)
+
+
+def _terms(team: Team) -> dict[str, object]:
+    return {
+        "approval": team.approval,
+        "approvers": team.approvers,
+        "allowed": {part.allowed for part in team.with_subteams() if part.allowed},
+    }
+
+
+def _reach(team: Team) -> set[str]:
+    tools = {f"the tool {tool}" for agent in _agents(team) for tool in agent.tools}
+    return tools | {f"the host {host}" for it in team.with_subteams() for host in it.sandbox.hosts}
 
 
 def _is_of_the_same_provider(model: str, default: str | None) -> bool:

@@ -3,15 +3,17 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from hmac import compare_digest
 from typing import Literal
 
+from threadcrew.access.scopes import KEY_SCOPES, KeyScope
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.settings.types import checked_channel
+from threadcrew.store.audit import Audit
 from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.library import TeamLibrary
@@ -27,21 +29,12 @@ _USE_IS_NOTED_EVERY = timedelta(minutes=10)
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 _ID = re.compile(r"[0-9a-f]{12}")
 
-Scope = Literal["ask", "approve", "read", "schedule", "metrics"]
-SCOPES: Mapping[Scope, str] = {
-    "ask": "Give tasks to teams, run recipes, and follow its own conversations.",
-    "approve": "Approve code and tool calls, sign off results, and save recipes.",
-    "read": "Read everyone's conversations.",
-    "schedule": "Add and remove schedules of its own.",
-    "metrics": "Read /metrics.",
-}
-
 
 class Key(Value):
     id: str
     name: str
     """Who its holder is. Keys of one name share their conversations, so one can replace another."""
-    scopes: tuple[Scope, ...]
+    scopes: tuple[KeyScope, ...]
     teams: tuple[str, ...] = ()
     """The only teams that it can use or see. Empty for all."""
     post_to: str | None = None
@@ -84,6 +77,7 @@ class Keys:
         self,
         name: str,
         *,
+        by: Person,
         scopes: Iterable[str] = ("ask",),
         teams: Iterable[str] = (),
         post_to: str | None = None,
@@ -114,6 +108,8 @@ class Keys:
         token = f"{PREFIX}{key.id}_{secrets.token_hex(32)}"
         value = encode(_Stored(key=key, sha256=_hash(token)))
         await self._records.put(Record(kind=KIND, name=key.id, value=value))
+        reach = f"{', '.join(key.scopes)}, for {', '.join(key.teams) or 'all teams'}"
+        await Audit(self._records).changed(by, f"Made the key {name} ({key.id})", reach)
         return key, token
 
     async def all(self) -> list[Key]:
@@ -121,7 +117,7 @@ class Keys:
         keys = [_stored(record).key for record in await self._records.of_kind(KIND)]
         return sorted(keys, key=lambda key: key.created_at, reverse=True)
 
-    async def revoke(self, id: str) -> Key:
+    async def revoke(self, id: str, *, by: Person) -> Key:
         """Every process refuses it from its next request on."""
         while record := await self._record(id):
             if (key := _stored(record).key).revoked_at:
@@ -129,6 +125,7 @@ class Keys:
             key = key.model_copy(update={"revoked_at": _now()})
             with suppress(Conflict):
                 await self._put(record, key)
+                await Audit(self._records).changed(by, f"Revoked the key {key.name} ({id})")
                 return key
         raise NotFound("There is no key with that ID. List the keys to see their IDs.")
 
@@ -146,7 +143,7 @@ class Keys:
                 await self._put(record, key.model_copy(update={"last_used_at": _now()}))
         return key
 
-    async def must_still_allow(self, person: Person, scope: Scope, team: str) -> None:
+    async def must_still_allow(self, person: Person, scope: KeyScope, team: str) -> None:
         """For work that someone left behind by a key, which may have been replaced since."""
         if person.id.startswith(f"{KIND}:") and not any(
             key.state == "active" and scope in key.scopes and key.covers(team)
@@ -167,12 +164,12 @@ class Keys:
         await self._records.put(record.model_copy(update={"value": value, "expires_at": until}))
 
 
-def _known(scopes: set[str]) -> tuple[Scope, ...]:
-    for unknown in sorted(scopes - SCOPES.keys()):
-        raise InvalidInput(f"There is no scope {unknown[:64]!r}. {suggestion(unknown, SCOPES)}")
+def _known(scopes: set[str]) -> tuple[KeyScope, ...]:
+    for unknown in sorted(scopes - KEY_SCOPES.keys()):
+        raise InvalidInput(f"There is no scope {unknown[:64]!r}. {suggestion(unknown, KEY_SCOPES)}")
     if not scopes:
-        raise InvalidInput(f"A key needs at least one scope: {', '.join(SCOPES)}.")
-    return tuple(scope for scope in SCOPES if scope in scopes)
+        raise InvalidInput(f"A key needs at least one scope: {', '.join(KEY_SCOPES)}.")
+    return tuple(scope for scope in KEY_SCOPES if scope in scopes)
 
 
 def _stored(record: Record) -> _Stored:

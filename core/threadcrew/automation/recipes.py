@@ -18,6 +18,7 @@ from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.inbound.followers import ChannelFollower
 from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.inbound.user_proxy import UserProxy, admit
+from threadcrew.store.audit import Audit
 from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, keep, overwrite
 from threadcrew.teams.library import TeamLibrary
@@ -36,6 +37,10 @@ class Recipes:
     _teams: TeamLibrary
     _reception: Reception
     _replays: Replays
+
+    @property
+    def _audit(self) -> Audit:
+        return Audit(self._services.store.records)
 
     async def all(self) -> list[SavedRecipe]:
         records = await self._services.store.records.of_kind(KIND)
@@ -61,7 +66,8 @@ class Recipes:
         await self._services.store.conversation(conversation)
         events: Sequence[Event] = await self._services.store.read(conversation)
         context, events = self.as_it_ended(conversation, events, run)
-        await self.must_be_able_to_save(context, by)
+        async with self._audit.attempt(by, "Save a recipe", conversation):
+            await self.must_be_able_to_save(context, by)
         return context, events
 
     def as_it_ended(
@@ -98,6 +104,8 @@ class Recipes:
         clock = earlier.clock if earlier and is_a_repair else None
         saved = saved.named(name).model_copy(update={"saved_at": datetime.now(UTC), "clock": clock})
         await overwrite(self._services.store.records, _record(saved))
+        did = "Replaced" if earlier else "Saved"
+        await self._audit.changed(by, f"{did} the recipe {name}", f"From {conversation}")
         return saved
 
     async def add(self, saved: SavedRecipe, *, by: Person) -> None:
@@ -106,11 +114,13 @@ class Recipes:
         saved = saved.model_copy(
             update={"recipe": recipe, "saver": by.id, "saved_at": datetime.now(UTC)}
         )
-        if not await self.find(recipe.name):
+        if is_new := not await self.find(recipe.name):
             await self._must_have_room()
         kept = await keep(self._services.store.records, _record(saved))
         if not _is_the_same(decode(SavedRecipe, kept.value), saved):
             raise InvalidInput(f"Another recipe has taken the name {recipe.name}. Ask again.")
+        if is_new:
+            await self._audit.changed(by, f"Saved the recipe {recipe.name}")
 
     async def own_copy_of(self, saved: SavedRecipe) -> SavedRecipe | None:
         return next((each for each in await self.all() if _is_the_same(each, saved)), None)
@@ -124,7 +134,7 @@ class Recipes:
     async def _replaced_by(self, name: str, by: Person) -> SavedRecipe | None:
         """Raises unless this person may save under that name."""
         if earlier := await self.find(name):
-            _must_own(earlier, by, "replace")
+            await self._must_own(earlier, by, "replace")
         else:
             await self._must_have_room()
         return earlier
@@ -158,8 +168,15 @@ class Recipes:
         )
 
     async def delete(self, name: str, *, by: Person) -> None:
-        _must_own(await self.get(name), by, "delete")
+        await self._must_own(await self.get(name), by, "delete")
         await self._services.store.records.delete(KIND, name.casefold())
+        await self._audit.changed(by, f"Deleted the recipe {name}")
+
+    async def _must_own(self, saved: SavedRecipe, person: Person, doing: str) -> None:
+        name, saver = saved.recipe.name, saved.recipe.saved_by
+        async with self._audit.attempt(person, f"{doing.capitalize()} the recipe {name}"):
+            if not (person.admin or saved.saver in person.ids):
+                raise NotAllowed(f"Only {saver}, who saved {name}, can {doing} it.")
 
     async def admit(self, saved: SavedRecipe, person: Person) -> None:
         """Its team must be open to them both as it was saved and, if it still exists, as it is."""
@@ -235,9 +252,3 @@ def _matched(
         wanted = f"one file, in place of {needed[0]}" if len(needed) == 1 else wanted
         raise InvalidInput(f"The recipe {recipe.name} takes {wanted}.")
     return dict(files)
-
-
-def _must_own(saved: SavedRecipe, person: Person, doing: str) -> None:
-    if not (person.admin or person.id == saved.saver):
-        recipe = saved.recipe
-        raise NotAllowed(f"Only {recipe.saved_by}, who saved {recipe.name}, can {doing} it.")

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from threadcrew.access.keys import Keys
 from threadcrew.access.quotas import RATE_PERIOD
+from threadcrew.access.scopes import in_todays_role
 from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.automation.recipes import Recipes
 from threadcrew.errors import (
@@ -30,6 +31,7 @@ from threadcrew.inbound.reception import InboundMessage, Reception
 from threadcrew.inbound.user_proxy import admit
 from threadcrew.settings import Settings
 from threadcrew.settings.schedules import Schedule
+from threadcrew.store.audit import Audit
 from threadcrew.store.codec import Json, decode, encode, upgrade
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records
@@ -131,8 +133,10 @@ class Schedules:
     _recipes: Recipes
     _keys: Keys
 
-    async def all(self) -> list[ScheduleEntry]:
-        return [_entry(record) for record in await self._records.of_kind(KIND)]
+    async def all(self, of: Person | None = None) -> list[ScheduleEntry]:
+        """Everyone's, or only that person's."""
+        entries = map(_entry, await self._records.of_kind(KIND))
+        return [it for it in entries if not of or (it.state.owner and it.state.owner.id in of.ids)]
 
     async def add(
         self, schedule: Schedule, *, by: Person, key: str | None = None, title: str = ""
@@ -143,6 +147,10 @@ class Schedules:
         state = ScheduleState(schedule=schedule, owner=by, title=title)
         with suppress(Conflict):
             await self._put(Record(kind=KIND, name=name), state, _now())
+            what = f"recipe {schedule.recipe}" if schedule.recipe else "a task"
+            where = f", to {schedule.post_to}" if schedule.post_to else ""
+            detail = f"{_when(schedule)}: {what}{where}"
+            await Audit(self._records).changed(by, f"Added the schedule {name}", detail)
         return _entry(await self._record(name))
 
     async def check(
@@ -178,11 +186,14 @@ class Schedules:
             raise InvalidInput(f"The schedule {name} is in the settings. Remove it there.")
         # Whoever has to read it may end it, or it would outlast its owner's account.
         is_a_reader = by.channel is not None and by.channel == state.schedule.post_to
-        if not (by.admin or by.id == state.owner.id or is_a_reader):
-            raise NotAllowed(f"Only {state.owner.name}, or someone in its channel, can remove it.")
+        audit, owner = Audit(self._records), state.owner
+        async with audit.attempt(by, f"Remove the schedule {name}"):
+            if not (by.admin or owner.id in by.ids or is_a_reader):
+                raise NotAllowed(f"Only {owner.name}, or someone in its channel, can remove it.")
         await self._records.delete(KIND, name)
+        await audit.changed(by, f"Removed the schedule {name}")
 
-    async def pause(self, name: str, *, paused: bool = True) -> None:
+    async def pause(self, name: str, *, by: Person, paused: bool = True) -> None:
         """Ticks that fall in a pause are never made up."""
         while True:
             record = await self._record(name)
@@ -190,6 +201,8 @@ class Schedules:
             with suppress(Conflict):
                 if state.is_paused != paused:
                     await self._put(record, state.model_copy(update={"is_paused": paused}), _now())
+                    did = "Paused" if paused else "Resumed"
+                    await Audit(self._records).changed(by, f"{did} the schedule {name}")
                 return
 
     async def adopt_settings(self) -> None:
@@ -266,7 +279,11 @@ class Schedules:
             channel=schedule.post_to,
             unattended=True,
         )
-        by = by.in_zone(state.clock or schedule.timezone)
+        by = in_todays_role(self._settings, by, "schedule").in_zone(
+            state.clock or schedule.timezone
+        )
+        if schedule.post_to:  # Nobody can ask, at the tick, who reads that channel now.
+            by = by.model_copy(update={"in_public": False})
         to, title = results_to(schedule.post_to), ScheduleEntry(name, state, None).title
         team = schedule.team or self._settings.default_team
         if schedule.recipe:

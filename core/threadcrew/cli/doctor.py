@@ -49,6 +49,7 @@ async def diagnose(settings: Settings) -> bool:
         "Databases": _try_databases,
         "Repositories": _try_repositories,
         "HTTP API": _describe_api,
+        "Sign-in": _try_sign_in,
     }
     healthy = True
     for name, diagnostic in [*diagnostics.items(), *installed_diagnostics().items()]:
@@ -117,6 +118,18 @@ async def _try_limits(settings: Settings) -> str:
         raise SandboxError(f"{description} did not hold: {failed}. See docs/security.md.\n  {held}")
     lines = [f"{description} ran code. {describe_languages(settings, programs)}", held]
     return "\n  ".join([*lines, *describe_gaps(settings, contents)])
+
+
+async def _try_sign_in(settings: Settings) -> str | Risky | None:
+    if settings.oidc is None:
+        return None
+    from threadcrew.access.provider import Provider  # Authlib is slow to import.
+
+    await Provider(settings.oidc).check()
+    answers = f"{settings.oidc.issuer} answers. Only signing in tries the client's secret."
+    if not any(members.emails or members.groups for _, members in settings.roles):
+        return Risky(f"{answers} Nobody has a role yet. See docs/sign-in.md.")
+    return answers
 
 
 async def _try_skills(settings: Settings) -> str | None:

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from threadcrew.access.keys import SCOPES, Key
+from threadcrew.access.keys import Key
+from threadcrew.access.scopes import KEY_SCOPES
 from threadcrew.cli.console import err, out
-from threadcrew.cli.recipes import with_parts
+from threadcrew.cli.recipes import OPERATOR, with_parts
 
 app = typer.Typer(no_args_is_help=True, help="Make and revoke keys for the HTTP API and MCP.")
 
-_SCOPES_HELP = " ".join(f"{scope}: {meaning}" for scope, meaning in SCOPES.items())
+_SCOPES_HELP = " ".join(f"{scope}: {meaning}" for scope, meaning in KEY_SCOPES.items())
 
 
 @app.command()
@@ -31,7 +32,12 @@ def create(
     expires_at = datetime.now(UTC) + timedelta(days=days) if days else None
     key, token = with_parts(
         lambda parts: parts.keys.create(
-            name, scopes=scope or ["ask"], teams=team or (), post_to=post_to, expires_at=expires_at
+            name,
+            by=OPERATOR,
+            scopes=scope or ["ask"],
+            teams=team or (),
+            post_to=post_to,
+            expires_at=expires_at,
         )
     )
     err.print(f"{_in_words(key)}\nKeep this token now. It cannot be shown again.", soft_wrap=True)
@@ -52,7 +58,7 @@ def list_keys() -> None:
 @app.command()
 def revoke(id: Annotated[str, typer.Argument(help="As `keys list` shows it.")]) -> None:
     """Revoke a key. A running server refuses it at once."""
-    key = with_parts(lambda parts: parts.keys.revoke(id))
+    key = with_parts(lambda parts: parts.keys.revoke(id, by=OPERATOR))
     out.print(f"Revoked {key.id} ({key.name}).")
 
 

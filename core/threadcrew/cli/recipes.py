@@ -18,7 +18,7 @@ T = TypeVar("T")
 recipes = typer.Typer(no_args_is_help=True, help="Save finished runs, and run them again.")
 schedules = typer.Typer(no_args_is_help=True, help="See and delete schedules.")
 
-_OPERATOR = YOU.model_copy(update={"admin": True})
+OPERATOR = YOU.model_copy(update={"admin": True})
 """Whoever can run this can open the store too."""
 
 
@@ -33,7 +33,7 @@ def list_recipes() -> None:
 @recipes.command()
 def save(conversation: str, name: str) -> None:
     """Save a conversation's last run. This approves its code for good."""
-    saved = with_parts(lambda parts: parts.recipes.save(conversation, name, by=_OPERATOR))
+    saved = with_parts(lambda parts: parts.recipes.save(conversation, name, by=OPERATOR))
     say(f"Saved {saved.recipe.name}. Inputs: {'; '.join(saved.inputs) or 'none'}")
     if saved.proof:
         say(saved.proof)
@@ -49,14 +49,14 @@ def run(
     as_json: Annotated[bool, typer.Option("--json", help="Print one event a line.")] = False,
 ) -> None:
     """Run a recipe. Exits as `threadcrew run` does."""
-    work = running.run_recipe(Settings(), name, _OPERATOR, files or (), folder, as_json=as_json)
+    work = running.run_recipe(Settings(), name, OPERATOR, files or (), folder, as_json=as_json)
     raise typer.Exit(0 if asyncio.run(work) else 1)
 
 
 @recipes.command()
 def delete(name: str) -> None:
     """Delete a recipe."""
-    with_parts(lambda parts: parts.recipes.delete(name, by=_OPERATOR))
+    with_parts(lambda parts: parts.recipes.delete(name, by=OPERATOR))
     say(f"Deleted {name}.")
 
 
@@ -70,7 +70,7 @@ def list_schedules() -> None:
 @schedules.command("delete")
 def delete_schedule(name: str) -> None:
     """Delete a schedule that is not from the settings."""
-    with_parts(lambda parts: parts.schedules.remove(name, by=_OPERATOR))
+    with_parts(lambda parts: parts.schedules.remove(name, by=OPERATOR))
     say(f"Deleted {name}.")
 
 

@@ -169,6 +169,9 @@ class RunStarted(_Event):
     """Those that its requester may have fetched, each with what it is."""
 
 
+Privacy = Literal["public", "private"]
+
+
 class Message(_Event):
     type: Literal["message"] = "message"
     role: Literal["user", "agent"]
@@ -190,6 +193,8 @@ class Message(_Event):
     """What told it from a second delivery, such as the id of the platform's own message."""
     sender: Annotated[Person | None, INTERNAL] = None
     """Who sent it, if they wrote in a run that someone else asked for."""
+    privacy: Annotated[Privacy | None, INTERNAL] = None
+    """A conversation is private unless its first message is public and no later one private."""
 
 
 class FilesInspected(_Event):

@@ -1,7 +1,9 @@
 """Looks across conversations: lists and searches them, their decisions, runs and ratings."""
 
 import json
+import re
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, get_args
@@ -14,15 +16,17 @@ from threadcrew.conversation.events import (
     Outcome,
     Rating,
 )
-from threadcrew.errors import InvalidInput
+from threadcrew.errors import InvalidInput, NotFound
 from threadcrew.store.index import Status, Summary, position, read_position, term, words
 from threadcrew.store.interface import Store
+from threadcrew.teams.people import Person
 from threadcrew.text import suggestion
 from threadcrew.values import Value
 
 MAX_PAGE = 200
 MAX_SEARCH_WORDS = 20
 _END = "~"  # After every position, as a position begins with a digit.
+_CURSOR = re.compile(r"0[0-9]{17}:")
 _ENTRIES_AT_ONCE = 2000
 _LOOK_BACK = 4
 
@@ -33,17 +37,13 @@ class Page(Value):
     """The `cursor` of the page after this one, if there is one."""
 
 
-class AuditEntry(Value):
-    """An approval, a denial or a sign-off, with what it was about."""
+class Decision(Value):
+    """An approval, a denial or an answer to a sign-off, with what it was about."""
 
+    position: str
     conversation: Summary
     request: ApprovalRequested | InputRequested
     answer: ApprovalSettled | InputGiven
-
-
-class AuditPage(Value):
-    decisions: tuple[AuditEntry, ...]
-    next: str | None
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,21 @@ class StandingRating:
 @dataclass(frozen=True)
 class Catalogue:
     store: Store
+    reader: Person | None = None
+    """Conversations and decisions that are private to others are left out for them."""
+
+    def read_by(self, person: Person) -> "Catalogue":
+        return replace(self, reader=None if person.admin else person)
+
+    async def summary(self, id: str) -> Summary | None:
+        """None alike if it does not exist and if it is not the reader's to see."""
+        for found in await self.store.summaries([id]):
+            if self.reader is None or not found.is_private:
+                return found
+            with suppress(NotFound):
+                if self.reader.ids.intersection((await self.store.inventory(id)).people):
+                    return found
+        return None
 
     async def conversations(
         self,
@@ -112,16 +127,19 @@ class Catalogue:
         named = {"person": person, "team": team, "status": status}
         terms += [term(kind, name.strip().casefold()) for kind, name in named.items() if name]
         found, following = await self._page(terms or [term("all")], since, until, cursor, limit)
-        return Page(conversations=tuple(await self.store.summaries(found)), next=following)
+        summaries = await self.store.summaries(found)
+        if self.reader:  # The index also lists a person under their name, which anyone may take.
+            summaries = [it for it in summaries if not it.is_private or await self.summary(it.id)]
+        return Page(conversations=tuple(summaries), next=following)
 
     async def decisions(
-        self, *, person: str | None = None, cursor: str | None = None, limit: int = 50
-    ) -> AuditPage:
+        self, *, person: str | None = None, before: str | None = None
+    ) -> AsyncIterator[Decision]:
         """The latest first. `person` is the id or name of whoever decided."""
         sought = term("decider", person.strip().casefold()) if person else term("decision")
-        found, following = await self._page([sought], None, None, cursor, limit)
-        decisions = [await self._decision(*json.loads(entry)) for entry in found]
-        return AuditPage(decisions=tuple(filter(None, decisions)), next=following)
+        async for place in self._positions(sought, "", before or _END, MAX_PAGE):
+            if decision := await self._decision(place):
+                yield decision
 
     async def finished_runs(self, since: datetime) -> AsyncIterator[FinishedRun]:
         """The latest first."""
@@ -139,12 +157,16 @@ class Catalogue:
                 yield StandingRating(at, id, seq, end, *facts)
 
     async def _entries(self, kind: str, since: datetime) -> AsyncIterator[tuple[datetime, Any]]:
-        before = _END
-        while positions := await self.store.positions(
-            [term(kind)], position(since), before, _ENTRIES_AT_ONCE
-        ):
-            for at, entry in map(read_position, positions):
-                yield at, json.loads(entry)
+        async for place in self._positions(term(kind), position(since), _END, _ENTRIES_AT_ONCE):
+            at, entry = read_position(place)
+            yield at, json.loads(entry)
+
+    async def _positions(
+        self, sought: str, since: str, before: str, at_once: int
+    ) -> AsyncIterator[str]:
+        while positions := await self.store.positions([sought], since, before, at_once):
+            for place in positions:
+                yield place
             before = positions[-1]
 
     async def _page(
@@ -157,27 +179,46 @@ class Catalogue:
     ) -> tuple[list[str], str | None]:
         if not 1 <= limit <= MAX_PAGE:
             raise InvalidInput(f"A page holds 1 to {MAX_PAGE} items, not {limit}.")
-        if cursor and not (cursor[:18].isdecimal() and cursor.isprintable()):
-            raise InvalidInput("That is no cursor. Pass the `next` of the page before.")
-        before = min(cursor or _END, _bound(until) or _END)
-        positions = await self.store.positions(terms, _bound(since), before, limit + 1)
+        before, found = min(checked_cursor(cursor) or _END, _bound(until) or _END), set[str]()
+        for view in self._views():
+            found.update(
+                await self.store.positions([*terms, *view], _bound(since), before, limit + 1)
+            )
+        positions = sorted(found, reverse=True)
         following = positions[limit - 1] if len(positions) > limit else None
         return [read_position(each)[1] for each in positions[:limit]], following
 
-    async def _decision(self, id: str, seq: int) -> AuditEntry | None:
-        """None if the conversation has just been deleted."""
-        reach = _LOOK_BACK
-        while events := await self.store.read(id, max(seq - reach, 0), min(reach, seq)):
+    def _views(self) -> list[list[str]]:
+        """Asked of the index, since a page with gaps would tell that a private one matches."""
+        if self.reader is None:
+            return [[]]
+        return [[term("public")], *([term("person", id.casefold())] for id in self.reader.ids)]
+
+    async def _decision(self, place: str) -> Decision | None:
+        """None if it is hidden or just deleted, or was an agent's own question."""
+        id, seq = json.loads(read_position(place)[1])
+        summary, reach = await self.summary(id), _LOOK_BACK
+        while summary and (
+            events := await self.store.read(id, max(seq - reach, 0), min(reach, seq))
+        ):
             # One request waits at a time, so the answer is to the last one before it.
             requests = [e for e in events if isinstance(e, ApprovalRequested | InputRequested)]
-            answer = events[-1]
-            if requests and isinstance(answer, ApprovalSettled | InputGiven):
-                for summary in await self.store.summaries([id]):
-                    return AuditEntry(conversation=summary, request=requests[-1], answer=answer)
+            if requests and isinstance(answer := events[-1], ApprovalSettled | InputGiven):
+                if getattr(request := requests[-1], "kind", None) in ("question", "speaker"):
+                    break
+                return Decision(
+                    position=place, conversation=summary, request=request, answer=answer
+                )
             if reach >= seq:
                 break
             reach *= 8
         return None
+
+
+def checked_cursor(cursor: str | None) -> str | None:
+    if cursor and not (_CURSOR.match(cursor) and cursor.isprintable()):
+        raise InvalidInput("That is no cursor. Pass the `next` of the page before.")
+    return cursor or None
 
 
 def _bound(time: datetime | None) -> str:

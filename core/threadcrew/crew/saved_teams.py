@@ -9,9 +9,10 @@ from yaml import ScalarNode
 
 from threadcrew.access import grants
 from threadcrew.effects.context import Services
-from threadcrew.errors import AlreadySettled, InvalidInput, NotFound, TooLarge
+from threadcrew.errors import AlreadySettled, InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.inbound.intake import checked_text
 from threadcrew.settings import Settings
+from threadcrew.store.audit import Audit
 from threadcrew.store.choose import opened_store
 from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Conflict, Record, Records, keep
@@ -84,6 +85,18 @@ class SavedTeams:
             raise Mistakes(name, sorted(found))
         return team
 
+    async def must_be_open_to_change(self, team: Team, by: Person) -> None:
+        """Raises NotAllowed if putting it in the place of its namesake would take an admin."""
+        if by.admin:
+            return
+        teams = (await asyncio.to_thread(self._library.listing)).teams
+        old = next((it for it in teams if it.name.casefold() == team.name.casefold()), None)
+        async with Audit(self._services.store.records).attempt(by, f"Change the team {team.name}"):
+            if old is None and await self._is_taken(team.name):
+                raise NotAllowed(f"The team {team.name} has a mistake. Ask an admin to mend it.")
+            if change := grants.admins_part(old, team, teams, self._services.settings):
+                raise NotAllowed(f"Only an admin can {change}. Undo that, or ask one.")
+
     async def models(self) -> list[str]:
         files = await asyncio.to_thread(self._library.from_files)
         return grants.named_models(self._services.settings, files.teams)
@@ -112,9 +125,10 @@ class SavedTeams:
         It raises AlreadySettled rather than replace a team or a version that its author has not
         seen.
         """
-        name = (await self.check(text)).name
+        name = (team := await self.check(text)).name
         if after is None or after[0].casefold() != name.casefold():
             after = name, await self._number_if_free(name)
+        await self.must_be_open_to_change(team, by)
         return await self._add(name, after[1], text, by, note, layout or {})
 
     async def restore(self, name: str, number: int, *, by: Person, after: int) -> Version:
@@ -128,21 +142,28 @@ class SavedTeams:
 
     async def withdraw(self, name: str, *, by: Person, after: int) -> Version:
         for latest in await self.versions(name):
+            await self._library.refresh()
+            files = (await asyncio.to_thread(self._library.from_files)).teams
+            # With no file to follow it, its name is free for anyone's team.
+            anyones = grants.UNGUARDED.model_copy(update={"name": latest.name})
+            successor = next((it for it in files if it.name.casefold() == name.casefold()), anyones)
+            await self.must_be_open_to_change(successor, by)
             return await self._add(latest.name, after, None, by, "Withdrawn", {})
         raise NotFound(f"No team {name[:64]!r} has been saved.")
 
-    async def _number_if_free(self, name: str) -> int:
-        versions = await self.versions(name)
-        is_taken = bool(versions and versions[0].yaml)
+    async def _is_taken(self, name: str) -> bool:
         with suppress(NotFound):
-            is_taken = is_taken or bool(self._library.file(name))
-        if is_taken:
+            return bool(self._library.file(name))
+        return any(latest.yaml for latest in (await self.versions(name))[:1])
+
+    async def _number_if_free(self, name: str) -> int:
+        if await self._is_taken(name):
             raise AlreadySettled(
                 f"There is already a team called {name}. Choose another name, or open that team "
                 "to change it.",
                 "taken",
             )
-        return versions[0].number if versions else 0
+        return next((latest.number for latest in await self.versions(name)), 0)
 
     async def _add(
         self,
@@ -188,6 +209,8 @@ class SavedTeams:
                 "saved",
             ) from None
         await records.delete(EARLIER_KIND, f"{key}:{version.number - KEPT_VERSIONS}")
+        did = f"Saved version {version.number} of" if text else "Withdrew"
+        await Audit(records).changed(by, f"{did} the team {name}", note if text else "")
         await self._library.refresh()
         return version
 

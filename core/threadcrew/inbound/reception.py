@@ -27,7 +27,9 @@ from threadcrew.inbound import intake, ratings
 from threadcrew.inbound.briefing import Briefing, briefed
 from threadcrew.inbound.followers import ChannelFollower, add_followers
 from threadcrew.inbound.hand_over import other_teams
+from threadcrew.inbound.privacy import privacy_of
 from threadcrew.inbound.user_proxy import UserProxy, Verdict, Words, admit
+from threadcrew.store.audit import Audit
 from threadcrew.store.interface import Conversation, Duplicate
 from threadcrew.store.records import Conflict
 from threadcrew.teams import endings
@@ -66,10 +68,15 @@ class Reception:
     _teams: TeamLibrary
     _dispatch: Dispatch
 
+    @property
+    def _audit(self) -> Audit:
+        return Audit(self._services.store.records)
+
     async def begin(self, message: InboundMessage) -> str:
         """Makes a conversation for the message, unless it would be refused, and returns its id."""
         team, by = await self.find_team(message.team), message.by
-        admit(team, by)
+        async with self._audit.attempt(by, f"Use the team {team.name}"):
+            admit(team, by)
         id = intake.conversation_id(by, message.key)
         now, swept = datetime.now(UTC), self._dispatch.is_server
         new = Conversation(id=id, team=team.name, owner=by.id, created_at=now, swept=swept)
@@ -109,16 +116,19 @@ class Reception:
             intake.checked_text(code, "The code")
         reason = intake.checked_text(verdict.reason or "", "The reason").strip()
         verdict = replace(verdict, reason=reason or None)
-        await self._act(id, by, lambda proxy: proxy.decide(approval_id, verdict))
+        what = f"{verdict.decision.capitalize()} a card"
+        await self._act(id, by, what, lambda proxy: proxy.decide(approval_id, verdict))
 
     async def answer(
         self, id: str, request_id: str, choice: str | None, text: str | None, by: Person
     ) -> None:
         text = intake.checked_text(text or "", "The message").strip()
-        await self._act(id, by, lambda proxy: proxy.answer(request_id, choice, text))
+        await self._act(
+            id, by, "Answer a card", lambda proxy: proxy.answer(request_id, choice, text)
+        )
 
     async def stop(self, id: str, reason: str, by: Person) -> bool:
-        return await self._act(id, by, lambda proxy: proxy.stop(reason))
+        return await self._act(id, by, "Stop a run", lambda proxy: proxy.stop(reason))
 
     async def rate(self, id: str, run: int, rating: Rating, comment: str, by: Person) -> None:
         """The caller has seen to it that they can read the conversation. No worker is woken."""
@@ -136,7 +146,8 @@ class Reception:
     ) -> ApprovalRequested | InputRequested:
         """That approval or request, unless deciding or answering it would be refused."""
         context = Context(id, await self._log.state(id), self._services)
-        return UserProxy(context, by).waiting(card, deny=deny)
+        async with self._audit.attempt(by, "Answer a card", id):
+            return UserProxy(context, by).waiting(card, deny=deny)
 
     async def find_team(self, team: str | Team | None) -> Team:
         """Raises SetupError for one that this process could not run."""
@@ -154,13 +165,14 @@ class Reception:
         return team
 
     async def _act(
-        self, id: str, by: Person, act: Callable[[UserProxy], Awaitable[Sequence[Event]]]
+        self, id: str, by: Person, what: str, act: Callable[[UserProxy], Awaitable[Sequence[Event]]]
     ) -> bool:
         """Stores a decision, an answer or a stop, with no limit. False if it came to nothing."""
         conversation = await self._services.store.conversation(id)
-        acted = await self._log.update(
-            id, lambda state: act(UserProxy(Context(id, state, self._services), by))
-        )
+        async with self._audit.attempt(by, what, id):
+            acted = await self._log.update(
+                id, lambda state: act(UserProxy(Context(id, state, self._services), by))
+            )
         self._dispatch.wake(conversation)
         return acted
 
@@ -179,7 +191,8 @@ class Reception:
                 "This conversation belongs to the terminal or program that began it. "
                 f"Go on with `threadcrew chat --resume {conversation.id}`, or start a new one."
             )
-        admit(next_team or state.active.team, message.by)
+        team, by, settings = next_team or state.active.team, message.by, self._services.settings
+        admit(team, by)
         context = Context(conversation.id, state, self._services)
         contents = await asyncio.to_thread(read_files)
         # Pasted code is in the message already, so it needs no preview.
@@ -187,11 +200,12 @@ class Reception:
         quoted = clip(message.quoted, intake.MAX_QUOTED_CHARACTERS)
         quoted = intake.checked_text(quoted, "The quote")
         unparsed = tuple(f.path for f in uploads if needs_parsing(f.path, contents[f.path]))
-        words = Words(message.text, uploads, quoted, message.key, unparsed)
-        proxy = UserProxy(context, message.by)
+        privacy = privacy_of(settings, team, by, is_first=not state.seq)
+        words = Words(message.text, uploads, quoted, message.key, unparsed, privacy)
+        proxy = UserProxy(context, by)
         if next_team is None:
             return proxy.say(words)
-        by, in_chat, settings = message.by, message.in_chat, self._services.settings
+        in_chat = message.in_chat
         started = RunStarted(
             team=next_team,
             by_name=isinstance(wanted, str),

@@ -71,7 +71,7 @@ class RememberAction:
             )
             summary = f"Noted as {note.id}, for later requests"
         else:
-            await self._notes.delete(scope, agreed.replaces)
+            await self._notes.delete(scope, agreed.replaces, by=run.approver)
             summary = f"The note {agreed.replaces} is forgotten"
         return ev.ActionFinished(
             author=card.author, name=call.name, call_id=call.id, summary=summary

@@ -24,6 +24,7 @@ from threadcrew.zones import known_zone
 MAX_UNHEARD_MESSAGES = 100
 
 _ASKS_FOR_A_CRITIQUE = re.compile(r"\s*(please )?critique\b[^:\n]{0,80}[:\n]\s*", re.I)
+_NOT_OPEN = "The team {} is not open to you here. Ask its operator."
 _SETTLED = {
     "approve": "This was already approved.",
     "deny": "This was already denied.",
@@ -54,6 +55,7 @@ class Words:
     quoted: str = ""
     key: str | None = None
     unparsed: tuple[str, ...] = ()
+    privacy: ev.Privacy | None = None
 
 
 def is_admitted(team: Team, person: Person) -> bool:
@@ -68,7 +70,15 @@ async def teams_open_to(library: TeamLibrary, person: Person) -> list[Team]:
 
 def admit(team: Team, person: Person) -> None:
     if closed := _closed_part(team, person):
-        raise NotAllowed(f"The team {closed.name} is not open to you here. Ask its operator.")
+        raise NotAllowed(_NOT_OPEN.format(closed.name))
+
+
+def refusal_to_decide(team: Team, requester: Person, person: Person) -> str | None:
+    """An approver whom the team names need not be among those who may use it."""
+    is_anyone_named = team.approvers.people or team.approvers.groups
+    if not is_anyone_named and (closed := _closed_part(team, person)):
+        return _NOT_OPEN.format(closed.name)
+    return team.approvers.refusal(person, requester)
 
 
 def _closed_part(team: Team, person: Person) -> Team | None:
@@ -247,10 +257,7 @@ class UserProxy:
         return None
 
     def _refusal(self) -> str | None:
-        run = self.context.run
-        if not (run.team.approvers.people or run.team.approvers.groups):
-            admit(run.team, self.person)
-        return run.team.approvers.refusal(self.person, run.requester)
+        return refusal_to_decide(self.context.run.team, self.context.run.requester, self.person)
 
     def must_be_entitled(self) -> None:
         if refusal := self._refusal():
@@ -264,7 +271,7 @@ class UserProxy:
 
     def _must_be_involved(self) -> None:
         """Whoever asked may always call it off, even where they may not approve."""
-        if self.person.id != self.context.run.requester.id:
+        if self.context.run.requester.id not in self.person.ids:
             self.must_be_entitled()
 
     def _settled(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from threadcrew.errors import InvalidInput, NotFound, TooLarge
+from threadcrew.store.audit import Audit
 from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, Records, keep
 from threadcrew.teams.people import Person
@@ -109,12 +110,16 @@ class Notes:
             people = "\n".join(dict.fromkeys([note.author.id, note.approver.id, *_owner(scope)]))
             record = Record(kind=_kind(scope), name=id, value=encode(note), person=people)
             await keep(self._records, record)
+            # Without its words, so that deleting a note leaves nothing of them.
+            await Audit(self._records).changed(note.approver, f"Added the note {id}", scope)
         if replaces:  # Last, so that a crash leaves both and never neither.
-            await self.delete(scope, replaces)
+            await self.delete(scope, replaces, by=note.approver)
         return note
 
-    async def delete(self, scope: str, id: str) -> None:
-        await self._records.delete(_kind(scope), id)
+    async def delete(self, scope: str, id: str, *, by: Person) -> None:
+        if await self._records.get(_kind(scope), id):
+            await self._records.delete(_kind(scope), id)
+            await Audit(self._records).changed(by, f"Deleted the note {id}", scope)
 
     async def _of_kind(self, kind: str) -> list[Note]:
         notes = (decode(Note, record.value) for record in await self._records.of_kind(kind))

@@ -16,6 +16,7 @@ from threadcrew.settings.layers import Layers
 from threadcrew.settings.repositories import RepositorySettings
 from threadcrew.settings.sandbox import SandboxSettings
 from threadcrew.settings.schedules import ScheduleSettings
+from threadcrew.settings.sign_in import SignInSettings
 from threadcrew.settings.slack import SlackSettings
 from threadcrew.settings.tools import ToolSettings
 from threadcrew.settings.types import Amount, ClockZone, Folder, Names
@@ -79,6 +80,7 @@ class Settings(
     RepositorySettings,
     ScheduleSettings,
     WebSettings,
+    SignInSettings,
     WebhookSettings,
     ChannelSettings,
     SlackSettings,

@@ -45,6 +45,8 @@ class Summary(Value):
     usd: float | None = None
     unpriced_tokens: Annotated[int, INTERNAL] = 0
     """Those that `usd` leaves out."""
+    is_private: Annotated[bool, INTERNAL] = True
+    """In the console it is then for admins and those who took part."""
     seq: int
     created_at: datetime
     active_at: datetime
@@ -117,7 +119,7 @@ def change_from(id: str, events: Sequence[ev.Event], team: str) -> Change:
                 pass
     if status := change.fields.get("status"):
         change.terms.add(term("status", str(status)))
-        change.dropped = {term("status", other) for other in get_args(Status) if other != status}
+        change.dropped |= {term("status", other) for other in get_args(Status) if other != status}
     return change
 
 
@@ -135,26 +137,35 @@ def _person_spoke(change: Change, message: ev.Message) -> None:
     paths = " ".join(file.path for file in message.files)
     change.terms.update(term("word", word) for word in (*words(message.text), *words(paths)))
     change.terms.update(_naming("person", message.person_id, message.author))
-    if term("all") in change.terms:
+    if term("all") in change.terms and "title" not in change.fields:
         title = " ".join(message.text[:SEARCHED_CHARACTERS].split()) or paths
-        change.fields.setdefault("title", title[:TITLE_CHARACTERS])
+        change.fields["title"] = title[:TITLE_CHARACTERS]
+        if message.privacy == "public":
+            change.fields["is_private"] = False
+            change.terms.add(term("public"))
+    if message.privacy == "private":
+        change.fields["is_private"] = True
+        change.terms.discard(term("public"))
+        change.dropped.add(term("public"))
 
 
 def _settled(change: Change, id: str, event: ev.ApprovalSettled | ev.InputGiven) -> None:
     change.fields["status"] = "working"
     change.terms.update(_naming("person", event.person_id, event.by))
     verdict = event.decision if isinstance(event, ev.ApprovalSettled) else event.choice
-    if verdict in ("approve", "deny", "accept"):
+    if verdict in ("approve", "deny", "accept", "changes", "reject", "retry"):
         _enter(
             change, [term("decision"), *_naming("decider", event.person_id, event.by)], id, event
         )
 
 
-def _naming(role: str, person_id: str | None, name: str) -> set[str]:
+def names_of(person_id: str, name: str) -> set[str]:
     """A person is found by their id, their whole name, or a word of it."""
-    if not person_id:
-        return set()
-    return {term(role, text.casefold()) for text in (person_id, name, *name.split()[:5])}
+    return {text.casefold() for text in (person_id, name, *name.split()[:5])}
+
+
+def _naming(role: str, person_id: str | None, name: str) -> set[str]:
+    return {term(role, text) for text in names_of(person_id, name)} if person_id else set()
 
 
 def _enter(change: Change, terms: Iterable[str], id: str, event: ev.Event, *facts: Any) -> None:

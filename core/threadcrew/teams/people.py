@@ -28,6 +28,15 @@ class Person(Value):
     in_private: Annotated[bool, INTERNAL] = Field(
         default=False, description="Their channel is a direct message with the bot."
     )
+    in_public: Annotated[bool, INTERNAL] = Field(
+        default=False, description="It is known that all their colleagues can read what they say."
+    )
+    aliases: Annotated[tuple[str, ...], INTERNAL] = Field(
+        default=(), description="The ids that they have elsewhere."
+    )
+    is_approver: Annotated[bool, INTERNAL] = Field(
+        default=False, description="They may decide for others where a team names no approvers."
+    )
     address: Annotated[str | None, INTERNAL] = Field(
         default=None, description="Stands for their network address."
     )
@@ -40,6 +49,10 @@ class Person(Value):
     limits: Annotated[SiteLimits | None, INTERNAL] = Field(
         default=None, description="Their site's, in place of those for a person and a channel."
     )
+
+    @property
+    def ids(self) -> set[str]:
+        return {self.id, *self.aliases}
 
     def in_zone(self, name: object) -> "Person":
         """What is no zone's name leaves them with the `timezone` setting."""
@@ -64,7 +77,7 @@ class Audience(Value):
 
     def names(self, person: Person) -> bool:
         return (
-            person.id in self.people
+            not person.ids.isdisjoint(self.people)
             or not set(person.groups).isdisjoint(self.groups)
             or person.channel in self.channels
             or person.site in self.sites
@@ -88,7 +101,7 @@ class Approvers(Value):
         """Why this person may not approve, or None if they may."""
         if person.unattended:
             return "A program cannot approve. A person has to decide."
-        if self.not_requester and person.id == requester.id:
+        if self.not_requester and person.ids & requester.ids:
             return "This team needs someone other than the person who asked to decide."
         if person.admin:
             return None
@@ -96,7 +109,8 @@ class Approvers(Value):
             if Audience(people=self.people, groups=self.groups).includes(person):
                 return None
             return f"Only this team's approvers can decide: {', '.join(named)}."
-        if self.not_requester or person.id == requester.id:
+        # The requester's aliases are of that day, so they may bar someone but entitle nobody.
+        if self.not_requester or person.is_approver or requester.id in person.ids:
             return None
         if requester.unattended:
             is_there = person.channel is not None and person.channel == requester.channel

@@ -1,6 +1,5 @@
 """Access by the admin token, which can do everything, or by a key, which can do what it says."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -8,47 +7,20 @@ from fastapi import Depends, Request
 
 from threadcrew.access import keys
 from threadcrew.access.admin_token import AdminToken
-from threadcrew.access.keys import Key, Keys, Scope
+from threadcrew.access.keys import Key, Keys
 from threadcrew.access.outsiders import for_outsiders
-from threadcrew.conversation.events import Event, RunRated
+from threadcrew.access.scopes import KeyScope
+from threadcrew.conversation.events import Event
 from threadcrew.crew.crew import Crew
 from threadcrew.crew.status import Runs
 from threadcrew.errors import NotAllowed, NotFound, ThreadcrewError
 from threadcrew.inbound.followers import ChannelFollower, results_to
+from threadcrew.store.audit import Audit
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.teams.people import Person
-from threadcrew_web.access import ADMIN, Caller, bearer_token, source_of
+from threadcrew_web.access import ADMIN, Caller, bearer_token, source_of, without_comment
 from threadcrew_web.failures import NO_SUCH_CONVERSATION, Unauthenticated
-
-_TO_LOOK: tuple[Scope, ...] = ("ask", "approve", "read", "schedule")
-SCOPES_BY_ROUTE: Mapping[str, tuple[Scope, ...]] = {
-    "list_teams": _TO_LOOK,
-    "get_team": _TO_LOOK,
-    "list_conversations": _TO_LOOK,
-    "get_conversation": _TO_LOOK,
-    "read_events": _TO_LOOK,
-    "list_files": _TO_LOOK,
-    "download_file": _TO_LOOK,
-    "list_recipes": _TO_LOOK,
-    "get_recipe": _TO_LOOK,
-    "start_conversation": ("ask",),
-    "send_message": ("ask",),
-    "run_recipe": ("ask",),
-    "rate_run": ("ask",),
-    "call_mcp": ("ask",),
-    "answer_request": ("ask", "approve"),
-    "stop_run": ("ask", "approve"),
-    "decide_approval": ("approve",),
-    "save_recipe": ("approve",),
-    "delete_recipe": ("approve",),
-    "list_schedules": ("schedule",),
-    "get_schedule": ("schedule",),
-    "add_schedule": ("schedule",),
-    "change_schedule": ("schedule",),
-    "remove_schedule": ("schedule",),
-    "metrics": ("metrics",),
-}
-"""Any one of a route's scopes opens it. One that is not listed is the operator's alone."""
+from threadcrew_web.scopes import must_open
 
 
 @dataclass(frozen=True)
@@ -66,7 +38,7 @@ class Client:
     def post_to(self) -> ChannelFollower | None:
         return results_to(self.person.channel)
 
-    def has(self, scope: Scope) -> bool:
+    def has(self, scope: KeyScope) -> bool:
         return self.key is None or scope in self.key.scopes
 
     def covers(self, team: str) -> bool:
@@ -93,11 +65,7 @@ class ApiAccess:
             if await self.admin_token.accepts(token.encode("latin-1"), source_of(request)):
                 return ADMIN
             raise Unauthenticated(await self._why_not(token))
-        needed = SCOPES_BY_ROUTE.get(request.scope["route"].name)
-        if needed is None:
-            raise NotAllowed("Only the operator can do that, with the admin token.")
-        if set(needed).isdisjoint(key.scopes):
-            raise NotAllowed(f"That needs a key with the scope {' or '.join(needed)}.")
+        await must_open(request, key.holder, key.scopes, Audit(self.store.records), holder="key")
         return key.holder
 
     async def visible(self, id: str, client: Client, *, to_act: bool = False) -> str:
@@ -115,9 +83,7 @@ class ApiAccess:
         return id
 
     def show(self, event: Event, to: Person) -> dict[str, Any]:
-        if isinstance(event, RunRated) and not (to.admin or event.person_id == to.id):
-            event = event.model_copy(update={"comment": ""})  # It was written for the operator.
-        return event.model_dump(mode="json")
+        return (event if to.admin else without_comment(event, to)).model_dump(mode="json")
 
     def explain(self, error: ThreadcrewError, to: Person) -> ThreadcrewError:
         """A StoreError keeps its kind, which earns it a Retry-After, and is reworded later."""

@@ -10,6 +10,7 @@ from threadcrew.crew.catalogue import MAX_PAGE, Catalogue, Page
 from threadcrew.crew.status import RunStatus
 from threadcrew.errors import NotAllowed
 from threadcrew.inbound.reception import InboundMessage, Reception
+from threadcrew.store.audit import Audit
 from threadcrew.store.index import Status
 from threadcrew.store.interface import Store
 from threadcrew.values import Value
@@ -110,5 +111,14 @@ def conversation_routes(
         """The workspace as it is now: what was sent, and what was made."""
         return Files(files=await crew.files(conversation))
 
-    add_shared_routes(routes, crew, reception, access, waiter.closing, visible, is_revocable=True)
+    add_shared_routes(
+        routes,
+        crew,
+        reception,
+        Audit(store.records),
+        access,
+        waiter.closing,
+        visible,
+        is_revocable=True,
+    )
     return routes

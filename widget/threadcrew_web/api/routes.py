@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 
 from threadcrew.crew.crew import Crew, internals
 from threadcrew_web.api import reference
-from threadcrew_web.api.access import SCOPES_BY_ROUTE, ApiAccess
+from threadcrew_web.api.access import ApiAccess
 from threadcrew_web.api.conversations import conversation_routes
 from threadcrew_web.api.mcp import mcp_routes
 from threadcrew_web.api.recipes import recipe_routes
@@ -19,6 +19,7 @@ from threadcrew_web.api.teams import team_routes
 from threadcrew_web.api.waiting import Waiter
 from threadcrew_web.failures import FAILURES
 from threadcrew_web.operations import metrics_routes
+from threadcrew_web.scopes import SCOPES_BY_ROUTE
 
 
 def add_api(app: FastAPI, crew: Crew, closing: asyncio.Event) -> None:

@@ -45,8 +45,8 @@ def schedule_routes(
     routes = APIRouter(prefix="/v1/schedules", tags=["Schedules"], route_class=guarded_by(access))
 
     async def own(client: Client) -> dict[str, ScheduleFacts]:
-        every = map(_facts, await schedules.all())
-        return {it.name: it for it in every if client.key is None or it.owner == client.person.id}
+        theirs = await schedules.all(of=client.person if client.key else None)
+        return {entry.name: _facts(entry) for entry in theirs}
 
     async def found(name: str, client: Client) -> ScheduleFacts:
         if facts := (await own(client)).get(name):
@@ -83,7 +83,7 @@ def schedule_routes(
     async def change_schedule(name: str, body: ScheduleChange, client: Calling) -> ScheduleFacts:
         """Pause it, or let it go on. Ticks that fall in a pause are never made up."""
         await found(name, client)
-        await schedules.pause(name, paused=body.paused)
+        await schedules.pause(name, by=client.person, paused=body.paused)
         return await found(name, client)
 
     @routes.delete("/{name}")

@@ -7,12 +7,15 @@ from fastapi import APIRouter
 from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.automation.recipes import Recipes
 from threadcrew.automation.schedules import ScheduleEntry, Schedules
-from threadcrew.errors import InvalidInput
+from threadcrew.errors import InvalidInput, NotFound
+from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.settings.schedules import Schedule
+from threadcrew.teams.people import Person
 from threadcrew.values import Value
 from threadcrew_web.access import Caller
 from threadcrew_web.api.recipes import NewRecipe
 from threadcrew_web.bodies import Accepted, Created, Name, NewMessage
+from threadcrew_web.console.access import ConsoleAccess
 
 
 class Pause(Value):
@@ -24,35 +27,45 @@ class Inputs(NewMessage):
     text: str = ""
 
 
-def add_routes(routes: APIRouter, recipes: Recipes, schedules: Schedules) -> None:
+def add_routes(
+    routes: APIRouter, access: ConsoleAccess, recipes: Recipes, schedules: Schedules
+) -> None:
+    async def must_own(name: str, caller: Person) -> None:
+        if not any(entry.name == name for entry in await list_schedules(caller)):
+            raise NotFound("You have no schedule of that name. Reload the page to see yours.")
+
     @routes.get("/schedules")
-    async def list_schedules() -> list[ScheduleEntry]:
-        return await schedules.all()
+    async def list_schedules(caller: Caller) -> list[ScheduleEntry]:
+        return await schedules.all(of=None if caller.admin else caller)
 
     @routes.post("/schedules")
     async def add_schedule(body: Schedule, caller: Caller) -> ScheduleEntry:
         return await schedules.add(body, by=caller)
 
     @routes.post("/schedules/pause")
-    async def pause_schedule(body: Pause) -> Accepted:
-        await schedules.pause(body.name, paused=body.paused)
+    async def change_schedule(body: Pause, caller: Caller) -> Accepted:
+        await must_own(body.name, caller)
+        await schedules.pause(body.name, by=caller, paused=body.paused)
         return Accepted()
 
     @routes.delete("/schedules")
     async def remove_schedule(name: Name, caller: Caller) -> Accepted:
+        await must_own(name, caller)
         await schedules.remove(name, by=caller)
         return Accepted()
 
     @routes.get("/recipes")
-    async def list_recipes() -> list[dict[str, Any]]:
-        return [_shown(saved) for saved in await recipes.all()]
+    async def list_recipes(caller: Caller) -> list[dict[str, Any]]:
+        return [_shown(saved) for saved in await recipes.all() if is_admitted(saved.team, caller)]
 
     @routes.get("/recipe-draft")
     async def draft_recipe(conversation: Name, run: int, caller: Caller) -> dict[str, Any]:
+        await access.must_see(conversation, caller)
         return _shown(await recipes.draft(conversation, by=caller, run=run))
 
     @routes.post("/recipes")
     async def save_recipe(body: NewRecipe, caller: Caller) -> dict[str, Any]:
+        await access.must_see(body.conversation, caller)
         if await recipes.find(body.name.strip()):  # The operator could replace anyone's.
             raise InvalidInput(
                 "There is a recipe of that name. Choose another, or delete it first."

@@ -6,8 +6,10 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import Field
 
-from threadcrew.access.keys import SCOPES, Keys
+from threadcrew.access.keys import Keys
+from threadcrew.access.scopes import KEY_SCOPES
 from threadcrew.values import Value
+from threadcrew_web.access import Caller
 from threadcrew_web.bodies import Accepted, Name
 
 MAX_DAYS = 36_500
@@ -24,17 +26,17 @@ def add_routes(routes: APIRouter, keys: Keys) -> None:
     @routes.get("/keys")
     async def list_keys() -> dict[str, Any]:
         shown = [key.model_dump(mode="json") | {"state": key.state} for key in await keys.all()]
-        return {"keys": shown, "scopes": dict(SCOPES)}
+        return {"keys": shown, "scopes": dict(KEY_SCOPES)}
 
     @routes.post("/keys")
-    async def create_key(body: NewKey) -> dict[str, str]:
+    async def create_key(body: NewKey, caller: Caller) -> dict[str, str]:
         until = datetime.now(UTC) + timedelta(days=body.days) if body.days else None
         _, token = await keys.create(
-            body.name, scopes=body.scopes, teams=body.teams, expires_at=until
+            body.name, by=caller, scopes=body.scopes, teams=body.teams, expires_at=until
         )
         return {"token": token}
 
-    @routes.delete("/keys/{id}")
-    async def revoke_key(id: str) -> Accepted:
-        await keys.revoke(id)
+    @routes.delete("/keys/{key}")
+    async def revoke_key(key: str, caller: Caller) -> Accepted:
+        await keys.revoke(key, by=caller)
         return Accepted()

@@ -1,4 +1,4 @@
-"""The views across conversations: the list, the inbox, the audit list and usage."""
+"""The views across conversations: the list, the inbox and usage."""
 
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -8,15 +8,29 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter, Query
 
 from threadcrew.conversation.events import ApprovalRequested, InputRequested
-from threadcrew.crew.catalogue import Catalogue
+from threadcrew.crew.catalogue import Catalogue, Page
 from threadcrew.engine.log import Log
-from threadcrew.store.index import Summary
+from threadcrew.store.index import Status, Summary
+from threadcrew.teams.people import Person
 from threadcrew.text import clip
 from threadcrew.values import Value
+from threadcrew_web.access import Caller
+from threadcrew_web.console.access import may_decide
 
 INBOX_PAGE = 20
 MAX_DAYS = 366
 _TASK_CHARACTERS = 400
+
+
+class Search(Value):
+    text: str | None = None
+    person: str | None = None
+    team: str | None = None
+    status: Status | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    cursor: str | None = None
+    limit: int = 50
 
 
 class Waiting(Value):
@@ -25,6 +39,7 @@ class Waiting(Value):
     answer: str
     """For a sign-off, the team's answer."""
     request: ApprovalRequested | InputRequested
+    may_decide: bool
 
 
 class Inbox(Value):
@@ -52,14 +67,15 @@ class Usage(Value):
 
 
 def add_routes(routes: APIRouter, catalogue: Catalogue, log: Log) -> None:
-    # FastAPI takes these methods' keyword arguments from the query.
-    routes.get("/search")(catalogue.conversations)
-    routes.get("/decisions")(catalogue.decisions)
+    @routes.get("/search")
+    async def list_conversations(caller: Caller, sought: Annotated[Search, Query()]) -> Page:
+        return await catalogue.read_by(caller).conversations(**dict(sought))
 
     @routes.get("/inbox")
-    async def read_inbox(cursor: str | None = None) -> Inbox:
-        page = await catalogue.conversations(status="waiting", cursor=cursor, limit=INBOX_PAGE)
-        found = [await _waiting_in(log, conversation) for conversation in page.conversations]
+    async def read_inbox(caller: Caller, cursor: str | None = None) -> Inbox:
+        theirs = catalogue.read_by(caller)
+        page = await theirs.conversations(status="waiting", cursor=cursor, limit=INBOX_PAGE)
+        found = [await _waiting_in(log, each, caller) for each in page.conversations]
         return Inbox(waiting=list(filter(None, found)), next=page.next)
 
     @routes.get("/usage")
@@ -69,7 +85,7 @@ def add_routes(routes: APIRouter, catalogue: Catalogue, log: Log) -> None:
         return await _usage(catalogue, days, _zone(zone))
 
 
-async def _waiting_in(log: Log, conversation: Summary) -> Waiting | None:
+async def _waiting_in(log: Log, conversation: Summary, reader: Person) -> Waiting | None:
     """None if it has been settled or deleted since it was listed."""
     run = await log.current_run(conversation.id)
     if not (run and (request := run.awaiting)):
@@ -77,7 +93,13 @@ async def _waiting_in(log: Log, conversation: Summary) -> Waiting | None:
     is_sign_off = isinstance(request, InputRequested) and request.kind == "sign_off"
     task = clip(run.task.text if run.task else "", _TASK_CHARACTERS)
     answer = run.answer if is_sign_off else ""
-    return Waiting(conversation=conversation, task=task, answer=answer, request=request)
+    return Waiting(
+        conversation=conversation,
+        task=task,
+        answer=answer,
+        request=request,
+        may_decide=may_decide(run, reader),
+    )
 
 
 async def _usage(catalogue: Catalogue, length: int, zone: tzinfo) -> Usage:

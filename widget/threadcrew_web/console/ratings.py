@@ -14,6 +14,7 @@ from threadcrew.store.index import Summary
 from threadcrew.store.interface import Store
 from threadcrew.text import clip
 from threadcrew.values import Value
+from threadcrew_web.access import Caller
 from threadcrew_web.console.overview import MAX_DAYS
 
 PAGE = 50
@@ -45,6 +46,7 @@ class Ratings(Value):
 def add_routes(routes: APIRouter, catalogue: Catalogue, store: Store) -> None:
     @routes.get("/ratings")
     async def list_ratings(
+        caller: Caller,
         days: Annotated[int, Query(ge=1, le=MAX_DAYS)] = 30,
         rating: ev.Rating | None = None,
         team: str | None = None,
@@ -52,10 +54,11 @@ def add_routes(routes: APIRouter, catalogue: Catalogue, store: Store) -> None:
     ) -> Ratings:
         """The shares cover the whole period. `cursor` is how many of the list to pass over."""
         counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-        page, matching = [], 0
+        theirs, page, matching = catalogue.read_by(caller), [], 0
         async for each in catalogue.ratings(datetime.now(UTC) - timedelta(days=days)):
             counts[each.team, each.model][each.rating] += 1
-            if rating in (None, each.rating) and team in (None, each.team):
+            is_sought = rating in (None, each.rating) and team in (None, each.team)
+            if is_sought and (caller.admin or await theirs.summary(each.conversation)):
                 page += [each] if cursor <= matching < cursor + PAGE else []
                 matching += 1
         return Ratings(

@@ -6,10 +6,24 @@ from importlib.resources import files
 from fastapi import APIRouter, FastAPI
 
 from threadcrew.crew.crew import Crew, internals
+from threadcrew.errors import NotFound
+from threadcrew.store.audit import Audit
 from threadcrew_web.access import guarded_by
 from threadcrew_web.assets import Asset, asset_routes
-from threadcrew_web.console import automation, keys, notes, overview, ratings, tasks, teams, traces
-from threadcrew_web.console.sessions import COOKIE_PATH, ConsoleAccess, session_routes
+from threadcrew_web.console import (
+    audit,
+    automation,
+    keys,
+    notes,
+    overview,
+    ratings,
+    sign_in,
+    tasks,
+    teams,
+    traces,
+)
+from threadcrew_web.console.access import ConsoleAccess, Doorstep
+from threadcrew_web.console.sessions import COOKIE_PATH, Sessions
 from threadcrew_web.conversations import conversation_routes
 
 _PAGE_HEADERS = {
@@ -25,26 +39,51 @@ _PAGE_HEADERS = {
 
 def add_console(app: FastAPI, crew: Crew, closing: asyncio.Event) -> None:
     for routes in console_routes(crew, closing):
-        app.include_router(routes, prefix=COOKIE_PATH, include_in_schema=False)
+        app.include_router(routes, include_in_schema=False)
     app.router.routes += asset_routes(_assets())
 
 
 def console_routes(crew: Crew, closing: asyncio.Event) -> list[APIRouter]:
     parts = internals(crew)
-    access = ConsoleAccess(crew, parts.records, parts.admin_token)
-    guarded = APIRouter(route_class=guarded_by(access))
+    sessions, trail = (
+        Sessions(crew.settings, parts.records, parts.admin_token),
+        Audit(parts.records),
+    )
+    access = ConsoleAccess(crew, sessions, parts.catalogue, trail)
+    doorstep = Doorstep(crew, sessions, parts.catalogue, trail)
+    outside = APIRouter(prefix=COOKIE_PATH, route_class=guarded_by(doorstep))
+    sign_in.add_open_routes(outside, sessions, trail)
+
+    guarded = APIRouter(prefix=COOKIE_PATH, route_class=guarded_by(access))
+    sign_in.add_routes(guarded, sessions, trail)
     overview.add_routes(guarded, parts.catalogue, parts.log)
+    audit.add_routes(guarded, parts.catalogue)
     ratings.add_routes(guarded, parts.catalogue, parts.store)
-    traces.add_routes(guarded, crew, parts.store)
+    traces.add_routes(guarded, access, parts.store)
     tasks.add_routes(guarded, crew)
     teams.add_routes(guarded, crew, parts.records, parts.teams, parts.saved_teams)
-    automation.add_routes(guarded, parts.recipes, parts.schedules)
+    automation.add_routes(guarded, access, parts.recipes, parts.schedules)
     notes.add_routes(guarded, parts.notes, crew.settings)
     keys.add_routes(guarded, parts.keys)
     conversations = conversation_routes(
-        crew, parts.store, parts.reception, access, closing, is_revocable=True
+        crew, parts.reception, trail, access, closing, prefix=COOKIE_PATH, is_revocable=True
     )
-    return [*session_routes(access), guarded, conversations]
+    if crew.settings.oidc is None:
+        return [outside, guarded, conversations, _without_a_provider()]
+
+    from threadcrew_web.console.oidc import oidc_routes  # Authlib is slow to import.
+
+    return [outside, guarded, conversations, oidc_routes(crew.settings.oidc, sessions, trail)]
+
+
+def _without_a_provider() -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get("/console/oidc/start")
+    async def start_sign_in() -> None:
+        raise NotFound("No provider is set up. See docs/sign-in.md, or use the admin token.")
+
+    return routes
 
 
 def _assets() -> tuple[Asset, ...]:

@@ -107,6 +107,7 @@ def add_routes(
     async def try_team(body: Diagnostic, caller: Caller) -> Created:
         with _as_bad_input():
             team = await saved.check(body.yaml)
+        await saved.must_be_open_to_change(team, caller)
         return Created(id=await crew.start(team, body.text, by=caller, files=body.contents()))
 
     @routes.post("/team")

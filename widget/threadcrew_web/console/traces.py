@@ -11,11 +11,13 @@ from fastapi import APIRouter, Response
 
 from threadcrew.conversation import events as ev
 from threadcrew.conversation import wording
-from threadcrew.crew.crew import Crew
 from threadcrew.errors import NotFound
 from threadcrew.store.index import Summary
 from threadcrew.store.interface import Store
+from threadcrew.teams.people import Person
 from threadcrew.values import Value
+from threadcrew_web.access import Caller
+from threadcrew_web.console.access import ConsoleAccess
 from threadcrew_web.console.steps import Block, Step, prompt_blocks, prompts_in, steps_of
 
 Run = int | Literal["latest"]
@@ -94,9 +96,11 @@ class _Log:
                 yield _fenced(block)
 
 
-def add_routes(routes: APIRouter, crew: Crew, store: Store) -> None:
-    async def read(id: str, run: Run) -> _Log:
-        events = await crew.events(id)
+def add_routes(routes: APIRouter, access: ConsoleAccess, store: Store) -> None:
+    crew = access.crew
+
+    async def read(id: str, run: Run, caller: Person) -> _Log:
+        events = [access.readable(event, caller) for event in await crew.events(id)]
         for conversation in await store.summaries([id]):
             number = max(event.run for event in events) if run == "latest" and events else run
             if isinstance(number, int) and any(event.run == number for event in events):
@@ -104,13 +108,15 @@ def add_routes(routes: APIRouter, crew: Crew, store: Store) -> None:
         raise NotFound("This conversation has no such run.")
 
     @routes.get("/traces/{id}/{run}")
-    async def read_trace(id: str, run: Run) -> Traced:
-        log = await read(id, run)
+    async def read_trace(id: str, run: Run, caller: Caller) -> Traced:
+        log = await read(id, run, caller)
         return Traced(conversation=log.conversation, trace=log.trace())
 
     @routes.get("/traces/{id}/{run}/{format}")
-    async def export_trace(id: str, run: Run, format: Literal["markdown", "json"]) -> Response:
-        log = await read(id, run)
+    async def export_trace(
+        id: str, run: Run, format: Literal["markdown", "json"], caller: Caller
+    ) -> Response:
+        log = await read(id, run, caller)
         suffix, kind, write = (
             ("json", "application/json", log.as_json)
             if format == "json"

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -123,6 +123,11 @@ class SiteAccess:
             raise SetupError(f"sites.{self.name}: {error}") from None
         run_code = self.rights(visitor).run_code
         return [it for it in teams if is_admitted(it, visitor) and (run_code or not it.runs_code)]
+
+    async def visible(self, id: str, to: Person) -> bool:
+        with suppress(NotFound):
+            return (await self.store.conversation(id)).owner == to.id
+        return False
 
     def may_upload(self, caller: Person) -> bool:
         return self.rights(caller).upload

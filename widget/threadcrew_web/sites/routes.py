@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 
 from threadcrew.errors import NotAllowed, ThreadcrewError
 from threadcrew.settings.web import Look
+from threadcrew.store.audit import Audit
 from threadcrew_web.access import TIMEZONE_HEADER, Caller, bearer_token, guarded_by
 from threadcrew_web.bodies import MAX_UPLOAD_BYTES
 from threadcrew_web.conversations import conversation_routes
@@ -55,7 +56,9 @@ def site_app(access: SiteAccess, closing: asyncio.Event) -> FastAPI:
 
     app.include_router(guarded)
     app.include_router(
-        conversation_routes(access.crew, access.store, access.reception, access, closing)
+        conversation_routes(
+            access.crew, access.reception, Audit(access.store.records), access, closing
+        )
     )
     return app
 

@@ -8,11 +8,10 @@ from typing import Any
 
 from threadcrew.errors import TooLarge
 from threadcrew.sandbox.interface import MAX_FILE_BYTES
-from threadcrew.text import counted
+from threadcrew.text import as_a_cell, counted
 from threadcrew.tools.interface import ToolResult
 
 SHOWN_ROWS = 10
-_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d\s.,:()-]*$)")
 _NOT_READ_AS_TEXT = re.compile(r"(?i)\s*[-+]?[\d.]+(e[-+]?\d+)?\s*|n/?a|null|none|nan")
 
 
@@ -54,11 +53,11 @@ def _reading(path: str, text_columns: Iterable[str]) -> str:
 def _cell(value: object) -> object:
     if isinstance(value, bytes):
         return value.hex()
-    return f"'{value}" if _is_a_formula(value) else "" if value is None else value
+    return as_a_cell(value) if isinstance(value, str) else "" if value is None else value
 
 
 def _is_a_formula(value: object) -> bool:
-    return isinstance(value, str) and bool(_FORMULA.match(value))
+    return isinstance(value, str) and as_a_cell(value) != value
 
 
 def _too_large(max_rows: int) -> TooLarge:

@@ -4,7 +4,7 @@ import { Composer } from "../conversation/Composer";
 import { Problem } from "../conversation/parts";
 import { Transcript } from "../conversation/Transcript";
 import type { Timeline } from "../conversation/timeline";
-import { post } from "./api";
+import { may, post } from "./api";
 import { actionsIn } from "./conversation";
 import { encoded } from "./files";
 
@@ -32,15 +32,19 @@ export function Talk({ id = "", timeline, placeholder, onSend }: Props) {
       <div class="talk">
         <Transcript key={`${id}${timeline.seq > 0}`} timeline={timeline} />
         <Problem failure={failure} />
-        <Composer
-          field={useRef<HTMLTextAreaElement>(null)}
-          {...{ text, files, placeholder, busy }}
-          onInput={setText}
-          onAttach={(more) => setFiles([...files, ...more])}
-          onDetach={(file) => setFiles(files.filter((each) => each !== file))}
-          onSend={() => run(send)}
-          onStop={timeline.running ? () => run(() => post(`conversations/${id}/stop`)) : undefined}
-        />
+        {may("ask") && (
+          <Composer
+            field={useRef<HTMLTextAreaElement>(null)}
+            {...{ text, files, placeholder, busy }}
+            onInput={setText}
+            onAttach={(more) => setFiles([...files, ...more])}
+            onDetach={(file) => setFiles(files.filter((each) => each !== file))}
+            onSend={() => run(send)}
+            onStop={
+              timeline.running ? () => run(() => post(`conversations/${id}/stop`)) : undefined
+            }
+          />
+        )}
       </div>
     </ActionsContext.Provider>
   );

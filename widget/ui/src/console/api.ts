@@ -8,20 +8,33 @@ export const SIGNED_OUT = "threadcrew-signed-out";
 export const LIVE_MS = 2000;
 const UNREACHABLE = "The server cannot be reached. Check that it is running, then try again.";
 
-export type Session = { name: string; csrf: string };
+type Scope = "read" | "ask" | "approve" | "schedule" | "build";
+/** A scope, or being an admin. */
+export type Right = Scope | "admin";
+export type Session = Record<"id" | "name" | "role" | "csrf", string> & { scopes: Scope[] };
 export type Query = Record<string, string | number | null | undefined>;
 
-let csrf = "";
+let current: Session | undefined;
 
 export function adopt(session: Session): Session {
-  csrf = session.csrf;
+  // What is on the page was fetched for the last person, in their role.
+  if (current && (current.id !== session.id || current.role !== session.role)) location.reload();
+  current = session;
   return session;
 }
+
+/** Only to leave out what would be refused. The server is what decides. */
+export const may = (right: Right): boolean =>
+  right === "admin" ? current?.role === "admin" : !!current?.scopes.includes(right);
 
 export async function request(path: string, method = "GET", body?: object): Promise<Response> {
   const response = await fetch(API + path, {
     method,
-    headers: { "Content-Type": "application/json", "X-CSRF-Token": csrf, ...timezoneHeader() },
+    headers: {
+      "Content-Type": "application/json",
+      "X-CSRF-Token": current?.csrf ?? "",
+      ...timezoneHeader(),
+    },
     body: body && JSON.stringify(body),
   }).catch(() => {
     throw new Error(UNREACHABLE);

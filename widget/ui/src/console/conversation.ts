@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Actions, Failure } from "../conversation/actions";
 import type { Delta, Event } from "../conversation/events";
 import { EMPTY, fold, type Timeline } from "../conversation/timeline";
-import { API, get, LIVE_MS, post, request } from "./api";
+import { API, get, LIVE_MS, may, post, request } from "./api";
 
 export type Summary = {
   id: string;
@@ -12,6 +12,7 @@ export type Summary = {
   title: string;
   team: string;
   status: string;
+  is_private: boolean;
   runs: number;
   tokens: number;
   unpriced_tokens: number;
@@ -28,7 +29,9 @@ export function actionsIn(id: string, onDone?: () => void): Actions {
   return {
     decide: (approvalId, decision) => act(`approvals/${approvalId}`, decision),
     answer: (requestId, choice, text) => act(`inputs/${requestId}`, { choice, text }),
-    rate: (run, rating, comment) => act(`runs/${run}/rating`, { rating, comment }),
+    rate: may("ask")
+      ? (run, rating, comment) => act(`runs/${run}/rating`, { rating, comment })
+      : undefined,
     file: async ({ sha256 }) => (await request(`conversations/${id}/files/${sha256}`)).blob(),
   };
 }

@@ -45,6 +45,7 @@ export function roughly(time: string): string {
 
 const PLATFORMS: Record<string, string> = {
   admin: "Operator",
+  oidc: "Console",
   local: "Terminal",
   key: "API",
   api: "API",

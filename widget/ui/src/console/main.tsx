@@ -3,7 +3,18 @@ import { useEffect, useState } from "preact/hooks";
 import "../cards/cards";
 import { onDemand } from "../conversation/onDemand";
 import { addStyles, sheet } from "../styles/sheet";
-import { adopt, get, LIVE_MS, remove, type Session, SIGNED_OUT, useResource } from "./api";
+import {
+  adopt,
+  get,
+  LIVE_MS,
+  may,
+  type Right,
+  remove,
+  type Session,
+  SIGNED_OUT,
+  useResource,
+} from "./api";
+import { capitalised } from "./format";
 import { Glyph, type GlyphName } from "./Glyph";
 import { Audit } from "./pages/Audit";
 import { Conversation } from "./pages/Conversation";
@@ -11,6 +22,7 @@ import { Conversations } from "./pages/Conversations";
 import { Inbox } from "./pages/Inbox";
 import { Keys } from "./pages/Keys";
 import { Notes } from "./pages/Notes";
+import { People } from "./pages/People";
 import { Ratings } from "./pages/Ratings";
 import { Recipes } from "./pages/Recipes";
 import { Schedules } from "./pages/Schedules";
@@ -21,17 +33,18 @@ import { Page } from "./parts";
 import { link, type Route, useRoute } from "./route";
 import styles from "./styles/index.css";
 
-const SECTIONS: [page: GlyphName, label: string][] = [
-  ["conversations", "Conversations"],
-  ["inbox", "Inbox"],
-  ["teams", "Teams"],
-  ["notes", "Notes"],
-  ["usage", "Usage"],
-  ["ratings", "Ratings"],
-  ["audit", "Audit"],
-  ["schedules", "Schedules"],
-  ["recipes", "Recipes"],
-  ["keys", "API keys"],
+const SECTIONS: [page: GlyphName, label: string, needs: Right][] = [
+  ["conversations", "Conversations", "read"],
+  ["inbox", "Inbox", "read"],
+  ["teams", "Teams", "build"],
+  ["notes", "Notes", "build"],
+  ["usage", "Usage", "read"],
+  ["ratings", "Ratings", "build"],
+  ["audit", "Audit", "read"],
+  ["schedules", "Schedules", "schedule"],
+  ["recipes", "Recipes", "read"],
+  ["people", "People", "admin"],
+  ["keys", "API keys", "admin"],
 ];
 
 const useEditor = onDemand(() => import("./editor/Editor"));
@@ -50,7 +63,7 @@ function Console() {
   }, []);
   return (
     <div class="widget console">
-      {session === null && <SignIn onSignedIn={begin} />}
+      {session === null && <SignIn onSignedIn={begin} keepsPage={hasBegun} />}
       {hasBegun && <Frame session={session} />}
     </div>
   );
@@ -69,18 +82,17 @@ function Frame({ session }: { session?: Session | null }) {
         <strong class="wordmark">
           <img src="/console/icon.svg" alt="" /> Threadcrew
         </strong>
-        {SECTIONS.map(([page, label]) => (
+        {SECTIONS.filter(([, , needs]) => may(needs)).map(([page, label]) => (
           <a key={page} href={link(page)} aria-current={page.startsWith(route.page) && "page"}>
             <Glyph name={page} />
             <span>{label}</span>
             {page === "inbox" && !!waiting && <b>{data.next ? `${waiting}+` : waiting}</b>}
           </a>
         ))}
-        <button
-          type="button"
-          title={`Signed in as ${session?.name}`}
-          onClick={() => remove("session").finally(() => location.reload())}
-        >
+        <p class="me" title={session?.id}>
+          <bdi>{session?.name}</bdi> <small>{capitalised(session?.role ?? "")}</small>
+        </p>
+        <button type="button" onClick={() => remove("session").finally(() => location.reload())}>
           <Glyph name="leave" />
           <span>Sign out</span>
         </button>
@@ -91,6 +103,10 @@ function Frame({ session }: { session?: Session | null }) {
 }
 
 function View({ page, query }: Route) {
+  const [, label, needs] = SECTIONS.find(([section]) => section.startsWith(page)) ?? [];
+  if (label && needs && !may(needs)) {
+    return <Page title={label} about="Your role does not open this page. Ask an admin." />;
+  }
   switch (page) {
     case "conversations":
       return <Conversations query={query} />;
@@ -114,6 +130,8 @@ function View({ page, query }: Route) {
       return <Schedules />;
     case "recipes":
       return <Recipes />;
+    case "people":
+      return <People />;
     case "keys":
       return <Keys />;
     default:

@@ -20,10 +20,11 @@ export function Thumbs({ run, rated }: Props) {
   };
   const give = (rating: Rating, comment?: string) =>
     attempt.run(async () => {
-      await actions.rate(run, rating, comment);
+      await actions.rate?.(run, rating, comment);
       if (comment) close();
       else setAsking(rating === "bad");
     });
+  if (!actions.rate) return null;
   const thumb = (rating: Rating, label: string, kind: string) => (
     <IconButton
       icon="thumb"

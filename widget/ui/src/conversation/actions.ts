@@ -10,7 +10,8 @@ export type Decision =
 export interface Actions {
   decide(approvalId: string, decision: Decision): Promise<void>;
   answer(requestId: string, choice: string, text?: string): Promise<void>;
-  rate(run: number, rating: Rating, comment?: string): Promise<void>;
+  /** Missing for a reader who may not. */
+  rate?(run: number, rating: Rating, comment?: string): Promise<void>;
   file(file: File): Promise<Blob>;
 }
 

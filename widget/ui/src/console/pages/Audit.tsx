@@ -1,81 +1,83 @@
-import type { Event } from "../../conversation/events";
 import { reveal } from "../../text/invisible";
-import { useResource, withQuery } from "../api";
-import type { Summary } from "../conversation";
-import { exactly } from "../format";
+import { API, may, useResource, withQuery } from "../api";
+import { capitalised, exactly } from "../format";
 import { Empty, Filter, Page, Pager, Pill, Table } from "../parts";
 import { link, type Route } from "../route";
 
 const REFRESH_MS = 10_000;
-
-type AuditEntry = {
-  conversation: Summary;
-  request: Event<"approval_requested" | "input_requested">;
-  answer: Event<"approval_settled" | "input_given"> & { person_id: string | null };
+const TONES: Record<string, string> = {
+  approved: "verified",
+  "signed off": "verified",
+  retried: "verified",
+  denied: "failed",
+  rejected: "failed",
+  refused: "failed",
+  "sent back": "waiting",
+  changed: "working",
 };
 
+type Entry = Record<"position" | "at" | "by" | "verdict" | "what" | "detail", string> &
+  Record<"digest" | "title", string> &
+  Record<"person_id" | "conversation", string | null> & { run: number | null };
+
 export function Audit({ query: { person, cursor } }: Pick<Route, "query">) {
-  const { data, failure } = useResource<{ decisions: AuditEntry[]; next: string | null }>(
-    withQuery("decisions", { person, cursor }),
+  const { data, failure } = useResource<{ rows: Entry[]; next: string | null }>(
+    withQuery("audit", { person, cursor }),
     REFRESH_MS,
   );
+  const tools = (
+    <>
+      <Filter name="person" label="Person" value={person} />
+      <a class="button" href={API + withQuery("audit.csv", { person })} download>
+        Export CSV
+      </a>
+    </>
+  );
+  const about = may("admin")
+    ? "Who decided, changed or was refused what."
+    : "Who decided what, in the conversations that you can see.";
   return (
     <Page
       title="Audit"
-      about="Who approved, denied or signed off what. The digest names exactly what could run."
-      tools={<Filter name="person" label="Decided by" value={person} />}
-      failure={failure}
+      about={`${about} The digest names exactly what could run.`}
+      {...{ tools, failure }}
     >
-      {data?.decisions.length ? (
-        <Table columns={["When", "Who", "Decision", "What", "Digest", "Conversation"]}>
-          {data.decisions.map((each) => (
-            <Row key={`${each.conversation.id}/${each.answer.seq}`} {...each} />
+      {data?.rows.length ? (
+        <Table columns={["When", "Who", "Did", "What", "Digest", "Conversation"]}>
+          {data.rows.map((each) => (
+            <Row key={each.position} {...each} />
           ))}
         </Table>
       ) : (
-        data && <Empty title="No decisions">Each is listed while its conversation is kept.</Empty>
+        data && (
+          <Empty title="Nothing is listed">A decision stays while its conversation does.</Empty>
+        )
       )}
       <Pager cursor={cursor} next={data?.next} />
     </Page>
   );
 }
 
-function Row({ conversation, request, answer }: AuditEntry) {
-  const card = request.type === "approval_requested" ? request : undefined;
-  const settled = answer.type === "approval_settled" ? answer : undefined;
-  const isDenied = settled?.decision === "deny";
-  const remarks = [
-    card?.replaces && "edited first",
-    settled?.rest_of_run && "and all later steps",
-    card?.sandbox?.hosts.length && `with ${card.sandbox.hosts.join(", ")}`,
-    settled?.reason,
-  ];
+function Row({ at, by, person_id, verdict, what, detail, digest, title, ...where }: Entry) {
   return (
     <tr>
-      <td class="muted">{exactly(answer.at)}</td>
-      <td>
-        <bdi>{answer.by}</bdi> <small>{answer.person_id ?? "policy"}</small>
+      <td class="muted">{exactly(at)}</td>
+      <td class="wraps">
+        <bdi>{by}</bdi> <small>{person_id ?? "policy"}</small>
       </td>
       <td>
-        <Pill of={isDenied ? "failed" : answer.person_id ? "verified" : "stopped"}>
-          {isDenied ? "Denied" : !card ? "Signed off" : answer.person_id ? "Approved" : "Waived"}
-        </Pill>
+        <Pill of={TONES[verdict] ?? "stopped"}>{capitalised(verdict)}</Pill>
       </td>
       <td class="wraps">
-        {card ? (
-          <code>{reveal(card.tool_call?.name ?? card.proposal?.command.join(" ") ?? "")}</code>
-        ) : (
-          "The result"
-        )}{" "}
-        <small>{remarks.filter(Boolean).join(" · ")}</small>
+        {digest ? <code>{reveal(what)}</code> : reveal(what)} <small>{reveal(detail)}</small>
       </td>
-      <td title={card?.digest}>
-        {card && <code>{card.digest.replace(/^\w+:/, "").slice(0, 12)}</code>}
-      </td>
+      <td title={digest}>{digest && <code>{digest.replace(/^\w+:/, "").slice(0, 12)}</code>}</td>
       <td class="wide">
-        <a href={link("conversation", { id: conversation.id, run: answer.run })} dir="auto">
-          {conversation.title}
-        </a>
+        {title && (
+          <a href={link("conversation", { id: where.conversation, run: where.run })} dir="auto">
+            {title}
+          </a>
+        )}
       </td>
     </tr>
   );

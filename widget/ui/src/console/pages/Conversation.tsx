@@ -1,5 +1,5 @@
 import { useEffect } from "preact/hooks";
-import { API, post, remove, useResource } from "../api";
+import { API, may, post, remove, useResource } from "../api";
 import { type Summary, useTimeline } from "../conversation";
 import { exactly, platformOf } from "../format";
 import { Ask, Page, Pill } from "../parts";
@@ -25,6 +25,7 @@ export function Conversation({ query }: Pick<Route, "query">) {
   const about = (
     <>
       <Pill of={conversation.status} />
+      {conversation.is_private && <Pill of="stopped">Private</Pill>}
       <a href={link("conversations", { person: conversation.owner })}>{conversation.owner_name}</a>
       <span>{platformOf(conversation.owner)}</span>
       <a href={link("conversations", { team: conversation.team })}>{conversation.team}</a>
@@ -33,23 +34,27 @@ export function Conversation({ query }: Pick<Route, "query">) {
   );
   const tools = (
     <>
-      {trace.may_be_a_recipe && <SaveAsRecipe conversation={conversation.id} run={trace.run} />}
-      <SaveAsTask id={id} run={trace.run} />
+      {trace.may_be_a_recipe && may("approve") && (
+        <SaveAsRecipe conversation={conversation.id} run={trace.run} />
+      )}
+      {may("build") && <SaveAsTask id={id} run={trace.run} />}
       <a class="button" href={`${API}${path}/markdown`} download>
         Export Markdown
       </a>
       <a class="button" href={`${API}${path}/json`} download>
         Export JSON
       </a>
-      <Ask
-        label="Delete"
-        title="Delete this conversation?"
-        submit="Delete for good"
-        isGrave
-        onSubmit={() => remove(`conversations/${id}`).then(() => go("conversations"))}
-      >
-        <p>Its messages, files, traces and audit entries go with it. A run under way ends.</p>
-      </Ask>
+      {may("admin") && (
+        <Ask
+          label="Delete"
+          title="Delete this conversation?"
+          submit="Delete for good"
+          isGrave
+          onSubmit={() => remove(`conversations/${id}`).then(() => go("conversations"))}
+        >
+          <p>Its messages, files, traces and decisions go with it. A run under way ends.</p>
+        </Ask>
+      )}
     </>
   );
   return (

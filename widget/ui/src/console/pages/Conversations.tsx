@@ -74,7 +74,7 @@ export function Conversations({ query }: Pick<Route, "query">) {
 }
 
 function Row({ id, title, status, team, owner, owner_name, created_at, ...spent }: Summary) {
-  const { tokens, usd } = spent;
+  const { tokens, usd, is_private } = spent;
   return (
     <tr>
       <td class="wide">
@@ -87,7 +87,11 @@ function Row({ id, title, status, team, owner, owner_name, created_at, ...spent 
       </td>
       <td>{team}</td>
       <td title={owner}>
-        <bdi>{owner_name}</bdi> <small>{platformOf(owner)}</small>
+        <bdi>{owner_name}</bdi>{" "}
+        <small>
+          {platformOf(owner)}
+          {is_private && ", private"}
+        </small>
       </td>
       <td class="end">{count(tokens)}</td>
       <td class="end">{cost(usd, !(usd === null ? tokens : spent.unpriced_tokens))}</td>

@@ -4,7 +4,7 @@ import { EntryView } from "../../conversation/EntryView";
 import type { Event } from "../../conversation/events";
 import { Fold, Problem } from "../../conversation/parts";
 import { Markdown } from "../../text/Markdown";
-import { LIVE_MS, post, useResource, withQuery } from "../api";
+import { LIVE_MS, may, post, useResource, withQuery } from "../api";
 import { actionsIn, type Summary } from "../conversation";
 import { platformOf } from "../format";
 import { Empty, Page, Pager, When } from "../parts";
@@ -14,6 +14,7 @@ type Waiting = {
   conversation: Summary;
   task: string;
   answer: string;
+  may_decide: boolean;
   request: Event<"approval_requested" | "input_requested">;
 };
 
@@ -47,10 +48,19 @@ export function Inbox({ query: { cursor } }: Pick<Route, "query">) {
   );
 }
 
-function Item({ conversation, task, answer, request, onDone }: Waiting & { onDone: () => void }) {
+function Item({
+  conversation,
+  task,
+  answer,
+  request,
+  may_decide,
+  onDone,
+}: Waiting & { onDone: () => void }) {
   const { id, owner, owner_name, team } = conversation;
   const actions = useMemo(() => actionsIn(id, onDone), [id, onDone]);
   const kind = request.type === "input_requested" ? request.kind : undefined;
+  const isADecision = !kind || kind === "sign_off" || kind === "interrupted";
+  const forStaff = isADecision ? !may_decide : !may("ask");
   return (
     <article class="waiting" aria-label={task}>
       <div>
@@ -68,9 +78,9 @@ function Item({ conversation, task, answer, request, onDone }: Waiting & { onDon
           </Fold>
         )}
         <ActionsContext.Provider value={actions}>
-          <EntryView entry={{ event: request }} />
+          <EntryView entry={{ event: request, forStaff }} />
         </ActionsContext.Provider>
-        {kind === "question" && <Reply id={id} onDone={onDone} />}
+        {kind === "question" && !forStaff && <Reply id={id} onDone={onDone} />}
       </div>
     </article>
   );

@@ -1,7 +1,7 @@
 import type { CodeFile } from "../../conversation/events";
 import { Problem } from "../../conversation/parts";
 import { Code } from "../../text/Code";
-import { post, remove, useResource, withQuery } from "../api";
+import { may, post, remove, useResource, withQuery } from "../api";
 import { encoded } from "../files";
 import { Ask, Empty, type Entered, Field, Input, Page, Table, When } from "../parts";
 import { go } from "../route";
@@ -62,7 +62,12 @@ function Row({ saved, onChange }: { saved: SavedRecipe; onChange: () => void }) 
       </td>
       <td>
         <div class="tools">
-          <Ask label="Open" title={name} submit="Run now" onSubmit={start}>
+          <Ask
+            label="Open"
+            title={name}
+            submit={may("ask") ? "Run now" : undefined}
+            onSubmit={start}
+          >
             <Contents {...saved} />
             {saved.given.map((path) => (
               <Field key={path} label={path}>
@@ -70,15 +75,17 @@ function Row({ saved, onChange }: { saved: SavedRecipe; onChange: () => void }) 
               </Field>
             ))}
           </Ask>
-          <Ask
-            label="Delete"
-            title={`Delete ${name}?`}
-            submit="Delete"
-            isGrave
-            onSubmit={() => remove(path).then(onChange)}
-          >
-            <p>Schedules that run it will start nothing.</p>
-          </Ask>
+          {may("approve") && (
+            <Ask
+              label="Delete"
+              title={`Delete ${name}?`}
+              submit="Delete"
+              isGrave
+              onSubmit={() => remove(path).then(onChange)}
+            >
+              <p>Schedules that run it will start nothing.</p>
+            </Ask>
+          )}
         </div>
       </td>
     </tr>
