@@ -38,7 +38,7 @@ async def test_an_approver_signs_in_decides_and_goes_on_after_her_session_is_end
     await console.click("ada")
     await expect(page.get_by_role("navigation")).to_contain_text("Ada Lovelace Approver")
     await expect(page.get_by_role("link", name="API keys")).to_have_count(0)
-    await console.click("Approve")
+    await page.get_by_role("button", name="Approve").first.click()
     await expect(page.get_by_text("Nothing is waiting")).to_be_visible()
 
     await console.go("audit")
@@ -79,7 +79,7 @@ async def test_the_answer_must_fit_this_browsers_state_nonce_and_verifier(launch
     assert there.params["code_challenge_method"] == "S256"
     there = (await other.get("/console/oidc/start")).next_request.url
     declined = await other.post(there, data={"action": "deny"})
-    assert refusal(await other.get(declined.headers["location"])) in ("declined", "stale")
+    assert refusal(await other.get(declined.headers["location"])) == "declined"
 
 
 async def test_an_account_alone_or_an_unverified_address_lets_nobody_in(launch, company):

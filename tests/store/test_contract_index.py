@@ -71,6 +71,7 @@ async def test_a_summary_follows_its_conversation(store):
         "tokens": 14,
         "usd": 0.5,
         "unpriced_tokens": 0,
+        "is_private": True,
         "seq": 10,
         "created_at": NOW,
         "active_at": NOW + timedelta(minutes=5),
@@ -134,7 +135,7 @@ async def test_decisions_and_runs_are_listed_by_when_they_happened(store):
 
 
 async def test_a_reader_is_listed_what_is_public_and_what_they_took_part_in(store):
-    def said(privacy, by="test:ada", name="Ada"):
+    def said(privacy, by=ADA.id, name="Ada"):
         return ev.Message(role="user", author=name, person_id=by, text="hello", privacy=privacy)
 
     started = request("hello")[0]
@@ -143,10 +144,10 @@ async def test_a_reader_is_listed_what_is_public_and_what_they_took_part_in(stor
     await write(store, "closed at once", started, said("public"), said("private"), minute=2)
     await write(store, "closed later", started, said("public"), minute=3)
     await write(store, "closed later", said("private"), said("public"), minute=3)
-    await write(store, "joined", started, said("private"), said("private", "slack:U1"), minute=4)
-    await write(store, "namesake", started, said("private", name="slack:U1"), minute=5)
+    await write(store, "joined", started, said("private"), said("private", "slack:U7"), minute=4)
+    await write(store, "namesake", started, said("private", name="slack:U7"), minute=5)
 
-    theirs = Catalogue(store).read_by(Person(id="console:cy", name="Cy", aliases=["slack:U1"]))
+    theirs = Catalogue(store).read_by(Person(id="console:cy", name="Cy", aliases=["slack:U7"]))
     assert [it.id for it in (await theirs.conversations()).conversations] == ["joined", "open"]
     every = (await Catalogue(store).conversations()).conversations
     assert [it.id for it in every if await theirs.summary(it.id)] == ["joined", "open"]

@@ -8,6 +8,7 @@ from typing import Any
 import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.starlette_client import StarletteIntegration, StarletteOAuth2App
+from joserfc.errors import JoseError
 
 from threadcrew.errors import SetupError
 from threadcrew.settings.sign_in import Oidc
@@ -67,27 +68,28 @@ class Provider:
     async def person_behind(self, code: str, attempt: Attempt) -> Person:
         """Raises SetupError. Authlib checks the signature, issuer, audience, times and nonce."""
         await self.check()
-        client = self._client
+        client, oidc = self._client, self._oidc
+        expected = {"iss": client.server_metadata["issuer"], "aud": oidc.client_id}
+        options = {name: {"essential": True, "values": [it]} for name, it in expected.items()}
         async with self._asking():
             token = await client.fetch_access_token(
                 attempt.redirect_url, code=code, code_verifier=attempt.verifier
             )
-            if not (claims := await client.parse_id_token(token, attempt.nonce)):
-                raise SetupError(
-                    "The provider sent no ID token. Allow the client the scope openid."
-                )
+            if not (claims := await client.parse_id_token(token, attempt.nonce, options)):
+                raise SetupError("The provider sent no ID token. Allow the client `openid`.")
             # Okta keeps its ID token thin, and tells the rest only when it is asked.
-            is_thin = not claims.keys() >= {"email_verified", self._oidc.groups_claim}
+            is_thin = not claims.keys() >= {"email_verified", oidc.groups_claim}
             if is_thin and "userinfo_endpoint" in client.server_metadata:
                 more = await client.userinfo(token={**token, "userinfo": claims})
-                return person_of(self._oidc.groups_claim, claims, more)
-        return person_of(self._oidc.groups_claim, claims)
+                if more.get("sub") == claims["sub"]:
+                    return person_of(oidc.groups_claim, claims, more)
+        return person_of(oidc.groups_claim, claims)
 
     @asynccontextmanager
     async def _asking(self) -> AsyncIterator[None]:
         try:
             yield
-        except (AuthlibBaseError, httpx2.HTTPError, RuntimeError, ValueError) as error:
+        except (AuthlibBaseError, JoseError, httpx2.HTTPError, RuntimeError, ValueError) as error:
             cause = " ".join(clip(str(error) or type(error).__name__, 300).split())
             raise SetupError(
                 f"Signing in through {self._oidc.issuer} failed: {cause.rstrip('.')}. Check "
