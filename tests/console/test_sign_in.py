@@ -33,12 +33,11 @@ async def test_an_approver_signs_in_decides_and_goes_on_after_her_session_is_end
     await through_provider.click()
     await console.click("outsider")
     await expect(page.get_by_text("Your account has no role here")).to_be_visible()
-    await console.go("inbox")
     await through_provider.click()
     await console.click("ada")
     await expect(page.get_by_role("navigation")).to_contain_text("Ada Lovelace Approver")
     await expect(page.get_by_role("link", name="API keys")).to_have_count(0)
-    await page.get_by_role("button", name="Approve").first.click()
+    await console.click("Approve")
     await expect(page.get_by_text("Nothing is waiting")).to_be_visible()
 
     await console.go("audit")
@@ -149,7 +148,7 @@ async def test_claims_as_providers_give_them(sources, id, groups):
         ({"oidc": {"issuer": "http://id.example", "client_id": "x"}}, "https://"),
         ({"oidc": {"issuer": "https://id.example"}}, "client_id"),
         ({"roles": {"admin": {"emails": "*@corp.example"}}}, "whole addresses"),
-        ({"roles": {"owner": {"groups": "x"}}}, "not a setting"),
+        ({"roles": {"owner": {"groups": "x"}}}, "viewer"),
         ({"people": {"a@x.example": "U024"}}, "slack:U024BE7LH"),
         ({"people": {"a@x.example": "slack:U1", "b@x.example": "slack:U1"}}, "listed twice"),
     ],

@@ -5,7 +5,7 @@ from typing import Literal
 
 from threadcrew.errors import NotAllowed
 from threadcrew.settings import Settings
-from threadcrew.settings.sign_in import Role
+from threadcrew.settings.sign_in import Members, Role
 from threadcrew.teams.people import Person
 
 KeyScope = Literal["ask", "approve", "read", "schedule", "metrics"]
@@ -30,7 +30,7 @@ ROLES: Mapping[Role, tuple[Scope, ...]] = {
 def role_of(settings: Settings, person: Person) -> Role | None:
     """The highest that the settings give to someone who signed in through the provider."""
     for role in reversed(list(ROLES)):
-        members = getattr(settings.roles, role)
+        members = settings.roles.get(role, Members())
         is_listed = any(person.id == f"console:{email}" for email in members.emails)
         if is_listed or any(f"oidc:{group}" in person.groups for group in members.groups):
             return role

@@ -127,7 +127,7 @@ async def _try_sign_in(settings: Settings) -> str | Risky | None:
 
     await Provider(settings.oidc).check()
     answers = f"{settings.oidc.issuer} answers. Only signing in tries the client's secret."
-    if not any(members.emails or members.groups for _, members in settings.roles):
+    if not any(members.emails or members.groups for members in settings.roles.values()):
         return Risky(f"{answers} Nobody has a role yet. See docs/sign-in.md.")
     return answers
 

@@ -64,16 +64,9 @@ class Members(Value):
         return tuple(map(str.lower, emails))
 
 
-class Roles(Value):
-    viewer: Members = Members()
-    approver: Members = Members()
-    builder: Members = Members()
-    admin: Members = Members()
-
-
 class SignInSettings(BaseModel):
     oidc: Oidc | None = None
-    roles: Roles = Roles()
+    roles: dict[Role, Members] = {}
     people: dict[str, Names] = {}
     """For someone who signs in, their ids on chat platforms."""
 

@@ -183,11 +183,14 @@ class Channel:
         role = str(self.guild.bot_role.id)
         overwrite = {"id": role, "type": 0, "allow": "0", "deny": str(int(self.denied))}
         hidden = {"type": 1, "allow": "0", "deny": str(int(May.VIEW_CHANNEL))}
+        closed = {"id": str(self.guild.id), **hidden, "type": 0}
+        overwrite["allow"] = str(int(May.VIEW_CHANNEL)) if self.is_private else "0"
         return {
             **common,
             "position": 0,
             "parent_id": self.category and str(self.category.id),
             "permission_overwrites": [
+                *([closed] if self.is_private else []),
                 overwrite,
                 *({"id": str(u.id), **hidden} for u in self.hidden_from),
             ],

@@ -44,7 +44,7 @@ def oidc_routes(oidc: Oidc, sessions: Sessions, audit: Audit) -> APIRouter:
             response = RedirectResponse(await provider.address_for(attempt), 302, _HEADERS)
         except SetupError as error:
             log.warning("%s", error)
-            return _refused("provider")
+            return _refused("provider", to[:_MAX_PLACE_CHARACTERS])
         response.set_cookie(
             _cookie_name(request),
             f"{secret}.{quote(to[:_MAX_PLACE_CHARACTERS], safe='')}",
@@ -60,26 +60,24 @@ def oidc_routes(oidc: Oidc, sessions: Sessions, audit: Audit) -> APIRouter:
     async def finish_sign_in(request: Request, state: str = "", code: str = "") -> Response:
         secret, _, place = request.cookies.get(_cookie_name(request), "").partition(".")
         attempt = attempt_of(secret, request)
-        if not (secret and hmac.compare_digest(state.encode(), attempt.state.encode())):
+        if secret and not code:  # Some providers leave the state out of a refusal.
+            response = _turned_away(request.query_params.get("error", ""), unquote(place))
+        elif secret and hmac.compare_digest(state.encode(), attempt.state.encode()):
+            response = await admit(request, code, attempt, unquote(place))
+        else:
             return _refused("stale")
-        response = await admit(request, code, attempt, unquote(place))
         response.delete_cookie(_cookie_name(request), path=PATH)
         return response
 
     async def admit(request: Request, code: str, attempt: Attempt, place: str) -> Response:
-        if not code:
-            if (error := request.query_params.get("error", "")) == "access_denied":
-                return _refused("declined")
-            log.warning("The provider refused a sign-in with the error %r.", error[:100])
-            return _refused("provider")
         try:
             person = await provider.person_behind(code, attempt)
         except SetupError as failure:
             log.warning("%s", failure)
-            return _refused("provider")
+            return _refused("provider", place)
         if not (role := role_of(sessions.settings, person)):
             await audit.refused(person, "Sign in", _why_no_role(person))
-            return _refused("role")
+            return _refused("role", place)
         response = RedirectResponse(f"/console#{place}", 302, _HEADERS)
         is_https = attempt.redirect_url.startswith("https")
         await sessions.open(person.name, person, request, response, is_https=is_https)
@@ -99,8 +97,15 @@ def _why_no_role(person: Person) -> str:
     )
 
 
-def _refused(why: Refusal) -> Response:
-    return RedirectResponse(f"/console?refused={why}", 302, _HEADERS)
+def _turned_away(error: str, place: str) -> Response:
+    if error == "access_denied":
+        return _refused("declined", place)
+    log.warning("The provider refused a sign-in with the error %r.", error[:100])
+    return _refused("provider", place)
+
+
+def _refused(why: Refusal, place: str = "") -> Response:
+    return RedirectResponse(f"/console?refused={why}#{place}", 302, _HEADERS)
 
 
 def _cookie_name(request: Request) -> str:

@@ -4,6 +4,7 @@ import { useAttempt } from "../../conversation/actions";
 import { Problem } from "../../conversation/parts";
 import { get, post, type Session, useResource, withQuery } from "../api";
 import { Input } from "../parts";
+import { link, useRoute } from "../route";
 
 const REFUSALS = new Map([
   ["role", "Your account has no role here. Ask an admin, who will find this try under Audit."],
@@ -21,6 +22,7 @@ type Props = {
 export function SignIn({ onSignedIn, keepsPage }: Props) {
   const { busy, failure, run } = useAttempt();
   const ways = useResource<{ provider: boolean }>("ways-in");
+  const { page, query } = useRoute();
   const [wantsToken, setWantsToken] = useState(false);
   const [refusal] = useState(takeRefusal);
   useEffect(() => {
@@ -46,7 +48,7 @@ export function SignIn({ onSignedIn, keepsPage }: Props) {
         {hasProvider && (
           <a
             class="button primary"
-            href={withQuery("/console/oidc/start", { to: location.hash.slice(1) })}
+            href={withQuery("/console/oidc/start", { to: link(page, query).slice(1) })}
             target={keepsPage ? "_blank" : undefined}
           >
             Sign in with your company account
