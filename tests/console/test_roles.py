@@ -151,8 +151,8 @@ async def test_a_teams_rules_hold_for_one_person_on_every_surface(launch, compan
     assert (await bo.approve(hers)).status_code == 200
 
     card = await ada.until(from_console := await ada.start(), "approval_requested")
+    id = from_console.rpartition("/")[2]
     with pytest.raises(NotAllowed, match="someone other than"):
-        id = from_console.rpartition("/")[2]
         await site.crew.decide(id, card["approval_id"], "approve", by=ADA_IN_SLACK)
     assert (await ada.approve(await asked(site, BOB))).status_code == 200
     assert await rows_of(vi, person="lovelace") == [

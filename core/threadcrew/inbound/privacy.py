@@ -1,7 +1,7 @@
 """Whether a message is one for every colleague to read in the console. Unknown is private."""
 
 from threadcrew.conversation.events import Privacy
-from threadcrew.effects import database_rules
+from threadcrew.effects import database_rules, repositories
 from threadcrew.settings import Settings
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
@@ -21,6 +21,7 @@ def privacy_of(settings: Settings, team: Team, by: Person, *, is_first: bool) ->
 
 def _reaches_further(settings: Settings, team: Team, by: Person) -> bool:
     """Its work may then hold what a reader could not have asked for themselves."""
-    return bool(database_rules.granted(settings, team, by)) or any(
+    granted = database_rules.granted(settings, team, by) or repositories.open_to(settings, by)
+    return bool(granted) or any(
         part.allowed or any(agent.tools for agent in part.agents) for part in team.with_subteams()
     )
