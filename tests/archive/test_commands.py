@@ -44,7 +44,7 @@ def test_a_note_goes_with_a_person_whose_conversations_have_expired(threadcrew):
     eve = Person(id="eve", name="Eve")
     with_store(lambda store: Notes(store.records).add("channel:sales", "Net of tax.", by=eve))
     done = threadcrew("delete", "--person", "eve", "--yes")
-    assert done.returncode == 0 and "notes and recipes: 1 record." in done.stdout
+    assert done.returncode == 0 and "audit entries: 2 records." in done.stdout
     assert with_store(lambda store: Notes(store.records).of("channel:sales")) == []
 
 
