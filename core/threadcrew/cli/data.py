@@ -110,9 +110,7 @@ async def _delete_person(store: Store, person_id: str, yes: bool) -> deletion.De
         say(f"Others took part in these, which go whole too: {', '.join(found.shared)}")
     if found.records:
         records = counted(len(found.records), "record")
-        say(
-            f"What they saved or approved goes too, such as notes, recipes and audit entries: {records}."
-        )
+        say(f"Their other records go too, such as notes, recipes and audit entries: {records}.")
     await _confirm(yes)
     return await deletion.delete_person(store, person_id)
 
