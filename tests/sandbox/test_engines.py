@@ -9,12 +9,13 @@ import pytest
 
 from threadcrew.sandbox.docker import engine
 from threadcrew.sandbox.interface import SandboxError
+from threadcrew.settings import Settings
 
 # So Podman answers on cgroup v2, and so does a rootless Docker with systemd's default delegation.
 INFO = {"ServerVersion": "5.0", "MemoryLimit": True, "PidsLimit": True, "CpuCfsQuota": False}
 
 
-def described(component, controllers=None):
+def described(component, controllers=None, sandbox="docker"):
     answers = {
         "/v1.41/version": {"Components": [{"Name": component}]},
         "/v1.41/info": INFO,
@@ -31,13 +32,19 @@ def described(component, controllers=None):
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         try:
             with docker.APIClient(f"tcp://127.0.0.1:{server.server_port}", "1.41") as api:
-                return engine.describe_if_fit(api, None, podman=engine.is_podman(api))
+                settings = Settings(sandbox=sandbox)
+                return engine.describe_if_fit(api, settings, podman=engine.is_podman(api))
         finally:
             server.shutdown()
 
 
 def test_podman_is_judged_by_its_controllers():
     assert described("Podman Engine", ["cpu", "memory", "pids"]) == "Podman 5.0"
+
+
+def test_podman_is_used_only_by_choice():
+    with pytest.raises(SandboxError, match=r"user namespaces.*THREADCREW_SANDBOX=docker"):
+        described("Podman Engine", ["cpu", "memory", "pids"], sandbox="auto")
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ class Docker:
         api = self._api = self._api or engine.connect()
         with engine.failures_named("prepare the sandbox"):
             self._is_podman = podman = engine.is_podman(api)
-            description = engine.describe_if_fit(api, self._settings.sandbox_runtime, podman=podman)
+            description = engine.describe_if_fit(api, self._settings, podman=podman)
             remove_never_started(api)
             builder = ImageBuilder(api, self._settings, self._progress)
             self._image, self.is_up_to_date = builder.sandbox_image(), builder.is_up_to_date

@@ -30,7 +30,7 @@ _RUNTIME_THREADS = 256
 _PODMANS_PROXIES = [
     case(f"{name}_proxy") for name in ("http", "https", "ftp", "no") for case in (str, str.upper)
 ]
-_PODMANS_FOLDERS = ("/run", "/var/tmp")
+_PODMANS_FOLDERS = {"/run": "size=1m,mode=0755", "/var/tmp": "size=1m,ro,notmpcopyup"}
 
 log = logging.getLogger("threadcrew")
 T = TypeVar("T")
@@ -167,7 +167,7 @@ def _confinement(resources: Resources, podman: bool) -> dict[str, Any]:
         "tmpfs": {
             folder: f"size={size},{access},exec" for folder, size in resources.folder_sizes.items()
         }
-        | dict.fromkeys(_PODMANS_FOLDERS if podman else (), "size=1m,mode=0755"),
+        | (_PODMANS_FOLDERS if podman else {}),
         "cap_drop": ["ALL"],
         "security_opt": ["no-new-privileges"],
         "mem_limit": memory,

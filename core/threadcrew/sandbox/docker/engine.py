@@ -7,6 +7,7 @@ import docker
 from docker.errors import APIError, DockerException
 
 from threadcrew.sandbox.interface import SandboxError
+from threadcrew.settings import Settings
 from threadcrew.text import suggestion
 
 _LIMITS = {"memory": "memory", "cpu": "CPU", "pids": "processes"}
@@ -34,8 +35,14 @@ def is_podman(api: docker.APIClient) -> bool:
     return any("Podman" in part["Name"] for part in api.version().get("Components", ()))
 
 
-def describe_if_fit(api: docker.APIClient, runtime: str | None, *, podman: bool) -> str:
-    info = api.info()
+def describe_if_fit(api: docker.APIClient, settings: Settings, *, podman: bool) -> str:
+    if podman and settings.sandbox != "docker":
+        raise SandboxError(
+            "The engine is Podman, which lets code make user namespaces and so reach more of the "
+            "kernel than Docker or bubblewrap do. To use it all the same, set "
+            "THREADCREW_SANDBOX=docker."
+        )
+    info, runtime = api.info(), settings.sandbox_runtime
     # An engine that lacks a control starts the container all the same, without that limit.
     controllers = _podmans_controllers(api) if podman else _dockers_controllers(info)
     if missing := [limit for name, limit in _LIMITS.items() if name not in controllers]:
