@@ -85,11 +85,15 @@ def build_once(folder: Path, build: Callable[[Path], None], lane: str = "toolcha
     if folder.exists():
         return
     suffix = ".partial" if lane == "toolchain" else f".partial-{lane}"
+
+    def clear_away() -> None:
+        for unfinished in folder.parent.glob(f"*{suffix}"):
+            shutil.rmtree(unfinished, ignore_errors=True)
+
     with FileLock(folder.parent / f"{lane}.lock"):
         if folder.exists():
             return
-        for abandoned in folder.parent.glob(f"*{suffix}"):
-            shutil.rmtree(abandoned, ignore_errors=True)
+        clear_away()
         # A new name each time, since the installer of a killed process may still be writing.
         partial = Path(tempfile.mkdtemp(suffix=suffix, dir=folder.parent))
         try:
@@ -97,7 +101,7 @@ def build_once(folder: Path, build: Callable[[Path], None], lane: str = "toolcha
             _open_to_all(partial)
             partial.rename(folder)
         finally:
-            shutil.rmtree(partial, ignore_errors=True)
+            clear_away()  # With whatever such an installer has written since.
 
 
 def _install_python(target: Path) -> None:
