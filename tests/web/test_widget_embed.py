@@ -13,25 +13,29 @@ from tests.web.harness import HELP_PAGES, JWT_SECRET, signed
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-BUDGET_BYTES = 28_000
+EVERY_PAGE_BYTES = 7_000
+FIRST_ANSWER_BYTES = 32_000
 SOURCE = Path(__file__).parents[2] / "widget/ui/src"
 
 
-async def test_a_first_conversation_takes_28_kb_and_asks_no_third_party(launch, host, page):
+async def test_the_chat_loads_only_when_opened_and_asks_no_third_party(launch, host, page):
     site = await launch("Within **five** days.", shop={}, settings=HELP_PAGES)
     answers = []
     page.on("response", lambda answer: answers.append(answer))
     chat = await Chat.open(page, host.page(site.url))
     await expect(chat.button("Open chat")).to_be_visible()
     assert await page.evaluate("localStorage.length") == 0
+    tag, look = answers[1:]
+    assert (tag.url, look.url) == (f"{site.url}/widget.js", f"{site.url}/widget/shop/look")
+    assert int(tag.headers["content-length"]) <= EVERY_PAGE_BYTES
     await chat.press("Open chat")
     await chat.say("How long does a refund take?")
     await expect(page.get_by_role("link", name="Refunds")).to_be_visible()
 
     assert all(each.url.startswith((site.url, host.origin)) for each in answers)
-    scripts = [each for each in answers if each.url.endswith(".js")]
+    scripts = {each.url: each for each in answers if each.url.endswith(".js")}.values()
     assert {each.headers["content-encoding"] for each in scripts} == {"gzip"}
-    assert sum(int(each.headers["content-length"]) for each in scripts) <= BUDGET_BYTES
+    assert sum(int(each.headers["content-length"]) for each in scripts) <= FIRST_ANSWER_BYTES
 
 
 async def test_the_page_drives_the_element_and_hears_from_it(launch, host, page):

@@ -1,5 +1,5 @@
 // Bundles the browser code into the Python package, where the server finds it.
-import { readFile, rm } from "node:fs/promises";
+import { readdir, readFile, rm } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -38,6 +38,18 @@ const prismAsModules = {
   },
 };
 
+/** By language, the few texts that one file uses, so that it needs no whole translation. */
+async function translationsFor(file) {
+  const source = await readFile(here(file), "utf8");
+  const translations = {};
+  for (const name of (await readdir(here("src/words"))).filter((it) => it.endsWith(".json"))) {
+    const texts = Object.entries(JSON.parse(await readFile(here(`src/words/${name}`), "utf8")));
+    const used = texts.filter(([english]) => source.includes(`t("${english}")`));
+    translations[name.replace(".json", "")] = Object.fromEntries(used);
+  }
+  return translations;
+}
+
 const parts = `${shared.outdir}/widget-parts`;
 await rm(parts, { recursive: true, force: true });
 const { metafile } = await build({
@@ -58,10 +70,14 @@ const [app, { imports }] = Object.entries(metafile.outputs).find(
 const needed = imports.filter(({ kind }) => kind === "import-statement").map(({ path }) => path);
 await build({
   ...shared,
-  entryPoints: { widget: "src/embed/element.ts" },
+  entryPoints: { widget: "src/tag/element.ts" },
   format: "iife",
   charset: "ascii",
-  define: { APP: JSON.stringify([app, ...needed].map((path) => path.split("static/").pop())) },
+  define: {
+    APP: JSON.stringify([app, ...needed].map((path) => path.split("static/").pop())),
+    LABELS: JSON.stringify(await translationsFor("src/tag/frame.ts")),
+  },
+  plugins: [stylesAsText],
 });
 
 await build({

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { Icon } from "../conversation/Icon";
+import type { Options } from "../tag/options";
 import { useWords } from "../words/words";
-import type { Options } from "./app";
 import type { Chat } from "./chat";
 
 type Props = { chat: Chat; look: Options; onPick: (task: string) => void };

@@ -1,9 +1,9 @@
 import type { Actions, Decision } from "../conversation/actions";
 import type { Event, Rating, File as StoredFile } from "../conversation/events";
 import { EMPTY, type Timeline } from "../conversation/timeline";
+import type { Memory } from "../tag/memory";
 import type { Client, OnProgress, Session } from "./client";
 import { type Connection, Follower } from "./follower";
-import type { Memory } from "./memory";
 
 export type Past = { id: string; title: string; at: string };
 

@@ -1,23 +1,10 @@
 import type { Delta, Event } from "../conversation/events";
 import { timezoneHeader } from "../conversation/timezone";
-import type { Memory } from "./memory";
+import type { Memory } from "../tag/memory";
+import type { Token } from "../tag/options";
+import { type RequestFailed, SILENCE_MS, succeeded } from "../tag/requests";
 
-/** Three missed heartbeats. A dead connection often raises no error of its own. */
-const SILENCE_MS = 45_000;
-const UNREACHABLE = "Could not reach the server. Check your connection and try again.";
-
-/** A JWT from the host's backend, or a way to get a fresh one. */
-export type Token = string | (() => string | Promise<string>);
 export type OnProgress = (share: number) => void;
-
-export type Look = {
-  heading?: string;
-  greeting?: string;
-  suggestions?: string[];
-  color?: string;
-  theme?: "light" | "dark";
-  lang?: string;
-};
 
 export type Session = {
   token?: string;
@@ -26,16 +13,6 @@ export type Session = {
   teams: { name: string; description: string | null }[];
   upload_bytes: number;
 };
-
-export class RequestFailed extends Error {
-  constructor(
-    message: string,
-    readonly status = 0,
-    readonly retryAt?: string,
-  ) {
-    super(message);
-  }
-}
 
 type Init = RequestInit & { onProgress?: OnProgress };
 
@@ -49,10 +26,6 @@ export class Client {
     private readonly memory: Memory,
     private readonly token?: Token,
   ) {}
-
-  async look(): Promise<Look> {
-    return (await this.#send("look", {})).json();
-  }
 
   /** Once a page: takes the host's token, renews the remembered one, or gets a new visitor's. */
   signIn(): Promise<Session> {
@@ -137,19 +110,7 @@ export class Client {
     const signed = token && { Authorization: `Bearer ${token}`, ...timezoneHeader() };
     const headers = { ...init.headers, ...signed };
     const transport = init.onProgress ? upload : fetch;
-    const response = await transport(this.address + path, {
-      ...init,
-      headers,
-      credentials: "omit",
-    }).catch(() => {
-      throw new RequestFailed(UNREACHABLE);
-    });
-    if (response.ok) return response;
-    // An answer without our error shape came from a proxy, and says nothing about the request.
-    const error = (await response.json().catch(() => null))?.error;
-    throw error?.message
-      ? new RequestFailed(error.message, response.status, error.retry_at)
-      : new RequestFailed(UNREACHABLE);
+    return succeeded(transport(this.address + path, { ...init, headers, credentials: "omit" }));
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Delta, Event } from "../conversation/events";
 import { EMPTY, fold, isWorking, type Timeline } from "../conversation/timeline";
-import { type Client, RequestFailed } from "./client";
+import { RequestFailed } from "../tag/requests";
+import type { Client } from "./client";
 
 const WAITING_POLL_MS = 3000;
 const IDLE_POLL_MS = 30_000;

@@ -5,7 +5,7 @@ import { useEffect } from "preact/hooks";
 export function useVisibleArea(panel: RefObject<HTMLElement | null>): void {
   useEffect(() => {
     const view = visualViewport;
-    const style = panel.current?.parentElement?.style;
+    const style = panel.current?.closest<HTMLElement>(".widget")?.style;
     if (!view || !style) return;
     const measure = () => {
       const isZoomed = view.scale > 1.01;

@@ -1,8 +1,7 @@
 /** Every text is written in English where it is used, and that is its key in a translation. */
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-
-export type Texts = Record<string, string>;
+import { baseOf, canonical, type Texts } from "./language";
 
 /** Translates a text, and puts the values in place of {0}, {1} and so on. */
 export type Words = ((english: string, ...values: (string | number)[]) => string) & {
@@ -16,12 +15,10 @@ const TRANSLATIONS: Record<string, () => Promise<{ default: Texts }>> = {
   fr: () => import("./fr.json"),
 };
 
-export const isRightToLeft = (lang: string) => /^(ar|fa|he|ur)\b/.test(lang);
-
 /** English stands in for a language that has no texts, or whose texts cannot be fetched. */
 export async function loadWords(wanted: string, own?: Texts): Promise<Words> {
   const lang = canonical(wanted);
-  const shipped = await TRANSLATIONS[lang.replace(/-.*/, "")]?.().catch(() => undefined);
+  const shipped = await TRANSLATIONS[baseOf(lang)]?.().catch(() => undefined);
   const isSpoken = shipped || own || lang.startsWith("en");
   return words(isSpoken ? lang : "en", { ...shipped?.default, ...own });
 }
@@ -34,15 +31,6 @@ function words(lang: string, texts: Texts): Words {
       (mark, index) => values[index]?.toLocaleString(lang) ?? mark,
     );
   return Object.assign(translate, { lang });
-}
-
-/** `Intl` throws on a malformed tag, and pages do carry `lang="en_US"`. */
-function canonical(tag: string): string {
-  try {
-    return new Intl.Locale(tag.replace("_", "-")).baseName;
-  } catch {
-    return "en";
-  }
 }
 
 export const WordsContext = createContext(words("en", {}));

@@ -1,10 +1,6 @@
-/** What the tag loads: the custom element. The rest is fetched when one is put on the page. */
-import type { Texts } from "../words/words";
-import type { Options, Widget } from "./app";
-import type { Token } from "./client";
-
-/** The app's files, the entry first. The build puts them here. */
-declare const APP: string[];
+/** What the tag loads on every page: the custom element and its bubble. */
+import type { Options } from "./options";
+import { Widget } from "./widget";
 
 const TAG = "threadcrew-chat";
 const ATTRIBUTES = "site mode side theme color lang heading greeting team token".split(" ");
@@ -14,14 +10,13 @@ const script = document.currentScript as HTMLScriptElement;
 // Addresses are relative to the script's own, so a path prefix needs no setting.
 const server = new URL(".", script.src).href;
 
-type Properties = { token?: Token; texts?: Texts; suggestions?: string[] };
+type Properties = Pick<Options, "token" | "texts" | "suggestions">;
 
 class ThreadcrewChat extends HTMLElement {
   static observedAttributes = ATTRIBUTES;
   readonly #properties: Properties = {};
-  readonly #widget = Promise.all(APP.map((file) => import(server + file))).then(
-    ([app]): Widget => new app.Widget(this, this.attachShadow({ mode: "open" }), server),
-  );
+  /** Awaited, so that all that a page sets in one go is taken together. */
+  readonly #widget = Promise.resolve(new Widget(this, server));
 
   constructor() {
     super();
@@ -38,8 +33,11 @@ class ThreadcrewChat extends HTMLElement {
 
   open = async () => (await this.#widget).show(true);
   close = async () => (await this.#widget).show(false);
-  send = async (text: string) => (await this.#widget).send(text);
-  newConversation = async () => (await this.#widget).startOver();
+  send = async (text: string) => {
+    await this.open();
+    await (await this.#app()).send(text);
+  };
+  newConversation = async () => (await this.#app()).startOver();
 
   connectedCallback() {
     this.#update();
@@ -51,6 +49,10 @@ class ThreadcrewChat extends HTMLElement {
 
   attributeChangedCallback() {
     this.#update();
+  }
+
+  async #app() {
+    return (await this.#widget).app();
   }
 
   async #update() {

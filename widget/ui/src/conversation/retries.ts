@@ -1,0 +1,25 @@
+const FIRST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 30_000;
+
+/** The server was away or busy, and did not refuse the request itself. */
+export function isOutage(failure: unknown): boolean {
+  const { status = 0 } = failure as { status?: number };
+  return status === 0 || status >= 500;
+}
+
+/** Tries until it works or is refused, with growing pauses. `onFailure` may throw to give up. */
+export async function retried<Result>(
+  work: () => Promise<Result>,
+  onFailure: (error: Error, tries: number) => void,
+): Promise<Result> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work();
+    } catch (error) {
+      onFailure(error as Error, tries);
+      if (!isOutage(error)) throw error;
+    }
+    const pause = Math.min(FIRST_PAUSE_MS * 2 ** (tries - 1), LONGEST_PAUSE_MS);
+    await new Promise((wake) => setTimeout(wake, pause));
+  }
+}
