@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.support.docker_engine",
     "tests.support.redis_server",
     "tests.support.selection",
+    "tests.support.warm_sandbox",
 ]
 
 settings.register_profile(
