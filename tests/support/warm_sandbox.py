@@ -76,7 +76,7 @@ def warm_sandbox(sandbox_settings):
 
 
 @pytest.fixture(autouse=True)
-def _crews_share_it(request, monkeypatch):
+def shared_sandbox(request, monkeypatch):
     if "sandbox_settings" not in request.fixturenames or request.path.parent.name == "sandbox":
         return
     warm = request.getfixturevalue("warm_sandbox")

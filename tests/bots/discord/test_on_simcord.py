@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 import simcord
 
 from tests.support.threads import python
@@ -12,6 +13,11 @@ from threadcrew_bots.discord.client import new_client
 from threadcrew_bots.discord.connection import Connection
 
 WRITES_A_FILE = "open('rows.txt', 'w').write(str(len(open('data.csv').readlines())))"
+
+
+@pytest.fixture
+def shared_sandbox():
+    """SimCord moves the whole process's clock, which a sandbox on another loop takes for a hang."""
 
 
 async def until(find):
