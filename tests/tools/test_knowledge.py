@@ -77,11 +77,30 @@ async def test_with_nothing_found_it_offers_the_contact(ask, query):
         ("Die Rückgabe ist kostenlos.", "ruckgabe"),
         ("返品は三十日以内に可能です。", "返品できますか"),
         ("الشحن مجاني", "الشحن"),
+        ("今月のおすすめです。", "おすすめ"),
+        ("今月のおすすめです。", "おすすめはありますか"),
+        ("価格は消費税込みです。", "税"),
+        ("価格は消費税込みです。", "税はいくらですか"),
+        ("อ่านนโยบายการคืนสินค้า", "นโยบาย"),
+        ("อ่านนโยบายการคืนสินค้า", "ขอคืนสินค้าได้ไหมครับ"),
+        ("يمكن إرجاع المنتج", "ارجاع"),
+        ("سياسة الإِرْجَاع", "إرجاع"),
+        ("Wir sind in der Straße am Markt.", "STRASSE"),
+        ("वापसी मुफ़्त है", "वापसी"),
+        ("반품은 무료입니다", "반품"),
         ("Use NEAR or AND.", 'NEAR("use'),
     ],
 )
 async def test_other_scripts_and_search_syntax_are_just_words(ask, text, query):
     assert text in await ask(query, {"a.md": text})
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [("返品できますか", "配送できますか"), ("อ่านนโยบาย", "ราคาเท่าไร"), ("काम की बात", "कम")],
+)
+async def test_shared_grammar_or_letters_are_no_match(ask, text, query):
+    assert "nothing about this" in await ask(query, {"a.md": text})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -12,6 +12,7 @@ const shared = {
   charset: "utf8",
   target: ["chrome123", "firefox128", "safari18"],
   logLevel: "warning",
+  alias: { entities: "./src/text/entities.ts" },
 };
 
 /** A style sheet is imported as its minified text, for a shadow root to adopt. */
@@ -96,7 +97,7 @@ await build({
   outdir: consoleParts,
   format: "esm",
   splitting: true,
-  alias: { react: "preact/compat", "react-dom": "preact/compat" },
+  alias: { ...shared.alias, react: "preact/compat", "react-dom": "preact/compat" },
   define: { "process.env.NODE_ENV": '"production"' },
   plugins: [stylesAsText, prismAsModules],
 });

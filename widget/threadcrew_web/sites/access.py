@@ -29,7 +29,7 @@ from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.tools import knowledge
-from threadcrew.tools.knowledge.index import terms_of
+from threadcrew.tools.knowledge.words import terms_of
 from threadcrew_web.access import TIMEZONE_HEADER, bearer_token
 from threadcrew_web.bodies import NewConversation, NewMessage
 from threadcrew_web.failures import Unauthenticated

@@ -3,10 +3,8 @@
 import asyncio
 import logging
 import os
-import re
 import sqlite3
 import time
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,27 +15,18 @@ from pathlib import Path
 from threadcrew.errors import SetupError
 from threadcrew.settings.tools import Knowledge
 from threadcrew.tools.knowledge.pages import HTML, MARKDOWN, Passage, passages_of
+from threadcrew.tools.knowledge.words import TOKENIZER, spaced, terms_of
 from threadcrew.typed_text import as_text
 
 log = logging.getLogger(__name__)
 
 MAX_PAGES = 20_000
 MAX_PAGE_BYTES = 5 * 2**20
-MAX_QUERY_CHARACTERS = 2000
-MAX_TERMS = 32
 MAX_PASSAGES = 4
 FRESH_SECONDS = 10.0
 
 _SHORT_QUERY_WORDS = 3
 _TITLE_WEIGHT = 4
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Japanese, Chinese and Korean.
-_PAIR = f"(?![\u3040-\u309f]{{2}})(?=([{_UNSPACED}]{{2}}))"  # Two hiragana are mostly grammar.
-_FILLER = re.compile(
-    "a|about|am|an|and|any|are|as|at|be|but|by|can|could|d|did|do|does|for|from|get|had|has|have"
-    "|hello|hi|how|i|if|in|is|it|its|know|like|ll|m|me|my|need|no|not|of|on|or|our|please|re|s"
-    "|should|so|t|tell|thank|thanks|that|the|there|this|to|us|ve|want|was|we|what|when|where"
-    "|which|who|why|will|with|would|you|your"
-)
 
 _Stamps = dict[Path, tuple[int, int]]
 
@@ -52,7 +41,7 @@ class Index:
         self._database.execute(
             "CREATE VIRTUAL TABLE passages USING fts5(heading, words, path UNINDEXED, "
             "title UNINDEXED, url UNINDEXED, text UNINDEXED, "
-            "tokenize = 'porter unicode61 remove_diacritics 2')"
+            f'tokenize = "{TOKENIZER}")'
         )
 
     async def search(self, query: str) -> list[Passage]:
@@ -88,7 +77,7 @@ class Index:
             for path, stamp in found.items():
                 if self._indexed.get(path) != stamp:
                     rows = (
-                        (_spaced(it.title), _spaced(it.text), str(path), it.title, it.url, it.text)
+                        (spaced(it.title), spaced(it.text), str(path), it.title, it.url, it.text)
                         for it in self._read(path)
                     )
                     database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
@@ -124,17 +113,3 @@ def _stamps(folder: Path) -> _Stamps:
         if len(stamps) > MAX_PAGES:
             raise SetupError(f"{folder} has over {MAX_PAGES:,} pages. Choose a smaller folder.")
     return stamps
-
-
-def _spaced(text: str) -> str:
-    """Scripts without spaces are indexed by character, and searched by pairs of them."""
-    return re.sub(f"[{_UNSPACED}]", r" \g<0> ", unicodedata.normalize("NFKC", text))
-
-
-def terms_of(query: str) -> list[str]:
-    """Each is quoted, so nothing in a question is read as FTS5's syntax."""
-    query = unicodedata.normalize("NFKC", query[:MAX_QUERY_CHARACTERS]).lower()
-    pairs = [" ".join(pair) for pair in re.findall(_PAIR, query)]
-    words = re.findall(rf"[^\W_{_UNSPACED}]+", query)
-    terms = dict.fromkeys([*(word for word in words if not _FILLER.fullmatch(word)), *pairs])
-    return [f'"{term}"' for term in islice(terms, MAX_TERMS)]

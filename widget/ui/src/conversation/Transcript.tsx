@@ -44,7 +44,7 @@ export function Transcript({ timeline }: { timeline: Timeline }) {
           {isWorking(timeline) && (
             <div class="entries now" aria-live="off">
               {draft?.text && draft.author && (
-                <AgentMessage {...draft} seat={seatOf(timeline, draft.author)} />
+                <AgentMessage {...draft} isUnfinished seat={seatOf(timeline, draft.author)} />
               )}
               <p class="working">
                 <span class="dots" aria-hidden="true">

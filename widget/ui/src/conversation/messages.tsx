@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { Code } from "../text/Code";
 import { splitAtFences } from "../text/fences";
-import { Markdown } from "../text/Markdown";
-import { link } from "../text/prose";
+import { link, Markdown } from "../text/Markdown";
+import { linksTo } from "../text/parser";
 import { useWords } from "../words/words";
 import type { Event, Links } from "./events";
 import { Icon } from "./Icon";
@@ -33,11 +33,13 @@ type AgentProps = {
   author: string;
   seat?: number;
   text: string;
+  isUnfinished?: boolean;
   codeOnCard?: string[];
   children?: ComponentChildren;
 };
 
-export function AgentMessage({ author, seat = 0, text, codeOnCard, children }: AgentProps) {
+export function AgentMessage(props: AgentProps) {
+  const { author, seat = 0, text, isUnfinished, codeOnCard, children } = props;
   return (
     <article class="agent" aria-label={author}>
       <div class="author">
@@ -46,7 +48,7 @@ export function AgentMessage({ author, seat = 0, text, codeOnCard, children }: A
         </span>
         <strong>{author}</strong>
       </div>
-      <Markdown text={text} codeShownElsewhere={codeOnCard} />
+      <Markdown text={text} isUnfinished={isUnfinished} codeShownElsewhere={codeOnCard} />
       {children}
     </article>
   );
@@ -56,7 +58,7 @@ export function AgentMessage({ author, seat = 0, text, codeOnCard, children }: A
 export function RelatedLinks({ links, unless }: { links: Links; unless: string }) {
   const t = useWords();
   const { sources, contact } = links;
-  if (sources.some(({ url }) => unless.includes(url))) return null;
+  if (sources.some(({ url }) => linksTo(unless, url))) return null;
   const offered = sources.length || !contact ? sources : [{ title: t("Contact us"), url: contact }];
   return (
     <div class="related">
