@@ -1,4 +1,4 @@
-"""What readers of hand-written files need from pydantic: fields' types, and errors in words."""
+"""What readers of files and requests need from pydantic: fields' types, and errors in words."""
 
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
@@ -22,12 +22,19 @@ _BY_ERROR_TYPE = {
     "string_pattern_mismatch": "must be one line of text, without any of < > @ :",
     "string_type": "must be text. Put it in quotes.",
     "path_type": "must be a path. Put it in quotes.",
-    "tuple_type": 'must be a list, such as ["a", "b"].',
+    "string_unicode": "is not valid Unicode. Send it as UTF-8.",
     "literal_error": "must be {expected}.",
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), WHOLE_NUMBER),
     **dict.fromkeys(("float_type", "float_parsing", "finite_number"), NUMBER),
     **dict.fromkeys(("bool_type", "bool_parsing"), TRUE_OR_FALSE),
-    **dict.fromkeys(("dict_type", "model_type"), "must hold keys and their values."),
+    **dict.fromkeys(("tuple_type", "list_type"), 'must be a list, such as ["a", "b"].'),
+    **dict.fromkeys(
+        ("dict_type", "model_type", "model_attributes_type"), "must hold keys and their values."
+    ),
+    **dict.fromkeys(
+        ("datetime_type", "datetime_parsing", "datetime_from_date_parsing"),
+        "must be a date or a time, such as 2030-01-31 or 2030-01-31T09:00:00Z.",
+    ),
 }
 
 

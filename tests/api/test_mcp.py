@@ -91,7 +91,7 @@ async def test_a_key_sees_only_its_own_teams_and_conversations(launch):
         assert (await client.list_tools()).tools[0].description.endswith("the team talker.")
         for tool, arguments, words in [
             ("ask_coder", TASK, "no tool"),
-            ("ask_talker", {}, "task: Field required"),
+            ("ask_talker", {}, "task is missing"),
             ("ask_talker", {"task": " "}, "empty"),
             ("get_result", {"conversation": others}, "no such conversation"),
         ]:

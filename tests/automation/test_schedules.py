@@ -9,7 +9,7 @@ import pytest
 from tests.support.threads import ADA, BOB, Thread, python
 from threadcrew import Person, Settings, ThreadcrewError
 from threadcrew.access import quotas
-from threadcrew.automation import schedules
+from threadcrew.automation import schedule_files, schedules
 from threadcrew.crew.crew import internals
 from threadcrew.errors import NotAllowed, TooLarge
 from threadcrew.settings.schedules import Schedule
@@ -197,3 +197,22 @@ async def test_one_owner_who_cannot_be_looked_up_does_not_hold_up_the_others(thr
 
     await kept.refresh_groups("test", groups_of, before=tick + HOUR)
     assert sorted(each.state.owner.groups for each in await kept.all()) == [(), ("staff",)]
+
+
+async def test_a_kept_file_reaches_another_processs_tick_and_goes_with_its_schedule(
+    threads, store, monkeypatch
+):
+    files, hourly = {"in.bin": bytes(range(256))}, Schedule(cron="@hourly", task="Report")
+    first = internals(await opened(threads, **store))
+    added = await first.schedules.add(hourly, by=ADA, files=files)
+    crew = await opened(threads, **store)
+    await internals(crew).schedules.fire_due(added.next_tick)
+    [id] = await started(crew)
+    [file] = (await crew.events(id))[1].files
+    assert {file.path: await crew.file(id, file.sha256)} == files
+
+    await first.schedules.remove(added.name, by=ADA)
+    monkeypatch.setattr(schedule_files, "MAX_BYTES", 255)
+    with pytest.raises(TooLarge, match="query a database"):
+        await first.schedules.add(hourly, by=ADA, files=files)
+    assert not [*await first.records.of_kind(schedule_files.KIND), *await first.schedules.all()]

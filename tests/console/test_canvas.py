@@ -169,3 +169,54 @@ async def test_unsaved_work_outlasts_another_page_and_an_old_version_is_restored
     await console.confirm("Withdraw", "Withdraw")
     await expect(page.locator(".about")).to_have_text("Built in")
     assert internals(site.crew).teams.get("coder").max_rounds == 10
+
+
+async def test_the_canvas_loses_no_move_no_test_run_and_no_withdrawn_team(launch, page):
+    site = await launch("Hello there.", "APPROVE")
+    console = await Console.open(page, site.url, "team")
+    await console.type_yaml(
+        "name: own\npattern: sequential\nchecks: [{file: a.txt}]\nparticipants:\n"
+        "- {name: Coder, type: CodeGenAgent}\n- {name: Reviewer, type: CriticAgent}"
+    )
+    for edge in ("Coder to File exists", "File exists to Reviewer"):
+        await expect(console.edge(edge)).to_be_attached()
+    await console.confirm("Save", "Save version")
+    about = page.locator(".about")
+    await expect(about).to_have_text("Version 1")
+
+    await console.click("Test run")
+    await page.get_by_placeholder("A task to try").fill("Greet me")
+    await page.keyboard.press("Enter")
+    await page.get_by_role("link", name="Open the trace").click()
+    await expect(page.get_by_label("Trace")).to_be_visible()
+    await page.go_back()
+    await expect(console.panel.get_by_text("Greet me")).to_be_visible()
+
+    async def move():
+        await console.piece("Coder").hover()
+        box = await console.piece("Coder").bounding_box()
+        await page.mouse.down()
+        await page.mouse.move(box["x"] + 40, box["y"], steps=3)
+        await page.mouse.up()
+        await expect(about).to_contain_text("Not saved")
+
+    await move()
+    await console.confirm("Save", "Save version")
+    await expect(about).to_have_text("Version 2")
+    await move()
+    await console.click("Versions")
+    await console.confirm("Restore", "Restore")
+    await console.click("Cancel")
+    await console.confirm("Withdraw", "Withdraw")
+    await console.dialog.get_by_label("Discard my unsaved changes").check()
+    assert len(await internals(site.crew).saved_teams.versions("own")) == 2
+    await console.click("Withdraw", console.dialog)
+    await expect(about).to_have_text("Withdrawn")
+
+    await console.go("teams")
+    await page.get_by_role("link", name="own Withdrawn").click()
+    await console.click("Versions")
+    await console.confirm(
+        "Restore", "Restore", page.get_by_role("listitem").filter(has_text="Version 1")
+    )
+    await expect(about).to_have_text("Version 4")

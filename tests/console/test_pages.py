@@ -57,7 +57,7 @@ async def test_a_run_from_the_live_list_to_its_trace_the_audit_a_recipe_and_a_sc
 
     await console.go("schedules")
     await console.confirm("New schedule", "Add", task="Report", cron="mondays")
-    await expect(console.dialog).to_contain_text("write the minute, hour")
+    await expect(console.dialog).to_contain_text("When: write the minute, hour")
     await console.dialog.get_by_label("When").fill("0 9 1 1 *")
     await console.dialog.get_by_label("Runs").select_option("The recipe answer")
     await console.click("Add")
@@ -157,3 +157,43 @@ async def test_a_key_is_shown_once_and_revoked_and_signing_out_closes_the_consol
     await console.click("Sign out")
     await expect(page.get_by_label("Admin token")).to_be_visible()
     await expect(page.get_by_role("navigation")).to_have_count(0)
+
+
+async def test_a_schedule_keeps_a_recipes_file_and_a_repair_takes_the_recipes_name(launch, page):
+    shout, mended = (
+        python(f"print(open('in.txt').read().{it}") for it in ("split()[1])", "upper())")
+    )
+    site = await launch(shout, "Done.", mended, "Done.", team={"max_rounds": 9})
+    parts, id = internals(site.crew), await site.crew.start(None, "Go", files={"in.txt": b"a b"})
+    await site.admin.approve(f"/conversations/{id}")
+    await site.admin.until(f"/conversations/{id}", "run_finished")
+    await parts.recipes.save(id, "shout", by=Person(id="admin", name="Admin", admin=True))
+
+    console = await Console.open(page, site.url, "schedules")
+    await console.click("New schedule")
+    await console.dialog.get_by_label("Runs").select_option("The recipe shout")
+    await expect(console.dialog).to_contain_text("For fresh input")
+    file = {"name": "march.txt", "mimeType": "text/plain", "buffer": b"kept"}
+    await console.dialog.get_by_label("in.txt").set_input_files(file)
+    await console.dialog.get_by_label("Post to").fill("slack:C1")
+    await console.click("Add")
+    await expect(console.dialog).to_contain_text("Post to: No Slack bot is running")
+    await parts.store.take_slot("duty:slack", "a bot elsewhere", limit=1, seconds=600)
+    await console.click("Add")
+    await expect(page.get_by_role("row").last).to_contain_text("With its copy of in.txt")
+    await parts.store.free_slot("duty:slack", "a bot elsewhere")
+    await console.click("Pause")
+    await expect(page.get_by_role("row").last).to_contain_text("No Slack bot is running")
+    await console.click("Resume")
+    await expect(page.get_by_role("button", name="Pause")).to_be_visible()
+
+    await parts.schedules.fire_due((await parts.schedules.all())[0].next_tick)
+    [fired] = await parts.schedules.all()
+    await console.go(f"conversation?id={fired.state.last_conversation}")
+    await console.click("Approve")
+    await expect(page.get_by_role("log")).to_contain_text("KEPT")
+    await console.click("Save as recipe")
+    await console.dialog.get_by_label("Replace shout").check()
+    await console.click("Save")
+    await expect(page.get_by_role("heading", name="Recipes")).to_be_visible()
+    assert "upper" in (await parts.recipes.get("shout")).recipe.proposal.files[0].code

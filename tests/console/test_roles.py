@@ -146,7 +146,10 @@ async def test_a_teams_rules_hold_for_one_person_on_every_surface(launch, compan
 
     hers = await asked(site, ADA_IN_SLACK.model_copy(update={"in_public": True}))
     assert "someone other than" in (await ada.approve(hers)).json()["error"]["message"]
-    assert [it["may_decide"] for it in (await ada.get("inbox")).json()["waiting"]] == [False]
+    for reader, may_deny in ((ada, True), (vi, False)):
+        [waiting] = (await reader.get("inbox")).json()["waiting"]
+        assert "(slack:UADA, oidc:bo) or an admin, but not by Ada" in waiting["barred"]["deciding"]
+        assert waiting["barred"]["may_deny"] is may_deny
     assert (await vi.approve(hers)).status_code == 403
     assert (await bo.approve(hers)).status_code == 200
 

@@ -122,7 +122,7 @@ async def test_a_task_in_words_is_scheduled_without_the_teams_checks_or_sign_off
 @pytest.mark.parametrize(
     ("call", "told"),
     [
-        (schedule(), "needs in.txt each time, so no clock can run it"),
+        (schedule(), "needs in.txt each time. A schedule that is added in the console"),
         (schedule(cron="0 25 * * *"), "That is not a schedule"),
         (schedule(timezone="Mars/Olympus"), "That is not a schedule"),
         (schedule(recipe="missing"), "There is no recipe 'missing'"),

@@ -64,6 +64,7 @@ async def test_slots_go_to_those_who_asked_first(store):
     await store.free_slot("runs", "mia")
     await store.free_slot("runs", "zoe")
     assert await ask(store, "holder", "abe") == [False, True]
+    assert (await store.in_line("runs"), await store.in_line("others")) == (2, 0)
 
 
 async def test_a_waiter_need_not_wait_for_those_ahead_when_there_is_room_for_all(store):

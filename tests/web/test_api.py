@@ -185,7 +185,7 @@ async def test_no_file_can_run_as_a_page(launch):
     [
         pytest.param("{", 422, "JSON object", id="broken"),
         pytest.param("[]", 422, "JSON object", id="a list"),
-        pytest.param("{}", 422, "text: Field required", id="no text"),
+        pytest.param("{}", 422, "text is missing. Add it.", id="no text"),
         pytest.param('{"text": "Hi", "taem": "x"}', 422, "taem", id="a typo"),
         pytest.param('{"text": " "}', 422, "empty", id="blank"),
         pytest.param('{"text": "\\ud83d"}', 422, "nicode", id="half an emoji"),

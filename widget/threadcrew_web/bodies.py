@@ -15,10 +15,7 @@ MAX_UPLOADS = 100
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 
 
-class Upload(Value):
-    key: str | None = Field(
-        default=None, min_length=1, max_length=200, description="Makes a retry harmless."
-    )
+class WithFiles(Value):
     files: dict[Name, str] = Field(
         default={}, max_length=MAX_UPLOADS, description="Each file's content in Base64, by name."
     )
@@ -32,6 +29,12 @@ class Upload(Value):
             limit = MAX_UPLOAD_BYTES // 2**20
             raise TooLarge(f"A message can bring {limit} MB of files. Send fewer at a time.")
         return files
+
+
+class Upload(WithFiles):
+    key: str | None = Field(
+        default=None, min_length=1, max_length=200, description="Makes a retry harmless."
+    )
 
 
 class NewMessage(Upload):

@@ -23,6 +23,7 @@ from threadcrew.errors import (
     TooLarge,
 )
 from threadcrew.store.interface import StoreError
+from threadcrew.validation import in_plain_words
 from threadcrew.values import Value
 
 MAX_LISTED_PROBLEMS = 5
@@ -130,9 +131,10 @@ def _describe(error: RequestValidationError) -> str:
     """Name each field that is wrong, without echoing what was sent."""
     problems = []
     for problem in error.errors()[:MAX_LISTED_PROBLEMS]:
-        if problem["type"] == "json_invalid" or tuple(problem["loc"]) == ("body",):
+        field = ".".join(map(str, problem["loc"][1:]))
+        if problem["type"] == "json_invalid" or not (field or problem["type"] == "value_error"):
             return "The body must be a JSON object, sent with `Content-Type: application/json`."
-        problems.append(f"{'.'.join(map(str, problem['loc'][1:]))}: {problem['msg']}.")
+        problems.append(in_plain_words(field or "The request", problem))
     return " ".join(problems).encode(errors="replace").decode()
 
 

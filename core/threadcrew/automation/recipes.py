@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from threadcrew.automation.extraction import Draft, SavedRecipe, extract_recipe
 from threadcrew.automation.replay import Replays
-from threadcrew.conversation.events import Event, Recipe, RunFinished
+from threadcrew.conversation.events import Event, RunFinished
 from threadcrew.conversation.fold import fold
 from threadcrew.effects import database_rules
 from threadcrew.effects.context import Context, Services
@@ -201,7 +201,7 @@ class Recipes:
             if query_tool_name(database) in queried:  # No model could repair a refusal.
                 database_rules.admit(settings, database, [by])
         kept = {path: text.encode() for path, text in saved.kept_files.items()}
-        inputs = _matched(saved.recipe, saved.given, files or {}) | kept
+        inputs = matched_files(saved, files or {}) | kept
         text = f"Run the recipe {saved.recipe.name}: {saved.task}"
         team = await self._with_todays_people(saved.team)
         by = by.in_zone(saved.clock) if saved.clock else by
@@ -241,10 +241,9 @@ def _noted(draft: Draft, proof: str) -> SavedRecipe:
     return draft.saved.model_copy(update={"proof": proof})
 
 
-def _matched(
-    recipe: Recipe, needed: tuple[str, ...], files: Mapping[str, bytes]
-) -> dict[str, bytes]:
+def matched_files(saved: SavedRecipe, files: Mapping[str, bytes]) -> dict[str, bytes]:
     """Only the files that were named. Any other, such as a module, could change what runs."""
+    recipe, needed = saved.recipe, saved.given
     if len(needed) == len(files) == 1:
         return dict(zip(needed, files.values(), strict=True))
     if set(needed) != files.keys():

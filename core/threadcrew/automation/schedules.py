@@ -2,9 +2,9 @@
 
 import logging
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -16,7 +16,9 @@ from threadcrew.access.keys import Keys
 from threadcrew.access.quotas import RATE_PERIOD
 from threadcrew.access.scopes import in_todays_role
 from threadcrew.automation.extraction import SavedRecipe
-from threadcrew.automation.recipes import Recipes
+from threadcrew.automation.recipes import Recipes, matched_files
+from threadcrew.automation.schedule_files import delete_files, keep_files, kept_files
+from threadcrew.engine.leader import has_a_leader
 from threadcrew.errors import (
     InvalidInput,
     NotAllowed,
@@ -33,7 +35,7 @@ from threadcrew.settings import Settings
 from threadcrew.settings.schedules import Schedule
 from threadcrew.store.audit import Audit
 from threadcrew.store.codec import Json, decode, encode, upgrade
-from threadcrew.store.interface import StoreError
+from threadcrew.store.interface import Store, StoreError
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.people import Person
 from threadcrew.values import INTERNAL, Value
@@ -64,6 +66,8 @@ class ScheduleState(Value):
     clock: Annotated[str | None, INTERNAL] = None
     """The time zone of its runs, if not that of its ticks."""
     title: Annotated[str, INTERNAL] = ""
+    files: Annotated[tuple[str, ...], INTERNAL] = ()
+    """The names of those that it keeps."""
 
 
 @upgrade(ScheduleState, to=2)
@@ -76,6 +80,8 @@ class ScheduleEntry:
     name: str
     state: ScheduleState
     next_tick: datetime | None
+    warning: str | None = None
+    """Why its runs would not be posted just now."""
 
     @property
     def title(self) -> str:
@@ -99,6 +105,7 @@ class ScheduleEntry:
         title = self.state.title and f"{self.state.title}: "
         what = f"the recipe {schedule.recipe}" if schedule.recipe else repr(schedule.task)[:200]
         last = f" Its last tick started nothing. {problem}" if problem else ""
+        last += f" {self.warning}" if self.warning else ""
         return f"{title}{what}. {_when(schedule)} ({schedule.timezone}). {self.next_in_words}{last}"
 
 
@@ -128,30 +135,56 @@ def _when(schedule: Schedule) -> str:
 @dataclass(frozen=True)
 class Schedules:
     _settings: Settings
-    _records: Records
+    _store: Store
     _reception: Reception
     _recipes: Recipes
     _keys: Keys
 
+    @property
+    def _records(self) -> Records:
+        return self._store.records
+
     async def all(self, of: Person | None = None) -> list[ScheduleEntry]:
         """Everyone's, or only that person's."""
         entries = map(_entry, await self._records.of_kind(KIND))
-        return [it for it in entries if not of or (it.state.owner and it.state.owner.id in of.ids)]
+        theirs = [
+            it for it in entries if not of or (it.state.owner and it.state.owner.id in of.ids)
+        ]
+        platforms = {_platform(it.state.schedule) for it in theirs}
+        warnings = {platform: await self._absence_of(platform) for platform in platforms}
+        return [replace(it, warning=warnings[_platform(it.state.schedule)]) for it in theirs]
+
+    async def warning_for(self, schedule: Schedule) -> str | None:
+        return await self._absence_of(_platform(schedule))
+
+    async def _absence_of(self, platform: str) -> str | None:
+        """The store knows, where the settings do not: another process may hold the bot's token."""
+        if not platform or await has_a_leader(self._store, platform):
+            return None
+        return f"No {platform.capitalize()} bot is running, so nothing can be posted there."
 
     async def add(
-        self, schedule: Schedule, *, by: Person, key: str | None = None, title: str = ""
+        self,
+        schedule: Schedule,
+        *,
+        by: Person,
+        key: str | None = None,
+        title: str = "",
+        files: Mapping[str, bytes] | None = None,
     ) -> ScheduleEntry:
         """Its runs are that person's own. The same `key` gives the same schedule."""
-        await self.check(schedule, by=by, key=key)
+        await self.check(schedule, by=by, key=key, files=files)
         name = key or secrets.token_hex(3)
-        state = ScheduleState(schedule=schedule, owner=by, title=title)
+        if files:
+            await keep_files(self._records, name, files, by)
+        state = ScheduleState(schedule=schedule, owner=by, title=title, files=tuple(files or ()))
         with suppress(Conflict):
             await self._put(Record(kind=KIND, name=name), state, _now())
             what = f"recipe {schedule.recipe}" if schedule.recipe else "a task"
             where = f", to {schedule.post_to}" if schedule.post_to else ""
             detail = f"{_when(schedule)}: {what}{where}"
             await Audit(self._records).changed(by, f"Added the schedule {name}", detail)
-        return _entry(await self._record(name))
+        return replace(_entry(await self._record(name)), warning=await self.warning_for(schedule))
 
     async def check(
         self,
@@ -160,6 +193,7 @@ class Schedules:
         by: Person,
         key: str | None = None,
         recipe: SavedRecipe | None = None,
+        files: Mapping[str, bytes] | None = None,
     ) -> None:
         """Raises what `add` would. `recipe` stands for one that is yet to be saved."""
         if schedule.recipe is None:
@@ -168,10 +202,13 @@ class Schedules:
         else:
             saved = recipe or await self._recipes.get(schedule.recipe)
             await self._recipes.admit(saved, by)
-            if saved.given:
+            if saved.given and not files:
                 raise InvalidInput(
-                    f"That recipe needs {saved.given[0]} each time, so no clock can run it."
+                    f"That recipe needs {saved.given[0]} each time. A schedule that is added in "
+                    "the console or by the HTTP API can keep one copy of it. For fresh input, the "
+                    "work has to query a database or fetch from an allowed host."
                 )
+            matched_files(saved, files or {})
         others = [each.state.owner for each in await self.all() if each.name != key]
         own = sum(owner is not None and owner.id == by.id for owner in others)
         if len(others) >= MAX_SCHEDULES or (own >= MAX_PER_PERSON and not by.admin):
@@ -190,6 +227,7 @@ class Schedules:
         async with audit.attempt(by, f"Remove the schedule {name}"):
             if not (by.admin or owner.id in by.ids or is_a_reader):
                 raise NotAllowed(f"Only {owner.name}, or someone in its channel, can remove it.")
+        await delete_files(self._records, name)  # First, so that none outlives its schedule.
         await self._records.delete(KIND, name)
         await audit.changed(by, f"Removed the schedule {name}")
 
@@ -286,14 +324,19 @@ class Schedules:
             by = by.model_copy(update={"in_public": False})
         to, title = results_to(schedule.post_to), ScheduleEntry(name, state, None).title
         team = schedule.team or self._settings.default_team
+        takes_files = bool(state.files)
         if schedule.recipe:
-            team = (await self._recipes.get(schedule.recipe)).team.name
+            saved = await self._recipes.get(schedule.recipe)  # It may have been replaced since.
+            team, takes_files = saved.team.name, takes_files and bool(saved.given)
         await self._keys.must_still_allow(by, "schedule", team)
+        files = await kept_files(self._records, name) if takes_files else {}
         if schedule.recipe:
             return await self._recipes.start(
-                schedule.recipe, by=by, key=key, post_to=to, schedule=title
+                schedule.recipe, by=by, files=files, key=key, post_to=to, schedule=title
             )
-        message = InboundMessage(by, schedule.task or "", {}, key, team, post_to=to, schedule=title)
+        message = InboundMessage(
+            by, schedule.task or "", files, key, team, post_to=to, schedule=title
+        )
         return await self._reception.begin(message)
 
     async def _record(self, name: str) -> Record:
@@ -315,6 +358,10 @@ def _latest_tick(schedule: Schedule, due_at: datetime, now: datetime) -> datetim
     while tick <= now:
         latest, tick = tick, schedule.tick_after(tick)
     return latest
+
+
+def _platform(schedule: Schedule) -> str:
+    return (schedule.post_to or "").partition(":")[0]
 
 
 def _entry(record: Record) -> ScheduleEntry:

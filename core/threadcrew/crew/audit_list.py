@@ -6,7 +6,7 @@ from datetime import datetime
 from threadcrew.conversation.events import ApprovalRequested, ApprovalSettled
 from threadcrew.crew.catalogue import Catalogue, Decision, checked_cursor
 from threadcrew.store.audit import Audit
-from threadcrew.store.index import names_of
+from threadcrew.store.index import name_parts, names_of
 from threadcrew.values import Value
 
 _VERDICTS = {
@@ -55,7 +55,7 @@ async def _changes_and_refusals(
     catalogue: Catalogue, person: str | None, before: str | None
 ) -> AsyncIterator[Row]:
     async for position, entry in Audit(catalogue.store.records).entries(before):
-        if person and person.strip().casefold() not in names_of(entry.person_id, entry.by):
+        if not names_of(entry.person_id, entry.by).issuperset(name_parts(person or "")):
             continue
         summary = await catalogue.summary(entry.conversation) if entry.conversation else None
         if summary or catalogue.reader is None:

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import product
 from typing import Any, get_args
 
 from threadcrew.conversation.events import (
@@ -17,7 +18,7 @@ from threadcrew.conversation.events import (
     Rating,
 )
 from threadcrew.errors import InvalidInput, NotFound
-from threadcrew.store.index import Status, Summary, position, read_position, term, words
+from threadcrew.store.index import Status, Summary, name_parts, position, read_position, term, words
 from threadcrew.store.interface import Store
 from threadcrew.teams.people import Person
 from threadcrew.text import suggestion
@@ -114,7 +115,7 @@ class Catalogue:
 
         `owner` is the id of whoever began it, and `person` the id or name of anyone who took
         part. `status` is that of its latest run. Each word of `text` must be in a person's
-        message or a run's answer. It was begun at or after `since`, and before `until`.
+        message or a run's answer, unless all of it is such a name. It was begun at or after `since`, and before `until`.
         """
         if status and status not in get_args(Status):
             raise InvalidInput(f"{status!r} is no status. {suggestion(status, get_args(Status))}")
@@ -122,11 +123,15 @@ class Catalogue:
             raise InvalidInput(f"Search for at most {MAX_SEARCH_WORDS} words.")
         if text and text.strip() and not sought:
             return Page(conversations=(), next=None)
-        terms = [term("word", word) for word in sought]
-        terms += [term("owner", owner)] if owner is not None else []
-        named = {"person": person, "team": team, "status": status}
+        terms = [term("owner", owner)] if owner is not None else []
+        terms += _naming("person", person)
+        named = {"team": team, "status": status}
         terms += [term(kind, name.strip().casefold()) for kind, name in named.items() if name]
-        found, following = await self._page(terms or [term("all")], since, until, cursor, limit)
+        readings = [terms or [term("all")]]
+        if sought:
+            as_words = [term("word", word) for word in sought]
+            readings = [as_words + terms, _naming("person", text) + terms]
+        found, following = await self._page(readings, since, until, cursor, limit)
         summaries = await self.store.summaries(found)
         if self.reader:  # The index also lists a person under their name, which anyone may take.
             summaries = [it for it in summaries if not it.is_private or await self.summary(it.id)]
@@ -136,7 +141,7 @@ class Catalogue:
         self, *, person: str | None = None, before: str | None = None
     ) -> AsyncIterator[Decision]:
         """The latest first. `person` is the id or name of whoever decided."""
-        sought = term("decider", person.strip().casefold()) if person else term("decision")
+        sought = _naming("decider", person) or [term("decision")]
         async for place in self._positions(sought, "", before or _END, MAX_PAGE):
             if decision := await self._decision(place):
                 yield decision
@@ -157,21 +162,21 @@ class Catalogue:
                 yield StandingRating(at, id, seq, end, *facts)
 
     async def _entries(self, kind: str, since: datetime) -> AsyncIterator[tuple[datetime, Any]]:
-        async for place in self._positions(term(kind), position(since), _END, _ENTRIES_AT_ONCE):
+        async for place in self._positions([term(kind)], position(since), _END, _ENTRIES_AT_ONCE):
             at, entry = read_position(place)
             yield at, json.loads(entry)
 
     async def _positions(
-        self, sought: str, since: str, before: str, at_once: int
+        self, sought: Sequence[str], since: str, before: str, at_once: int
     ) -> AsyncIterator[str]:
-        while positions := await self.store.positions([sought], since, before, at_once):
+        while positions := await self.store.positions(sought, since, before, at_once):
             for place in positions:
                 yield place
             before = positions[-1]
 
     async def _page(
         self,
-        terms: Sequence[str],
+        readings: Sequence[Sequence[str]],
         since: datetime | None,
         until: datetime | None,
         cursor: str | None,
@@ -180,7 +185,7 @@ class Catalogue:
         if not 1 <= limit <= MAX_PAGE:
             raise InvalidInput(f"A page holds 1 to {MAX_PAGE} items, not {limit}.")
         before, found = min(checked_cursor(cursor) or _END, _bound(until) or _END), set[str]()
-        for view in self._views():
+        for terms, view in product(readings, self._views()):
             found.update(
                 await self.store.positions([*terms, *view], _bound(since), before, limit + 1)
             )
@@ -213,6 +218,10 @@ class Catalogue:
                 break
             reach *= 8
         return None
+
+
+def _naming(role: str, name: str | None) -> list[str]:
+    return [term(role, part) for part in name_parts(name or "")]
 
 
 def checked_cursor(cursor: str | None) -> str | None:

@@ -77,7 +77,7 @@ class Internals:
         self.keys = Keys(self.records, self.teams)
         self._replays = Replays(self._services, runs_code=role != "no_worker")
         self.recipes = Recipes(self._services, self.teams, self.reception, self._replays)
-        self.schedules = Schedules(settings, self.records, self.reception, self.recipes, self.keys)
+        self.schedules = Schedules(settings, self.store, self.reception, self.recipes, self.keys)
         actions["schedule"] = ScheduleAction(self.schedules, self.recipes)
         actions["hand_over"] = HandOverAction(self.reception.find_team)
         self.notes = Notes(self.records)

@@ -12,11 +12,20 @@ from threadcrew.store.interface import Store, StoreError
 from threadcrew.waiting import first_of
 
 
+async def has_a_leader(store: Store, name: str) -> bool:
+    """Whether any process, here or elsewhere, does that work or stands ready to."""
+    return await store.in_line(_pool(name)) > 0
+
+
+def _pool(name: str) -> str:
+    return f"duty:{name}"
+
+
 async def as_leader(
     store: Store, name: str, work: Callable[[], Coroutine[Any, Any, object]]
 ) -> None:
     """The work is cancelled before its lease could run out, and begun again with the next."""
-    pool, holder, seconds = f"duty:{name}", secrets.token_hex(8), slots.LEASE_SECONDS
+    pool, holder, seconds = _pool(name), secrets.token_hex(8), slots.LEASE_SECONDS
 
     async def take() -> bool | None:
         with suppress(StoreError, TimeoutError):

@@ -26,6 +26,7 @@ from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
+from threadcrew.validation import in_plain_words
 
 WAIT_SECONDS = 20.0
 """CrewAI gives up on a call after 30 s."""
@@ -84,7 +85,9 @@ class _Handlers:
                 return await self._take_answers(call, self.user, params)
             return await self._carry_out(call, params.name, params.arguments or {})
         except ValidationError as invalid:
-            problems = (f"{'.'.join(map(str, it['loc']))}: {it['msg']}." for it in invalid.errors())
+            problems = (
+                in_plain_words(".".join(map(str, it["loc"])), it) for it in invalid.errors()
+            )
             return reports.refusal(" ".join(problems)[:2000])
         except ThreadcrewError as error:
             is_remote = call.request is not None and not self.caller.admin

@@ -24,6 +24,7 @@ SEARCHED_CHARACTERS = 20_000
 SEARCHED_WORDS = 300
 """Of one message or answer: that many different words, from that many characters."""
 
+_NAME_WORDS = 5
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Chinese characters.
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
@@ -161,7 +162,12 @@ def _settled(change: Change, id: str, event: ev.ApprovalSettled | ev.InputGiven)
 
 def names_of(person_id: str, name: str) -> set[str]:
     """A person is found by their id, their whole name, or a word of it."""
-    return {text.casefold() for text in (person_id, name, *name.split()[:5])}
+    return {text.casefold() for text in (person_id, name, *name.split()[:_NAME_WORDS])}
+
+
+def name_parts(sought: str) -> list[str]:
+    """Someone is meant if each of these is among their `names_of`."""
+    return sought.casefold().split()[:_NAME_WORDS]
 
 
 def _naming(role: str, person_id: str | None, name: str) -> set[str]:

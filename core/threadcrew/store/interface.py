@@ -203,6 +203,9 @@ class Store(Protocol):
     async def free_slot(self, pool: str, holder: str) -> None:
         """Gives up the holder's lease, or its place in the queue."""
 
+    async def in_line(self, pool: str) -> int:
+        """How many hold one of its slots or wait for one."""
+
     # News
 
     def broadcast(self, id: str, draft: Draft | None) -> None:

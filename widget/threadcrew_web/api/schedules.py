@@ -15,9 +15,17 @@ from threadcrew.values import Value
 from threadcrew_web.access import guarded_by
 from threadcrew_web.api.access import ApiAccess, Calling, Client
 from threadcrew_web.api.retries import Retry
-from threadcrew_web.bodies import Accepted
+from threadcrew_web.bodies import Accepted, WithFiles
 
 _NAME_CHARACTERS = 16
+
+
+class NewSchedule(WithFiles, Schedule):
+    """Its `files` are kept with it, and given to each of its runs."""
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(**self.model_dump(exclude={"files"}))
 
 
 class ScheduleFacts(Value):
@@ -29,6 +37,8 @@ class ScheduleFacts(Value):
     last_tick: datetime | None
     last_conversation: str | None
     problem: str | None = Field(description="Why the last tick started nothing.")
+    warning: str | None = Field(description="Why its runs would not be posted just now.")
+    files: tuple[str, ...] = Field(description="Those that it keeps.")
 
 
 class Schedules(Value):
@@ -59,7 +69,7 @@ def schedule_routes(
         return Schedules(schedules=list((await own(client)).values()))
 
     @routes.post("")
-    async def add_schedule(body: Schedule, client: Calling, retry: Retry) -> ScheduleFacts:
+    async def add_schedule(body: NewSchedule, client: Calling, retry: Retry) -> ScheduleFacts:
         """Start a task or a recipe by the clock. A key's runs go to the key's own channel."""
         if client.key and body.post_to not in (None, client.key.post_to):
             raise NotAllowed("A key posts only to the channel that it was made with.")
@@ -70,9 +80,9 @@ def schedule_routes(
         channel = body.post_to or client.person.channel
         by = client.person.model_copy(update={"unattended": True, "channel": channel})
         async with retry.once(records, body) as key:
-            schedule = body.model_copy(update={"post_to": channel})
+            schedule = body.schedule.model_copy(update={"post_to": channel})
             name = key and key[:_NAME_CHARACTERS]
-            return _facts(await schedules.add(schedule, by=by, key=name))
+            return _facts(await schedules.add(schedule, by=by, key=name, files=body.contents()))
 
     @routes.get("/{name}")
     async def get_schedule(name: str, client: Calling) -> ScheduleFacts:
@@ -107,4 +117,6 @@ def _facts(entry: ScheduleEntry) -> ScheduleFacts:
         last_tick=state.last_tick,
         last_conversation=state.last_conversation,
         problem=state.problem,
+        warning=entry.warning,
+        files=state.files,
     )

@@ -17,6 +17,7 @@ from threadcrew.inbound.user_proxy import refusal_to_decide
 from threadcrew.store.audit import Audit
 from threadcrew.store.interface import StoreError
 from threadcrew.teams.people import Person
+from threadcrew.values import Value
 from threadcrew_web.access import TIMEZONE_HEADER, without_comment
 from threadcrew_web.bodies import NewConversation, NewMessage
 from threadcrew_web.console.sessions import Session, Sessions, csrf_token
@@ -67,7 +68,7 @@ class ConsoleAccess:
         if isinstance(event, ev.RunRated) and event.person_id == to.id:
             view["actor"] = "you"
         if isinstance(event, ev.RunStarted):
-            view["may_approve"] = view["may_sign_off"] = may_decide(event, to)
+            view["barred"] = (barred := barred_from(event, to)) and barred.model_dump()
         return view
 
     def explain(self, error: ThreadcrewError, to: Person) -> ThreadcrewError:
@@ -102,9 +103,32 @@ class Doorstep(ConsoleAccess):
         return error
 
 
-def may_decide(run: ev.RunStarted | Run, person: Person) -> bool:
-    """Whether the buttons would work for them. Whoever asked can still deny or stop."""
-    return person.is_approver and refusal_to_decide(run.team, run.requester, person) is None
+class Barred(Value):
+    """What a run's cards say to a reader, in place of buttons that would not work for them."""
+
+    deciding: str
+    answering: str | None
+    may_deny: bool
+    """Whoever asked can call it off, even where they may not approve."""
+
+
+def barred_from(run: ev.RunStarted | Run, person: Person) -> Barred | None:
+    """None if they may decide."""
+    if person.is_approver and refusal_to_decide(run.team, run.requester, person) is None:
+        return None
+    approvers, asker = run.team.approvers, run.requester
+    who = f"an approver who may use the team {run.team.name}"
+    if named := approvers.people + approvers.groups:
+        who = f"the team's approvers ({', '.join(named)}) or an admin"
+    elif not (approvers.not_requester or asker.unattended):
+        who = f"{asker.name}, who asked, or {who}"
+    but = f", but not by {asker.name}, who asked" if approvers.not_requester else ""
+    only_reads = None if person.is_approver else "Your role only lets you read this."
+    return Barred(
+        deciding=f"This can be decided by {who}{but}. {only_reads or ''}".strip(),
+        answering=only_reads,
+        may_deny=person.is_approver and asker.id in person.ids,
+    )
 
 
 async def _session(request: Request) -> Session:

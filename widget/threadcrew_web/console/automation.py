@@ -9,11 +9,11 @@ from threadcrew.automation.recipes import Recipes
 from threadcrew.automation.schedules import ScheduleEntry, Schedules
 from threadcrew.errors import InvalidInput, NotFound
 from threadcrew.inbound.user_proxy import is_admitted
-from threadcrew.settings.schedules import Schedule
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
 from threadcrew_web.access import Caller
 from threadcrew_web.api.recipes import NewRecipe
+from threadcrew_web.api.schedules import NewSchedule
 from threadcrew_web.bodies import Accepted, Created, Name, NewMessage
 from threadcrew_web.console.access import ConsoleAccess
 
@@ -21,6 +21,10 @@ from threadcrew_web.console.access import ConsoleAccess
 class Pause(Value):
     name: Name
     paused: bool
+
+
+class RecipeToSave(NewRecipe):
+    replace: bool = False
 
 
 class Inputs(NewMessage):
@@ -39,8 +43,10 @@ def add_routes(
         return await schedules.all(of=None if caller.admin else caller)
 
     @routes.post("/schedules")
-    async def add_schedule(body: Schedule, caller: Caller) -> ScheduleEntry:
-        return await schedules.add(body, by=caller)
+    async def add_schedule(body: NewSchedule, caller: Caller) -> ScheduleEntry:
+        if warning := await schedules.warning_for(body.schedule):
+            raise InvalidInput(f"post_to: {warning} Set the bot up first, or leave this empty.")
+        return await schedules.add(body.schedule, by=caller, files=body.contents())
 
     @routes.post("/schedules/pause")
     async def change_schedule(body: Pause, caller: Caller) -> Accepted:
@@ -64,11 +70,12 @@ def add_routes(
         return _shown(await recipes.draft(conversation, by=caller, run=run))
 
     @routes.post("/recipes")
-    async def save_recipe(body: NewRecipe, caller: Caller) -> dict[str, Any]:
+    async def save_recipe(body: RecipeToSave, caller: Caller) -> dict[str, Any]:
         await access.must_see(body.conversation, caller)
-        if await recipes.find(body.name.strip()):  # The operator could replace anyone's.
+        # An admin may replace anyone's, so it must not happen by accident.
+        if not body.replace and await recipes.find(body.name.strip()):
             raise InvalidInput(
-                "There is a recipe of that name. Choose another, or delete it first."
+                "There is a recipe of that name. Choose another, or agree to replace it."
             )
         return _shown(await recipes.save(body.conversation, body.name, by=caller, run=body.run))
 

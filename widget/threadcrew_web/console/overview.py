@@ -15,7 +15,7 @@ from threadcrew.teams.people import Person
 from threadcrew.text import clip
 from threadcrew.values import Value
 from threadcrew_web.access import Caller
-from threadcrew_web.console.access import may_decide
+from threadcrew_web.console.access import Barred, barred_from
 
 INBOX_PAGE = 20
 MAX_DAYS = 366
@@ -36,10 +36,8 @@ class Search(Value):
 class Waiting(Value):
     conversation: Summary
     task: str
-    answer: str
-    """For a sign-off, the team's answer."""
     request: ApprovalRequested | InputRequested
-    may_decide: bool
+    barred: Barred | None
 
 
 class Inbox(Value):
@@ -90,15 +88,9 @@ async def _waiting_in(log: Log, conversation: Summary, reader: Person) -> Waitin
     run = await log.current_run(conversation.id)
     if not (run and (request := run.awaiting)):
         return None
-    is_sign_off = isinstance(request, InputRequested) and request.kind == "sign_off"
     task = clip(run.task.text if run.task else "", _TASK_CHARACTERS)
-    answer = run.answer if is_sign_off else ""
     return Waiting(
-        conversation=conversation,
-        task=task,
-        answer=answer,
-        request=request,
-        may_decide=may_decide(run, reader),
+        conversation=conversation, task=task, request=request, barred=barred_from(run, reader)
     )
 
 

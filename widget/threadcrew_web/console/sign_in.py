@@ -2,9 +2,10 @@
 
 from datetime import datetime
 from itertools import groupby
+from typing import Annotated
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from threadcrew.access.scopes import ROLES, Scope
 from threadcrew.errors import NotFound
@@ -19,9 +20,15 @@ from threadcrew_web.console.sessions import Sessions, csrf_token
 from threadcrew_web.failures import Unauthenticated
 
 
+def _on_one_line(name: str) -> str:
+    if min(name, default=" ") < " ":
+        raise ValueError("write it on one line, without control characters.")
+    return name
+
+
 class SignIn(Value):
     token: str
-    name: str = Field(default="", max_length=50, pattern=r"^[^\x00-\x1f]*$")
+    name: Annotated[str, Field(max_length=50), AfterValidator(_on_one_line)] = ""
 
 
 class Me(Value):

@@ -33,6 +33,8 @@ class Tile(Value):
 class TeamList(Value):
     teams: list[Tile]
     broken: list[str]
+    withdrawn: list[str]
+    """Those that live on only in their versions."""
     problems: list[str]
 
 
@@ -150,7 +152,11 @@ def _team_list(library: TeamLibrary, latest: list[Version]) -> TeamList:
         for team in listing.teams
     ]
     broken = [version.name for version in in_use.values()]
-    return TeamList(teams=tiles, broken=broken, problems=list(listing.problems))
+    listed = {tile.name.casefold() for tile in tiles}
+    withdrawn = [it.name for it in latest if not (it.yaml or it.name.casefold() in listed)]
+    return TeamList(
+        teams=tiles, broken=broken, withdrawn=withdrawn, problems=list(listing.problems)
+    )
 
 
 def _stored(library: TeamLibrary, name: str, versions: list[Version]) -> Stored:

@@ -31,7 +31,7 @@ _FIELDS: Mapping[str, str] = {
     "check_finished": "name passed",
     "tool_started": "name",
     "tool_finished": "name failed files seconds",
-    "input_requested": "request_id kind text choices expires_at",
+    "input_requested": "request_id kind text choices expires_at diff",
     "input_given": "request_id choice by",
     "team_entered": "name",
     "team_left": "name reason",

@@ -246,6 +246,9 @@ class RedisStore:
     async def free_slot(self, pool: str, holder: str) -> None:
         await self._link.write("slots", action="free", pool=pool, holder=holder)
 
+    async def in_line(self, pool: str) -> int:
+        return int(await self._link.script("slots", action="count", pool=pool))
+
     def broadcast(self, id: str, draft: Draft | None) -> None:
         self._drafts.send(id, draft)
 

@@ -200,6 +200,11 @@ class SqliteStore:
     async def free_slot(self, pool: str, holder: str) -> None:
         await self._database.write("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
 
+    async def in_line(self, pool: str) -> int:
+        sql = "SELECT count(*) FROM slots WHERE pool = ? AND expires_at > ?"
+        [count] = await self._database.column(sql, pool, time.time())
+        return int(count)
+
     def broadcast(self, id: str, draft: Draft | None) -> None:
         self._signals.drafted(id, draft)
 

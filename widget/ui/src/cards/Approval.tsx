@@ -7,6 +7,7 @@ import { Code } from "../text/Code";
 import { hasInvisible, reveal } from "../text/invisible";
 import { duration, moment } from "../words/quantities";
 import { useWords, type Words } from "../words/words";
+import { DecidingButton } from "./DecidingButton";
 import { ChangedFile, Changes, hunksByPath } from "./Diff";
 import { type Edit, Editor } from "./Editor";
 import { Button, Card, NoteForm, StaffNote, type Status, waitingForStaff } from "./parts";
@@ -112,7 +113,7 @@ function Record(props: Props) {
 function Decide(props: Props) {
   const t = useWords();
   const actions = useActions();
-  const { event: request } = props;
+  const { event: request, barred } = props;
   const { busy, failure, run } = useAttempt();
   const [mode, setMode] = useState<"review" | "edit" | "deny">("review");
   const review = () => setMode("review");
@@ -121,13 +122,13 @@ function Decide(props: Props) {
     const approve = (rest_of_run: boolean) => decide({ decision: "approve", rest_of_run, ...edit });
     return (
       <>
-        <Button kind="primary" disabled={busy} onClick={() => approve(false)}>
+        <DecidingButton kind="primary" disabled={busy} onClick={() => approve(false)}>
           {t("Approve")}
-        </Button>
+        </DecidingButton>
         {request.offers_rest_of_run && (
-          <Button disabled={busy} onClick={() => approve(true)}>
+          <DecidingButton disabled={busy} onClick={() => approve(true)}>
             {t("Approve all steps")}
-          </Button>
+          </DecidingButton>
         )}
       </>
     );
@@ -149,6 +150,7 @@ function Decide(props: Props) {
     <>
       <Subject {...props} />
       {terms}
+      {barred && <p dir="auto">{barred.deciding}</p>}
       {mode === "deny" ? (
         <NoteForm
           label={t("Reason (optional). With one, the team tries again.")}
@@ -159,13 +161,15 @@ function Decide(props: Props) {
           onCancel={review}
         />
       ) : (
-        <div class="actions">
-          {approveButtons()}
-          {!!request.proposal?.files.length && (
-            <Button onClick={() => setMode("edit")}>{t("Edit")}</Button>
-          )}
-          <Button onClick={() => setMode("deny")}>{t("Deny")}</Button>
-        </div>
+        barred?.may_deny !== false && (
+          <div class="actions">
+            {!barred && approveButtons()}
+            {!barred && !!request.proposal?.files.length && (
+              <Button onClick={() => setMode("edit")}>{t("Edit")}</Button>
+            )}
+            <Button onClick={() => setMode("deny")}>{t("Deny")}</Button>
+          </div>
+        )
       )}
     </>
   );

@@ -1,22 +1,26 @@
 import { useState } from "preact/hooks";
 import { useActions, useAttempt } from "../conversation/actions";
 import type { Event } from "../conversation/events";
-import { Problem } from "../conversation/parts";
+import { Fold, Problem } from "../conversation/parts";
 import type { Entry } from "../conversation/timeline";
 import { useWords, type Words } from "../words/words";
-import { Button, Card, NoteForm, StaffNote, type Status, waitingForStaff } from "./parts";
+import { DecidingButton } from "./DecidingButton";
+import { Diff } from "./Diff";
+import { Card, NoteForm, StaffNote, type Status, waitingForStaff } from "./parts";
 
 type Request = Event<"input_requested">;
 
 export function InputRequest(props: Entry & { event: Request }) {
   const t = useWords();
-  const { event, given, forStaff, askedInMessage } = props;
+  const { event, given, forStaff, askedInMessage, barred } = props;
   const label = t("Request");
   if (given) {
     const icon = given.choice ? "check" : "info";
     return <Card label={label} tone="plain" icon={icon} title={answer(t, event, given)} />;
   }
-  const asking: Status = { tone: "ask", icon: "chat", title: titleOf(t, event) };
+  const refusal = /sign_off|interrupted/.test(event.kind) ? barred?.deciding : barred?.answering;
+  const title = refusal ? t("Waiting for approval") : titleOf(t, event);
+  const asking: Status = { tone: "ask", icon: "chat", title };
   return forStaff ? (
     <Card label={label} {...waitingForStaff(t)}>
       <StaffNote />
@@ -28,8 +32,14 @@ export function InputRequest(props: Entry & { event: Request }) {
           {t(event.text)}
         </p>
       )}
-      {event.choices.length > 0 && <Choices request={event} />}
-      {askedInMessage && <p class="muted">{t("Or write your answer below")}</p>}
+      {event.diff && (
+        <Fold summary={t("Changes")} open>
+          <Diff lines={event.diff.trimEnd().split("\n")} />
+        </Fold>
+      )}
+      {refusal && <p dir="auto">{refusal}</p>}
+      {!refusal && event.choices.length > 0 && <Choices request={event} />}
+      {!refusal && askedInMessage && <p class="muted">{t("Or write your answer below")}</p>}
     </Card>
   );
 }
@@ -90,14 +100,14 @@ function Choices({ request }: { request: Request }) {
       ) : (
         <div class="actions">
           {request.choices.map((choice, position) => (
-            <Button
+            <DecidingButton
               key={choice}
               kind={position === 0 && !hasOpenChoices(request) ? "primary" : undefined}
               disabled={busy}
               onClick={() => (needsWords(choice) ? setWriting(true) : choose(choice))}
             >
               <bdi>{labelOf(t, request, choice)}</bdi>
-            </Button>
+            </DecidingButton>
           ))}
         </div>
       )}

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon, type IconName } from "../conversation/Icon";
 import { useWords, type Words } from "../words/words";
+import { DecidingButton } from "./DecidingButton";
 
 export type Status = {
   tone: "ask" | "good" | "bad" | "warn" | "plain";
@@ -53,7 +54,7 @@ export function StaffNote() {
   return <p>{useWords()("Our staff will review this. You can leave and come back later.")}</p>;
 }
 
-type ButtonProps = {
+export type ButtonProps = {
   kind?: "primary" | "danger";
   disabled?: boolean;
   onClick: () => void;
@@ -102,9 +103,13 @@ export function NoteForm(props: NoteFormProps) {
         />
       </label>
       <div class="actions">
-        <Button kind={props.kind} disabled={disabled} onClick={() => props.onSubmit(text.trim())}>
+        <DecidingButton
+          kind={props.kind}
+          disabled={disabled}
+          onClick={() => props.onSubmit(text.trim())}
+        >
           {props.submit}
-        </Button>
+        </DecidingButton>
         <Button onClick={props.onCancel}>{t("Cancel")}</Button>
       </div>
     </>

@@ -14,6 +14,8 @@ export type Right = Scope | "admin";
 export type Session = Record<"id" | "name" | "role" | "csrf", string> & { scopes: Scope[] };
 export type Query = Record<string, string | number | null | undefined>;
 
+export class SignedOut extends Error {}
+
 let current: Session | undefined;
 
 export function adopt(session: Session): Session {
@@ -40,8 +42,10 @@ export async function request(path: string, method = "GET", body?: object): Prom
     throw new Error(UNREACHABLE);
   });
   if (response.ok) return response;
-  if (response.status === 401) dispatchEvent(new Event(SIGNED_OUT));
-  throw new Error((await response.json().catch(() => null))?.error?.message ?? UNREACHABLE);
+  const message = (await response.json().catch(() => null))?.error?.message ?? UNREACHABLE;
+  if (response.status !== 401) throw new Error(message);
+  dispatchEvent(new Event(SIGNED_OUT));
+  throw new SignedOut(message);
 }
 
 export const get = async <T>(path: string): Promise<T> => (await request(path)).json();

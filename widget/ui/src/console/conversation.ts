@@ -1,6 +1,6 @@
 /** Feeds the widget's conversation components from the console's routes. */
 import { useEffect, useState } from "preact/hooks";
-import type { Actions, Failure } from "../conversation/actions";
+import { type Actions, type Failure, useAttempt } from "../conversation/actions";
 import type { Delta, Event } from "../conversation/events";
 import { EMPTY, fold, type Timeline } from "../conversation/timeline";
 import { API, get, LIVE_MS, may, post, request } from "./api";
@@ -36,6 +36,30 @@ export function actionsIn(id: string, onDone?: () => void): Actions {
   };
 }
 
+/** The events of a request's run that came before it. They never change, so they are read once. */
+export function useRun(id: string, { run, seq }: Event) {
+  const [events, setEvents] = useState<Event[]>();
+  const { failure, run: attempt } = useAttempt();
+  const load = () =>
+    attempt(async () => {
+      const found: Event[] = [];
+      await readOn(id, 0, (page) =>
+        found.push(...page.filter((it) => it.run === run && it.seq < seq)),
+      );
+      setEvents(found);
+    });
+  useEffect(() => void load(), []);
+  return { events, failure, retry: load };
+}
+
+async function readOn(id: string, after: number, take: (page: Event[]) => void): Promise<void> {
+  const page = await get<{ events: Event[]; more: boolean }>(eventsPath(id, after));
+  take(page.events);
+  if (page.more) await readOn(id, page.events.at(-1)?.seq ?? after, take);
+}
+
+const eventsPath = (id: string, after: number) => `conversations/${id}/events?after=${after}`;
+
 /** It streams only while the tab is in view, as a browser has few connections to a host. */
 export function useTimeline(id?: string): { timeline: Timeline; failure?: Failure } {
   const [state, setState] = useState<{ timeline: Timeline; failure?: Failure }>({
@@ -48,7 +72,6 @@ export function useTimeline(id?: string): { timeline: Timeline; failure?: Failur
     let round = 0;
     setState({ timeline });
     if (!id) return;
-    const path = () => `conversations/${id}/events?after=${timeline.seq}`;
     const hangUp = () => {
       stream?.close();
       clearTimeout(timer);
@@ -61,12 +84,10 @@ export function useTimeline(id?: string): { timeline: Timeline; failure?: Failur
     const connect = async () => {
       const own = hangUp();
       try {
-        for (let more = true; more; ) {
-          const page = await get<{ events: Event[]; more: boolean }>(path());
-          if (own !== round) return;
-          timeline = page.events.reduce(fold, timeline);
-          more = page.more;
-        }
+        await readOn(id, timeline.seq, (page) => {
+          timeline = page.reduce(fold, timeline);
+        });
+        if (own !== round) return;
       } catch (failure) {
         if (own !== round) return;
         setState({ timeline, failure: failure as Failure });
@@ -74,7 +95,7 @@ export function useTimeline(id?: string): { timeline: Timeline; failure?: Failur
       }
       setState({ timeline });
       if (document.hidden) return;
-      stream = new EventSource(API + path());
+      stream = new EventSource(API + eventsPath(id, timeline.seq));
       stream.onerror = retry;
       stream.onmessage = ({ data }) => {
         timeline = fold(timeline, JSON.parse(data) as Event | Delta);

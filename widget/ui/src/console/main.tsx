@@ -1,6 +1,7 @@
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import "../cards/cards";
+import { useAttempt } from "../conversation/actions";
 import { onDemand } from "../conversation/onDemand";
 import { addStyles, sheet } from "../styles/sheet";
 import {
@@ -12,6 +13,7 @@ import {
   remove,
   type Session,
   SIGNED_OUT,
+  SignedOut,
   useResource,
 } from "./api";
 import { capitalised } from "./format";
@@ -29,7 +31,7 @@ import { Schedules } from "./pages/Schedules";
 import { SignIn } from "./pages/SignIn";
 import { Teams } from "./pages/Teams";
 import { Usage } from "./pages/Usage";
-import { Page } from "./parts";
+import { Dialog, IsSignedIn, Page } from "./parts";
 import { link, type Route, useRoute } from "./route";
 import styles from "./styles/index.css";
 
@@ -64,7 +66,9 @@ function Console() {
   return (
     <div class="widget console">
       {session === null && <SignIn onSignedIn={begin} keepsPage={hasBegun} />}
-      {hasBegun && <Frame session={session} />}
+      <IsSignedIn.Provider value={!!session}>
+        {hasBegun && <Frame session={session} />}
+      </IsSignedIn.Provider>
     </div>
   );
 }
@@ -92,13 +96,37 @@ function Frame({ session }: { session?: Session | null }) {
         <p class="me" title={session?.id}>
           <bdi>{session?.name}</bdi> <small>{capitalised(session?.role ?? "")}</small>
         </p>
-        <button type="button" onClick={() => remove("session").finally(() => location.reload())}>
-          <Glyph name="leave" />
-          <span>Sign out</span>
-        </button>
+        <SignOut />
       </nav>
       <View {...route} />
     </div>
+  );
+}
+
+function SignOut() {
+  const { failure, run, forget } = useAttempt();
+  const leave = () =>
+    remove("session").then(
+      () => location.reload(),
+      (failure) => (failure instanceof SignedOut ? location.reload() : Promise.reject(failure)),
+    );
+  return (
+    <>
+      <button type="button" onClick={() => run(leave)}>
+        <Glyph name="leave" />
+        <span>Sign out</span>
+      </button>
+      {failure && (
+        <Dialog
+          title="You are still signed in"
+          submit="Try again"
+          onSubmit={leave}
+          onClose={forget}
+        >
+          <p>{failure.message}</p>
+        </Dialog>
+      )}
+    </>
   );
 }
 
@@ -113,11 +141,11 @@ function View({ page, query }: Route) {
     case "conversation":
       return <Conversation key={query.id} query={query} />;
     case "inbox":
-      return <Inbox query={query} />;
+      return <Inbox key={query.cursor} query={query} />;
     case "teams":
       return <Teams />;
     case "team":
-      return <EditorOnDemand name={query.name} />;
+      return <EditorOnDemand name={query.name} trial={query.trial} />;
     case "notes":
       return <Notes query={query} />;
     case "usage":
@@ -140,11 +168,11 @@ function View({ page, query }: Route) {
 }
 
 /** The canvas is most of the console's code, so it is fetched when it is first opened. */
-function EditorOnDemand({ name }: { name?: string }) {
+function EditorOnDemand(props: { name?: string; trial?: string }) {
   const editor = useEditor();
   const failure = { message: "The editor could not be loaded. Reload the page." };
   if (editor === null) return <Page title="Team" failure={failure} />;
-  return editor ? <editor.Editor name={name} /> : null;
+  return editor ? <editor.Editor {...props} /> : null;
 }
 
 addStyles(styles);

@@ -1,6 +1,6 @@
 /** What the console's pages are built from. */
-import type { ComponentChildren } from "preact";
-import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button } from "../cards/parts";
 import { type Failure, useAttempt } from "../conversation/actions";
 import { Problem } from "../conversation/parts";
@@ -112,10 +112,19 @@ export const Input = ({ label, hint, ...input }: InputProps) => (
 /** A box whose text goes into the address, once typing pauses. */
 export function Filter({ name, label, value = "" }: Record<"name" | "label", string> & Valued) {
   const [typed, setTyped] = useState(value);
-  useEffect(() => setTyped(value), [value]);
+  // The address may answer after more has been typed, so its echoes are not taken for news.
+  const sent = useRef<string[]>([]);
+  useLayoutEffect(() => {
+    const echo = sent.current.indexOf(value);
+    sent.current = echo < 0 ? [] : sent.current.slice(echo + 1);
+    if (echo < 0) setTyped(value);
+  }, [value]);
   useEffect(() => {
     if (typed === value) return;
-    const timer = setTimeout(() => adjust({ [name]: typed, cursor: null }), TYPING_PAUSE_MS);
+    const timer = setTimeout(() => {
+      sent.current.push(typed);
+      adjust({ [name]: typed, cursor: null });
+    }, TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [name, typed, value]);
   return (
@@ -132,7 +141,13 @@ export function Filter({ name, label, value = "" }: Record<"name" | "label", str
 
 type Valued = { value?: string };
 
-export function Pager({ cursor, next }: { cursor?: string; next?: string | null }) {
+type PagerProps = { cursor?: string; next?: string | null; isEmpty?: boolean };
+
+/** An older page that has emptied gives way to the newest, or it would seem that nothing is left. */
+export function Pager({ cursor, next, isEmpty }: PagerProps) {
+  useLayoutEffect(() => {
+    if (cursor && isEmpty && !next) adjust({ cursor: null });
+  }, [cursor, next, isEmpty]);
   return cursor || next ? (
     <div class="tools pager">
       {cursor && <Button onClick={() => adjust({ cursor: null })}>Newest</Button>}
@@ -155,6 +170,8 @@ export function Tabs<T extends string>({ label, tabs, open, onOpen }: TabsProps<
   );
 }
 
+export const IsSignedIn = createContext(true);
+
 export type Entered = { text: (name: string) => string; all: FormData };
 type DialogProps = Parent & {
   title: string;
@@ -168,8 +185,14 @@ type DialogProps = Parent & {
 /** A form over the page. It closes once its work has succeeded, and shows why if not. */
 export function Dialog({ title, submit, isGrave, onSubmit, onClose, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
-  const { busy, failure, run } = useAttempt();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const { busy, failure, run, forget } = useAttempt();
+  // An open dialog makes all else inert, so it steps aside for the sign-in form and then returns.
+  const isSignedIn = useContext(IsSignedIn);
+  useLayoutEffect(() => {
+    if (!isSignedIn) return dialog.current?.close();
+    forget();
+    dialog.current?.showModal();
+  }, [isSignedIn]);
   const send = (event: SubmitEvent) => {
     event.preventDefault();
     const all = new FormData(event.currentTarget as HTMLFormElement);
@@ -179,11 +202,11 @@ export function Dialog({ title, submit, isGrave, onSubmit, onClose, children }: 
     });
   };
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} aria-label={title} onClose={isSignedIn ? onClose : undefined}>
       <form onSubmit={send}>
         <h2>{title}</h2>
         {children}
-        <Problem failure={failure} />
+        <Problem failure={failure && { message: withLabels(failure.message, dialog.current) }} />
         <div class="tools">
           <Button onClick={onClose}>{submit ? "Cancel" : "Close"}</Button>
           {submit && (
@@ -191,6 +214,8 @@ export function Dialog({ title, submit, isGrave, onSubmit, onClose, children }: 
               type="submit"
               class={`button ${isGrave ? "danger" : "primary"}`}
               disabled={busy}
+              // The second half of a double click was meant for what opened the dialog.
+              onClick={(event) => event.detail > 1 && event.preventDefault()}
             >
               {submit}
             </button>
@@ -199,6 +224,14 @@ export function Dialog({ title, submit, isGrave, onSubmit, onClose, children }: 
       </form>
     </dialog>
   );
+}
+
+/** The server begins a sentence about a field with its name, where the reader knows its label. */
+function withLabels(message: string, form: Element | null): string {
+  return message.replace(/(?<=^|\. )[a-z_]+(?=: | (is|must|has) )/g, (name) => {
+    const field = form?.querySelector<HTMLInputElement>(`[id][name=${name}]`);
+    return field?.labels?.[0]?.textContent ?? name;
+  });
 }
 
 type AskProps = Omit<DialogProps, "onClose"> & { label: string; kind?: "primary" };

@@ -29,11 +29,19 @@ export type Receipt = {
   seconds: number;
 };
 
+/** In the console: why its reader may not settle a run's cards, and who may. */
+export type Barred = { deciding: string; answering: string | null; may_deny: boolean };
+
 /** Who acted: this visitor, another person, or a rule with no person behind it. */
 type Actor = { actor: "you" | "person" | "policy" };
 
 type Fields = {
-  run_started: { may_approve?: boolean; may_sign_off?: boolean };
+  run_started: {
+    may_approve?: boolean;
+    may_sign_off?: boolean;
+    barred?: Barred | null;
+    recipe?: { name: string } | null;
+  };
   message: Actor & {
     role: "user" | "agent";
     author: string;
@@ -44,7 +52,7 @@ type Fields = {
   notice: { text: string };
   queued: { waiting_for: Place };
   turn_started: { agent: string; purpose: Purpose };
-  turn_finished: unknown;
+  turn_finished: { agent?: string; approves?: boolean | null };
   approval_requested: {
     approval_id: string;
     digest: string;
@@ -102,6 +110,7 @@ type Fields = {
     kind: "question" | "sign_off" | "feedback" | "speaker" | "interrupted";
     text: string;
     choices: string[];
+    diff?: string;
   };
   input_given: Actor & { request_id: string; choice: string | null; by: string };
   team_entered: { name: string };

@@ -1,5 +1,5 @@
 /** Folds events into what is on screen. Pure, so a reload arrives at the same picture. */
-import type { CodeFile, Delta, Event, Links, Place } from "./events";
+import type { Barred, CodeFile, Delta, Event, Links, Place } from "./events";
 
 export type Entry = {
   event: Event;
@@ -7,6 +7,7 @@ export type Entry = {
   given?: Event<"input_given">;
   /** For a card or a request: someone other than the reader must settle it. */
   forStaff?: boolean;
+  barred?: Barred | null;
   /** For a step's card: what came of it. */
   result?: Event<"execution_finished">;
   /** For a card: the code on the card before it. */
@@ -90,6 +91,7 @@ function withRating(timeline: Timeline, rated: Event<"run_rated">): Timeline {
 
 function changes(timeline: Timeline, event: Event): Partial<Timeline> {
   const { entries, started, links, unasked } = timeline;
+  const barred = started?.barred;
   const idle = { step: undefined, draft: undefined };
   const isSaidInRun = (each: Event) => isFrom("agent", each) && each.run === event.run;
   switch (event.type) {
@@ -140,11 +142,11 @@ function changes(timeline: Timeline, event: Event): Partial<Timeline> {
         (event.kind === "sign_off" && started?.may_sign_off === false) ||
         (event.kind === "interrupted" && started?.may_approve === false);
       const before = amendLast(entries, isSaidInRun, { forPerson: askedInMessage });
-      return { ...idle, entries: [...before, { event, askedInMessage, forStaff }] };
+      return { ...idle, entries: [...before, { event, askedInMessage, forStaff, barred }] };
     }
     case "approval_requested": {
       const previous = event.step || event.diff ? undefined : lastCode(entries);
-      const card = { event, forStaff: started?.may_approve === false, previous };
+      const card = { event, forStaff: started?.may_approve === false, barred, previous };
       return { ...idle, unasked: false, entries: [...movingCodeToCard(entries, event), card] };
     }
     case "approval_settled": {

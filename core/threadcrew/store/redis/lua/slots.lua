@@ -14,6 +14,7 @@ end
 
 for _, lapsed in ipairs(redis.call('ZRANGE', ends, '-inf', now, 'BYSCORE')) do leave(lapsed) end
 
+if request.action == 'count' then return redis.call('ZCARD', line) end
 if request.action == 'free' then return leave(holder) end
 
 redis.call('ZADD', ends, now + request.lease_ms, holder)

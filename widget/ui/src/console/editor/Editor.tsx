@@ -41,7 +41,14 @@ function draftOf({ name, yaml, versions: [current] }: Stored): gestures.Draft {
   return { yaml, loose: {}, moved: current?.layout ?? {}, showsOutput: name !== undefined };
 }
 
-export function Editor({ name }: { name?: string }) {
+const placesOf = ({ moved }: gestures.Draft) =>
+  Object.entries(moved)
+    .map(([id, { x, y }]) => `${id} ${Math.round(x)} ${Math.round(y)}`)
+    .sort()
+    .join();
+
+/** `trial` is the test run's conversation. It is in the address, so Back and a reload find it. */
+export function Editor({ name, trial }: { name?: string; trial?: string }) {
   const [opened, setOpened] = useState<{ stored: Stored; key: number }>();
   const [failure, setFailure] = useState<Failure>();
   useEffect(() => {
@@ -61,18 +68,20 @@ export function Editor({ name }: { name?: string }) {
     setOpened({ ...opened, stored });
     adjust({ name: stored.name });
   };
-  return <Workbench key={opened.key} stored={opened.stored} onStored={onStored} />;
+  return <Workbench key={opened.key} stored={opened.stored} {...{ trial, onStored }} />;
 }
 
-function Workbench({ stored, onStored }: { stored: Stored; onStored: (stored: Stored) => void }) {
+type Props = { stored: Stored; trial?: string; onStored: (stored: Stored) => void };
+
+function Workbench({ stored, trial, onStored }: Props) {
   const { now: draft, ...history } = useHistory(unsaved.get(stored.name)?.draft ?? draftOf(stored));
   const [view, setView] = useState<(typeof VIEWS)[number]>("Canvas");
-  const [panel, setPanel] = useState<(typeof PANELS)[number]>("Edit");
+  const [panel, setPanel] = useState<(typeof PANELS)[number]>(trial ? "Test run" : "Edit");
   const [selected, setSelected] = useState<string>();
   const [refusal, setRefusal] = useState<Failure>();
   const [framing, setFraming] = useState(0);
-  const [trial, setTrial] = useState<string>();
-  const { timeline } = useTimeline(trial);
+  const trialId = trial && encodeURIComponent(trial);
+  const { timeline } = useTimeline(trialId);
   const suggestions = useResource<Suggestions>("team/suggestions").data;
 
   const team = useMemo(() => drawable(draft.yaml), [draft.yaml]);
@@ -84,7 +93,8 @@ function Workbench({ stored, onStored }: { stored: Stored; onStored: (stored: St
     [isBlank, verdict, pieces],
   );
   const hasLoose = Object.keys(draft.loose).length > 0;
-  const isChanged = draft.yaml !== stored.yaml || hasLoose;
+  const isChanged =
+    draft.yaml !== stored.yaml || hasLoose || placesOf(draft) !== placesOf(draftOf(stored));
   const selectedLink = links.find((_, index) => linkId(index) === selected);
   const selectedPiece = pieces.find(({ id }) => id === selected) ?? pieces[0];
 
@@ -153,9 +163,10 @@ function Workbench({ stored, onStored }: { stored: Stored; onStored: (stored: St
     reframe();
   };
   const send = async (message: Message) => {
-    if (trial && timeline.running) return post(`conversations/${trial}/messages`, message);
+    if (trial && timeline.running) return post(`conversations/${trialId}/messages`, message);
     if (hasLoose) throw new Error(UNCONNECTED);
-    setTrial((await post<{ id: string }>("team/trials", { ...message, yaml: draft.yaml })).id);
+    const { id } = await post<{ id: string }>("team/trials", { ...message, yaml: draft.yaml });
+    adjust({ trial: id });
   };
 
   const about = (
@@ -246,9 +257,9 @@ function Workbench({ stored, onStored }: { stored: Stored; onStored: (stored: St
                 Give the team a task, as it is on the canvas. It uses the real model and sandbox.
               </p>
             )}
-            <Talk id={trial} timeline={timeline} placeholder="A task to try" onSend={send} />
+            <Talk id={trialId} timeline={timeline} placeholder="A task to try" onSend={send} />
           </div>
-          {panel === "Versions" && <Versions {...stored} onChange={reload} />}
+          {panel === "Versions" && <Versions {...stored} hasEdits={isChanged} onChange={reload} />}
         </aside>
       </div>
     </Page>

@@ -13,11 +13,22 @@ export type Version = {
   saved_at: string;
 };
 
-type Props = { name?: string; versions: Version[]; onChange: () => Promise<void> };
+type Props = {
+  name?: string;
+  versions: Version[];
+  hasEdits: boolean;
+  onChange: () => Promise<void>;
+};
 
-export function Versions({ name, versions, onChange }: Props) {
+export function Versions({ name, versions, hasEdits, onChange }: Props) {
   const [current] = versions;
   if (!current) return <Empty title="No versions yet">Each save adds one here.</Empty>;
+  const consent = hasEdits && (
+    <label class="option">
+      <input type="checkbox" required />
+      Discard my unsaved changes on the canvas
+    </label>
+  );
   return (
     <div class="inspector">
       <ol class="versions">
@@ -41,6 +52,7 @@ export function Versions({ name, versions, onChange }: Props) {
               >
                 <p>It is saved as version {current.number + 1}, which new runs use at once.</p>
                 <Changes before={current.yaml ?? ""} after={yaml} open />
+                {consent}
               </Ask>
             )}
           </li>
@@ -61,6 +73,7 @@ export function Versions({ name, versions, onChange }: Props) {
               A team file or built-in team of this name is used again, if there is one. The versions
               are kept.
             </p>
+            {consent}
           </Ask>
         </div>
       )}

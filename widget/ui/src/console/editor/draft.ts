@@ -156,9 +156,10 @@ export function connected(draft: Draft, sourceId: string, targetId: string): Dra
   const isDrawn = links.some((link) => link.source === sourceId && link.target === targetId);
   // In a group, the same edge again is a rule, which can then be given a condition.
   if (isDrawn && patternOf(teamOf(draft.yaml)) !== "group") return draft;
-  if (RANK[source.kind] > RANK[target.kind]) {
+  const isToACritic = source.kind === "check" && target.type === "CriticAgent";
+  if (RANK[source.kind] > RANK[target.kind] && !isToACritic) {
     throw new Refusal(
-      "A run goes from the agents to the checks, the review and the output. Work that fails or is sent back returns by itself.",
+      "A run goes from the agents to the checks, a critic, the review and the output. Work that fails or is sent back returns by itself.",
     );
   }
   const isAlike = source.kind === target.kind;

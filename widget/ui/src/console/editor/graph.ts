@@ -137,7 +137,13 @@ export function draw(team: Fields, showsOutput: boolean): { pieces: Piece[]; lin
       (admin ?? members.find(({ type }) => type === "SupervisorAgent") ?? members[0]);
   const turns = [...speakers, ...(admin ? [admin] : [])];
   const task = single("task", [], "Task", "What a person asks");
-  const spine = [task, ...(hub ? [hub] : turns), ...end];
+  // Work is checked as soon as it is there, so a critic sees only what the checks have seen.
+  const checks = end.filter(({ kind }) => kind === "check");
+  const critic = turns.findIndex(({ type }, index) => index > 0 && type === "CriticAgent");
+  const work = hub
+    ? [hub, ...checks]
+    : turns.toSpliced(critic < 0 ? turns.length : critic, 0, ...checks);
+  const spine = [task, ...work, ...end.slice(checks.length)];
   const spokes = hub ? turns.filter((each) => each !== hub) : [];
 
   const links: Link[] = [];
@@ -154,13 +160,14 @@ export function draw(team: Fields, showsOutput: boolean): { pieces: Piece[]; lin
   for (const [row, piece] of spine.entries()) {
     piece.at = { x: 0, y: row * ROW };
     const before = spine[row - 1];
+    const speaker = spine.slice(0, row).findLast(({ kind }) => kind !== "check");
     if (piece.kind !== "member") {
-      const isExit = (hub || goesRound) && before === spine[hub ? 1 : turns.length];
+      const isExit = (hub || goesRound) && before === (hub || turns.at(-1) || task);
       join("next", before, piece, isExit ? "when done" : undefined);
     } else if (piece === admin && goesRound) {
       join("next", before, piece, "after each round");
-    } else if (!isRuled(before)) {
-      join("next", before, piece, rulesAfter(before).length ? "otherwise" : undefined);
+    } else if (!isRuled(speaker)) {
+      join("next", before, piece, rulesAfter(speaker).length ? "otherwise" : undefined);
     }
   }
   for (const [row, piece] of spokes.entries()) {

@@ -61,18 +61,18 @@ export function Audit({ query: { person, cursor } }: Pick<Route, "query">) {
 function Row({ at, by, person_id, verdict, what, detail, digest, title, ...where }: Entry) {
   return (
     <tr>
-      <td class="muted">{exactly(at)}</td>
-      <td class="wraps">
+      <td class="muted when">{exactly(at)}</td>
+      <td class="stacked who">
         <bdi>{by}</bdi> <small>{person_id ?? "policy"}</small>
       </td>
       <td>
         <Pill of={TONES[verdict] ?? "stopped"}>{capitalised(verdict)}</Pill>
       </td>
-      <td class="wraps">
+      <td class="stacked what">
         {digest ? <code>{reveal(what)}</code> : reveal(what)} <small>{reveal(detail)}</small>
       </td>
       <td title={digest}>{digest && <code>{digest.replace(/^\w+:/, "").slice(0, 12)}</code>}</td>
-      <td class="wide">
+      <td class="wide where" title={title}>
         {title && (
           <a href={link("conversation", { id: where.conversation, run: where.run })} dir="auto">
             {title}

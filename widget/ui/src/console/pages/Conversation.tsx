@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { API, may, post, remove, useResource } from "../api";
 import { type Summary, useTimeline } from "../conversation";
 import { exactly, platformOf } from "../format";
@@ -20,6 +20,13 @@ export function Conversation({ query }: Pick<Route, "query">) {
     const timer = timeline.seq ? setTimeout(reload, SETTLE_MS) : undefined;
     return () => clearTimeout(timer);
   }, [timeline.seq, reload]);
+  // An address may name a run, but one that begins while the page is open takes its place.
+  const runs = data?.conversation.runs;
+  const runsSeen = useRef(runs);
+  useEffect(() => {
+    if (runsSeen.current && runs !== runsSeen.current) adjust({ run: null });
+    runsSeen.current = runs;
+  }, [runs]);
   if (!data) return <Page title="Conversation" failure={failure ?? read.failure} />;
   const { conversation, trace } = data;
   const about = (
@@ -35,7 +42,11 @@ export function Conversation({ query }: Pick<Route, "query">) {
   const tools = (
     <>
       {trace.may_be_a_recipe && may("approve") && (
-        <SaveAsRecipe conversation={conversation.id} run={trace.run} />
+        <SaveAsRecipe
+          conversation={conversation.id}
+          run={trace.run}
+          repairs={timeline.started?.recipe?.name}
+        />
       )}
       {may("build") && <SaveAsTask id={id} run={trace.run} />}
       <a class="button" href={`${API}${path}/markdown`} download>

@@ -30,7 +30,7 @@ export function Conversations({ query }: Pick<Route, "query">) {
   return (
     <Page title="Conversations" about="From every platform, as they happen." failure={failure}>
       <search class="filters">
-        <Filter name="text" label="Search messages and answers" value={query.text} />
+        <Filter name="text" label="Search messages, answers and people" value={query.text} />
         <Filter name="person" label="Person" value={query.person} />
         <select aria-label="Team" {...bound("team")}>
           <option value="">Any team</option>
@@ -68,7 +68,7 @@ export function Conversations({ query }: Pick<Route, "query">) {
           </Empty>
         )
       )}
-      <Pager cursor={query.cursor} next={data?.next} />
+      <Pager cursor={query.cursor} next={data?.next} isEmpty={data?.conversations.length === 0} />
     </Page>
   );
 }

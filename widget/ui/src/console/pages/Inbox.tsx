@@ -1,20 +1,19 @@
 import { useMemo, useRef } from "preact/hooks";
 import { ActionsContext, useAttempt } from "../../conversation/actions";
 import { EntryView } from "../../conversation/EntryView";
-import type { Event } from "../../conversation/events";
-import { Fold, Problem } from "../../conversation/parts";
-import { Markdown } from "../../text/Markdown";
-import { LIVE_MS, may, post, useResource, withQuery } from "../api";
+import type { Barred, Event } from "../../conversation/events";
+import { Problem } from "../../conversation/parts";
+import { LIVE_MS, post, useResource, withQuery } from "../api";
 import { actionsIn, type Summary } from "../conversation";
 import { platformOf } from "../format";
 import { Empty, Page, Pager, When } from "../parts";
 import { link, type Route } from "../route";
+import { Evidence } from "./Evidence";
 
 type Waiting = {
   conversation: Summary;
   task: string;
-  answer: string;
-  may_decide: boolean;
+  barred: Barred | null;
   request: Event<"approval_requested" | "input_requested">;
 };
 
@@ -29,13 +28,14 @@ export function Inbox({ query: { cursor } }: Pick<Route, "query">) {
   const order = useRef(new Map<string, number>()).current;
   for (const key of data?.waiting.map(keyOf) ?? []) order.set(key, order.get(key) ?? order.size);
   const rank = (item: Waiting) => order.get(keyOf(item)) ?? 0;
+  const isEmpty = data?.waiting.length === 0;
   return (
     <Page
       title="Inbox"
       about="What waits for a person. Deciding here updates the card where it was posted."
       failure={failure}
     >
-      {data?.waiting.length === 0 && (
+      {isEmpty && !cursor && !data.next && (
         <Empty title="Nothing is waiting">Approvals, sign-offs and questions appear here.</Empty>
       )}
       {data?.waiting
@@ -43,24 +43,16 @@ export function Inbox({ query: { cursor } }: Pick<Route, "query">) {
         .map((item) => (
           <Item key={keyOf(item)} {...item} onDone={reload} />
         ))}
-      <Pager cursor={cursor} next={data?.next} />
+      <Pager {...{ cursor, isEmpty }} next={data?.next} />
     </Page>
   );
 }
 
-function Item({
-  conversation,
-  task,
-  answer,
-  request,
-  may_decide,
-  onDone,
-}: Waiting & { onDone: () => void }) {
+function Item({ conversation, task, request, barred, onDone }: Waiting & { onDone: () => void }) {
   const { id, owner, owner_name, team } = conversation;
   const actions = useMemo(() => actionsIn(id, onDone), [id, onDone]);
   const kind = request.type === "input_requested" ? request.kind : undefined;
-  const isADecision = !kind || kind === "sign_off" || kind === "interrupted";
-  const forStaff = isADecision ? !may_decide : !may("ask");
+  const card = <EntryView entry={{ event: request, barred }} />;
   return (
     <article class="waiting" aria-label={task}>
       <div>
@@ -72,15 +64,14 @@ function Item({
         </small>
       </div>
       <div>
-        {kind === "sign_off" && answer && (
-          <Fold summary="The result" open>
-            <Markdown text={answer} />
-          </Fold>
-        )}
         <ActionsContext.Provider value={actions}>
-          <EntryView entry={{ event: request, forStaff }} />
+          {kind === "sign_off" || kind === "feedback" ? (
+            <Evidence {...{ id, request }}>{card}</Evidence>
+          ) : (
+            card
+          )}
         </ActionsContext.Provider>
-        {kind === "question" && !forStaff && <Reply id={id} onDone={onDone} />}
+        {kind === "question" && !barred?.answering && <Reply id={id} onDone={onDone} />}
       </div>
     </article>
   );

@@ -1,10 +1,13 @@
+import { useState } from "preact/hooks";
 import type { CodeFile } from "../../conversation/events";
 import { Problem } from "../../conversation/parts";
 import { Code } from "../../text/Code";
 import { may, post, remove, useResource, withQuery } from "../api";
 import { encoded } from "../files";
-import { Ask, Empty, type Entered, Field, Input, Page, Table, When } from "../parts";
+import { Ask, Empty, type Entered, Field, Page, Table, When } from "../parts";
 import { go } from "../route";
+
+const FILE_FIELD = "file:";
 
 export type SavedRecipe = {
   recipe: {
@@ -43,10 +46,8 @@ export function Recipes() {
 function Row({ saved, onChange }: { saved: SavedRecipe; onChange: () => void }) {
   const { name, saved_by } = saved.recipe;
   const path = `recipes/${encodeURIComponent(name)}`;
-  const start = async ({ all }: Entered) => {
-    const chosen = saved.given.map((path) => new File([all.get(path) as File], path));
-    go("conversation", await post(`${path}/runs`, { files: await encoded(chosen) }));
-  };
+  const start = async ({ all }: Entered) =>
+    go("conversation", await post(`${path}/runs`, { files: await givenFiles(all) }));
   return (
     <tr>
       <td>
@@ -69,11 +70,7 @@ function Row({ saved, onChange }: { saved: SavedRecipe; onChange: () => void }) 
             onSubmit={start}
           >
             <Contents {...saved} />
-            {saved.given.map((path) => (
-              <Field key={path} label={path}>
-                {(id) => <input id={id} name={path} type="file" required />}
-              </Field>
-            ))}
+            <FileFields paths={saved.given} />
           </Ask>
           {may("approve") && (
             <Ask
@@ -89,6 +86,39 @@ function Row({ saved, onChange }: { saved: SavedRecipe; onChange: () => void }) 
         </div>
       </td>
     </tr>
+  );
+}
+
+/** One for each file that a recipe must be given. */
+export function FileFields({ paths }: { paths: string[] }) {
+  return (
+    <>
+      {paths.map((path) => (
+        <Field key={path} label={path}>
+          {(id) => <input id={id} name={FILE_FIELD + path} type="file" required />}
+        </Field>
+      ))}
+    </>
+  );
+}
+
+/** What was chosen in those fields, under the names that the recipe knows. */
+export function givenFiles(form: FormData): Promise<Record<string, string>> {
+  const chosen = [...form].filter(([name]) => name.startsWith(FILE_FIELD));
+  return encoded(chosen.map(([name, file]) => new File([file], name.slice(FILE_FIELD.length))));
+}
+
+/** Said wherever work is set up to repeat, as the same input only gives the same report again. */
+export function Freshness({ given, inputs }: SavedRecipe) {
+  if (inputs.length && !given.length) return null;
+  return (
+    <p class="muted">
+      {given.length
+        ? `A schedule keeps one copy of ${given.join(", ")}, and gives that to every run.`
+        : "It reads no data from outside."}{" "}
+      For fresh input, {given.length > 0 && "bring a new file each time you run it, or "}ask the
+      team to query a database or fetch from an allowed host, and save that run.
+    </p>
   );
 }
 
@@ -112,19 +142,58 @@ function Contents({ recipe, inputs, kept_files, proof }: SavedRecipe) {
 
 type Run = { conversation: string; run: number };
 
-export function SaveAsRecipe(run: Run) {
-  const save = ({ text }: Entered) =>
-    post("recipes", { ...run, name: text("name") }).then(() => go("recipes"));
+/** `repairs` is the recipe that the run began from. */
+export function SaveAsRecipe({ repairs = "", ...run }: Run & { repairs?: string }) {
+  const save = ({ text, all }: Entered) =>
+    post("recipes", { ...run, name: text("name"), replace: all.has("replace") }).then(() =>
+      go("recipes"),
+    );
   return (
     <Ask label="Save as recipe" title="Save as recipe" submit="Save" onSubmit={save}>
-      <Input label="Name" name="name" placeholder="weekly-sales" required />
+      <NameField first={repairs} />
       <p>Saving approves this code for good. It will run without a click.</p>
       <Draft {...run} />
     </Ask>
   );
 }
 
+function NameField({ first }: { first: string }) {
+  const [name, setName] = useState(first);
+  const taken = useResource<SavedRecipe[]>("recipes").data?.find(
+    ({ recipe }) => recipe.name.toLowerCase() === name.trim().toLowerCase(),
+  )?.recipe;
+  return (
+    <>
+      <Field label="Name">
+        {(id) => (
+          <input
+            id={id}
+            name="name"
+            placeholder="weekly-sales"
+            value={name}
+            onInput={(event) => setName(event.currentTarget.value)}
+            required
+          />
+        )}
+      </Field>
+      {taken && (
+        <label key={taken.name} class="option">
+          <input type="checkbox" name="replace" required />
+          Replace {taken.name}, which {taken.saved_by} saved. Its schedules will run this code.
+        </label>
+      )}
+    </>
+  );
+}
+
 function Draft(run: Run) {
   const { data, failure } = useResource<SavedRecipe>(withQuery("recipe-draft", run));
-  return data ? <Contents {...data} /> : <Problem failure={failure} />;
+  return data ? (
+    <>
+      <Freshness {...data} />
+      <Contents {...data} />
+    </>
+  ) : (
+    <Problem failure={failure} />
+  );
 }

@@ -7,6 +7,7 @@ export type TeamList = {
   teams: { name: string; description: string | null; members: string[]; origin: string }[];
   /** Saved teams that cannot be used as they are. */
   broken: string[];
+  withdrawn: string[];
   problems: string[];
 };
 
@@ -35,6 +36,13 @@ export function Teams() {
             <Pill of={origin.startsWith("Version") ? "working" : "stopped"}>{origin}</Pill>
             <p>{description}</p>
             <small>{members.join(" · ")}</small>
+          </a>
+        ))}
+        {data?.withdrawn.map((name) => (
+          <a key={name} href={link("team", { name })}>
+            <strong>{name}</strong>
+            <Pill of="stopped">Withdrawn</Pill>
+            <p>Nobody can use it. Open it to restore a version.</p>
           </a>
         ))}
       </div>
