@@ -112,7 +112,7 @@ async def test_a_sign_off_comes_with_its_evidence(launch, page):
         await console.go(where)
         main = page.locator(".waiting, .talk")
         for shown in ("print(6 * 7)", "Check passed: Has a total", "The sum is right.", *more):
-            await expect(main.get_by_text(shown).last).to_be_visible()
+            await expect(main.get_by_text(shown).filter(visible=True).first).to_be_visible()
         await expect(main.get_by_text("42", exact=True)).to_be_visible()
         async with page.expect_download() as download:
             await main.get_by_role("button", name="Download total.txt").click()
@@ -148,5 +148,5 @@ async def test_settling_all_of_an_older_page_leads_back_to_what_still_waits(
     console = await Console.open(page, site.url, "inbox")
     await console.click("Older")
     await expect(page.get_by_role("article", name="The older")).to_be_visible()
-    await site.crew.stop(older)
+    await site.crew.stop(older, by=ADA)
     await expect(page.get_by_role("article", name="The newer")).to_be_visible()

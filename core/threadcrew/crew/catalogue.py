@@ -115,7 +115,8 @@ class Catalogue:
 
         `owner` is the id of whoever began it, and `person` the id or name of anyone who took
         part. `status` is that of its latest run. Each word of `text` must be in a person's
-        message or a run's answer, unless all of it is such a name. It was begun at or after `since`, and before `until`.
+        message or a run's answer, unless all of it is such a name. It was begun at or after
+        `since`, and before `until`.
         """
         if status and status not in get_args(Status):
             raise InvalidInput(f"{status!r} is no status. {suggestion(status, get_args(Status))}")
