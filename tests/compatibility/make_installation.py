@@ -137,9 +137,7 @@ async def what_an_operator_keeps():
         await parts.saved_teams.save(GREETER.format(2), by=YOU)
         await parts.saved_teams.save(GREETER.format(3), by=YOU, after=("greeter", 1))
         schedule = Schedule(cron="0 9 * * MON", timezone="Europe/Berlin", task="Report")
-        await parts.schedules.add(schedule, by=MEMBER, key="weekly")
-        await parts.schedules.add(schedule, by=YOU, key="with-file", files={"in.bin": b"\xff"})
-        await parts.schedules.pause("with-file", by=YOU)
+        await parts.schedules.add(schedule, by=MEMBER, key="weekly", files={"in.bin": b"\xff"})
         await parts.notes.add("everywhere", "A week begins on Monday.", by=YOU, key="week")
         await parts.schedules.pause("weekly", by=YOU)  # Or a test would meet its tick one day.
         with patch("secrets.token_hex", lambda size: "00" * size):

@@ -24,6 +24,7 @@ from tests.store.places import new_place, opened, shared_redis
 from tests.support.threads import Thread
 from threadcrew import ThreadcrewError
 from threadcrew.archive.importing import import_archive
+from threadcrew.automation.schedule_files import kept_files
 from threadcrew.crew.crew import internals
 from threadcrew.evaluation.results import RESULTS_VERSION, ResultsFile
 from threadcrew.inbound.followers import WebhookFollower
@@ -89,6 +90,8 @@ async def _the_records_mean_what_they_did(crew, known):
     parts = internals(crew)
     [schedule] = await parts.schedules.all()
     assert (schedule.state.schedule.cron, schedule.state.owner) == ("0 9 * * MON", MEMBER)
+    if schedule.state.files:  # Release 0.1.0 kept none.
+        assert await kept_files(parts.records, schedule.name) == {"in.bin": b"\xff"}
     assert [each.number for each in await parts.saved_teams.versions("greeter")] == [2, 1]
     assert parts.teams.get("greeter").max_rounds == 3
     assert "other" in (await Asides(parts.records, "chat").find(known["waiting"])).people

@@ -124,6 +124,15 @@ async def test_a_sign_off_comes_with_its_evidence(launch, page):
     await expect(page.get_by_text("ZeroDivisionError")).to_be_visible()
 
 
+async def test_a_sign_off_of_words_shows_the_words_and_not_only_their_critic(launch, page):
+    team = {"participants": ["ConversationAgent", "CriticAgent"], "human_input_mode": "TERMINATE"}
+    site = await launch("Roses are red.", "APPROVED", team=team)
+    await site.admin.start()
+    await Console.open(page, site.url, "inbox")
+    for shown in ("Roses are red.", "No checks ran", "CriticAgent approved"):
+        await expect(page.get_by_text(shown, exact=True)).to_be_visible()
+
+
 async def test_whoever_may_not_approve_their_own_run_is_told_who_may_and_can_deny(launch, page):
     site = await launch(python("print(1)"), team={"approvers": {"not_requester": True}})
     conversation = await (await signed_in(site, "Grace")).start()

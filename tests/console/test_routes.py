@@ -120,15 +120,6 @@ async def test_a_generated_token_opens_the_console_and_the_api_until_it_is_repla
     assert await statuses() == (401, 401)
 
 
-async def test_the_inbox_shows_the_work_to_sign_off_and_not_the_critics_verdict(launch):
-    team = {"participants": ["ConversationAgent", "CriticAgent"], "human_input_mode": "TERMINATE"}
-    site = await launch("Roses are red.", "APPROVED", team=team)
-    operator = await signed_in(site)
-    await operator.until(await operator.start(), "input_requested")
-    [waiting] = (await operator.get("/inbox")).json()["waiting"]
-    assert (waiting["request"]["kind"], waiting["answer"]) == ("sign_off", "Roses are red.")
-
-
 async def test_usage_and_traces_show_cached_tokens_and_what_has_no_price(launch):
     usages = Usage(prompt_tokens=90, cached_tokens=80, usd=0.5), Usage(prompt_tokens=10)
     replies = (Completion(text="Hi.", usage=usage) for usage in usages)

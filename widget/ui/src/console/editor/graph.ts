@@ -188,6 +188,7 @@ export function draw(team: Fields, showsOutput: boolean): { pieces: Piece[]; lin
   if (!hub && !goesRound) {
     const makers = speakers.filter(({ type }) => !/Critic|Test|Doc|Repair/.test(type ?? ""));
     const repairer = speakers.find(({ type }) => type === "CodeRepairAgent") ?? makers.at(-1);
+    join("return", checks.at(-1), repairer, "fails");
     for (const critic of speakers.filter(({ type }) => type === "CriticAgent")) {
       join(
         "return",
@@ -196,12 +197,6 @@ export function draw(team: Fields, showsOutput: boolean): { pieces: Piece[]; lin
         "rejects",
       );
     }
-    join(
-      "return",
-      end.findLast(({ kind }) => kind === "check"),
-      repairer,
-      "fails",
-    );
     join(
       "return",
       end.find(({ kind }) => kind === "review"),
