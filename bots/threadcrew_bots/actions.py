@@ -6,8 +6,9 @@ from typing import Literal, cast, get_args
 from threadcrew.errors import InvalidInput
 
 _OnACard = Literal["approve", "rest", "edit", "deny", "revise", "choose", "write"]
-Verb = Literal[_OnACard, "stop", "save", "work", "notes", "good", "bad"]
-_WITH_A_FORM = ("edit", "revise", "write", "save", "bad")
+OnAHandoff = Literal["take", "reply", "back", "close"]
+Verb = Literal[_OnACard, OnAHandoff, "stop", "save", "work", "notes", "good", "bad"]
+_WITH_A_FORM = ("edit", "revise", "write", "save", "bad", "reply")
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,10 @@ class Action:
     verb: Verb
     conversation: str
     target: str
-    """The id of the approval or request, or for a button of the whole run its number."""
+    """The id of the approval or request, or for a button of the whole run its number.
+
+    For a hand-off it is the `seq` of its request.
+    """
     choice: int = 0
 
     def __str__(self) -> str:

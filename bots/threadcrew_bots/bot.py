@@ -9,7 +9,7 @@ from threadcrew.access.scopes import tied
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.engine.leader import as_leader
 from threadcrew.engine.sweep import Sweep
-from threadcrew.inbound.followers import channel_kind
+from threadcrew.inbound.followers import channel_kind, staff_kind
 from threadcrew.inbound.user_proxy import teams_open_to
 from threadcrew.store.records import Record
 from threadcrew.teams.team import Team
@@ -20,12 +20,14 @@ from threadcrew_bots.handlers.clicks import ClickHandler
 from threadcrew_bots.handlers.inbox import Inbox
 from threadcrew_bots.handlers.messages import MessageHandler
 from threadcrew_bots.handlers.owners import keep_groups_fresh
+from threadcrew_bots.handlers.staff import StaffHandler
 from threadcrew_bots.incoming import Arrival, Click, Origin
 from threadcrew_bots.notices.notifier import Notifier
 from threadcrew_bots.outgoing import Form, Place
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.pacing import Pacer
 from threadcrew_bots.presenter.presenter import Presenter
+from threadcrew_bots.presenter.staff_presenter import StaffPresenter
 from threadcrew_bots.threads import Threads
 
 
@@ -39,6 +41,7 @@ class Bot:
         self._crew, self._platform, self._pacer = crew, platform, Pacer()
         self._store, self._teams, self._schedules = parts.store, parts.teams, parts.schedules
         reception, log, recipes = parts.reception, parts.log, parts.recipes
+        staff = StaffHandler(crew.settings, platform, parts.records, parts.handoffs)
         self._messages = MessageHandler(
             crew,
             platform,
@@ -49,10 +52,12 @@ class Bot:
             recipes,
             parts.schedules,
             parts.notes,
+            staff,
         )
-        self._clicks = ClickHandler(crew, platform, reception, log, recipes, parts.store)
+        self._clicks = ClickHandler(crew, platform, reception, log, recipes, parts.store, staff)
         self._inbox = Inbox(crew.settings, parts.records, platform, self._handle)
         self._showing = Sweep(parts.records, channel_kind(platform.name), self._show)
+        self._showing_staff = Sweep(parts.records, staff_kind(platform.name), self._show_staff)
         self._notifier = Notifier(parts.store, platform, self._pacer)
 
     async def receive(self, arrival: Arrival) -> None:
@@ -71,7 +76,10 @@ class Bot:
 
         Whatever was written there in the last three days can safely be received again.
         """
-        ties = await Threads(self._store.records, self._platform.name).all()
+        records, name = self._store.records, self._platform.name
+        ties = (
+            await Threads(records, name).all() + await Threads(records, name, of_staff=True).all()
+        )
         ties.sort(key=lambda tie: tie.heard_at, reverse=True)
         return {tie.place: tie.heard_at for tie in ties}
 
@@ -103,12 +111,16 @@ class Bot:
         async with asyncio.TaskGroup() as sweeps:
             sweeps.create_task(self._inbox.sweep.run())
             sweeps.create_task(self._showing.run())
+            sweeps.create_task(self._showing_staff.run())
             sweeps.create_task(self._notifier.sweep.run())
             sweeps.create_task(keep_groups_fresh(self._schedules, self._platform))
 
     async def _handle(self, arrival: Arrival) -> None:
         await self._messages.handle(arrival)
         self._showing.nudge()
+
+    async def _show_staff(self, follower: Record) -> None:
+        await StaffPresenter(self._store, self._platform, self._pacer, follower).catch_up()
 
     async def _show(self, follower: Record) -> None:
         await self._notifier.follow(follower)

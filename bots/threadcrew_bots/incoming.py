@@ -29,6 +29,8 @@ class Attachment(Value):
     """The platform turned a long paste into this file."""
     is_speech: bool = False
     """The sender recorded it, in place of typing."""
+    is_quoted: bool = False
+    """It belongs to the message that the sender replied to."""
 
 
 class Arrival(Value):

@@ -12,15 +12,19 @@ class Tie(Value):
     place: Place
     conversation: str
     heard_at: datetime
+    handoff: int = 0
+    """In a staff thread, the `seq` of its request."""
 
 
 class Threads:
-    def __init__(self, records: Records, platform: str) -> None:
+    def __init__(self, records: Records, platform: str, *, of_staff: bool = False) -> None:
+        """Staff threads are kept apart, so that talk in one is never taken for a request."""
         self._records = records
-        self._kind = f"{platform}.thread"
+        self._kind = f"{platform}.{'staff-thread' if of_staff else 'thread'}"
 
-    async def tie(self, place: Place, conversation: str) -> None:
-        tie = Tie(place=place, conversation=conversation, heard_at=datetime.now(UTC))
+    async def tie(self, place: Place, conversation: str, handoff: int = 0) -> None:
+        now = datetime.now(UTC)
+        tie = Tie(place=place, conversation=conversation, heard_at=now, handoff=handoff)
         value = encode(tie)
         record = Record(kind=self._kind, name=name(place), value=value, conversation=conversation)
         await overwrite(self._records, record)

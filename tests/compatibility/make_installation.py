@@ -24,7 +24,7 @@ from tests.compatibility.chat import CHANNEL, MEMBER, THREAD, Chat, until
 from tests.support.redis_server import RedisServer
 from tests.support.services import SHARED_CACHE_DIR
 from tests.support.threads import Thread, edit_file, for_ever, python, run_code, write_file
-from threadcrew import Crew, Settings, Team, tool
+from threadcrew import Crew, Person, Settings, Team, tool
 from threadcrew.archive.exporting import export_archive
 from threadcrew.archive.importing import import_archive
 from threadcrew.crew.crew import YOU, internals
@@ -180,6 +180,24 @@ async def a_card_that_waits_in_a_chat():
     return {"waiting": tie.conversation, "card": card, "approve": approve}
 
 
+async def a_visitor_who_is_with_staff():
+    chat = Chat()
+    shop = {"staff_channel": MEMBER.channel, "handoff": {"wait_minutes": 0.001}}
+    visitor = Person(id="web:shop:user:2", name="Caller", site="shop")
+    model = ScriptedModel(tool_call("call_staff", reason="A refund"), actions=True)
+    settings = {"sites": {"shop": SITES["shop"] | shop}}
+    async with crew_with(model, settings, role="serve") as crew, chat.bot(crew):
+        parts = internals(crew)
+        thread = Thread(crew, await crew.start("greeter", "Refund me", by=visitor), model)
+        number = (await thread.until("handoff_requested")).seq
+        await thread.until("handoff_missed")
+        await parts.handoffs.leave_address(thread.id, "caller@shop.example", visitor)
+        await parts.handoffs.reply(thread.id, number, "It is done.", {}, MEMBER)
+        await parts.handoffs.end(thread.id, number, "closed", MEMBER)
+        while await parts.records.due("chat.handoff", FAR_AHEAD, 1):
+            await asyncio.sleep(0.02)
+
+
 async def _has_work(records):
     return any([await records.due(f"chat.{it}", FAR_AHEAD, 1) for it in ("inbox", "follower")])
 
@@ -230,6 +248,7 @@ async def make(folder):
     known = await what_an_operator_keeps()
     known |= await requests_over_http(known)
     known |= await a_card_that_waits_in_a_chat()
+    await a_visitor_who_is_with_staff()
 
     (folder / "data").mkdir(parents=True)
     (folder / "known.json").write_text(json.dumps(known, indent=2) + "\n")

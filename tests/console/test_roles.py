@@ -24,14 +24,15 @@ LADDER = {"viewer": "vi", "approver": "ada", "builder": "bo", "admin": "grace"}
 LEAST_ROLE = {
     "viewer": """
         GET session, GET search, GET inbox, GET usage, GET audit, GET audit.csv, GET teams,
-        GET recipes, GET traces/1/1, GET traces/1/1/1, GET prompts/1/1,
+        GET handoffs, GET recipes, GET traces/1/1, GET traces/1/1/1, GET prompts/1/1,
         GET conversations/1/events, GET conversations/1/files/1, DELETE session
     """,
     "approver": """
         POST conversations, POST conversations/1/messages, POST conversations/1/approvals/1,
         POST conversations/1/inputs/1, POST conversations/1/stop,
         POST conversations/1/runs/1/rating, GET recipe-draft, POST recipes,
-        POST recipes/1/runs, DELETE recipes/1
+        POST recipes/1/runs, DELETE recipes/1, POST conversations/1/handoffs/1/take,
+        POST conversations/1/handoffs/1/replies, POST conversations/1/handoffs/1/end
     """,
     "builder": """
         GET team, GET team/suggestions, POST team/check, POST team/trials, POST team,

@@ -9,7 +9,7 @@ from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
-from threadcrew.conversation.events import Event, RunRated
+from threadcrew.conversation.events import Event, HandoffAddress, RunRated
 from threadcrew.errors import InvalidInput, ThreadcrewError, TooLarge
 from threadcrew.teams.people import Person
 from threadcrew_web.bodies import NewConversation, NewMessage
@@ -59,6 +59,12 @@ def without_comment(event: Event, reader: Person) -> Event:
     """Someone else's comment on a run was written for those who look after the teams."""
     is_anothers = isinstance(event, RunRated) and event.person_id not in reader.ids
     return event.model_copy(update={"comment": ""}) if is_anothers else event
+
+
+def without_address(event: Event, reader: Person) -> Event:
+    """A visitor left it for those who can answer them."""
+    is_hidden = isinstance(event, HandoffAddress) and not (reader.admin or reader.is_approver)
+    return event.model_copy(update={"address": ""}) if is_hidden else event
 
 
 def bearer_token(request: Request) -> str:

@@ -57,7 +57,7 @@ def create_app(
     for name, site in crew.settings.sites.items():
         access = SiteAccess(*for_sites, name, site, site.limits)
         access.check_setup()
-        app.mount(f"/widget/{name}", site_app(access, closing))
+        app.mount(f"/widget/{name}", site_app(access, parts.handoffs, closing))
     if demo == "off":
 
         @app.get("/", include_in_schema=False)
@@ -68,7 +68,7 @@ def create_app(
     else:
         access = DemoAccess(*for_sites, demo)
         app.router.routes += asset_routes(DEMO_PAGE, admit=access.admit)
-        app.mount(f"/widget/{DEMO_SITE}", site_app(access, closing))
+        app.mount(f"/widget/{DEMO_SITE}", site_app(access, parts.handoffs, closing))
 
     app.include_router(health_routes(crew.settings, parts.ready, options.states if options else {}))
     add_api(app, crew, closing)

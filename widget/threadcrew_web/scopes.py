@@ -15,10 +15,15 @@ _ROUTES_BY_SCOPES: Mapping[tuple[Scope, ...], str] = {
         list_teams get_team list_conversations get_conversation read_events list_files
         download_file list_recipes get_recipe read_session sign_out
     """,
-    ("read",): "read_inbox read_usage read_audit export_audit read_trace export_trace read_prompt",
+    (
+        "read",
+    ): "read_inbox list_handoffs read_usage read_audit export_audit read_trace export_trace read_prompt",
     ("ask",): "start_conversation send_message run_recipe rate_run call_mcp",
     ("ask", "approve"): "answer_request stop_run",
-    ("approve",): "decide_approval draft_recipe save_recipe delete_recipe",
+    ("approve",): """
+        decide_approval draft_recipe save_recipe delete_recipe
+        take_handoff reply_to_visitor end_handoff
+    """,
     ("schedule",): "list_schedules get_schedule add_schedule change_schedule remove_schedule",
     ("build",): """
         read_team suggest check_team try_team save_team restore_team withdraw_team

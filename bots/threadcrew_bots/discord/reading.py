@@ -57,7 +57,8 @@ def arrival(message: discord.Message, origin: Origin, bot: int, *, is_a_post: bo
     if replied:
         earlier = remark(replied)
         quoted.append(quotation(earlier))
-        files += earlier.attachments if replied.author.id != bot else ()
+        theirs = earlier.attachments if replied.author.id != bot else ()
+        files += [each.model_copy(update={"is_quoted": True}) for each in theirs]
     return Arrival(
         id=str(message.id),
         origin=origin,

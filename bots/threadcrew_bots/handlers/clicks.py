@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from threadcrew.access.scopes import tied
 from threadcrew.automation.extraction import SavedRecipe
@@ -16,8 +16,9 @@ from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
 from threadcrew.inbound.reception import Reception
 from threadcrew.store.interface import Store
 from threadcrew.teams.people import Person
-from threadcrew_bots.actions import Action
+from threadcrew_bots.actions import Action, OnAHandoff
 from threadcrew_bots.handlers import editing
+from threadcrew_bots.handlers.staff import StaffHandler
 from threadcrew_bots.handlers.work import ShowWork
 from threadcrew_bots.incoming import Click
 from threadcrew_bots.outgoing import Form, FormField
@@ -42,6 +43,7 @@ class ClickHandler:
     log: Log
     recipes: Recipes
     store: Store
+    staff: StaffHandler
     _late: set[asyncio.Task[None]] = field(default_factory=set, init=False)
 
     async def handle(self, click: Click) -> Form | str | None:
@@ -54,6 +56,8 @@ class ClickHandler:
                 self._later(ShowWork(self.store, self.platform, action, click.origin).show())
                 return None
             person = tied(self.crew.settings, await self.platform.person(click.origin))
+            if action.verb in get_args(OnAHandoff):
+                return await self.staff.click(action, click, person)
             if action.verb == "stop":
                 return await self._stop(action, person)
             if action.verb == "save":

@@ -31,6 +31,7 @@ from threadcrew_bots.handlers.channels import (
 )
 from threadcrew_bots.handlers.commands import Commands, named_team, word_in
 from threadcrew_bots.handlers.notes import list_notes
+from threadcrew_bots.handlers.staff import StaffHandler
 from threadcrew_bots.incoming import Arrival
 from threadcrew_bots.outgoing import Place
 from threadcrew_bots.platform import Platform
@@ -53,6 +54,7 @@ class MessageHandler:
     recipes: Recipes
     schedules: Schedules
     notes: Notes
+    staff: StaffHandler
 
     async def handle(self, arrival: Arrival) -> None:
         """Safe to repeat. It raises only what is worth another try."""
@@ -91,6 +93,8 @@ class _Handling:
             if arrival.addressed:
                 raise
             return None
+        if self._home and (thread := await handler.staff.thread_at(self._home)):
+            return await handler.staff.message(thread, arrival, person, self._key())
         if await self._is_not_for_the_team(conversation):
             return None
         with suppress(Refused, Unreachable):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from threadcrew.conversation.events import without_ratings
+from threadcrew.conversation.events import within_runs
 from threadcrew.errors import NotFound, ThreadcrewError
 from threadcrew.store.interface import Store
 from threadcrew_bots.actions import Action
@@ -43,7 +43,7 @@ class ShowWork:
     async def _show(self) -> None:
         id = self.action.conversation
         ledger = await ledger_shown_in(self.to.place, self.store.records, self.platform.name, id)
-        log = without_ratings(await self.store.read(id, 0, None))
+        log = within_runs(await self.store.read(id, 0, None))
         events = [event for event in log if str(event.run) == self.action.target]
         if not events:
             raise NotFound("The conversation has no such run.")

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import aclosing
 
-from threadcrew.conversation.events import Delta, Event, RunFinished, is_aside, without_ratings
+from threadcrew.conversation.events import Delta, Event, RunFinished, is_aside, within_runs
 from threadcrew.crew.crew import Crew
 from threadcrew.waiting import sleep_unless
 
@@ -33,7 +33,7 @@ class Feed:
         """The events of the first run after that `seq`. Earlier ones are let go."""
         self.stored.clear()
         self._anything.clear()
-        self._events = without_ratings(event for event in self._events if event.seq > seq)
+        self._events = within_runs(event for event in self._events if event.seq > seq)
         ends = (at + 1 for at, event in enumerate(self._events) if isinstance(event, RunFinished))
         return self._events[: next(ends, None)]
 

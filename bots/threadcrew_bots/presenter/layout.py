@@ -40,6 +40,7 @@ class Layout:
     run: int
     refused: Mapping[str, str]
     """The posts that the platform would not take, by key, each with its reason."""
+    where_files_are: str = "They are in the workspace, for the team's next run."
 
     @property
     def stop(self) -> Button:
@@ -98,7 +99,7 @@ class Layout:
             f"{why}: {names([e.name for e in these])}" for why, these in left_out.items() if these
         ]
         if notes:
-            text = paragraphs(*notes, "They are in the workspace, for the team's next run.")
+            text = paragraphs(*notes, self.where_files_are)
             yield from self.text(Post(key=f"{key}.left-out", text=text))
 
     def _button(self, label: str, verb: Verb) -> Button:

@@ -16,6 +16,7 @@ from threadcrew_bots.presenter.ledger import PROGRESS, Posted
 from threadcrew_bots.presenter.markdown import literal, one_line, paragraphs
 from threadcrew_bots.presenter.progress import Progress
 from threadcrew_bots.presenter.run import Run, Speech, Step
+from threadcrew_bots.presenter.staff_script import from_a_visitor, visitor
 from threadcrew_bots.presenter.upgrade import PostedBefore, posted_before
 
 Shows = Literal["everything", "results", "approvals"]
@@ -39,6 +40,8 @@ class Script:
         """Stands in the channel for a request that was not typed there."""
         started, task = self.run.started, self.run.task
         heading = f"**{literal(one_line(task.author, 80))}** asked **{literal(started.team.name)}**"
+        if started.requester.site:
+            heading = f"{visitor(task.author)} asked **{literal(started.team.name)}**"
         if started.schedule:
             heading = f"**{literal(started.schedule)}**"
         words = literal(one_line(task.text, MAX_ROOT_CHARACTERS))
@@ -101,6 +104,8 @@ class Script:
             return
         files = names([file.path for file in message.files])
         text = paragraphs(f"**{literal(message.author)}** wrote:", files, message.text)
+        if (asker := self.run.started.requester).site and message.person_id == asker.id:
+            text = from_a_visitor(message.author, message.text, message.files)
         yield from self.layout.text(Post(key=str(message.seq), text=text))
 
     def _is_said(self, speech: Speech) -> bool:

@@ -5,7 +5,7 @@ import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
@@ -25,6 +25,7 @@ LOCAL_ID = "local"
 """Whoever runs the terminal or the program. They can change the limits anyway."""
 RATE_PERIOD = timedelta(minutes=1)
 BUDGET_PERIOD = timedelta(days=1)
+HANDOFF_PERIOD = timedelta(hours=1)
 RATINGS_PER_MINUTE = 30
 WARNING_SHARE = 0.8
 
@@ -112,15 +113,33 @@ class Quotas:
         """Charges one message, or raises OverLimit. If the block raises, it costs nothing."""
         if needs_model and (refusal := await self.spent_budget(person)):
             raise await self._refusal(person, refusal, end_of(BUDGET_PERIOD, datetime.now(UTC)))
-        until = end_of(RATE_PERIOD, datetime.now(UTC))
+        limits = [(it, self._quota(it).messages_per_minute) for it in scopes_of(person)]
+        async with self._one_more(person, "messages", "a minute", RATE_PERIOD, limits):
+            yield
+
+    def handoff_from(self, visitor: Person) -> AbstractAsyncContextManager[None]:
+        """The same for a call for staff, which no budget stands in the way of."""
+        limits = [(it, it.quota.handoffs_per_hour) for it in scopes_of(visitor) if it.quota]
+        return self._one_more(visitor, "hand-offs", "an hour", HANDOFF_PERIOD, limits)
+
+    @asynccontextmanager
+    async def _one_more(
+        self,
+        person: Person,
+        what: str,
+        per: str,
+        period: timedelta,
+        limits: Sequence[tuple[Scope, int]],
+    ) -> AsyncIterator[None]:
+        until = end_of(period, datetime.now(UTC))
         async with AsyncExitStack() as refunds:
-            for scope in scopes_of(person):
-                counter = scope.counter("messages", until)
+            for scope, limit in limits:
+                counter = scope.counter(what, until)
                 sent = await self._store.count(counter, 1, expires_at=until)
                 refunds.push_async_callback(self._refund, counter, until)
-                if sent > (limit := self._quota(scope).messages_per_minute):
+                if sent > limit:
                     refusal = (
-                        f"{scope.whose} limit of {limit:,} messages a minute is reached. "
+                        f"{scope.whose} limit of {limit:,} {what} {per} is reached. "
                         f"Send it again after {until:%H:%M} UTC."
                     )
                     raise await self._refusal(person, refusal, until)

@@ -112,6 +112,15 @@ class HandOver(Value):
     team: _Words = Field(max_length=100)
 
 
+class CallStaff(Value):
+    """Ends your work, and asks this site's staff to take the conversation over. Use it when the
+    person asks for a human, or needs what only staff can do or decide, such as a refund or a look
+    at their account. Answer by yourself whenever you can. Make no other call in the same reply.
+    The person is told what happens next, so promise nothing."""
+
+    reason: _Words = Field(max_length=500, description="For staff: what is needed, in a sentence.")
+
+
 class Remember(Value):
     """Saves a note that every later request made here is given: a definition, a fact about the
     company or a lasting preference. Only when a person asks you to remember, correct or forget
@@ -158,6 +167,7 @@ Action = (
     | AskPerson
     | SetSchedule
     | HandOver
+    | CallStaff
     | Remember
     | UseSkill
     | FetchRepository
@@ -172,6 +182,7 @@ _ACTIONS: dict[str, type[Action]] = {
     "ask_person": AskPerson,
     "schedule": SetSchedule,
     "hand_over": HandOver,
+    "call_staff": CallStaff,
     "remember": Remember,
     "use_skill": UseSkill,
     "fetch_repository": FetchRepository,
@@ -191,6 +202,7 @@ def offered_to(agent: Agent, run: Run, own_tools: Container[str]) -> tuple[ToolS
     speaks_for_the_team = len(run.frames) == 1 and agent.type not in _ASSISTANTS
     names += ["schedule"] if speaks_for_the_team and run.in_chat else []
     names += ["remember"] if speaks_for_the_team and run.may_remember else []
+    names += ["call_staff"] if speaks_for_the_team and run.may_call_staff else []
     names += ["use_skill"] if run.skills else []
     specs = [_spec(name) for name in names]
     if run.repositories and "read_file" in names:

@@ -148,7 +148,7 @@ async def _catch_up(crew: Crew, id: str) -> None:
         if isinstance(event, ev.Message) and event.role == "user":
             out.print(printable(f"\n{event.author}: {event.text}"), style="bold")
         transcript.show(event)
-    if ev.without_ratings(events[done:]):
+    if ev.within_runs(events[done:]):
         await crew.resume(id)
         await _follow(responder_for(crew, id, yes=False), after=done)
 

@@ -167,6 +167,7 @@ class RunStarted(_Event):
     """The databases that its team gets for this requester, without listing them."""
     repositories: Annotated[dict[str, str], INTERNAL] = {}
     """Those that its requester may have fetched, each with what it is."""
+    may_call_staff: Annotated[bool, INTERNAL] = False
 
 
 Privacy = Literal["public", "private"]
@@ -484,6 +485,8 @@ class RunFinished(_Event):
     receipt: Receipt
     handed_to: Annotated[str | None, INTERNAL] = None
     """The team whose run on the same request begins with the next event."""
+    called_staff: Annotated[bool, INTERNAL] = False
+    """A hand-off begins with the next event."""
 
 
 class RunRated(_Event):
@@ -504,6 +507,66 @@ class RunRated(_Event):
     """The last that spoke in the run. A recipe's run may have none."""
 
 
+class HandoffRequested(_Event):
+    """A site's visitor is to get a person. No run starts until `handoff_ended`.
+
+    A hand-off's events stand between runs, and their `run` is that of the one before.
+    """
+
+    type: Literal["handoff_requested"] = "handoff_requested"
+    site: str
+    visitor: str
+    person_id: str
+    agent: str | None = None
+    """The one that called staff, if the visitor did not."""
+    reason: str = ""
+    expires_at: datetime
+    """When the visitor is told that nobody has come."""
+    channel: Annotated[str | None, INTERNAL] = None
+    takes_files: Annotated[bool, INTERNAL] = False
+
+
+class HandoffMissed(_Event):
+    """Nobody took it in time. It stays open for a later reply."""
+
+    type: Literal["handoff_missed"] = "handoff_missed"
+    opens_at: datetime | None = None
+    """When staff are back, if it is outside the site's hours."""
+
+
+class HandoffTaken(_Event):
+    type: Literal["handoff_taken"] = "handoff_taken"
+    by: str
+    person_id: str
+
+
+class HandoffMessage(_Event):
+    type: Literal["handoff_message"] = "handoff_message"
+    role: Literal["visitor", "staff"]
+    author: str
+    person_id: str
+    text: str
+    files: tuple[File, ...] = ()
+
+
+class HandoffAddress(_Event):
+    """Where staff can write to the visitor. It is empty for any other reader."""
+
+    type: Literal["handoff_address"] = "handoff_address"
+    address: str
+    person_id: str
+
+
+class HandoffEnded(_Event):
+    type: Literal["handoff_ended"] = "handoff_ended"
+    how: Literal["handed_back", "closed", "cancelled"]
+    by: str
+    person_id: str
+
+
+HandoffEvent = (
+    HandoffRequested | HandoffMissed | HandoffTaken | HandoffMessage | HandoffAddress | HandoffEnded
+)
 Started = TurnStarted | ExecutionStarted | CheckStarted | ToolStarted
 Event = (
     RunStarted
@@ -532,13 +595,14 @@ Event = (
     | TeamLeft
     | RunFinished
     | RunRated
+    | HandoffEvent
 )
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
-def without_ratings(events: Iterable[Event]) -> list[Event]:
+def within_runs(events: Iterable[Event]) -> list[Event]:
     """What is left is whole runs, one after another, of which only the last can be open."""
-    return [event for event in events if not isinstance(event, RunRated)]
+    return [event for event in events if not isinstance(event, RunRated | HandoffEvent)]
 
 
 def is_aside(event: Event) -> bool:

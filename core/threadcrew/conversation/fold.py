@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from threadcrew.conversation import events as ev
-from threadcrew.conversation import fold_work
+from threadcrew.conversation import fold_handoff, fold_work
 from threadcrew.conversation.state import Attempt, Frame, Request, Run, State, files_of
 from threadcrew.models.interface import PromptMessage, Thought
 from threadcrew.teams.checks import RubricCheck
@@ -27,6 +27,8 @@ def fold(events: Iterable[ev.Event], onto: State | None = None) -> State:
             pass  # An interrupted step stays open, or a tool would be called again unasked.
         elif isinstance(event, ev.RunRated):
             pass  # It is about a run that is over, and no agent hears of it.
+        elif isinstance(event, ev.HandoffEvent):
+            fold_handoff.record(state, event)
         else:
             # Whatever else is recorded closes the open step, so a late result is void.
             state.active.in_flight, state.active.interruptions = None, 0
@@ -55,6 +57,7 @@ def _run_started(state: State, event: ev.RunStarted) -> None:
         handed_by=event.handed_by,
         notes=event.notes,
         may_remember=event.may_remember,
+        may_call_staff=event.may_call_staff,
         skills=event.skills,
         granted_tools=event.granted_tools,
         repositories=event.repositories,

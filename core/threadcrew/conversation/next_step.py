@@ -38,7 +38,7 @@ FEEDBACK = AskPerson("feedback", "Reply to steer the team, or let it go on.", ("
 def next_step(state: State, ceilings: Ceilings) -> Step:
     run = state.run
     if run is None:
-        return Wait()
+        return Wait(until=state.handoff.due_at if state.handoff else None)
     if run.awaiting:
         return Wait(until=run.awaiting.expires_at)
     caps = Caps(run, ceilings)

@@ -7,6 +7,7 @@ values, which is what makes a shallow copy enough.
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from threadcrew.conversation.events import (
     ApprovalRequested,
@@ -16,6 +17,10 @@ from threadcrew.conversation.events import (
     Event,
     ExecutionFinished,
     File,
+    HandoffMessage,
+    HandoffMissed,
+    HandoffRequested,
+    HandoffTaken,
     InputRequested,
     Message,
     Project,
@@ -150,6 +155,7 @@ class Run:
     handed_by: str | None = None
     notes: Mapping[str, str] = field(default_factory=dict)
     may_remember: bool = False
+    may_call_staff: bool = False
     skills: Mapping[str, str] = field(default_factory=dict)
     skills_used: frozenset[str] = frozenset()
     granted_tools: tuple[str, ...] = ()
@@ -348,11 +354,28 @@ class Run:
         return checks
 
 
+@dataclass(frozen=True)
+class Handoff:
+    """A visitor is with staff, or waits for them."""
+
+    request: HandoffRequested
+    missed: HandoffMissed | None = None
+    taken: HandoffTaken | None = None
+    messages: tuple[HandoffMessage, ...] = ()
+    addresses: tuple[str, ...] = ()
+
+    @property
+    def due_at(self) -> datetime | None:
+        return None if self.missed or self.taken else self.request.expires_at
+
+
 @dataclass
 class State:
     seq: int = 0
     runs: int = 0
     run: Run | None = None
+    handoff: Handoff | None = None
+    """While there is one, there is no run."""
     next_team: Team | str | None = None
     workspace: Workspace = field(default_factory=dict)
     given: Workspace = field(default_factory=dict)
@@ -380,7 +403,7 @@ class State:
     """Others who wrote in the run, or in the one that handed it over, by their message's `seq`."""
     prompts: Mapping[tuple[str, Purpose], tuple[PromptMessage, ...]] = field(default_factory=dict)
     settled: Mapping[str, str] = field(default_factory=dict)
-    """How each approval and request ended, by its id."""
+    """How each approval and request ended, by its id, and each hand-off, by its `seq`."""
 
     @property
     def active(self) -> Run:

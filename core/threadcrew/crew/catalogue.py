@@ -138,6 +138,12 @@ class Catalogue:
             summaries = [it for it in summaries if not it.is_private or await self.summary(it.id)]
         return Page(conversations=tuple(summaries), next=following)
 
+    async def with_staff(self, cursor: str | None, limit: int) -> Page:
+        """Those whose hand-off is open, the latest begun first."""
+        found, following = await self._page([term("handoff")], None, None, cursor, limit)
+        readable = [await self.summary(id) for id in found]
+        return Page(conversations=tuple(filter(None, readable)), next=following)
+
     async def decisions(
         self, *, person: str | None = None, before: str | None = None
     ) -> AsyncIterator[Decision]:

@@ -22,6 +22,7 @@ from threadcrew.engine.log import Log
 from threadcrew.errors import ThreadcrewError
 from threadcrew.importing import import_function
 from threadcrew.inbound.hand_over import HandOverAction
+from threadcrew.inbound.handoffs import Handoffs, call_staff
 from threadcrew.inbound.reception import Reception
 from threadcrew.inbound.remembering import RememberAction
 from threadcrew.memory.notes import Notes
@@ -80,6 +81,8 @@ class Internals:
         self.schedules = Schedules(settings, self.store, self.reception, self.recipes, self.keys)
         actions["schedule"] = ScheduleAction(self.schedules, self.recipes)
         actions["hand_over"] = HandOverAction(self.reception.find_team)
+        self.handoffs = Handoffs(self.log, self._services)
+        actions["call_staff"] = call_staff
         self.notes = Notes(self.records)
         actions["remember"] = RememberAction(self.notes, self.teams)
         self.saved_teams = SavedTeams(self.teams, self._services)

@@ -55,7 +55,7 @@ class Responder:
     async def events(self, after: int = 0) -> AsyncGenerator[ev.Event | ev.Delta]:
         async with aclosing(self.log.follow(self.conversation, after)) as events:
             async for event in events:
-                if not isinstance(event, ev.RunRated):
+                if not isinstance(event, ev.RunRated | ev.HandoffEvent):
                     yield event
                 if isinstance(event, ev.RunFinished):
                     return

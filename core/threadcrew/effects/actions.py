@@ -33,7 +33,12 @@ async def act(context: Context) -> Sequence[ev.Event]:
                 asking = AskPerson("question", question, tuple(dict.fromkeys(choices)))
                 said = ev.Message(role="agent", author=agent.name, text=question)
                 return [said, *await cards.ask_person(context, asking)]
-            case actions.SetSchedule() | actions.HandOver() | actions.Remember():
+            case (
+                actions.SetSchedule()
+                | actions.HandOver()
+                | actions.CallStaff()
+                | actions.Remember()
+            ):
                 return await _delegated(context, call.name, action)
             case actions.UseSkill():
                 return [await use_skill(context, action)]

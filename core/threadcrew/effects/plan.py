@@ -68,7 +68,7 @@ async def _holds(context: Context, name: str) -> bool:
     if name not in services.predicates:
         raise SetupError(f"The predicate {name} is not registered in this process.")
     stored = await services.store.read(context.conversation, context.run.started_at_seq - 1)
-    events = ev.without_ratings(stored)
+    events = ev.within_runs(stored)
     try:
         async with asyncio.timeout(_PREDICATE_SECONDS):
             return bool(await in_daemon_thread(lambda: services.predicates[name](events)))

@@ -29,6 +29,8 @@ def _sources(state: State) -> Iterator[str]:
                 yield from (event.text, event.quoted)
                 yield from (file.preview or "" for file in event.files)
                 yield from (project.overview for project in event.projects)
+            case ev.HandoffMessage():
+                yield event.text
             case ev.ExecutionFinished():
                 yield from (event.stdout, event.stderr)
             case ev.ActionFinished(files=[file]) if language_of(file.path):

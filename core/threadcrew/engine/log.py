@@ -73,14 +73,16 @@ class Log:
             observe(stamped)
         return self._remember(id, after, _Bookmark(after.seq, now))
 
-    async def update(self, id: str, decide: Callable[[State], Awaitable[Sequence[Event]]]) -> bool:
+    async def update(
+        self, id: str, decide: Callable[[State], Awaitable[Sequence[Event]]], key: str | None = None
+    ) -> bool:
         """Appends what `decide` makes of the latest state, asking it again after a conflict."""
         while True:
             state = await self.state(id)
             if not (events := await decide(state)):
                 return False
             try:
-                await self.append(id, state, events)
+                await self.append(id, state, events, key)
             except Conflict:
                 continue
             return True
@@ -166,5 +168,5 @@ def _delta(shown: Draft | None, draft: Draft) -> Delta:
 
 def _due_at(state: State, now: datetime) -> datetime | None:
     if state.run is None:
-        return None
+        return state.handoff.due_at if state.handoff else None
     return state.run.awaiting.expires_at if state.run.awaiting else now

@@ -8,7 +8,15 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from threadcrew.access.quotas import Quotas
-from threadcrew.conversation.events import Event, Outcome, Queued, Resource, Started, TurnStarted
+from threadcrew.conversation.events import (
+    Event,
+    HandoffMissed,
+    Outcome,
+    Queued,
+    Resource,
+    Started,
+    TurnStarted,
+)
 from threadcrew.conversation.next_step import next_step
 from threadcrew.conversation.state import State
 from threadcrew.conversation.steps import Wait, Work
@@ -143,6 +151,9 @@ class Runner:
                     await asyncio.sleep(_RECHECK_SECONDS)
 
     async def _expire(self, context: Context) -> None:
+        if context.state.handoff:
+            await self._log.append(context.conversation, context.state, [HandoffMissed()])
+            return
         reason = "Nobody answered in time. Send a message to go on."
         events = [*withdrawal(context, "expired"), await run_finished(context, "stopped", reason)]
         await self._log.append(context.conversation, context.state, events)

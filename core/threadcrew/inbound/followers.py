@@ -49,8 +49,19 @@ def channel_kind(platform: str) -> str:
     return f"{platform}.follower"
 
 
+def staff_kind(platform: str) -> str:
+    return f"{platform}.handoff"
+
+
 def webhook_kind(name: str) -> str:
     return f"webhook.{name}"
+
+
+async def add_staff_follower(records: Records, id: str, state: State, channel: str) -> None:
+    """It is shown hand-offs only. The same channel may follow the cards with another record."""
+    value = encode(ChannelFollower(destination=Destination(channel=channel)))
+    kind = staff_kind(channel.partition(":")[0])
+    await keep(records, Record(kind=kind, name=id, value=value, conversation=id, cursor=state.seq))
 
 
 async def add_followers(

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -23,7 +23,7 @@ from threadcrew.engine.log import Log
 from threadcrew.errors import InvalidInput, NotAllowed, SetupError
 from threadcrew.files.previews import needs_parsing
 from threadcrew.files.workspace import check_room
-from threadcrew.inbound import intake, ratings
+from threadcrew.inbound import handoffs, intake, ratings
 from threadcrew.inbound.briefing import Briefing, briefed
 from threadcrew.inbound.followers import ChannelFollower, add_followers
 from threadcrew.inbound.hand_over import other_teams
@@ -59,6 +59,8 @@ class InboundMessage:
     """A person will decide its cards one by one, as one does in chat."""
     briefing: Briefing | None = None
     """In place of the notes and skills that its sender would have."""
+    for_staff: bool = False
+    """A visitor begins with it by asking for a person, so no agent answers it."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,12 @@ class Reception:
         quotas, webhooks = Quotas(store, settings.limits), settings.outgoing_webhooks
         # Put off until the sender is within their limits and admitted, and then done once.
         read_files = cache(partial(intake.message_files, message.text, message.files))
+        is_for_staff = message.for_staff or (not new and (await self._log.state(id)).handoff)
         with suppress(Duplicate):
-            async with quotas.message_from(message.by, needs_model=not message.recipe):
+            async with (
+                quotas.message_from(message.by, needs_model=not (message.recipe or is_for_staff)),
+                quotas.handoff_from(message.by) if message.for_staff else nullcontext(),
+            ):
                 if new:
                     check_room({}, await asyncio.to_thread(read_files), settings.workspace)
                     await store.create(new)
@@ -184,6 +190,9 @@ class Reception:
         state: State,
     ) -> Sequence[Event]:
         """The message joins the run that is under way, or else starts one."""
+        context = Context(conversation.id, state, self._services)
+        if state.handoff:
+            return await handoffs.said_to_staff(context, message.by, message.text, message.files)
         wanted = message.team or state.next_team or self._services.settings.default_team
         next_team = None if state.run else await self.find_team(wanted)
         if next_team and self._dispatch.is_server and not conversation.swept:
@@ -193,7 +202,6 @@ class Reception:
             )
         team, by, settings = next_team or state.active.team, message.by, self._services.settings
         admit(team, by)
-        context = Context(conversation.id, state, self._services)
         contents = await asyncio.to_thread(read_files)
         # Pasted code is in the message already, so it needs no preview.
         uploads = await intake.keep_uploads(context, contents, previews=bool(message.files))
@@ -215,6 +223,8 @@ class Reception:
             other_teams=await other_teams(self._teams, settings, next_team, by) if in_chat else {},
             schedule=message.schedule,
         )
+        if message.for_staff:
+            return [*proxy.begin(started, words), *await handoffs.straight_to_staff(context, by)]
         if message.briefing:
             return proxy.begin(message.briefing.given_to(started), words)
         attended = in_chat or message.attended

@@ -97,7 +97,10 @@ class UserProxy:
         granted = database_rules.granted(settings, started.team, self.person)
         offered = {} if started.recipe else repositories.open_to(settings, self.person)
         changes = {"timezone": timezone, "granted_tools": granted, "repositories": offered}
-        started = started.model_copy(update=changes)
+        site = settings.sites.get(self.person.site or "")
+        started = started.model_copy(
+            update=changes | {"may_call_staff": bool(site and site.handoff)}
+        )
         return [started, self._message(started.team, words)]
 
     def say(self, words: Words) -> list[ev.Event]:

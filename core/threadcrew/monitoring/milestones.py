@@ -22,6 +22,12 @@ def log_milestone(event: ev.Event) -> None:
         case ev.ApprovalSettled():
             facts = {"approval": event.approval_id, "decision": event.decision}
             _say(event, "Approval settled", **facts, person=event.person_id)
+        case ev.HandoffRequested():
+            _say(event, "Staff called", site=event.site, person=event.person_id)
+        case ev.HandoffMissed():
+            _say(event, "No staff came")
+        case ev.HandoffEnded():
+            _say(event, "Hand-off ended", how=event.how, person=event.person_id)
         case ev.RunFinished(receipt=receipt):
             _say(
                 event,

@@ -2,7 +2,7 @@
 
 import re
 from ipaddress import ip_network
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -14,7 +14,8 @@ from pydantic import (
     model_validator,
 )
 
-from threadcrew.settings.types import Amount, Names
+from threadcrew.settings.hours import read_hours
+from threadcrew.settings.types import Amount, ChannelId, Names, TimeZone
 from threadcrew.values import Value
 
 DEMO_SITE = "demo"
@@ -30,6 +31,7 @@ class VisitorQuota(Value):
     tokens_per_day: PositiveInt = 500_000
     usd_per_day: Amount = 2
     upload_mb_per_day: Amount = 50
+    handoffs_per_hour: PositiveInt = 3
 
 
 class AddressQuota(VisitorQuota):
@@ -37,6 +39,7 @@ class AddressQuota(VisitorQuota):
     tokens_per_day: PositiveInt = 1_500_000
     usd_per_day: Amount = 5
     upload_mb_per_day: Amount = 150
+    handoffs_per_hour: PositiveInt = 10
 
 
 class SiteQuota(VisitorQuota):
@@ -44,6 +47,7 @@ class SiteQuota(VisitorQuota):
     tokens_per_day: PositiveInt = 10_000_000
     usd_per_day: Amount = 25
     upload_mb_per_day: Amount = 1000
+    handoffs_per_hour: PositiveInt = 60
 
 
 class SiteLimits(Value):
@@ -63,9 +67,6 @@ def _shaped(pattern: str, advice: str) -> AfterValidator:
 
 
 Color = Annotated[str, _shaped(r"#([0-9a-fA-F]{3}){1,2}", 'write it in hex, such as "#0f766e".')]
-Channel = Annotated[
-    str, _shaped(r"(slack|discord):\w+", 'write it as "slack:CHANNEL_ID" or "discord:CHANNEL_ID".')
-]
 _ORIGIN = re.compile(r"(https?)://((?:\*\.)?[\w.-]+|\[[0-9a-f:]+\])(?::(\d+))?/?")
 
 
@@ -80,6 +81,32 @@ class Look(Value):
     lang: str | None = Field(default=None, max_length=35)
 
 
+class HandoffTerms(Value):
+    """When a site's visitors can expect a person."""
+
+    wait_minutes: Amount = Field(default=5, le=24 * 60)
+    hours: str | None = Field(default=None, max_length=1000)
+    timezone: TimeZone | None = None
+
+    @field_validator("hours", mode="before")
+    @classmethod
+    def _may_be_a_list(cls, hours: Any) -> Any:
+        return ", ".join(map(str, hours)) if isinstance(hours, list | tuple) else hours
+
+    @field_validator("hours")
+    @classmethod
+    def _can_be_read(cls, hours: str | None) -> str | None:
+        if hours is not None:
+            read_hours(hours)
+        return hours
+
+    @model_validator(mode="after")
+    def _has_a_clock(self) -> Self:
+        if self.hours and not self.timezone:
+            raise ValueError('its hours need a timezone. Add one, such as "Europe/Berlin".')
+        return self
+
+
 class Site(Look):
     """A website that shows the widget."""
 
@@ -90,8 +117,14 @@ class Site(Look):
     run_code: Visitors = "nobody"
     uploads: Visitors = "nobody"
     show_cost: Visitors = "nobody"
-    staff_channel: Channel | None = None
+    staff_channel: ChannelId | None = None
+    handoff: HandoffTerms | None = None
     limits: SiteLimits = SiteLimits()
+
+    @field_validator("handoff", mode="before")
+    @classmethod
+    def _may_be_a_switch(cls, value: Any) -> Any:
+        return {"true": {}, "false": None}.get(str(value).lower(), value)
 
     @field_validator("origins")
     @classmethod

@@ -25,6 +25,9 @@ Reported = Literal[
     "tool_finished",
     "action_finished",
     "run_finished",
+    "handoff_requested",
+    "handoff_missed",
+    "handoff_ended",
 ]
 
 

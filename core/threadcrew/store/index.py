@@ -116,6 +116,15 @@ def change_from(id: str, events: Sequence[ev.Event], team: str) -> Change:
             case ev.RunRated():
                 rater, about = term("person", event.person_id), (event.team, event.model)
                 _enter(change, [term("rating")], id, event, event.end, rater, event.rating, *about)
+            case ev.HandoffRequested():
+                change.terms.add(term("handoff"))
+                change.dropped.discard(term("handoff"))
+            case ev.HandoffMessage():
+                change.terms.update(term("word", word) for word in words(event.text))
+                change.terms.update(_naming("person", event.person_id, event.author))
+            case ev.HandoffEnded():
+                change.terms.discard(term("handoff"))
+                change.dropped.add(term("handoff"))
             case _:
                 pass
     if status := change.fields.get("status"):

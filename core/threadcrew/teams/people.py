@@ -64,6 +64,11 @@ def is_a_key(person: Person) -> bool:
     return person.id.startswith("key:")
 
 
+def name_for_visitors(name: str, person_id: str) -> str:
+    """Someone whose provider gave no name goes by their address or id, which must stay inside."""
+    return "Staff" if "@" in name or name == person_id.partition(":")[2] else name
+
+
 class Audience(Value):
     """Who may use a team. Matching any one entry is enough."""
 

@@ -18,7 +18,14 @@ from threadcrew.inbound.followers import ChannelFollower, results_to
 from threadcrew.store.audit import Audit
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.teams.people import Person
-from threadcrew_web.access import ADMIN, Caller, bearer_token, source_of, without_comment
+from threadcrew_web.access import (
+    ADMIN,
+    Caller,
+    bearer_token,
+    source_of,
+    without_address,
+    without_comment,
+)
 from threadcrew_web.failures import NO_SUCH_CONVERSATION, Unauthenticated
 from threadcrew_web.scopes import must_open
 
@@ -83,7 +90,9 @@ class ApiAccess:
         return id
 
     def show(self, event: Event, to: Person) -> dict[str, Any]:
-        return (event if to.admin else without_comment(event, to)).model_dump(mode="json")
+        return (event if to.admin else without_address(without_comment(event, to), to)).model_dump(
+            mode="json"
+        )
 
     def explain(self, error: ThreadcrewError, to: Person) -> ThreadcrewError:
         """A StoreError keeps its kind, which earns it a Retry-After, and is reworded later."""

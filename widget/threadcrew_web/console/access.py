@@ -18,7 +18,7 @@ from threadcrew.store.audit import Audit
 from threadcrew.store.interface import StoreError
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
-from threadcrew_web.access import TIMEZONE_HEADER, without_comment
+from threadcrew_web.access import TIMEZONE_HEADER, without_address, without_comment
 from threadcrew_web.bodies import NewConversation, NewMessage
 from threadcrew_web.console.sessions import Session, Sessions, csrf_token
 from threadcrew_web.failures import NO_SUCH_CONVERSATION, Unauthenticated
@@ -56,7 +56,7 @@ class ConsoleAccess:
     def readable(self, event: ev.Event, to: Person) -> ev.Event:
         role = role_of(self.crew.settings, to)
         builds = to.admin or (role and "build" in ROLES[role])
-        return event if builds else without_comment(event, to)
+        return event if builds else without_address(without_comment(event, to), to)
 
     def show(self, event: ev.Event, to: Person) -> dict[str, Any]:
         """With the `actor` that the widget's components want. Prompts come with the trace."""
@@ -65,7 +65,7 @@ class ConsoleAccess:
             view["actor"] = "person" if event.person_id else "policy"
         if isinstance(event, ev.Message) and (event.person_id, event.author) == (to.id, to.name):
             view["actor"] = "you"
-        if isinstance(event, ev.RunRated) and event.person_id == to.id:
+        if isinstance(event, ev.RunRated | ev.HandoffMessage) and event.person_id == to.id:
             view["actor"] = "you"
         if isinstance(event, ev.RunStarted):
             view["barred"] = (barred := barred_from(event, to)) and barred.model_dump()

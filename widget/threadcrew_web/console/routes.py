@@ -13,6 +13,7 @@ from threadcrew_web.assets import Asset, asset_routes
 from threadcrew_web.console import (
     audit,
     automation,
+    handoffs,
     keys,
     notes,
     overview,
@@ -57,6 +58,7 @@ def console_routes(crew: Crew, closing: asyncio.Event) -> list[APIRouter]:
     guarded = APIRouter(prefix=COOKIE_PATH, route_class=guarded_by(access))
     sign_in.add_routes(guarded, sessions, trail)
     overview.add_routes(guarded, parts.catalogue, parts.log)
+    handoffs.add_routes(guarded, parts.catalogue, parts.log, parts.handoffs)
     audit.add_routes(guarded, parts.catalogue)
     ratings.add_routes(guarded, parts.catalogue, parts.store)
     traces.add_routes(guarded, access, parts.store)

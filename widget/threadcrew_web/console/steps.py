@@ -267,6 +267,21 @@ def _step(event: ev.Event) -> Step | None:
                 facts={"By": f"{event.by} ({event.person_id})"},
                 blocks=_texts({"Comment": event.comment}),
             )
+        case ev.HandoffRequested():
+            return step("review", f"{event.agent or event.visitor} calls staff", event.reason)
+        case ev.HandoffMissed():
+            return step("review", "Outside the hours" if event.opens_at else "Nobody came in time")
+        case ev.HandoffTaken():
+            return step("review", f"{event.by} takes it", facts={"Person": event.person_id})
+        case ev.HandoffMessage():
+            facts = {"Person": event.person_id, "Files": _paths(event.files)}
+            title, blocks = f"{event.author} writes as {event.role}", _texts({"Text": event.text})
+            return step("review", title, event.text, facts=facts, blocks=blocks)
+        case ev.HandoffAddress():
+            return step("review", "The visitor leaves an address")
+        case ev.HandoffEnded():
+            title = f"{event.how.replace('_', ' ').capitalize()} by {event.by}"
+            return step("review", title, facts={"Person": event.person_id})
         case _:
             assert_never(event)
 

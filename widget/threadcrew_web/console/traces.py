@@ -54,7 +54,7 @@ class _Log:
 
     def trace(self) -> Trace:
         events = self.of_run
-        steps, last = steps_of(events), ev.without_ratings(events)[-1]
+        steps, last = steps_of(events), ev.within_runs(events)[-1]
         prices = [step.usd for step in steps if step.usd is not None]
         went_well = isinstance(last, ev.RunFinished) and last.outcome in ("verified", "completed")
         return Trace(

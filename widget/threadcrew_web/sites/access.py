@@ -4,11 +4,14 @@ import logging
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import cache
+from importlib.metadata import entry_points
 from typing import Any
 
 from fastapi import Request
 
+from threadcrew.adapters import ENTRY_POINT_GROUP
 from threadcrew.conversation.events import Event
 from threadcrew.crew.crew import Crew
 from threadcrew.errors import (
@@ -28,6 +31,7 @@ from threadcrew.store.interface import NoFile, Store, StoreError
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
+from threadcrew.text import suggestion
 from threadcrew.tools import knowledge
 from threadcrew.tools.knowledge.words import terms_of
 from threadcrew_web.access import TIMEZONE_HEADER, bearer_token
@@ -75,6 +79,12 @@ class SiteAccess:
 
     def check_setup(self) -> None:
         """Raises SetupError now for what every visitor would run into."""
+        platform = (self.site.staff_channel or "").partition(":")[0]
+        if platform and platform not in (known := entry_points(group=ENTRY_POINT_GROUP).names):
+            raise SetupError(
+                f"sites.{self.name}.staff_channel: no platform {platform!r} is registered. "
+                f"{suggestion(platform, known - {'web'})}"
+            )
         for name in self.site.teams:
             try:
                 team = self._team(name)
@@ -165,9 +175,9 @@ class SiteAccess:
                 log.warning("A visitor to %s was turned away. %s", self.name, error)
                 return ThreadcrewError(UNAVAILABLE)
 
-    async def start(self, body: NewConversation, by: Person) -> str:
+    async def start(self, body: NewConversation, by: Person, *, for_staff: bool = False) -> str:
         async with self._taking(body, by, body.team) as message:
-            id = await self.reception.begin(message)
+            id = await self.reception.begin(replace(message, for_staff=for_staff))
         await history.remember(self.store.records, by, id)
         return id
 

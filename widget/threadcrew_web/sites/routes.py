@@ -8,20 +8,21 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 
 from threadcrew.errors import NotAllowed, ThreadcrewError
+from threadcrew.inbound.handoffs import Handoffs
 from threadcrew.settings.web import Look
 from threadcrew.store.audit import Audit
 from threadcrew_web.access import TIMEZONE_HEADER, Caller, bearer_token, guarded_by
 from threadcrew_web.bodies import MAX_UPLOAD_BYTES
 from threadcrew_web.conversations import conversation_routes
 from threadcrew_web.failures import Unauthenticated, answer_failures_as_json, readable_refusal
-from threadcrew_web.sites import history
+from threadcrew_web.sites import handoffs, history
 from threadcrew_web.sites.access import SiteAccess
 from threadcrew_web.sites.visitors import is_jwt, is_signed_in
 
 PREFLIGHT_SECONDS = 7200
 
 
-def site_app(access: SiteAccess, closing: asyncio.Event) -> FastAPI:
+def site_app(access: SiteAccess, to_staff: Handoffs, closing: asyncio.Event) -> FastAPI:
     """An application of its own, so that its CORS rules cover no other route."""
     app = FastAPI(openapi_url=None)
     answer_failures_as_json(app)
@@ -54,6 +55,7 @@ def site_app(access: SiteAccess, closing: asyncio.Event) -> FastAPI:
     async def list_conversations(caller: Caller) -> dict[str, list[history.Past]]:
         return {"conversations": await history.past_conversations(access.store, caller)}
 
+    handoffs.add_routes(guarded, access, to_staff)
     app.include_router(guarded)
     app.include_router(
         conversation_routes(
@@ -79,4 +81,5 @@ async def _session(access: SiteAccess, request: Request) -> dict[str, Any]:
         **({"user": history.pseudonym(visitor.id)} if is_signed_in(visitor) else {"token": token}),
         "teams": [{"name": team.name, "description": team.description} for team in teams],
         "upload_bytes": MAX_UPLOAD_BYTES if access.may_upload(visitor) else 0,
+        **({"handoff": True} if access.site.handoff else {}),
     }

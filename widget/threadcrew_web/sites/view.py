@@ -7,7 +7,7 @@ from typing import Any
 
 from threadcrew.conversation import events as ev
 from threadcrew.effects.network import without_remedies
-from threadcrew.teams.people import Person
+from threadcrew.teams.people import Person, name_for_visitors
 from threadcrew.tools.knowledge import links_in
 from threadcrew_web.sites.visitors import Rights
 
@@ -35,7 +35,11 @@ _FIELDS: Mapping[str, str] = {
     "input_given": "request_id choice by",
     "team_entered": "name",
     "team_left": "name reason",
-    "run_finished": "outcome reason answer files delivered diff receipt",
+    "run_finished": "outcome reason answer files delivered diff receipt called_staff",
+    "handoff_missed": "opens_at",
+    "handoff_taken": "by",
+    "handoff_message": "role author text files",
+    "handoff_ended": "how by",
 }
 _FILE_FIELDS = ("path", "sha256", "size", "preview", "tool")
 # Any other failure's reason may quote a provider, a path or a setting.
@@ -52,8 +56,10 @@ def visitor_view(
     """
     fields = {*_ALWAYS.split(), *_FIELDS.get(event.type, "").split()}
     view = event.model_dump(mode="json", include=fields)
-    if isinstance(event, ev.Message | ev.ApprovalSettled | ev.InputGiven):
+    if isinstance(event, ev.Message | ev.ApprovalSettled | ev.InputGiven | ev.HandoffMessage):
         view["actor"] = {visitor.id: "you", None: "policy"}.get(event.person_id, "person")
+    if isinstance(event, ev.ApprovalSettled | ev.InputGiven) and view["actor"] == "person":
+        view["by"] = name_for_visitors(event.by, event.person_id or "")
     match event:
         case ev.RunStarted(team=team, requester=requester):
             view["may_sign_off"] = team.approvers.refusal(visitor, requester) is None

@@ -101,8 +101,18 @@ class View:
                 yield f"{event.text} {event.advice}".strip()
             case ev.RunFinished(handed_to=str(team)):
                 yield f"The request was handed over to the team {team}, and is repeated for it."
-            case ev.RunFinished(outcome="failed" | "stopped"):
+            case ev.RunFinished(outcome="failed" | "stopped", called_staff=False):
                 yield f"The work {event.outcome} here."
+            case ev.HandoffRequested():
+                yield "Staff were called, and the agents were silent from here."
+            case ev.HandoffMessage(role=role):
+                source = f"{event.author} of the staff" if role == "staff" else "the person"
+                sent = [f"(Sent {file.path}, which you cannot open.)" for file in event.files]
+                yield as_data(source, "\n".join([event.text, *sent]), self.limit)
+            case ev.HandoffEnded(how="cancelled"):
+                yield "The person stopped waiting for staff, and is talking to you again."
+            case ev.HandoffEnded():
+                yield "Staff have left, and the person is talking to you again."
             case _:
                 yield from self.results.of(event)
 
