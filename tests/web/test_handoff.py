@@ -78,7 +78,7 @@ async def test_outside_the_hours_an_address_is_left_for_staff_alone(launch):
         ).status_code
 
     for wrong in ("", "ann", "ann@example", "a b@x.org", "<!here>@x.org", "a@x.org\nb", "a@x..org"):
-        assert await leave(wrong) == 400, wrong
+        assert await leave(wrong) == 422, wrong
     left = [" o'neil+a@x.co.uk ", "jörg@müller.de", "ann@x.org", "ann@x.org", "more@x.org"]
     assert [await leave(each) for each in left] == [200, 200, 200, 200, 413]
     _, key = await parts.keys.create("reader", by=YOU, scopes=["read", "approve"])

@@ -17,7 +17,10 @@ _ROUTES_BY_SCOPES: Mapping[tuple[Scope, ...], str] = {
     """,
     (
         "read",
-    ): "read_inbox list_handoffs read_usage read_audit export_audit read_trace export_trace read_prompt",
+    ): """
+        read_inbox list_handoffs read_usage read_audit export_audit
+        read_trace export_trace read_prompt
+    """,
     ("ask",): "start_conversation send_message run_recipe rate_run call_mcp",
     ("ask", "approve"): "answer_request stop_run",
     ("approve",): """

@@ -77,8 +77,8 @@ async def test_only_deliberate_replies_reach_the_visitor_and_then_the_agent(offi
         latest = await office.sees(thread, "ann_lee@example.com", button="Reply")
         assert list(office.files(thread).values()) == [b"Paid twice"]
         [posed] = [it.text for it in chat.seen(thread) if "Sent to the visitor" in it.text]
-        assert posed.startswith("💬 A visitor wrote:") and posed.count("```") == 2
-        assert "Sent to the visitor" in posed.split("```")[1]
+        assert posed.startswith("💬 A visitor wrote:")
+        assert "**Sent to the visitor** from **Bob**" in posed  # Its markup did nothing.
 
         await bob.say("reply: secretly, this one is trouble", thread=thread)
         await bob.ask("reply to them secretly tomorrow", thread=thread)
