@@ -181,8 +181,8 @@ async def a_card_that_waits_in_a_chat():
 
 
 async def a_visitor_who_is_with_staff():
-    chat = Chat()
-    shop = {"staff_channel": MEMBER.channel, "handoff": {"wait_minutes": 0.001}}
+    chat, staff = Chat(), MEMBER.model_copy(update={"channel": "chat:staff"})
+    shop = {"staff_channel": staff.channel, "handoff": {"wait_minutes": 0.001}}
     visitor = Person(id="web:shop:user:2", name="Caller", site="shop")
     model = ScriptedModel(tool_call("call_staff", reason="A refund"), actions=True)
     settings = {"sites": {"shop": SITES["shop"] | shop}}
@@ -192,8 +192,8 @@ async def a_visitor_who_is_with_staff():
         number = (await thread.until("handoff_requested")).seq
         await thread.until("handoff_missed")
         await parts.handoffs.leave_address(thread.id, "caller@shop.example", visitor)
-        await parts.handoffs.reply(thread.id, number, "It is done.", {}, MEMBER)
-        await parts.handoffs.end(thread.id, number, "closed", MEMBER)
+        await parts.handoffs.reply(thread.id, number, "It is done.", {}, staff)
+        await parts.handoffs.end(thread.id, number, "closed", staff)
         while await parts.records.due("chat.handoff", FAR_AHEAD, 1):
             await asyncio.sleep(0.02)
 

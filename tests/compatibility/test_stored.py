@@ -115,7 +115,7 @@ async def _the_tokens_open_the_same_doors(crew, known):
 async def _the_old_card_is_approved_in_its_thread(crew, known):
     chat = Chat()
     async with chat.bot(crew) as bot:
-        assert list(await bot.places()) == [THREAD.place]
+        assert [it for it in await bot.places() if it.channel != "staff"] == [THREAD.place]
         assert (await bot.held("form")).text == "Half a request"
         assert await bot.click(Click(origin=THREAD, value=known["approve"])) is None
         end = await Thread(crew, known["waiting"], None).until("run_finished")
