@@ -166,19 +166,19 @@ def _mcp_tools():
 
 def _widget():
     """From the source. tests/web/test_widget_embed.py tries these in a browser."""
-    embed = ROOT / "widget/ui/src/embed"
-    element, app = (embed / "element.ts").read_text(), (embed / "app.tsx").read_text()
+    source = ROOT / "widget/ui/src"
+    element = (source / "tag/element.ts").read_text()
+    app = (source / "tag/widget.ts").read_text() + (source / "embed/app.tsx").read_text()
     yield Promise(f"<{re.search(r'TAG = .([a-z-]+)', element)[1]}>")
     for name in re.search(r'ATTRIBUTES = "(.+?)"', element)[1].split():
         yield Promise(f"attribute {name}")
-    for name, type in re.findall(
-        r"(\w+)\?: ([\w\[\]]+)", re.search("type Properties.*", element)[0]
-    ):
-        yield Promise(f"property {name}", "takes", (type,))
+    types = dict(re.findall(r"(\w+)\?: ([\w\[\]]+)", (source / "tag/options.ts").read_text()))
+    for name in re.findall(r'"(\w+)"', re.search("type Properties.*", element)[0]):
+        yield Promise(f"property {name}", "takes", (types[name],))
     for name, parameters in re.findall(r"^  (\w+) = async \((.*?)\)", element, re.MULTILINE):
         yield Promise(f"method {name}({parameters})")
     prefix = re.search(r"CustomEvent\(`(.+?)\$", app)[1]
-    for names, detail in re.findall(r"this\.#tell\((.+?)(?:, \{(.+)\})?\);", app):
+    for names, detail in re.findall(r"\.tell\((.+?)(?:, \{(.+)\})?\);", app):
         for name in re.findall(r'"(\w+)"', names):
             yield Promise(f"event {prefix}{name}")
             for field in re.findall(r"(?:^|,) (\w+)", detail):

@@ -15,9 +15,7 @@ _ROUTES_BY_SCOPES: Mapping[tuple[Scope, ...], str] = {
         list_teams get_team list_conversations get_conversation read_events list_files
         download_file list_recipes get_recipe read_session sign_out
     """,
-    (
-        "read",
-    ): """
+    ("read",): """
         read_inbox list_handoffs read_usage read_audit export_audit
         read_trace export_trace read_prompt
     """,
