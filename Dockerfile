@@ -5,7 +5,7 @@ ARG PYTHON_IMAGE=python:3.12-slim-bookworm
 # The list alone, so that the installed dependencies are reused until it changes.
 FROM ${PYTHON_IMAGE} AS requirements
 COPY pyproject.toml /
-RUN python3 -c "import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)['project']['dependencies'], sep='\n')" \
+RUN python3 -c "import sys, tomllib; p = tomllib.load(sys.stdin.buffer)['project']; print(*p['dependencies'], *p['optional-dependencies']['s3'], sep='\n')" \
     < /pyproject.toml > /requirements.txt
 
 

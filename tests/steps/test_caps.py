@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.threads import read_file, run_code, team, together, write_file
 from threadcrew import tool
+from threadcrew.crew.crew import internals
 from threadcrew.testing import Usage, tool_call
 
 LEFT = "I have the first part. The second is left."
@@ -96,3 +97,12 @@ async def test_other_tools_count_as_turns_unless_the_team_sets_max_steps(
     held = team({"name": "A", "tools": ["look"]}, max_rounds=3, max_steps=max_steps)
     thread = await threads.ask(held, "Go", *tireless(lambda: tool_call("look")), **looker)
     assert (len(thread.all("tool_finished")), thread.end.answer) == (made, answer)
+
+
+async def test_versions_of_a_file_stop_at_what_a_conversation_may_store(threads):
+    rewrite = run_code("import os\nopen('big', 'wb').write(os.urandom(400_000))")
+    settings = {"workspace": {"stored_mb": 1}}
+    thread = await threads.ask(team(), "Go", *[rewrite] * 3, actions=True, settings=settings)
+    assert thread.outcome == "failed" and "keeps at most 1 MB" in thread.end.reason
+    sizes = await internals(thread.crew).store.file_sizes(thread.id)
+    assert list(sizes.values()).count(400_000) == 2 and len(await thread.file("big")) == 400_000

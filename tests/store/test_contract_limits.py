@@ -3,6 +3,8 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.store.samples import batch
 
 
@@ -65,6 +67,32 @@ async def test_slots_go_to_those_who_asked_first(store):
     await store.free_slot("runs", "zoe")
     assert await ask(store, "holder", "abe") == [False, True]
     assert (await store.in_line("runs"), await store.in_line("others")) == (2, 0)
+
+
+@pytest.mark.parametrize("limit", [1, 4])
+@pytest.mark.parametrize("newcomer", ["bob/bob/1", "shop/another/1"])
+async def test_a_newcomer_gets_the_next_slot_however_many_one_person_asked_for(
+    store, limit, newcomer
+):
+    flood = [f"shop/greedy/{n}" for n in range(12)]
+    assert sum(await ask(store, *flood, newcomer, limit=limit)) == limit
+    assert await store.next_in_line("runs", limit=limit) == []
+    await store.free_slot("runs", flood[0])
+    assert await store.next_in_line("runs", limit=limit) == [newcomer]
+    assert await ask(store, flood[limit], newcomer, limit=limit) == [False, True]
+    await store.free_slot("runs", newcomer)
+    assert await store.next_in_line("runs", limit=limit) == [flood[limit]]
+
+
+async def test_a_crowd_takes_turns_with_one_person_and_nobody_starves(store):
+    crowd, own = [f"shop/{n}/1" for n in range(4)], [f"ada/ada/{n}" for n in range(3)]
+    await ask(store, *crowd, *own)
+    served = [crowd[0]]
+    for _ in range(6):
+        await store.free_slot("runs", served[-1])
+        served += await store.next_in_line("runs", limit=1)
+        assert await ask(store, served[-1]) == [True]
+    assert (served[::2], served[1::2]) == (crowd, own)
 
 
 async def test_a_waiter_need_not_wait_for_those_ahead_when_there_is_room_for_all(store):

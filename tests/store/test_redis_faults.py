@@ -109,7 +109,7 @@ async def test_a_full_redis_stores_nothing_and_can_still_be_opened_read_and_empt
 ):
     await store.records.put(Record(kind="secret", name="s", value="kept"))
     redis_server.command("CONFIG", "SET", "maxmemory", 1)
-    for write in (store.append("a", second()), store.put_file("a", b"x")):
+    for write in (store.append("a", second()), store.put_file("a", b"x"), store.ping()):
         with pytest.raises(StoreError, match=r"Redis is full.*maxmemory"):
             await write
     late = await opened(redis_url=redis_server.url)

@@ -15,6 +15,7 @@ from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.settings.types import checked_channel
 from threadcrew.store.audit import Audit
 from threadcrew.store.codec import decode, encode
+from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict, Record, Records
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
@@ -139,7 +140,7 @@ class Keys:
         if not compare_digest(stored.sha256, _hash(token)) or key.state != "active":
             return None
         if key.last_used_at is None or _now() - key.last_used_at > _USE_IS_NOTED_EVERY:
-            with suppress(Conflict):
+            with suppress(Conflict, StoreError):  # A full store can still be read.
                 await self._put(record, key.model_copy(update={"last_used_at": _now()}))
         return key
 

@@ -46,6 +46,8 @@ class FileEntry(Value):
 
     kind: Literal["file"] = "file"
     content: bytes
+    more: bool = False
+    """The next line goes on with this file."""
 
 
 Entry = RecordEntry | CounterEntry | ConversationEntry | EventEntry | FileEntry
@@ -82,10 +84,14 @@ def contents(archive: ArchiveFile) -> Iterator[RecordEntry | CounterEntry | Arch
         return entry.event
 
     def file(sha256: str) -> tuple[str, bytes]:
-        entry = next(entries, None)
-        if not isinstance(entry, FileEntry) or hashlib.sha256(entry.content).hexdigest() != sha256:
-            raise archive.damaged("a conversation lacks a file")
-        return sha256, entry.content
+        parts = []
+        while isinstance(entry := next(entries, None), FileEntry):
+            parts.append(entry.content)
+            if not entry.more:
+                if hashlib.sha256(content := b"".join(parts)).hexdigest() == sha256:
+                    return sha256, content
+                break
+        raise archive.damaged("a conversation lacks a file")
 
     for entry in entries:
         match entry:

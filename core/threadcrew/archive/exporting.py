@@ -18,6 +18,7 @@ from threadcrew.errors import NotFound
 from threadcrew.store.codec import encode
 from threadcrew.store.interface import Inventory, Store, StoreError
 
+PART_BYTES = 8 * 2**20
 _PAGE = 200
 
 
@@ -83,4 +84,7 @@ async def _events_and_files(store: Store, inventory: Inventory) -> AsyncIterator
         for event in events:
             yield EventEntry(event=event)
     for sha256 in inventory.files:
-        yield FileEntry(content=await store.get_file(id, sha256))
+        content = await store.get_file(id, sha256)
+        for start in range(0, len(content) or 1, PART_BYTES):
+            end = start + PART_BYTES
+            yield FileEntry(content=content[start:end], more=end < len(content))

@@ -12,10 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from threadcrew.errors import InvalidInput, SetupError, TooLarge
+from threadcrew.errors import InvalidInput, SetupError
 from threadcrew.store.codec import FORMAT_VERSION, newer_format
 
-MAX_LINE_CHARACTERS = 64 * 2**20
+MAX_LINE_CHARACTERS = 1024 * 2**20
+"""More than any store takes as one value, so that whatever was stored can be exported."""
 
 _NAME = "threadcrew-archive"
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -28,11 +29,6 @@ def writing(path: Path) -> Iterator[Callable[[str], None]]:
     digest = hashlib.sha256()
 
     def add(line: str) -> None:
-        if len(line) > MAX_LINE_CHARACTERS:
-            raise TooLarge(
-                f"An event or file is over an archive's limit of {MAX_LINE_CHARACTERS // 2**20} "
-                "MB a line. Delete its conversation, then export again."
-            )
         data = f"{line}\n".encode()
         digest.update(data)
         packed.write(data)

@@ -198,6 +198,7 @@ def check_setup() -> None:
 app.command("mcp")(mcp.command)
 app.command()(data.delete)
 app.command()(data.scrub)
+app.command()(data.move_files)
 app.command()(data.export)
 app.command("import")(data.import_)
 app.command("admin-token")(admin_token.renew)

@@ -1,7 +1,8 @@
-"""`threadcrew delete`, `scrub`, `export` and `import`."""
+"""`threadcrew delete`, `scrub`, `export`, `import` and `move-files`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -11,7 +12,7 @@ from threadcrew.archive.exporting import export_archive
 from threadcrew.archive.importing import import_archive
 from threadcrew.cli.console import err, has_terminal, read_line, say
 from threadcrew.display import printable
-from threadcrew.errors import InvalidInput, NotFound
+from threadcrew.errors import InvalidInput, NotFound, SetupError
 from threadcrew.settings import Settings
 from threadcrew.store import deletion
 from threadcrew.store.choose import opened_store
@@ -21,6 +22,7 @@ from threadcrew.text import counted
 T = TypeVar("T")
 
 _EXIT_INCOMPLETE = 1
+_PAGE = 200
 
 
 def delete(
@@ -85,6 +87,30 @@ def import_(file: Annotated[Path, typer.Argument(help="A file that `export` wrot
         )
     if done.diverged:
         raise typer.Exit(_EXIT_INCOMPLETE)
+
+
+def move_files() -> None:
+    """Move the files that the store holds into the bucket that `file_store` names."""
+    if Settings().file_store is None:
+        raise SetupError("No bucket is set up. Set file_store.url; see docs/data.md.")
+    sizes = _with_store(_move_files)
+    say(f"Moved {counted(len(sizes), 'file')}, of {sum(sizes) / 2**20:,.1f} MB in all.")
+    if sizes:
+        say("Run `threadcrew scrub` to give their room on the store's disk back.")
+
+
+async def _move_files(store: Store) -> list[int]:
+    sizes, after = list[int](), ""
+    while ids := await store.ids(after, _PAGE):
+        for id in ids:
+            with suppress(NotFound):  # It was deleted meanwhile.
+                sizes += await store.move_files(id)
+        after = ids[-1]
+        err.print(
+            f"{counted(len(sizes), 'file')} so far. It is safe to stop, and to go on later.",
+            style="dim",
+        )
+    return sizes
 
 
 async def _delete_conversation(store: Store, id: str, yes: bool) -> deletion.Deleted:

@@ -1,5 +1,6 @@
 """What an effect works with, and what it hands back to the runner."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from threadcrew.conversation.caps import Caps, within
 from threadcrew.conversation.events import Event, File, Started
 from threadcrew.conversation.state import Run, State
 from threadcrew.files.projects import import_paths
+from threadcrew.files.workspace import check_stored, described
 from threadcrew.hosts import Host, allowed_by_both
 from threadcrew.languages import Languages
 from threadcrew.models.interface import Model
@@ -90,11 +92,15 @@ class Context:
         return datetime.now(UTC) + timedelta(seconds=seconds) if seconds else None
 
     async def save(self, contents: Mapping[str, bytes]) -> tuple[File, ...]:
-        store, files = self.services.store, []
-        for path, content in contents.items():
-            sha256 = await self.patiently(partial(store.put_file, self.conversation, content))
-            files.append(File(path=path, sha256=sha256, size=len(content)))
-        return tuple(files)
+        """Raises TooLarge, with none of them kept, at the cap on what a conversation stores."""
+        if not contents:
+            return ()
+        store, files = self.services.store, await asyncio.to_thread(described, contents)
+        kept = await self.patiently(partial(store.file_sizes, self.conversation))
+        check_stored(kept, files, self.capacity)
+        for path in {file.sha256: file.path for file in files if file.sha256 not in kept}.values():
+            await self.patiently(partial(store.put_file, self.conversation, contents[path]))
+        return files
 
     async def read(self, file: File) -> bytes:
         store = self.services.store

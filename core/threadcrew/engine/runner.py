@@ -70,7 +70,7 @@ class Runner:
                         if not (step.until and step.until <= datetime.now(UTC)):
                             return
                         await self._expire(context)
-                    elif resource := await slots.lacking_for(step):
+                    elif resource := await slots.lacking_for(step, context.run.requester):
                         await self._queue(context, slots, resource)
                     else:
                         await self._take(context, step)

@@ -6,25 +6,50 @@ from contextlib import suppress
 from threadcrew.conversation import steps
 from threadcrew.conversation.events import Resource
 from threadcrew.settings import Limits
+from threadcrew.store.index import term
 from threadcrew.store.interface import Store, StoreError
 from threadcrew.teams.checks import CommandCheck, LintCheck, TestsCheck
+from threadcrew.teams.people import Person
 from threadcrew.waiting import sleep_unless
 
 LEASE_SECONDS = 8.0
 """How long what a dead process held stays taken."""
-_FRONT_OF_LINE_SECONDS = 0.2
+_LOOK_SECONDS = 0.2
 
 
 class Pool:
-    """A number of the store's slots, and the line that this process has for them."""
+    """A number of the store's slots, and those in this process who wait for one."""
 
     def __init__(self, store: Store, name: str, size: int) -> None:
         self.store, self.name, self.size = store, name, size
-        self.line: list[Lease] = []
+        self._waiting: dict[Lease, str] = {}
+        self._calling: asyncio.Task[None] | None = None
+        self._look_now = asyncio.Event()
+
+    def join(self, lease: "Lease", holder: str) -> None:
+        self._waiting[lease] = holder
+        self._calling = self._calling or asyncio.create_task(self._call_those_next())
+
+    def leave(self, lease: "Lease") -> None:
+        if self._waiting.pop(lease, None):
+            self.call_next()
+        if self._calling and not self._waiting:
+            self._calling.cancel()
+            self._calling = None
 
     def call_next(self) -> None:
-        if self.line:
-            self.line[0].ask_now.set()
+        self._look_now.set()
+
+    async def _call_those_next(self) -> None:
+        """One question for all of them, so that a long line costs the store little."""
+        while True:
+            await sleep_unless(self._look_now, _LOOK_SECONDS)
+            self._look_now.clear()
+            with suppress(StoreError):
+                called = set(await self.store.next_in_line(self.name, limit=self.size))
+                for lease, holder in self._waiting.items():
+                    if holder in called:
+                        lease.ask_now.set()
 
 
 class Lease:
@@ -49,7 +74,7 @@ class Lease:
         self.ask_now.set()
         if self._renewing:
             await self._renewing  # A renewal that landed late would take the slot again.
-        self._leave_line()
+        self._pool.leave(self)
         if free:
             with suppress(StoreError):  # The lease then runs out by itself.
                 await self._pool.store.free_slot(self._pool.name, self._holder)
@@ -57,10 +82,7 @@ class Lease:
 
     async def _renew(self) -> None:
         while True:
-            # Only the front of the line asks often, so that a long line costs the store little.
-            at_front = self._pool.line[:1] == [self]
-            pause = _FRONT_OF_LINE_SECONDS if at_front else _until_renewal()
-            await sleep_unless(self.ask_now, pause)
+            await sleep_unless(self.ask_now, _until_renewal())
             if self._released:
                 return
             self.ask_now.clear()
@@ -73,16 +95,10 @@ class Lease:
             pool.name, self._holder, limit=pool.size, seconds=LEASE_SECONDS
         ):
             self.granted.set()
-            self._leave_line()
-            return
-        self.granted.clear()
-        if self not in pool.line:
-            pool.line.append(self)
-
-    def _leave_line(self) -> None:
-        if self in self._pool.line:
-            self._pool.line.remove(self)
-            self._pool.call_next()
+            pool.leave(self)
+        else:
+            self.granted.clear()
+            pool.join(self, self._holder)
 
 
 def _until_renewal() -> float:
@@ -105,14 +121,13 @@ class HeldSlots:
         self._pools, self._conversation = pools, conversation
         self._leases: dict[Resource, Lease] = {}
 
-    async def lacking_for(self, step: steps.Work) -> Resource | None:
+    async def lacking_for(self, step: steps.Work, asker: Person) -> Resource | None:
         """Takes the slots that the step needs and gives up others. Names one that is not free."""
         needed = _needed_for(step)
         await self.release(but=needed)
         for resource in needed:
-            lease = self._leases.setdefault(
-                resource, Lease(self._pools[resource], self._conversation)
-            )
+            holder = f"{_share_of(asker)}/{self._conversation}"
+            lease = self._leases.setdefault(resource, Lease(self._pools[resource], holder))
             if not await lease.ask():
                 return resource
         return None
@@ -128,6 +143,12 @@ class HeldSlots:
     async def release(self, but: tuple[Resource, ...] = ()) -> None:
         unneeded = [resource for resource in self._leases if resource not in but]
         await asyncio.gather(*(self._leases.pop(resource).release() for resource in unneeded))
+
+
+def _share_of(person: Person) -> str:
+    """A site's visitors have one share between them, and a new name gains a visitor none."""
+    own = term("person", person.address or person.id)
+    return f"{own if person.site is None else term('site', person.site)}/{own}"
 
 
 def _needed_for(step: steps.Work) -> tuple[Resource, ...]:

@@ -1,6 +1,7 @@
 """What may enter a conversation's workspace."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 
 from threadcrew.conversation.events import File
 from threadcrew.errors import TooLarge
@@ -26,6 +27,23 @@ def check_room(
     max_files = max(MAX_WORKSPACE_FILES + more_files, len(before))
     max_bytes = max(capacity.total_bytes + more_bytes, sum(before.values()))
     _check(after, capacity, max_files, max_bytes)
+
+
+def described(contents: Mapping[str, bytes]) -> tuple[File, ...]:
+    return tuple(
+        File(path=path, sha256=hashlib.sha256(content).hexdigest(), size=len(content))
+        for path, content in contents.items()
+    )
+
+
+def check_stored(kept: Mapping[str, int], files: Iterable[File], capacity: Capacity) -> None:
+    """Every version of a file is kept, since the log names them all."""
+    new = sum({file.sha256: file.size for file in files if file.sha256 not in kept}.values())
+    if new and new + sum(kept.values()) > capacity.stored_bytes:
+        raise TooLarge(
+            f"A conversation keeps at most {capacity.stored_bytes // 2**20:,} MB of files, earlier "
+            "versions included, so these were not kept. Start a new one with the files you need."
+        )
 
 
 def check_sizes(sizes: Mapping[str, int], capacity: Capacity) -> None:

@@ -12,6 +12,7 @@ from threadcrew.settings import sources
 from threadcrew.settings.channels import ChannelSettings
 from threadcrew.settings.databases import DatabaseSettings
 from threadcrew.settings.discord import DiscordSettings
+from threadcrew.settings.file_store import FileStore
 from threadcrew.settings.layers import Layers
 from threadcrew.settings.repositories import RepositorySettings
 from threadcrew.settings.sandbox import SandboxSettings
@@ -106,6 +107,7 @@ class Settings(
     cache_dir: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("threadcrew"))
     redis_url: SecretStr | None = None
     redis_prefix: str = "threadcrew"
+    file_store: FileStore | None = None
     retention_days: Amount | None = None
     drain_seconds: float = Field(default=30, ge=0, allow_inf_nan=False)
 

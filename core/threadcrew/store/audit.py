@@ -56,10 +56,7 @@ class Audit:
             return
         same = repr((datetime.now(UTC).hour, by.id, what, conversation))
         name = hashlib.sha256(same.encode()).hexdigest()[:16]
-        try:
-            await self._add(name, by, "refused", what, why, conversation)
-        except StoreError as error:  # They are still to hear why.
-            log.warning("A refusal could not be added to the audit list. %s", error)
+        await self._add(name, by, "refused", what, why, conversation)
 
     @asynccontextmanager
     async def attempt(
@@ -103,7 +100,10 @@ class Audit:
             conversation=conversation,
         )
         record = Record(kind=_kind(now), name=name, value=encode(entry), person=by.id)
-        await keep(self._records, record.model_copy(update={"expires_at": now + KEPT_FOR}))
+        try:
+            await keep(self._records, record.model_copy(update={"expires_at": now + KEPT_FOR}))
+        except StoreError as error:  # What happened stands, such as a deletion from a full store.
+            log.warning("The audit list lacks this: %s %s, %r. %s", by.id, verdict, what, error)
 
 
 def _kind(time: datetime) -> str:

@@ -115,7 +115,7 @@ class Store(Protocol):
     async def close(self) -> None: ...
 
     async def ping(self) -> None:
-        """Raises StoreError unless the store answers."""
+        """Raises StoreError unless the store answers, and has room."""
 
     async def try_writing(self) -> None:
         """Raises StoreError unless a write works. Unlike any other, it leaves the format as is."""
@@ -157,6 +157,12 @@ class Store(Protocol):
     async def get_file(self, id: str, sha256: str) -> bytes:
         """Raises NotFound."""
 
+    async def file_sizes(self, id: str) -> dict[str, int]:
+        """Of every version that the conversation keeps, by name."""
+
+    async def move_files(self, id: str) -> list[int]:
+        """Puts in the bucket those that are not there yet, and returns their sizes."""
+
     # Finding them
 
     async def ids(self, after: str, limit: int) -> list[str]:
@@ -197,8 +203,13 @@ class Store(Protocol):
     async def take_slot(self, pool: str, holder: str, *, limit: int, seconds: float) -> bool:
         """Leases one of at most `limit` slots for `seconds`, or renews the holder's lease.
 
-        A holder that is refused joins a queue, and stays in it by asking again within `seconds`.
+        A holder that is refused joins a line, and stays in it by asking again within `seconds`.
+        One named `CROWD/PERSON/…` shares fairly: the line is in the order of how many slots each
+        crowd holds, then each person, then of waiting. Freeing one sends their others to the back.
         """
+
+    async def next_in_line(self, pool: str, *, limit: int) -> list[str]:
+        """Those who would be given a slot if they asked just now."""
 
     async def free_slot(self, pool: str, holder: str) -> None:
         """Gives up the holder's lease, or its place in the queue."""

@@ -1,16 +1,17 @@
 """The store's operations on Redis. Whatever takes several steps is a script in `lua/`."""
 
 import asyncio
-import hashlib
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from threadcrew.conversation.events import EVENT, Event
 from threadcrew.errors import SetupError
 from threadcrew.settings import Settings
 from threadcrew.store.codec import FORMAT_VERSION, decode, encode, newer_format
+from threadcrew.store.files import POINTER_BYTES, FileKeeper
 from threadcrew.store.index import Summary, change_from, position
 from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
@@ -20,7 +21,6 @@ from threadcrew.store.interface import (
     Duplicate,
     Inventory,
     NoConversation,
-    NoFile,
     StoreError,
     summary_of,
 )
@@ -33,18 +33,21 @@ from threadcrew.store.redis.records import RedisRecords
 from threadcrew.store.signals import Draft, Signals, Watch
 from threadcrew.waiting import cancel_all
 
+if TYPE_CHECKING:
+    from threadcrew.store.bucket import Bucket
+
 POLL_SECONDS = 30.0
 """Only for news that was never published, as by a process whose user may not publish."""
 _SCAN_SIZE = 2000
 _STRETCH = 500
 
 
-class RedisStore:
-    def __init__(self, settings: Settings) -> None:
+class RedisStore(FileKeeper):
+    def __init__(self, settings: Settings, bucket: "Bucket | None" = None) -> None:
         self._prefix = settings.redis_prefix
         self._link = Link(settings)
         self._key = self._link.key
-        self.records = RedisRecords(self._link)
+        super().__init__(RedisRecords(self._link), bucket)
         self._signals = Signals(POLL_SECONDS)
         self._drafts = DraftRelay(self._link, self._signals)
         self._listener = Listener(self._link, self._signals, self._drafts)
@@ -54,6 +57,7 @@ class RedisStore:
     def description(self) -> str:
         return (
             f"Redis at {self._link.address}, database {self._link.database}, prefix {self._prefix}"
+            + self._and_bucket
         )
 
     async def open(self) -> None:
@@ -90,10 +94,11 @@ class RedisStore:
         await self._link.close()
 
     async def ping(self) -> None:
-        await self._link.command("PING")
+        await self._link.script("has_room")
 
     async def try_writing(self) -> None:
         await self._link.script("count", name="doctor", amount=1, expires_ms=1)
+        await self._try_bucket()
 
     async def risks(self) -> list[str]:
         return await server.risks(self._link, self._prefix)
@@ -114,11 +119,11 @@ class RedisStore:
             return decode(Conversation, record)
         raise NoConversation(id)
 
-    async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
+    async def _delete(self, id: str, if_idle_since: datetime | None) -> bool:
         result = await self._link.write("delete", id=id, if_idle_since=_seconds(if_idle_since))
         return bool(result == b"deleted")
 
-    async def scrub(self, *, thorough: bool) -> str | None:
+    async def _scrub(self, thorough: bool) -> str | None:
         return await server.rewrite_append_only_file(self._link)
 
     async def append(self, id: str, batch: Batch) -> None:
@@ -166,17 +171,18 @@ class RedisStore:
     async def due(self, now: datetime, limit: int) -> list[str]:
         return await self._range("due", "-inf", str(now.timestamp()), "BYSCORE", limit)
 
-    async def put_file(self, id: str, content: bytes) -> str:
-        sha256 = await asyncio.to_thread(lambda: hashlib.sha256(content).hexdigest())
-        if await self._link.write("put_file", content, id=id, sha256=sha256) == b"missing":
+    async def _write_file(self, id: str, name: str, stored: bytes, *, replace: bool) -> None:
+        script = "put_pointer" if replace else "put_file"
+        if await self._link.write(script, stored, id=id, sha256=name) == b"missing":
             raise NoConversation(id)
-        return sha256
 
-    async def get_file(self, id: str, sha256: str) -> bytes:
-        content = await self._link.command("HGET", self._key("files", id), sha256)
-        if content is None:
-            raise NoFile
-        return bytes(content)
+    async def _read_file(self, id: str, name: str) -> bytes | None:
+        stored: bytes | None = await self._link.command("HGET", self._key("files", id), name)
+        return stored
+
+    async def _list_files(self, id: str) -> list[tuple[str, int, bytes]]:
+        listed = await self._link.script("list_files", id=id, pointer_bytes=POINTER_BYTES)
+        return [(name.decode(), size, head) for name, size, head in listed]
 
     async def ids(self, after: str, limit: int) -> list[str]:
         return await self._range("ids", f"({after}", "+", "BYLEX", limit)
@@ -242,6 +248,10 @@ class RedisStore:
     async def take_slot(self, pool: str, holder: str, *, limit: int, seconds: float) -> bool:
         lease = {"holder": holder, "limit": limit, "lease_ms": math.ceil(seconds * 1000)}
         return bool(await self._link.write("slots", action="take", pool=pool, **lease))
+
+    async def next_in_line(self, pool: str, *, limit: int) -> list[str]:
+        holders = await self._link.script("slots", action="look", pool=pool, limit=limit)
+        return [holder.decode() for holder in holders]
 
     async def free_slot(self, pool: str, holder: str) -> None:
         await self._link.write("slots", action="free", pool=pool, holder=holder)

@@ -23,7 +23,7 @@ class SqliteRecords:
         return next(iter(await self._select("AND name = ?", kind, name)), None)
 
     async def delete(self, kind: str, name: str) -> None:
-        await self._database.write("DELETE FROM records WHERE kind = ? AND name = ?", kind, name)
+        await self._database.remove("DELETE FROM records WHERE kind = ? AND name = ?", (kind, name))
 
     async def of_kind(self, kind: str) -> list[Record]:
         return await self._select("ORDER BY name", kind)

@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import time
+from collections import Counter
 from typing import NamedTuple
 
 from threadcrew.store.sqlite.database import Database
@@ -52,11 +53,36 @@ def _line_up(db: sqlite3.Connection, request: _Request, now: float) -> bool:
         "ON CONFLICT (pool, holder) DO UPDATE SET expires_at = excluded.expires_at",
         (pool, holder, now + seconds),
     )
-    sql = "SELECT ticket FROM slots WHERE pool = ? AND holder = ?"
-    (ticket,) = db.execute(sql, (pool, holder)).fetchone()
-    sql = "SELECT count(*) FROM slots WHERE pool = ? AND (held OR ticket < ?)"
-    (ahead,) = db.execute(sql, (pool, ticket)).fetchone()
-    if ahead >= limit:
+    if holder not in next_in_line(db, pool, limit):
         return False
-    db.execute("UPDATE slots SET held = TRUE WHERE ticket = ?", (ticket,))
+    db.execute("UPDATE slots SET held = TRUE WHERE pool = ? AND holder = ?", (pool, holder))
     return True
+
+
+def next_in_line(db: sqlite3.Connection, pool: str, limit: int) -> list[str]:
+    if len(holders := _holders(db, pool, held=True)) >= limit:
+        return []
+    held = Counter(party for holder in holders for party in _parties(holder))
+    line = _holders(db, pool, held=False)
+    line.sort(key=lambda waiter: [held[party] for party in _parties(waiter)])
+    return line[: limit - len(holders)]
+
+
+def free(db: sqlite3.Connection, pool: str, holder: str) -> None:
+    that_one = "WHERE pool = ? AND holder = ?"
+    was_held = db.execute(f"DELETE FROM slots {that_one} AND held", (pool, holder)).rowcount
+    db.execute(f"DELETE FROM slots {that_one}", (pool, holder))
+    sql = f"UPDATE slots SET ticket = (SELECT max(ticket) + 1 FROM slots) {that_one}"
+    for party in _parties(holder) if was_held else ():
+        line = _holders(db, pool, held=False)
+        db.executemany(sql, [(pool, waiter) for waiter in line if party in _parties(waiter)])
+
+
+def _holders(db: sqlite3.Connection, pool: str, *, held: bool) -> list[str]:
+    sql = "SELECT holder FROM slots WHERE pool = ? AND held = ? AND expires_at > ? ORDER BY ticket"
+    return [holder for (holder,) in db.execute(sql, (pool, held, time.time()))]
+
+
+def _parties(holder: str) -> tuple[str, str]:
+    parts = holder.split("/")
+    return parts[0], "/".join(parts[:2]) + "/"

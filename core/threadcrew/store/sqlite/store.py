@@ -1,16 +1,17 @@
 """The store's operations in SQL. `schema.sql` has the tables."""
 
 import asyncio
-import hashlib
 import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from threadcrew.conversation.events import EVENT, Event
 from threadcrew.store.codec import decode, encode
+from threadcrew.store.files import POINTER_BYTES, FileKeeper
 from threadcrew.store.index import Summary, change_from, position
 from threadcrew.store.interface import (
     BATCH_COUNTER_LIFETIME,
@@ -20,31 +21,32 @@ from threadcrew.store.interface import (
     Duplicate,
     Inventory,
     NoConversation,
-    NoFile,
     StoreError,
 )
 from threadcrew.store.records import Conflict
 from threadcrew.store.signals import Draft, Signals, Watch
-from threadcrew.store.sqlite import index
+from threadcrew.store.sqlite import index, slots
 from threadcrew.store.sqlite.database import Database
 from threadcrew.store.sqlite.records import SqliteRecords, wake_followers
-from threadcrew.store.sqlite.slots import Slots
+
+if TYPE_CHECKING:
+    from threadcrew.store.bucket import Bucket
 
 POLL_SECONDS = 1.0
 """How soon watchers hear of what another process has written."""
 
 
-class SqliteStore:
-    def __init__(self, folder: Path) -> None:
+class SqliteStore(FileKeeper):
+    def __init__(self, folder: Path, bucket: "Bucket | None" = None) -> None:
         self._database = Database(folder / "threadcrew.db")
         self._signals = Signals(poll_seconds=None)
-        self._slots = Slots(self._database)
+        self._slots = slots.Slots(self._database)
         self._polling: asyncio.Task[None] | None = None
-        self.records = SqliteRecords(self._database)
+        super().__init__(SqliteRecords(self._database), bucket)
 
     @property
     def description(self) -> str:
-        return f"SQLite in {self._database.path.parent}"
+        return f"SQLite in {self._database.path.parent}{self._and_bucket}"
 
     async def open(self) -> None:
         await self._database.open()
@@ -57,9 +59,11 @@ class SqliteStore:
 
     async def ping(self) -> None:
         await self._database.query("SELECT 1 FROM conversations LIMIT 1")
+        await self._database.check_room()
 
     async def try_writing(self) -> None:
         await self._database.call(lambda db: _count(db, "doctor", 1, datetime.now(UTC)))
+        await self._try_bucket()
 
     async def risks(self) -> list[str]:
         return []
@@ -84,15 +88,15 @@ class SqliteStore:
             return decode(Conversation, record)
         raise NoConversation(id)
 
-    async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
+    async def _delete(self, id: str, if_idle_since: datetime | None) -> bool:
         sql = "DELETE FROM conversations WHERE id = ? AND active_at < ?"
         parameters = (id, if_idle_since.timestamp() if if_idle_since else float("inf"))
         try:
-            return await self._database.write(sql, *parameters) > 0
+            return await self._database.remove(sql, parameters) > 0
         finally:
             self._signals.appended(id)
 
-    async def scrub(self, *, thorough: bool) -> str | None:
+    async def _scrub(self, thorough: bool) -> str | None:
         try:
             # secure_delete zeroes a row, but misses copies left behind when pages were rebalanced.
             if thorough:
@@ -130,22 +134,26 @@ class SqliteStore:
         sql = "SELECT id FROM conversations WHERE due_at <= ? AND swept ORDER BY due_at LIMIT ?"
         return await self._database.column(sql, now.timestamp(), limit)
 
-    async def put_file(self, id: str, content: bytes) -> str:
-        def put(db: sqlite3.Connection) -> str:
-            sha256 = hashlib.sha256(content).hexdigest()
+    async def _write_file(self, id: str, name: str, stored: bytes, *, replace: bool) -> None:
+        def put(db: sqlite3.Connection) -> None:
+            how = "REPLACE" if replace else "IGNORE"
             try:
-                db.execute("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", (id, sha256, content))
+                db.execute(f"INSERT OR {how} INTO files VALUES (?, ?, ?)", (id, name, stored))
             except sqlite3.IntegrityError:
                 raise NoConversation(id) from None
-            return sha256
 
-        return await self._database.transact(put)
+        await self._database.transact(put)
 
-    async def get_file(self, id: str, sha256: str) -> bytes:
+    async def _read_file(self, id: str, name: str) -> bytes | None:
         sql = "SELECT content FROM files WHERE conversation = ? AND sha256 = ?"
-        for content in await self._database.column(sql, id, sha256):
-            return bytes(content)
-        raise NoFile
+        return next(iter(await self._database.column(sql, id, name)), None)
+
+    async def _list_files(self, id: str) -> list[tuple[str, int, bytes]]:
+        sql = (
+            "SELECT sha256, length(content), CASE length(content) WHEN ? THEN content ELSE x'' END "
+            "FROM files WHERE conversation = ?"
+        )
+        return await self._database.query(sql, POINTER_BYTES, id)
 
     async def ids(self, after: str, limit: int) -> list[str]:
         sql = "SELECT id FROM conversations WHERE id > ? ORDER BY id LIMIT ?"
@@ -188,17 +196,17 @@ class SqliteStore:
         ]
 
     async def delete_counters(self, names: Sequence[str]) -> None:
-        def delete(db: sqlite3.Connection) -> None:
-            _drop_expired_counters(db)
-            db.executemany("DELETE FROM counters WHERE name = ?", [(name,) for name in names])
-
-        await self._database.transact(delete)
+        await self._database.remove("DELETE FROM counters WHERE expires_at <= ?", (time.time(),))
+        await self._database.remove("DELETE FROM counters WHERE name = ?", *zip(names))
 
     async def take_slot(self, pool: str, holder: str, *, limit: int, seconds: float) -> bool:
         return await self._slots.take(pool, holder, limit, seconds)
 
+    async def next_in_line(self, pool: str, *, limit: int) -> list[str]:
+        return await self._database.call(lambda db: slots.next_in_line(db, pool, limit))
+
     async def free_slot(self, pool: str, holder: str) -> None:
-        await self._database.write("DELETE FROM slots WHERE pool = ? AND holder = ?", pool, holder)
+        await self._database.transact(lambda db: slots.free(db, pool, holder))
 
     async def in_line(self, pool: str) -> int:
         sql = "SELECT count(*) FROM slots WHERE pool = ? AND expires_at > ?"
@@ -216,6 +224,7 @@ class SqliteStore:
         known = None
         while True:
             await asyncio.sleep(POLL_SECONDS)
+            await self._database.keep_reserve()
             with suppress(StoreError):
                 if (version := await self._database.query("PRAGMA data_version")) != known:
                     known = version
