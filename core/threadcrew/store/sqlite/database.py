@@ -53,6 +53,7 @@ class Database:
 
     async def close(self) -> None:
         await self.call(lambda db: db.close())
+        await self.keep_reserve()
         self._thread.shutdown()
 
     async def query(self, sql: str, *parameters: object) -> list[Any]:
@@ -82,6 +83,7 @@ class Database:
             finally:
                 db.execute("PRAGMA secure_delete = ON")
                 _empty_log(db)
+                self._reserve.top_up()
 
         return await self.call(with_the_reserve)
 

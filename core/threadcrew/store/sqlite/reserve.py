@@ -21,7 +21,7 @@ class Reserve:
         """As far as there is room."""
         with suppress(OSError), self._path.open("ab") as file:
             wanted = min(_LEAST_BYTES + self._database.stat().st_size, _MOST_BYTES)
-            room = shutil.disk_usage(self._path.parent).free - 2 * _LEAST_BYTES
+            room = shutil.disk_usage(self._path.parent).free
             # Random, as a file system may compress.
             file.write(secrets.token_bytes(max(min(wanted - file.tell(), room), 0)))
 
