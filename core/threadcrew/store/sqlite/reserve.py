@@ -18,9 +18,11 @@ class Reserve:
         return shutil.disk_usage(self._path.parent).free < _LEAST_BYTES
 
     def top_up(self) -> None:
-        """As far as there is room."""
+        """To a size that follows the database's, as far as there is room."""
         with suppress(OSError), self._path.open("ab") as file:
             wanted = min(_LEAST_BYTES + self._database.stat().st_size, _MOST_BYTES)
+            if file.tell() > wanted:
+                file.truncate(wanted)
             room = shutil.disk_usage(self._path.parent).free
             # Random, as a file system may compress.
             file.write(secrets.token_bytes(max(min(wanted - file.tell(), room), 0)))
