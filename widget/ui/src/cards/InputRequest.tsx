@@ -18,8 +18,10 @@ export function InputRequest(props: Entry & { event: Request }) {
     const icon = given.choice ? "check" : "info";
     return <Card label={label} tone="plain" icon={icon} title={answer(t, event, given)} />;
   }
-  const refusal = /sign_off|interrupted/.test(event.kind) ? barred?.deciding : barred?.answering;
-  const title = refusal ? t("Waiting for approval") : titleOf(t, event);
+  const isADecision = event.kind === "sign_off" || event.kind === "interrupted";
+  const refusal = isADecision ? barred?.deciding : barred?.answering;
+  const toOthers = isADecision ? t("Waiting for approval") : label;
+  const title = refusal ? toOthers : titleOf(t, event);
   const asking: Status = { tone: "ask", icon: "chat", title };
   return forStaff ? (
     <Card label={label} {...waitingForStaff(t)}>
