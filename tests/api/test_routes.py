@@ -142,6 +142,9 @@ async def test_a_keys_schedule_is_its_own_and_ends_with_it(launch):
     await internals(server.crew).keys.revoke(key.key.id, by=ADA)
     await internals(server.crew).schedules.fire_due(datetime(tick.year + 1, 1, 1, 9, 1, tzinfo=UTC))
     assert "revoked" in (await server.admin.get(path)).json()["problem"]
+    unserved = schedule | {"post_to": "slack:C1", "files": {"a.txt": "YQ=="}}
+    facts = (await server.admin.post("/schedules", json=unserved)).json()
+    assert (facts["files"], facts["warning"][:23]) == (["a.txt"], "No Slack bot is running")
     await server.admin.http.delete(path)
     assert failure(await server.admin.get(path)) == (404, "not_found")
 

@@ -81,7 +81,7 @@ async def test_a_recipe_is_run_listed_and_deleted_by_command(office):
     await office.sees(await office.bob.ask("run tests"), "Which tests")
     for text, answer in {
         "recipes": "shout.?, saved by Ada. Inputs: in.txt, given each time",
-        "schedule @daily run shout": "no clock can run it",
+        "schedule @daily run shout": "console or by the HTTP API can keep one copy",
         "schedule 0 25 * * * Report": "That is not a schedule",
         "schedule @daily PST Report": "such as Europe/Berlin",
         "forget shout": "is deleted",
