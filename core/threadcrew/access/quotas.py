@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import logging
+import re
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
@@ -28,6 +29,8 @@ BUDGET_PERIOD = timedelta(days=1)
 HANDOFF_PERIOD = timedelta(hours=1)
 RATINGS_PER_MINUTE = 30
 WARNING_SHARE = 0.8
+
+_BUDGET_SPENT = re.compile(r"(Your|This)[a-z' ]* daily budget of ")
 
 Unit = Literal["tokens", "usd"]
 
@@ -96,6 +99,12 @@ def _usage_of(event: Event, before: State) -> Usage | None:
             return Usage(prompt_tokens=receipt.tokens - spent.tokens, usd=usd)
         case _:
             return None
+
+
+def budget_reset(finished: RunFinished) -> datetime | None:
+    """When its requester can go on, if it is a daily budget that stopped the run."""
+    is_spent = finished.outcome == "stopped" and _BUDGET_SPENT.match(finished.reason)
+    return end_of(BUDGET_PERIOD, finished.at) if is_spent else None
 
 
 def end_of(period: timedelta, now: datetime) -> datetime:

@@ -470,6 +470,13 @@ class TeamLeft(_Event):
     reason: str
 
 
+class Unfinished(Value):
+    """What was on screen of a reply or, with no `author`, of a program's output."""
+
+    author: str
+    text: str
+
+
 class RunFinished(_Event):
     type: Literal["run_finished"] = "run_finished"
     outcome: Outcome
@@ -487,6 +494,8 @@ class RunFinished(_Event):
     """The team whose run on the same request begins with the next event."""
     called_staff: Annotated[bool, INTERNAL] = False
     """A hand-off begins with the next event."""
+    unfinished: Annotated[Unfinished | None, INTERNAL] = None
+    """What a stop cut short. It is there for people to read, and reaches no prompt."""
 
 
 class RunRated(_Event):

@@ -11,7 +11,7 @@ from threadcrew.conversation.state import Attempt, Run, Workspace
 from threadcrew.effects import projects
 from threadcrew.effects.asking import DEFAULT_REPLY_TOKENS
 from threadcrew.effects.context import Context
-from threadcrew.effects.drafts import is_waiting
+from threadcrew.effects.drafts import is_waiting, unfinished
 from threadcrew.effects.tracing import untraced
 from threadcrew.files.diffs import MAX_DIFF_CHARACTERS, unified
 from threadcrew.languages import is_program_file, language_of
@@ -50,6 +50,7 @@ async def run_finished(
 ) -> ev.RunFinished:
     """`lost` is what the open step's call has cost, where its worker is the one to end the run."""
     run, workspace, answer = context.run, context.state.workspace, context.run.answer
+    cut_short = unfinished(context)
     work: tuple[Attempt, ...] = run.work
     if run.failing and run.best and run.best not in work:
         work, workspace = (run.best,), run.best.workspace
@@ -89,13 +90,14 @@ async def run_finished(
         delivered=(*patches, *_delivered(run, workspace, files)) if run.delivered else None,
         diff=diff,
         receipt=receipt,
+        unfinished=cut_short,
     )
 
 
 def _stopped_call(context: Context) -> Usage:
     """It reports no usage, and without an estimate Stop would make any reply free."""
     turn = context.run.in_flight
-    if not isinstance(turn, ev.TurnStarted) or is_waiting(context, turn.seq):
+    if not isinstance(turn, ev.TurnStarted) or is_waiting(context):
         return Usage()
     reply = int((datetime.now(UTC) - turn.at).total_seconds() * ASSUMED_TOKENS_A_SECOND)
     return Usage(

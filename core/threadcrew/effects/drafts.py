@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from threadcrew.agent.replies.reading import keywords_of, spoken_part
+from threadcrew.conversation.events import Unfinished
 from threadcrew.effects.context import Context
 from threadcrew.sandbox.output import readable
 from threadcrew.store.signals import Draft
 from threadcrew.teams.agents import Agent
+from threadcrew.text import clip
 
 MAX_LIVE_OUTPUT_BYTES = 4000
+MAX_UNFINISHED_CHARACTERS = 32_000
 WAITING = "(Waiting for the model, which is busy or out of reach.)"
 
 _INTERVAL = 0.05
@@ -76,10 +79,25 @@ def live_reply(context: Context, agent: Agent) -> Iterator[LiveReply]:
         yield reply
 
 
-def is_waiting(context: Context, turn: int) -> bool:
-    """Whether that turn is waiting for its model, as far as this process has heard."""
+def is_waiting(context: Context) -> bool:
+    """Whether the open turn is waiting for its model."""
+    draft = _open_draft(context)
+    return draft is not None and draft.text == WAITING
+
+
+def unfinished(context: Context) -> Unfinished | None:
+    """What followers have been shown of the open step."""
+    draft = _open_draft(context)
+    if draft is None or draft.text.strip() in ("", WAITING):
+        return None
+    return Unfinished(author=draft.author, text=clip(draft.text, MAX_UNFINISHED_CHARACTERS))
+
+
+def _open_draft(context: Context) -> Draft | None:
+    """As far as this process has heard."""
+    step = context.run.in_flight
     with context.services.store.watch(context.conversation) as watch:
-        return watch.draft is not None and (watch.draft.turn, watch.draft.text) == (turn, WAITING)
+        return watch.draft if step and watch.draft and watch.draft.turn == step.seq else None
 
 
 @contextmanager

@@ -47,6 +47,7 @@ log = logging.getLogger(__name__)
 
 UNAVAILABLE = "The chat is not available just now. Try again later."
 OVER_LIMIT = "The usage limit is reached."
+NO_SUCH_TEAM = "This page asks for a team that the site does not have. Please tell its owner."
 NOT_YOURS = "That is for someone else to decide."
 
 
@@ -176,6 +177,8 @@ class SiteAccess:
                 return ThreadcrewError(UNAVAILABLE)
 
     async def start(self, body: NewConversation, by: Person, *, for_staff: bool = False) -> str:
+        if body.team and body.team.casefold() not in map(str.casefold, self.site.teams):
+            raise Refused(NO_SUCH_TEAM)
         async with self._taking(body, by, body.team) as message:
             id = await self.reception.begin(replace(message, for_staff=for_staff))
         await history.remember(self.store.records, by, id)

@@ -12,7 +12,7 @@ from threadcrew.inbound.handoffs import Handoffs
 from threadcrew.settings.web import Look
 from threadcrew.store.audit import Audit
 from threadcrew_web.access import TIMEZONE_HEADER, Caller, bearer_token, guarded_by
-from threadcrew_web.bodies import MAX_UPLOAD_BYTES
+from threadcrew_web.bodies import MAX_UPLOAD_BYTES, MAX_UPLOADS
 from threadcrew_web.conversations import conversation_routes
 from threadcrew_web.failures import Unauthenticated, answer_failures_as_json, readable_refusal
 from threadcrew_web.sites import handoffs, history
@@ -42,6 +42,8 @@ def site_app(access: SiteAccess, to_staff: Handoffs, closing: asyncio.Event) -> 
         except NotAllowed as error:
             return readable_refusal(request, error)
         shown = access.site.model_dump(include=set(Look.model_fields), exclude_none=True)
+        if (pages := access.crew.settings.knowledge.get(access.name)) and pages.contact:
+            shown["contact"] = pages.contact
         return JSONResponse(shown, headers={"Cache-Control": "private, max-age=60"})
 
     @app.post("/session")
@@ -82,4 +84,5 @@ async def _session(access: SiteAccess, request: Request) -> dict[str, Any]:
         "teams": [{"name": team.name, "description": team.description} for team in teams],
         "upload_bytes": MAX_UPLOAD_BYTES if access.may_upload(visitor) else 0,
         **({"handoff": True} if access.site.handoff else {}),
+        "upload_files": MAX_UPLOADS,
     }

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from threadcrew.access.quotas import budget_reset
 from threadcrew.conversation import events as ev
 from threadcrew.effects.network import without_remedies
 from threadcrew.teams.people import Person, name_for_visitors
@@ -35,7 +36,7 @@ _FIELDS: Mapping[str, str] = {
     "input_given": "request_id choice by",
     "team_entered": "name",
     "team_left": "name reason",
-    "run_finished": "outcome reason answer files delivered diff receipt called_staff",
+    "run_finished": "outcome reason answer files delivered diff receipt called_staff unfinished",
     "handoff_missed": "opens_at",
     "handoff_taken": "by",
     "handoff_message": "role author text files",
@@ -85,6 +86,8 @@ def visitor_view(
             is_internal = not event.reason.startswith(_FAILURES_OF_THE_WORK)
             if event.outcome == "failed" and is_internal and not rights.see_errors:
                 view["reason"] = ""
+            if reset := budget_reset(event):
+                view["retry_at"] = reset.isoformat()
             del view["receipt"]["notes"], view["receipt"]["skills"]
             if not rights.see_cost:
                 for field in ("tokens", "cached_tokens", "unpriced_tokens", "usd"):

@@ -1,5 +1,4 @@
-import { useState } from "preact/hooks";
-import { type Decision, useActions, useAttempt } from "../conversation/actions";
+import { type Decision, useActions, useAttempt, useDraft } from "../conversation/actions";
 import type { Event } from "../conversation/events";
 import { Fold, Problem } from "../conversation/parts";
 import type { Entry } from "../conversation/timeline";
@@ -115,9 +114,10 @@ function Decide(props: Props) {
   const actions = useActions();
   const { event: request, barred } = props;
   const { busy, failure, run } = useAttempt();
-  const [mode, setMode] = useState<"review" | "edit" | "deny">("review");
+  const id = request.approval_id;
+  const [mode, setMode] = useDraft<"review" | "edit" | "deny">(`${id}/mode`, "review");
   const review = () => setMode("review");
-  const decide = (decision: Decision) => run(() => actions.decide(request.approval_id, decision));
+  const decide = (decision: Decision) => run(() => actions.decide(id, decision));
   const approveButtons = (edit?: Edit) => {
     const approve = (rest_of_run: boolean) => decide({ decision: "approve", rest_of_run, ...edit });
     return (
@@ -141,7 +141,12 @@ function Decide(props: Props) {
   );
   if (mode === "edit" && request.proposal) {
     return (
-      <Editor files={request.proposal.files} approveButtons={approveButtons} onCancel={review}>
+      <Editor
+        draft={`${id}/edit`}
+        files={request.proposal.files}
+        approveButtons={approveButtons}
+        onCancel={review}
+      >
         {terms}
       </Editor>
     );
@@ -153,6 +158,7 @@ function Decide(props: Props) {
       {barred && <p dir="auto">{barred.deciding}</p>}
       {mode === "deny" ? (
         <NoteForm
+          draft={`${id}/reason`}
           label={t("Reason (optional). With one, the team tries again.")}
           submit={t("Deny")}
           kind="danger"

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { useDraft } from "../conversation/actions";
 import type { CodeFile } from "../conversation/events";
 import { useSpans } from "../highlight/useSpans";
 import { Code, numberedLines } from "../text/Code";
@@ -10,6 +11,8 @@ import { Button, useFocusedField } from "./parts";
 export type Edit = Pick<CodeFile, "path" | "code">;
 
 type Props = {
+  /** The name under which the edit is kept until it is approved or cancelled. */
+  draft: string;
   files: CodeFile[];
   approveButtons: (edit?: Edit) => ComponentChildren;
   onCancel: () => void;
@@ -17,16 +20,24 @@ type Props = {
 };
 
 /** An edit changes one file. The others stay in view, since the approval covers them too. */
-export function Editor({ files, approveButtons, onCancel, children }: Props) {
+export function Editor({ draft, files, approveButtons, onCancel, children }: Props) {
   const t = useWords();
-  const [path, setPath] = useState(files[0]?.path);
-  const [edit, setEdit] = useState<Edit>();
+  const [edit, setEdit] = useDraft<Edit | undefined>(draft, undefined);
+  const [path, setPath] = useState(edit?.path ?? files[0]?.path);
+  const cancel = () => {
+    setEdit(undefined);
+    onCancel();
+  };
   return (
     <>
       {files.length > 1 && (
         <label class="field">
           {t("File to edit")}
-          <select disabled={!!edit} onChange={(event) => setPath(event.currentTarget.value)}>
+          <select
+            value={path}
+            disabled={!!edit}
+            onChange={(event) => setPath(event.currentTarget.value)}
+          >
             {files.map((file) => (
               <option key={file.path} value={file.path}>
                 {file.path}
@@ -50,7 +61,7 @@ export function Editor({ files, approveButtons, onCancel, children }: Props) {
       {children}
       <div class="actions">
         {approveButtons(edit)}
-        <Button onClick={onCancel}>{t("Cancel")}</Button>
+        <Button onClick={cancel}>{t("Cancel")}</Button>
       </div>
     </>
   );

@@ -1,5 +1,4 @@
-import { useState } from "preact/hooks";
-import { useActions, useAttempt } from "../conversation/actions";
+import { useActions, useAttempt, useDraft } from "../conversation/actions";
 import type { Event } from "../conversation/events";
 import { Fold, Problem } from "../conversation/parts";
 import type { Entry } from "../conversation/timeline";
@@ -82,7 +81,7 @@ function Choices({ request }: { request: Request }) {
   const t = useWords();
   const actions = useActions();
   const { busy, failure, run } = useAttempt();
-  const [writing, setWriting] = useState(false);
+  const [writing, setWriting] = useDraft(`${request.request_id}/writing`, false);
   const choose = (choice: string, text?: string) =>
     run(() => actions.answer(request.request_id, choice, text));
   const needsWords = (choice: string) => request.kind === "sign_off" && choice === "changes";
@@ -91,6 +90,7 @@ function Choices({ request }: { request: Request }) {
       <Problem failure={failure} />
       {writing ? (
         <NoteForm
+          draft={`${request.request_id}/changes`}
           label={t("What should change?")}
           submit={t("Request changes")}
           kind="primary"

@@ -33,7 +33,7 @@ export function CardView({ entry }: { entry: Entry }) {
     case "files_written":
       return <Delivery event={event} />;
     case "run_finished":
-      return <Outcome event={event} answer={entry.unseenAnswer} />;
+      return <Outcome {...entry} event={event} />;
     default:
       return null;
   }

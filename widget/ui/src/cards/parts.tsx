@@ -1,6 +1,7 @@
 /** What the cards are built from. */
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useDraft } from "../conversation/actions";
 import { Icon, type IconName } from "../conversation/Icon";
 import { useWords, type Words } from "../words/words";
 import { DecidingButton } from "./DecidingButton";
@@ -69,6 +70,8 @@ export function Button({ kind, ...props }: ButtonProps) {
 export function useFocusedField() {
   const field = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
+    // A draft that comes back with a page load must not take the focus from the page.
+    if (!navigator.userActivation.isActive) return;
     field.current?.setSelectionRange(0, 0);
     field.current?.focus();
   }, []);
@@ -76,6 +79,8 @@ export function useFocusedField() {
 }
 
 type NoteFormProps = {
+  /** The name under which its text is kept until it is sent. */
+  draft: string;
   label: string;
   submit: string;
   kind: ButtonProps["kind"];
@@ -88,7 +93,7 @@ type NoteFormProps = {
 /** Asks for a few words to go with a decision. */
 export function NoteForm(props: NoteFormProps) {
   const t = useWords();
-  const [text, setText] = useState("");
+  const [text, setText] = useDraft(props.draft, "");
   const disabled = props.busy || (props.required && !text.trim());
   return (
     <>

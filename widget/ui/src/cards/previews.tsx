@@ -3,6 +3,7 @@ import { dsvFormat } from "d3-dsv";
 import { useEffect, useState } from "preact/hooks";
 import { useActions } from "../conversation/actions";
 import type { File } from "../conversation/events";
+import { retried } from "../conversation/retries";
 import { useWords } from "../words/words";
 
 const RASTER_TYPE = /^image\/(png|jpeg|gif|webp)$/;
@@ -14,10 +15,16 @@ function useContent<Made>(file: File, make: (content: Blob) => Promise<Made>) {
   const actions = useActions();
   const [made, setMade] = useState<Made>();
   useEffect(() => {
-    actions
-      .file(file)
+    let isWanted = true;
+    const giveUpIfGone = (error: Error) => {
+      if (!isWanted) throw error;
+    };
+    retried(() => actions.file(file), giveUpIfGone)
       .then(make)
       .then(setMade, () => setMade(undefined));
+    return () => {
+      isWanted = false;
+    };
   }, [actions, file, make]);
   return made;
 }
@@ -35,8 +42,18 @@ export function Picture({ file }: { file: File }) {
   return <img src={source} alt={file.path} onError={() => setBroken(true)} />;
 }
 
+/** UTF-16 says so at its start. What is not UTF-8 either is taken for Excel's Western "CSV". */
+function decoded(bytes: Uint8Array): string {
+  const marked = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()];
+  try {
+    return new TextDecoder(marked, { fatal: true }).decode(bytes);
+  } catch {
+    return new TextDecoder("windows-1252").decode(bytes);
+  }
+}
+
 async function asRows(content: Blob): Promise<string[][]> {
-  const text = await content.text();
+  const text = decoded(new Uint8Array(await content.arrayBuffer()));
   const header = text.slice(0, text.indexOf("\n"));
   const [separator = ","] = [",", ";", "\t"].sort(
     (one, other) => header.split(other).length - header.split(one).length,

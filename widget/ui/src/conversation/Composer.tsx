@@ -100,9 +100,9 @@ export function Composer(props: Props) {
         onPaste={onPaste}
       />
       {onStop && (
-        <button type="button" class="stop" onClick={onStop}>
+        <button type="button" class="stop" aria-label={t("Stop")} onClick={onStop}>
           <Icon name="stop" />
-          {t("Stop")}
+          <span>{t("Stop")}</span>
         </button>
       )}
       <IconButton

@@ -1,6 +1,6 @@
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { useWords } from "../words/words";
-import { useActions, useAttempt } from "./actions";
+import { useActions, useAttempt, useDraft } from "./actions";
 import type { Event, Rating } from "./events";
 import { useCards } from "./onDemand";
 import { IconButton, Problem } from "./parts";
@@ -12,7 +12,7 @@ export function Thumbs({ run, rated }: Props) {
   const t = useWords();
   const actions = useActions();
   const attempt = useAttempt();
-  const [isAsking, setAsking] = useState(false);
+  const [isAsking, setAsking] = useDraft(`run-${run}/asking`, false);
   const row = useRef<HTMLDivElement>(null);
   const close = () => {
     setAsking(false);
@@ -41,7 +41,12 @@ export function Thumbs({ run, rated }: Props) {
         {rated && !isAsking && <small>{t("Thank you.")}</small>}
       </div>
       {isAsking && (
-        <Question busy={attempt.busy} onSubmit={(text) => give("bad", text)} onCancel={close} />
+        <Question
+          draft={`run-${run}/comment`}
+          busy={attempt.busy}
+          onSubmit={(text) => give("bad", text)}
+          onCancel={close}
+        />
       )}
       <Problem failure={attempt.failure} />
     </div>
@@ -49,6 +54,7 @@ export function Thumbs({ run, rated }: Props) {
 }
 
 function Question(props: {
+  draft: string;
   busy: boolean;
   onSubmit: (text: string) => void;
   onCancel: () => void;

@@ -1,30 +1,40 @@
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { reveal } from "../text/invisible";
 import { useWords, type Words } from "../words/words";
 import { intoSections, type Section } from "./discussions";
 import { EntryView } from "./EntryView";
-import { AgentMessage } from "./messages";
+import { AgentMessage, CutShort } from "./messages";
 import { Fold, IconButton, Output } from "./parts";
+import { withStepsFolded } from "./steps";
 import { Thumbs } from "./Thumbs";
-import { type Entry, isWorking, seatOf, type Timeline } from "./timeline";
+import { type Entry, isOwnMessage, isWorking, seatOf, type Timeline, waitingOn } from "./timeline";
 import { useStickyScroll } from "./useStickyScroll";
 
 export function Transcript({ timeline }: { timeline: Timeline }) {
   const t = useWords();
   const { entries, draft, running } = timeline;
-  const ownMessage = entries.findLast(
-    ({ event }) => event.type === "message" && event.actor === "you",
-  );
+  const ownMessage = entries.findLast(({ event }) => isOwnMessage(event));
   const { viewport, content, following, toEnd } = useStickyScroll(ownMessage?.event.seq);
   // A discussion that the reader may be following never folds by itself. Earlier ones start folded.
   const [firstLiveRun] = useState(timeline.run + (running ? 0 : 1));
   // The same elements as last time cost nothing, so a token renders only the draft.
   const settled = useMemo(
     () =>
-      intoSections(entries).map((section) => (
+      withStepsFolded(intoSections(entries)).map((section) => (
         <SectionView key={section.entries[0]?.event.seq} {...section} firstLiveRun={firstLiveRun} />
       )),
     [entries, firstLiveRun],
   );
+  // A card that folds away would take the focus with it.
+  const hadFocus = viewport.current?.matches(":focus-within");
+  useLayoutEffect(() => {
+    const log = viewport.current;
+    if (!hadFocus || !log || log.matches(":focus-within")) return;
+    const lines = log.querySelectorAll<HTMLElement>(".steps > details > summary");
+    lines[lines.length - 1]?.focus({ preventScroll: true });
+  }, [settled]);
+  const isUnheard = !!ownMessage && ownMessage.event.seq > (waitingOn(timeline)?.event.seq ?? NaN);
   // A screen reader should hear what is new, and not a whole history that has just loaded.
   const [announces, setAnnounces] = useState(false);
   useEffect(() => setAnnounces(true), []);
@@ -40,7 +50,12 @@ export function Transcript({ timeline }: { timeline: Timeline }) {
         tabIndex={0}
       >
         <div class="column" ref={content}>
-          <div class="entries">{settled}</div>
+          <div class="entries">
+            {settled}
+            {isUnheard && (
+              <p class="marker">{t("The team reads this once the card above is decided")}</p>
+            )}
+          </div>
           {isWorking(timeline) && (
             <div class="entries now" aria-live="off">
               {draft?.text && draft.author && (
@@ -66,10 +81,18 @@ export function Transcript({ timeline }: { timeline: Timeline }) {
   );
 }
 
-function SectionView({ entries, speakers, firstLiveRun }: Section & { firstLiveRun: number }) {
+function SectionView({
+  entries,
+  speakers,
+  steps,
+  firstLiveRun,
+}: Section & { firstLiveRun: number }) {
   const t = useWords();
   const open = useRef((entries[0]?.event.run ?? 0) >= firstLiveRun).current;
   const views = entries.map((entry) => <Unchanging key={entry.event.seq} entry={entry} />);
+  if (steps && (steps.length > 1 || steps[0]?.result)) {
+    return <Steps steps={steps}>{views}</Steps>;
+  }
   if (!speakers) return <>{views}</>;
   const summary = (
     <>
@@ -86,6 +109,25 @@ function SectionView({ entries, speakers, firstLiveRun }: Section & { firstLiveR
   );
 }
 
+/** One line, with how many steps there were and what the last program was for. */
+function Steps({ steps, children }: { steps: Entry[]; children: ComponentChildren }) {
+  const t = useWords();
+  const titles = steps.map(({ event }) => event.type === "approval_requested" && event.title);
+  const summary = (
+    <>
+      <strong>{steps.length > 1 ? t("{0} steps", steps.length) : t("1 step")}</strong>
+      <span dir="auto">{reveal(titles.findLast(Boolean) || "")}</span>
+    </>
+  );
+  return (
+    <div class="steps">
+      <Fold summary={summary}>
+        <div class="entries">{children}</div>
+      </Fold>
+    </div>
+  );
+}
+
 function Unchanging({ entry }: { entry: Entry }) {
   return useMemo(() => {
     const { event, rated } = entry;
@@ -93,6 +135,9 @@ function Unchanging({ entry }: { entry: Entry }) {
       event.type === "run_finished" && (event.answer || event.outcome !== "stopped");
     return (
       <>
+        {event.type === "run_finished" && event.unfinished && (
+          <CutShort {...event.unfinished} seat={entry.seat} />
+        )}
         <EntryView entry={entry} />
         {isRatable && <Thumbs run={event.run} rated={rated} />}
       </>

@@ -1,7 +1,7 @@
 import type { Entry } from "./timeline";
 
-/** An entry that stands alone, or a stretch in which several agents talk among themselves. */
-export type Section = { entries: Entry[]; speakers?: string[] };
+/** An entry that stands alone, a stretch of steps, or one in which agents talk among themselves. */
+export type Section = { entries: Entry[]; speakers?: string[]; steps?: Entry[] };
 
 export function intoSections(entries: Entry[]): Section[] {
   const stretches: Entry[][] = [];

@@ -123,6 +123,10 @@ type Fields = {
     delivered: File[] | null;
     diff: string;
     receipt: Receipt;
+    /** A reply or, with no author, a program's output, as far as it came before a stop. */
+    unfinished?: { author: string; text: string } | null;
+    /** When the budget that stopped the run resets. */
+    retry_at?: string;
   };
   /** A visitor is sent these fields only for a rating of their own. */
   run_rated: Partial<Actor & { rating: Rating; comment: string }>;

@@ -6,6 +6,7 @@ import { linksTo } from "../text/parser";
 import { useWords } from "../words/words";
 import type { Event, Links } from "./events";
 import { Icon } from "./Icon";
+import { Output } from "./parts";
 
 const MAX_SOURCES = 3;
 
@@ -51,6 +52,21 @@ export function AgentMessage(props: AgentProps) {
       <Markdown text={text} isUnfinished={isUnfinished} codeShownElsewhere={codeOnCard} />
       {children}
     </article>
+  );
+}
+
+/** A reply or, with no author, a program's output, as it stood when the run was stopped. */
+export function CutShort(props: Pick<AgentProps, "author" | "seat" | "text">) {
+  const t = useWords();
+  return (
+    <>
+      {props.author ? (
+        <AgentMessage {...props} isUnfinished />
+      ) : (
+        <Output kind="live">{props.text}</Output>
+      )}
+      <p class="marker">{t("Stopped here")}</p>
+    </>
   );
 }
 

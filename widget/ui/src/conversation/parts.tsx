@@ -36,7 +36,13 @@ export function Output({ children, kind }: OutputProps) {
   );
 }
 
-export function Problem({ failure }: { failure?: Failure }) {
+export function Problem({
+  failure,
+  children,
+}: {
+  failure?: Failure;
+  children?: ComponentChildren;
+}) {
   const t = useWords();
   return failure ? (
     <p class="problem" role="alert">
@@ -44,6 +50,7 @@ export function Problem({ failure }: { failure?: Failure }) {
       <span dir="auto">
         {t(failure.message)}{" "}
         {failure.retryAt && t("You can go on from {0}, your time.", soon(t, failure.retryAt))}
+        {children}
       </span>
     </p>
   ) : null;

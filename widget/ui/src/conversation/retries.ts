@@ -23,3 +23,17 @@ export async function retried<Result>(
     await new Promise((wake) => setTimeout(wake, pause));
   }
 }
+
+/** Imports a part of the bundle, however many tries it takes. */
+export function imported<Part>(load: () => Promise<Part>, onFailure: () => void): Promise<Part> {
+  let next = load;
+  return retried(
+    () => next(),
+    ({ message }, tries) => {
+      // A browser remembers that a module failed. Its error has the address, to ask for anew.
+      const address = /https?:\S+\.js/.exec(message)?.[0];
+      if (address) next = () => import(`${address}?try=${tries}`);
+      onFailure();
+    },
+  );
+}

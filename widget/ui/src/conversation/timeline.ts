@@ -1,5 +1,6 @@
 /** Folds events into what is on screen. Pure, so a reload arrives at the same picture. */
 import type { Barred, CodeFile, Delta, Event, Links, Place } from "./events";
+import { isProgram } from "./steps";
 
 export type Entry = {
   event: Event;
@@ -14,7 +15,7 @@ export type Entry = {
   previous?: CodeFile[];
   /** For a message: it is the answer, a question or the words above a card, and no discussion. */
   forPerson?: boolean;
-  /** For a message: its author's place among those who have spoken, which gives their colour. */
+  /** For a message, or one cut short: its author's place among those who have spoken, which gives their colour. */
   seat?: number;
   /** For a message: the code that the card after it shows, and that it therefore leaves out. */
   codeOnCard?: string[];
@@ -26,6 +27,12 @@ export type Entry = {
   unasked?: boolean;
   /** For an outcome: its answer, unless that is on screen already. */
   unseenAnswer?: string;
+  /** For an outcome: the name that the reader goes by in its reason. */
+  reader?: string;
+  /** For the latest outcome: what the reader asked for. */
+  task?: string;
+  /** For an outcome: its programs are folded away, so it shows what they made. */
+  afterFoldedSteps?: boolean;
   /** For an outcome: the reader's own latest rating of it. */
   rated?: Event<"run_rated">;
 };
@@ -96,7 +103,12 @@ function changes(timeline: Timeline, event: Event): Partial<Timeline> {
   const isSaidInRun = (each: Event) => isFrom("agent", each) && each.run === event.run;
   switch (event.type) {
     case "run_started":
-      return { running: true, started: event, links: undefined };
+      return {
+        running: true,
+        started: event,
+        links: undefined,
+        entries: amendLast(entries, (each) => each.type === "run_finished", { task: undefined }),
+      };
     case "queued":
       return { ...idle, queuedFor: event.waiting_for };
     case "turn_started":
@@ -172,11 +184,25 @@ function changes(timeline: Timeline, event: Event): Partial<Timeline> {
           (each.type === "execution_finished" && each.stdout.includes(answer)));
       const unseenAnswer = entries.some((entry) => shows(entry.event)) ? undefined : answer;
       const before = amendLast(entries, shows, { forPerson: true, links });
-      return { ...idle, running: false, entries: [...before, { event, unseenAnswer }] };
+      const inRun = entries.filter((entry) => entry.event.run === event.run);
+      const asked = inRun.map((entry) => entry.event).find(isOwnMessage);
+      const outcome = {
+        event,
+        unseenAnswer,
+        seat: seatOf(timeline, event.unfinished?.author ?? ""),
+        reader: asked?.author,
+        task: asked?.text,
+        afterFoldedSteps: inRun.filter(isProgram).length > 1,
+      };
+      return { ...idle, running: false, entries: [...before, outcome] };
     }
     default:
       return {};
   }
+}
+
+export function isOwnMessage(event: Event): event is Event<"message"> {
+  return event.type === "message" && event.actor === "you";
 }
 
 function isFrom(role: "user" | "agent", event: Event): boolean {

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Failure } from "../conversation/actions";
 import { Problem } from "../conversation/parts";
+import { retried } from "../conversation/retries";
 import { moment } from "../words/quantities";
 import { useWords } from "../words/words";
 import type { Chat, Past } from "./chat";
@@ -10,12 +11,20 @@ export function History({ chat, onPick }: { chat: Chat; onPick: (id: string) => 
   const [past, setPast] = useState<Past[]>();
   const [failure, setFailure] = useState<Failure>();
   useEffect(() => {
-    chat.past().then(setPast, setFailure);
+    let isWanted = true;
+    const note = (error: Error) => {
+      if (!isWanted) throw error;
+      setFailure(error);
+    };
+    retried(() => chat.past(), note).then(setPast, setFailure);
+    return () => {
+      isWanted = false;
+    };
   }, [chat]);
   return (
     <div class="sheet">
       <h3>{t("Past conversations")}</h3>
-      <Problem failure={failure} />
+      <Problem failure={past ? undefined : failure} />
       {past?.length === 0 && <p>{t("There are none yet.")}</p>}
       {past?.map(({ id, title, at }) => (
         <button

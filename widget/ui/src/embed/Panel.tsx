@@ -1,21 +1,28 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useReducer, useRef, useState } from "preact/hooks";
 import { type Failure, useAttempt } from "../conversation/actions";
 import { Composer } from "../conversation/Composer";
 import { Icon } from "../conversation/Icon";
 import { IconButton, Problem } from "../conversation/parts";
+import { Remedies } from "../conversation/Remedies";
+import { isOutage } from "../conversation/retries";
 import { Transcript } from "../conversation/Transcript";
 import { type Timeline, waitingOn } from "../conversation/timeline";
 import type { Options } from "../tag/options";
 import type { RequestFailed } from "../tag/requests";
 import { useWords, type Words } from "../words/words";
 import type { Chat } from "./chat";
+import { SIGNED_OUT } from "./client";
+import type { Connection } from "./follower";
 import { History } from "./History";
 import { useAttachments } from "./useAttachments";
 import { useVisibleArea } from "./useVisibleArea";
 import { Welcome } from "./Welcome";
 
 const RETRY_MS = 3000;
-const GONE = { message: "That conversation is no longer available. Write to start a new one." };
+const STANDING: Partial<Record<Connection, Failure>> = {
+  gone: { message: "That conversation is no longer available. Write to start a new one." },
+  "signed-out": { message: SIGNED_OUT },
+};
 
 type Props = { chat: Chat; look: Options; active: boolean; onMinimise?: () => void };
 
@@ -24,39 +31,54 @@ export function Panel({ chat, look, active, onMinimise }: Props) {
   const { timeline, connection, session } = chat;
   const panel = useRef<HTMLElement>(null);
   const field = useRef<HTMLTextAreaElement>(null);
-  const [text, setText] = useState("");
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const [progress, setProgress] = useState<number>();
   const [browsing, setBrowsing] = useState(false);
-  const attached = useAttachments(session?.upload_bytes);
+  const attached = useAttachments(chat, redraw);
   const sending = useAttempt();
-  const steering = useAttempt();
   useVisibleArea(panel);
+  useCheckedTeam(chat, look);
 
   const refusal = useResumed(chat, active);
 
-  // A message leaves the box only once the server has it, and whatever was typed since stays.
-  const send = (message: string) =>
+  const attempt = async (work: () => unknown, retry: () => void) => {
+    chat.failure = undefined;
+    redraw();
+    try {
+      await work();
+    } catch (error) {
+      const { message, retryAt } = error as Failure;
+      chat.failure = { message, retryAt, retry: isOutage(error) ? retry : undefined };
+    }
+    redraw();
+  };
+  // A message leaves the box only once the server has it.
+  const send = (task?: string): Promise<void> =>
     sending.run(async () => {
-      steering.forget();
-      const { files } = attached;
+      const { text, files } = chat.drafts;
       if (files.length) setProgress(0);
-      await chat.say(message.trim(), files, setProgress).finally(() => setProgress(undefined));
-      setText((typed) => (typed.startsWith(message) ? typed.slice(message.length) : typed));
-      attached.remove(...files);
+      await attempt(
+        () => chat.say((task ?? text).trim(), files, setProgress),
+        () => pick(task),
+      );
+      setProgress(undefined);
     });
   const steer = (work: () => unknown) => {
     field.current?.focus();
     setBrowsing(false);
-    sending.forget();
-    void steering.run(async () => work());
+    void attempt(work, () => steer(work));
   };
-  const pick = (task: string) => {
+  const type = (text: string) => {
+    chat.drafts.text = text;
+    redraw();
+  };
+  const pick = (task?: string) => {
     field.current?.focus();
     void send(task);
   };
   const heading = look.heading ?? t("Assistant");
   const isShown = connection && connection !== "gone";
-  const failure = attached.failure ?? sending.failure ?? steering.failure ?? refusal;
+  const failure = chat.failure ?? refusal;
   return (
     <section class="panel" aria-label={heading} ref={panel} {...attached.dropZone}>
       <div class="bar">
@@ -104,18 +126,22 @@ export function Panel({ chat, look, active, onMinimise }: Props) {
         <Welcome chat={chat} look={look} onPick={pick} />
       )}
       <div key="foot" class="foot" hidden={browsing && !!session}>
-        <Problem failure={failure ?? (connection === "gone" ? GONE : undefined)} />
+        <Problem failure={failure ?? (connection && STANDING[connection])}>
+          {(chat.failure?.retry || (refusal && isOutage(refusal))) && (
+            <Remedies onRetry={chat.failure?.retry} />
+          )}
+        </Problem>
         <Composer
           field={field}
-          text={text}
-          files={attached.files}
+          text={chat.drafts.text}
+          files={chat.drafts.files}
           placeholder={placeholder(t, timeline)}
           busy={sending.busy}
           progress={progress}
-          onInput={setText}
+          onInput={type}
           onAttach={session?.upload_bytes ? attached.add : undefined}
-          onDetach={(file) => steer(() => attached.remove(file))}
-          onSend={() => send(text)}
+          onDetach={(file) => steer(() => chat.drafts.remove("", [file]))}
+          onSend={() => send()}
           onStop={isShown && timeline.running ? () => steer(() => chat.stop()) : undefined}
         />
       </div>
@@ -133,7 +159,7 @@ function useResumed(chat: Chat, active: boolean): Failure | undefined {
       wanted &&
       chat.resume().catch((error: RequestFailed) => {
         if (wanted) setFailure(error);
-        if (error.status === 0 || error.status >= 500) setTimeout(resume, RETRY_MS);
+        if (isOutage(error)) setTimeout(resume, RETRY_MS);
       });
     setFailure(undefined);
     resume();
@@ -144,8 +170,18 @@ function useResumed(chat: Chat, active: boolean): Failure | undefined {
   return chat.session ? undefined : failure;
 }
 
+/** Tells the page's author, who can mend it, before any visitor has to. */
+function useCheckedTeam({ session }: Chat, { team }: Options): void {
+  useEffect(() => {
+    const names = session?.teams.map(({ name }) => name.toLowerCase());
+    if (!team || !names || names.includes(team.toLowerCase())) return;
+    console.error(`Threadcrew has no team "${team}" for this visitor, only: ${names.join(", ")}.`);
+  }, [session, team]);
+}
+
 function status(t: Words, { connection, timeline }: Chat): string {
   if (connection === "lost") return t("Reconnecting…");
+  if (connection === "signed-out") return t("Signed out");
   if (connection === "loading") return t("Loading…");
   const waiting = waitingOn(timeline);
   if (waiting) return waiting.forStaff ? t("Waiting for approval") : t("Waiting for you");

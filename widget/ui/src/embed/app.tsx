@@ -35,10 +35,9 @@ export class App {
     [this.#site, this.#look, this.#isShown] = [site, look, isShown];
     if (isAnother) this.#connect();
     if (this.#chat) this.#chat.team = look.team ?? this.#chat.team;
-    const words = hasLook ? await loadWords(look.lang ?? "", look.texts) : undefined;
-    if (this.#look !== look) return;
-    this.#words = words;
-    this.#render();
+    if (this.#chat) this.#chat.contact = look.contact;
+    if (hasLook) await this.#translate();
+    else this.#words = undefined;
   }
 
   async send(text: string): Promise<void> {
@@ -50,6 +49,14 @@ export class App {
     this.#chat?.open(undefined);
   }
 
+  readonly #translate = async (): Promise<void> => {
+    const look = this.#look;
+    const words = await loadWords(look.lang ?? "", look.texts, this.#translate);
+    if (this.#look !== look) return;
+    this.#words = words;
+    this.#render();
+  };
+
   #connect(): void {
     this.#chat?.close();
     this.#chat = undefined;
@@ -57,7 +64,14 @@ export class App {
     render(null, this.stage);
     if (!this.#site) return;
     const { address, memory } = this.#site;
-    this.#chat = new Chat(new Client(address, memory, this.#look.token), memory, this.#hear);
+    const client = new Client(address, memory, this.#look.token, () => {
+      if (this.#chat !== chat) return;
+      this.#connect();
+      this.#render();
+    });
+    const chat = new Chat(client, memory, this.#hear);
+    [chat.team, chat.contact] = [this.#look.team, this.#look.contact];
+    this.#chat = chat;
     if (memory.recall().running) this.#chat.resume().catch(() => undefined);
   }
 

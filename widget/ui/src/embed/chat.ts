@@ -1,11 +1,16 @@
-import type { Actions, Decision } from "../conversation/actions";
+import type { Actions, Decision, Failure } from "../conversation/actions";
 import type { Event, Rating, File as StoredFile } from "../conversation/events";
-import { EMPTY, type Timeline } from "../conversation/timeline";
+import { isOutage } from "../conversation/retries";
+import { EMPTY, isOwnMessage, type Timeline } from "../conversation/timeline";
 import type { Memory } from "../tag/memory";
 import type { Client, OnProgress, Session } from "./client";
+import { StoredDrafts } from "./drafts";
 import { type Connection, Follower } from "./follower";
 
 export type Past = { id: string; title: string; at: string };
+
+/** A message that may or may not have arrived. If it did, it stands after that `seq`. */
+type Unsent = { text: string; files: File[]; key: string; after: number; failure?: unknown };
 
 /** One visitor's current conversation, and everything that they can do in it. */
 export class Chat implements Actions {
@@ -13,8 +18,12 @@ export class Chat implements Actions {
   /** Who takes the next new conversation. By default, the site's first team. */
   team?: string;
   session?: Session;
+  contact?: string;
+  drafts: StoredDrafts;
+  /** The latest thing that went wrong, for as long as it is true. */
+  failure?: Failure & { retry?: () => void };
   #follower?: Follower;
-  #unsent?: { text: string; files: File[]; key: string };
+  #unsent?: Unsent;
   #closed = false;
   /** Tells the visitor's other tabs to look for news. */
   readonly #tabs: BroadcastChannel;
@@ -24,6 +33,7 @@ export class Chat implements Actions {
     readonly memory: Memory,
     private readonly onChange: (news: Event[]) => void,
   ) {
+    this.drafts = new StoredDrafts(memory);
     this.#tabs = new BroadcastChannel(memory.key);
     this.#tabs.onmessage = () => this.#follower?.refresh();
   }
@@ -42,7 +52,9 @@ export class Chat implements Actions {
     const session = await this.client.signIn();
     if (this.session) return;
     this.session = session;
+    const typedMeanwhile = this.drafts;
     this.open(this.memory.recall().conversations?.[session.user ?? ""]);
+    typedMeanwhile.moveTo(this.drafts);
   }
 
   /** With `isNew`, even the first events are news. */
@@ -50,7 +62,9 @@ export class Chat implements Actions {
     if (this.#closed) return;
     const conversations = { ...this.memory.recall().conversations, [this.session?.user ?? ""]: id };
     this.memory.keep({ conversations, running: false });
+    if (id !== this.id) this.#unsent = undefined;
     this.id = id;
+    this.drafts = new StoredDrafts(this.memory, `${this.session?.user ?? ""}/${id ?? ""}`);
     this.#follower?.close();
     this.#follower = id ? new Follower(this.client, id, isNew, this.#hear) : undefined;
     this.onChange([]);
@@ -72,28 +86,45 @@ export class Chat implements Actions {
     const last = this.#unsent;
     const isRetry = last?.text === text && (last.files === files || !(files[0] || last.files[0]));
     const key = isRetry ? last.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
-    this.#unsent = { text, files, key };
+    const unsent: Unsent = { text, files, key, after: isRetry ? last.after : this.timeline.seq };
+    this.#unsent = unsent;
+    const { drafts } = this;
     const message = { text, key, files: Object.fromEntries(await Promise.all(files.map(encoded))) };
     const watcher = files.length ? onProgress : undefined;
-    if (this.id && this.connection !== "gone") {
-      await this.#act("messages", message, watcher);
-    } else {
-      const body = { ...message, team: this.team };
-      this.open((await this.client.post<Past>("conversations", body, watcher)).id, true);
+    try {
+      if (this.id && this.connection !== "gone") {
+        await this.#act("messages", message, watcher);
+        drafts.remove(text, files);
+      } else {
+        const body = { ...message, team: this.team };
+        const { id } = await this.client.post<Past>("conversations", body, watcher);
+        drafts.remove(text, files);
+        this.open(id, true);
+        drafts.moveTo(this.drafts);
+      }
+      this.#unsent = undefined;
+    } catch (error) {
+      if (isOutage(error)) unsent.failure = error;
+      if (!this.#turnsOutToHaveArrived()) throw error;
     }
-    this.#unsent = undefined;
   }
 
-  decide(approvalId: string, decision: Decision): Promise<void> {
-    return this.#act(`approvals/${approvalId}`, decision);
+  async decide(approvalId: string, decision: Decision): Promise<void> {
+    const { drafts } = this;
+    await this.#act(`approvals/${approvalId}`, decision);
+    drafts.forget(approvalId);
   }
 
-  answer(requestId: string, choice: string, text?: string): Promise<void> {
-    return this.#act(`inputs/${requestId}`, { choice, text });
+  async answer(requestId: string, choice: string, text?: string): Promise<void> {
+    const { drafts } = this;
+    await this.#act(`inputs/${requestId}`, { choice, text });
+    drafts.forget(requestId);
   }
 
-  rate(run: number, rating: Rating, comment?: string): Promise<void> {
-    return this.#act(`runs/${run}/rating`, { rating, comment });
+  async rate(run: number, rating: Rating, comment?: string): Promise<void> {
+    const { drafts } = this;
+    await this.#act(`runs/${run}/rating`, { rating, comment });
+    if (comment) drafts.forget(`run-${run}`);
   }
 
   stop(): Promise<void> {
@@ -107,8 +138,22 @@ export class Chat implements Actions {
   readonly #hear = (news: Event[]): void => {
     const { running } = this.timeline;
     if (news.length || !running) this.memory.keep({ running });
+    // News shows that the server is back, but a message that never reached it is still unsent.
+    const isBack = news.length && !this.#unsent?.failure && this.failure?.retry;
+    if (this.#turnsOutToHaveArrived() || isBack) this.failure = undefined;
     this.onChange(news);
   };
+
+  /** Only the answer to the request was lost. The message then leaves the box after all. */
+  #turnsOutToHaveArrived(): boolean {
+    if (!this.#unsent?.failure) return false;
+    const { text, files, after } = this.#unsent;
+    const isIt = (event: Event) => isOwnMessage(event) && event.seq > after && event.text === text;
+    if (!this.timeline.entries.some(({ event }) => isIt(event))) return false;
+    this.#unsent = undefined;
+    this.drafts.remove(text, files);
+    return true;
+  }
 
   async #act(path: string, body: object, onProgress?: OnProgress): Promise<void> {
     try {

@@ -2,7 +2,9 @@ import type { Delta, Event } from "../conversation/events";
 import { timezoneHeader } from "../conversation/timezone";
 import type { Memory } from "../tag/memory";
 import type { Token } from "../tag/options";
-import { type RequestFailed, SILENCE_MS, succeeded } from "../tag/requests";
+import { RequestFailed, SILENCE_MS, succeeded, UNREACHABLE } from "../tag/requests";
+
+export const SIGNED_OUT = "Your sign-in has expired. Sign in again to go on.";
 
 export type OnProgress = (share: number) => void;
 
@@ -12,6 +14,7 @@ export type Session = {
   user?: string;
   teams: { name: string; description: string | null }[];
   upload_bytes: number;
+  upload_files: number;
 };
 
 type Init = RequestInit & { onProgress?: OnProgress };
@@ -20,11 +23,14 @@ type Init = RequestInit & { onProgress?: OnProgress };
 export class Client {
   #session?: Promise<Session>;
   #jwt?: string;
+  /** A client speaks for one user, whoever the page's token comes to name. */
+  #first?: Session;
 
   constructor(
     private readonly address: string,
     private readonly memory: Memory,
-    private readonly token?: Token,
+    private readonly token: Token | undefined,
+    private readonly onAnotherUser: () => void,
   ) {}
 
   /** Once a page: takes the host's token, renews the remembered one, or gets a new visitor's. */
@@ -81,13 +87,33 @@ export class Client {
   }
 
   async #openSession(): Promise<Session> {
-    this.#jwt = typeof this.token === "function" ? await this.token() : this.token;
+    const wasSignedIn = !!this.#first?.user;
+    const signedOut = new RequestFailed(SIGNED_OUT, 401);
+    this.#jwt = await this.#hostsToken();
+    if (wasSignedIn && !this.#jwt) throw signedOut;
     const before = this.#bearer();
     const init = { method: "POST", signal: AbortSignal.timeout(SILENCE_MS) };
-    const session: Session = await (await this.#send("session", init, before)).json();
+    const response = await this.#send("session", init, before).catch((error: RequestFailed) => {
+      throw wasSignedIn && error.status === 401 ? signedOut : error;
+    });
+    const session: Session = await response.json();
+    this.#first ??= session;
+    if (session.user !== this.#first.user) {
+      if (session.user) this.onAnotherUser();
+      throw signedOut;
+    }
     // Another tab may have become a visitor meanwhile, and then both are that one.
     if (session.token && before === this.#bearer()) this.memory.keep({ token: session.token });
     return session;
+  }
+
+  async #hostsToken(): Promise<string | undefined> {
+    try {
+      return typeof this.token === "function" ? await this.token() : this.token;
+    } catch (error) {
+      console.error("Threadcrew could not get a token from the page's function.", error);
+      throw new RequestFailed(UNREACHABLE);
+    }
   }
 
   #bearer(): string | undefined {

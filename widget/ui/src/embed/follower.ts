@@ -8,7 +8,7 @@ const IDLE_POLL_MS = 30_000;
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 8000;
 
-export type Connection = "loading" | "connected" | "lost" | "gone";
+export type Connection = "loading" | "connected" | "lost" | "signed-out" | "gone";
 
 /**
  * Keeps one conversation's timeline up to date, always asking from the last `seq` it has.
@@ -65,9 +65,9 @@ export class Follower {
           await sleep(this.timeline.running ? WAITING_POLL_MS : IDLE_POLL_MS, this.#pause.signal);
         retryMs = FIRST_RETRY_MS;
       } catch (error) {
-        const gone = error instanceof RequestFailed && error.status === 404;
-        this.#report(gone ? "gone" : "lost");
-        if (gone) return this.close();
+        const { status } = error as RequestFailed;
+        this.#report(status === 404 ? "gone" : status === 401 ? "signed-out" : "lost");
+        if (status === 404) return this.close();
         await sleep(retryMs, this.#pause.signal);
         retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
       }

@@ -1,27 +1,28 @@
 import { useState } from "preact/hooks";
-import type { Failure } from "../conversation/actions";
 import { size } from "../words/quantities";
 import { useWords } from "../words/words";
+import type { Chat } from "./chat";
 
 /** The files that will go with the next message. With no room, the site takes none. */
-export function useAttachments(room = 0) {
+export function useAttachments(chat: Chat, onChange: () => void) {
   const t = useWords();
-  const [files, setFiles] = useState<File[]>([]);
-  const [failure, setFailure] = useState<Failure>();
+  const { upload_bytes: room = 0, upload_files: most = 0 } = chat.session ?? {};
   const [hovering, setHovering] = useState(false);
 
-  const add = (added: File[]) => {
-    const all = [...files];
-    for (const file of added) all.push(withFreeName(file, all));
-    const fits = all.reduce((sum, file) => sum + file.size, 0) <= room;
-    if (fits) setFiles(all);
-    setFailure(
-      fits ? undefined : { message: t("A message can bring {0} of files.", size(t, room)) },
-    );
+  const refusalOf = (files: File[]) => {
+    if (files.length > most) return t("A message can bring {0} files.", most);
+    const fits = files.reduce((sum, file) => sum + file.size, 0) <= room;
+    return fits ? undefined : t("A message can bring {0} of files.", size(t, room));
   };
-  const remove = (...gone: File[]) => {
-    setFiles((kept) => kept.filter((file) => !gone.includes(file)));
-    setFailure(undefined);
+  const add = (added: File[]) => {
+    const all = [...chat.drafts.files];
+    const message = refusalOf([...all, ...added]);
+    if (!message) {
+      for (const file of added) all.push(withFreeName(file, all));
+      chat.drafts.files = all;
+    }
+    chat.failure = message ? { message } : undefined;
+    onChange();
   };
   // Left to the browser, a dropped file would replace the page.
   const onDrag = (event: DragEvent) => {
@@ -32,7 +33,7 @@ export function useAttachments(room = 0) {
     if (room && event.type === "drop") add([...event.dataTransfer.files]);
   };
   const dropZone = { onDragOver: onDrag, onDragLeave: onDrag, onDrop: onDrag };
-  return { files, failure, hovering, add, remove, dropZone };
+  return { hovering, add, dropZone };
 }
 
 /** Every pasted picture is called image.png. */

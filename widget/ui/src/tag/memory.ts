@@ -4,6 +4,8 @@ export type Remembered = {
   conversations?: Record<string, string | undefined>;
   running?: boolean;
   open?: boolean;
+  /** What was typed and not sent, the latest last. */
+  drafts?: { scope: string; name: string; value: unknown; at: number }[];
 };
 
 /**
