@@ -6,8 +6,9 @@ import copy
 import pytest
 
 from tests.scale.faults import checks
+from tests.scale.faults.chats import chats
 from tests.scale.faults.cluster import MARK, Node, bubblewrap, bubblewraps, cluster
-from tests.scale.faults.model import clerk
+from tests.scale.faults.model import Provider
 from tests.scale.faults.run import Faults, Plan, fault_run
 from threadcrew import Settings
 from threadcrew.progress import Progress
@@ -18,24 +19,30 @@ from threadcrew.sandbox.interface import Job
 LEASE_SECONDS = 3
 
 
-async def short_run(folder, cache, *, webs, workers, faults):
-    plan = Plan(3 * faults, faults, seed=4, pause_seconds=1.5 * LEASE_SECONDS, patience_seconds=60)
+async def short_run(folder, cache, kinds, *, webs, workers, chats=None):
+    times = {"pause_seconds": 1.5 * LEASE_SECONDS, "patience_seconds": 60}
+    plan = Plan(2 * len(kinds), len(kinds), kinds, seed=4, **times)
     shape = {"webs": webs, "workers": workers, "lease": LEASE_SECONDS}
-    before = bubblewraps()
-    async with cluster(folder, clerk, environment=bubblewrap(cache), **shape) as running:
-        return await fault_run(running, plan, lambda: sorted(bubblewraps() - before))
+    before, environment = bubblewraps(), bubblewrap(cache) | (chats.environment if chats else {})
+    async with cluster(folder, Provider(), environment=environment, **shape) as running:
+        return await fault_run(running, plan, lambda: sorted(bubblewraps() - before), chats)
 
 
 @pytest.fixture(scope="module")
 def on_sqlite(tmp_path_factory, bubblewrap_cache):
-    folder = tmp_path_factory.mktemp("faults")
-    return asyncio.run(short_run(folder, bubblewrap_cache, webs=1, workers=0, faults=3))
+    async def with_bots():
+        folder, kinds = tmp_path_factory.mktemp("faults"), ("kill_web", "rate_limit", "kill_web")
+        async with chats() as local:
+            return await short_run(folder, bubblewrap_cache, kinds, webs=1, workers=0, chats=local)
+
+    return asyncio.run(with_bots())
 
 
 @pytest.mark.timeout(300)
 async def test_kills_a_pause_and_a_restart_of_redis_lose_nothing(tmp_path, bubblewrap_cache):
-    evidence = await short_run(tmp_path, bubblewrap_cache, webs=2, workers=2, faults=4)
-    assert set(evidence.faults) == {"kill_web", "kill_worker", "pause_worker", "restart_redis"}
+    kinds = ("kill_worker", "pause_worker", "restart_redis", "kill_web", "fill_store")
+    evidence = await short_run(tmp_path, bubblewrap_cache, kinds, webs=2, workers=2)
+    assert set(evidence.faults) == set(kinds)
     assert checks.interruptions(evidence).total() > 0
     assert checks.problems(evidence) == {}
 
@@ -70,6 +77,22 @@ def lose_the_edit(evidence, story):
     story.all("execution_finished")[-1]["stdout"] = "unpaid\n"
 
 
+def run_other_code(evidence, story):
+    story.all("execution_started")[-1]["digest"] = "another"
+
+
+def post_again(evidence, story):
+    story.threads[0].append(story.threads[0][0])
+
+
+def leave_out_the_answer(evidence, story):
+    story.threads[0].pop()
+
+
+def ping(evidence, story):
+    evidence.mischief.append("@channel")
+
+
 def never_end(evidence, story):
     story.events.pop()
 
@@ -91,6 +114,10 @@ def skip_a_streamed_event(evidence, story):
         (charge_again, "tools_run_twice"),
         (edit_twice, "steps_recorded_twice"),
         (lose_the_edit, "work_gone_wrong"),
+        (run_other_code, "ran_unapproved"),
+        (post_again, "posted_twice"),
+        (leave_out_the_answer, "threads_unfinished"),
+        (ping, "bots_misbehaved"),
         (never_end, "runs_stuck"),
         (fail_a_run, "runs_failed"),
         (skip_a_streamed_event, "streams_with_gaps"),

@@ -1,7 +1,8 @@
 """What must hold after a fault run. Each check yields what it found wrong."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -11,6 +12,8 @@ class Story:
     streamed: list[dict]
     events: list[dict]
     """The log as the store has it at the end."""
+    threads: list[list[tuple[str, tuple[str, ...]]]] | None = None
+    """In each thread that shows it, every message's text and buttons. None with no bots."""
 
     def all(self, type):
         return [event for event in self.events if event["type"] == type]
@@ -23,11 +26,13 @@ class Story:
 @dataclass
 class Evidence:
     stories: list[Story]
-    charges: list[int]
+    charges: list[int] = field(default_factory=list)
     """The tool's own record of its calls."""
-    sandboxes_left: list[str]
-    died_unasked: list[str]
-    faults: list[str]
+    sandboxes_left: list[str] = field(default_factory=list)
+    died_unasked: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    mischief: list[str] = field(default_factory=list)
+    """Pings, and requests that Slack or Discord would refuse."""
 
 
 def messages_lost(evidence):
@@ -66,6 +71,47 @@ def tools_run_twice(evidence):
         succeeded = any(not result["failed"] for result in story.all("tool_finished"))
         if succeeded and story.order not in evidence.charges:
             yield f"order {story.order} is charged in the log, and not in the ledger"
+
+
+def ran_unapproved(evidence):
+    for story in evidence.stories:
+        digests, approved = {}, set()
+        for event in story.events:
+            match event:
+                case {"type": "approval_requested", "approval_id": id, "digest": digest}:
+                    digests[id] = digest
+                case {"type": "approval_settled", "decision": "approve", "person_id": str()}:
+                    approved.add(digests[event["approval_id"]])
+                case {"type": "execution_started" | "tool_started", "digest": digest}:
+                    if digest not in approved:
+                        yield f"order {story.order}: event {event['seq']} had no approval"
+        if story.order in evidence.charges and not story.all("tool_started"):
+            yield f"order {story.order} was charged with no record of the call"
+
+
+def posted_twice(evidence):
+    for story in evidence.stories:
+        if len(story.threads or ()) > 1:
+            yield f"order {story.order} has {len(story.threads)} threads"
+        for thread in story.threads or ():
+            for text in _repeated(text for text, _ in thread):
+                yield f"order {story.order}: {text!r} stands twice"
+
+
+def threads_unfinished(evidence):
+    for story in evidence.stories:
+        if story.threads is not None:
+            posts = [post for thread in story.threads for post in thread]
+            endings = sum(
+                bool(re.search(r"(Completed|Failed|Stopped)\.", text)) for text, _ in posts
+            )
+            is_asking = any({"Approve", "Stop", "Skip"} & {*buttons} for _, buttons in posts)
+            if is_asking or endings != len(story.all("run_finished")):
+                yield f"order {story.order} is left as {posts}"
+
+
+def bots_misbehaved(evidence):
+    yield from evidence.mischief
 
 
 def work_gone_wrong(evidence):
@@ -108,6 +154,10 @@ CHECKS = (
     messages_lost,
     steps_recorded_twice,
     tools_run_twice,
+    ran_unapproved,
+    posted_twice,
+    threads_unfinished,
+    bots_misbehaved,
     work_gone_wrong,
     runs_stuck,
     runs_failed,

@@ -12,7 +12,12 @@ from pathlib import Path
 
 from tests.scale.faults.model import model_server
 from tests.support.redis_server import RedisServer
+from threadcrew import Settings
+from threadcrew.access.keys import Keys
+from threadcrew.crew.crew import YOU
 from threadcrew.engine import slots
+from threadcrew.store.choose import opened_store
+from threadcrew.teams.library import TeamLibrary
 
 ADMIN_TOKEN = "the-admin-token-of-the-fault-run"
 TEAM = """
@@ -68,6 +73,12 @@ class Node:
             self.process.kill()
             self.process.wait()
 
+    async def stop(self):
+        """As an orchestrator would. Returns its exit status."""
+        self.address = None
+        self.process.terminate()
+        return await asyncio.to_thread(self.process.wait, _START_SECONDS)
+
     async def pause(self, seconds):
         self.process.send_signal(signal.SIGSTOP)
         await asyncio.sleep(seconds)
@@ -80,10 +91,20 @@ class Cluster:
     redis: RedisServer | None
     webs: list[Node]
     workers: list[Node]
+    model: object
 
     @property
     def nodes(self):
         return self.webs + self.workers
+
+    async def new_key(self, name, post_to):
+        settings = Settings(
+            _env_file=None, data_dir=self.folder / "data", redis_url=self.redis and self.redis.url
+        )
+        async with opened_store(settings) as store:
+            keys = Keys(store.records, TeamLibrary(None))
+            _, token = await keys.create(name, by=YOU, scopes=["ask", "approve"], post_to=post_to)
+        return token
 
     def worker_at(self, conversation):
         """The worker that has the conversation's job, if one has."""
@@ -133,6 +154,7 @@ async def cluster(folder, model, *, webs, workers, environment, lease=slots.LEAS
                 redis,
                 [Node(f"web-{n}", serve, folder, environment) for n in range(webs)],
                 [Node(f"worker-{n}", ["worker"], folder, environment) for n in range(workers)],
+                model,
             )
             for node in running.nodes:
                 stack.callback(node.kill)

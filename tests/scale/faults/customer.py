@@ -12,12 +12,13 @@ _RETRY_SECONDS = 0.25
 class Customer:
     """Orders, speaks up while a card waits, approves a tool and code, and then asks again."""
 
-    def __init__(self, order, http, webs, random):
+    def __init__(self, order, http, webs, random, token):
         self.order = order
         self.id = None
         self.acknowledged = []
         """The messages for which it had a 200."""
         self.streamed = []
+        self._proof = {"Authorization": f"Bearer {token}"}
         self._http, self._webs, self._random = http, webs, random
 
     async def converse(self):
@@ -50,7 +51,7 @@ class Customer:
         while True:
             with suppress(httpx.TransportError):
                 response = await self._http.request(
-                    method, await self._url(path), json=body or None
+                    method, await self._url(path), json=body or None, headers=self._proof
                 )
                 if response.status_code != 503:
                     assert response.status_code in (200, 404, 409), response.text
@@ -58,7 +59,7 @@ class Customer:
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _follow(self):
-        headers = {"Accept": "text/event-stream"}
+        headers = {"Accept": "text/event-stream", **self._proof}
         while True:
             after = self.streamed[-1]["seq"] if self.streamed else 0
             url = await self._url(f"/{self.id}/events?after={after}")

@@ -42,6 +42,22 @@ async def clerk(request):
     return Reply("The order is paid for." if ran else f"The receipt:\n```python\n{CODE}\n```")
 
 
+class Provider:
+    """The clerk, behind a provider that can refuse for a while."""
+
+    def __init__(self):
+        self.refusal, self.refused = None, 0
+
+    async def __call__(self, request):
+        reply = await clerk(request)
+        if self.refusal is None:
+            return reply
+        self.refused += 1
+        headers = {"Retry-After": "1"} if self.refusal == 429 else {}
+        body = {"error": {"message": "Not just now."}}
+        return web.json_response(body, status=self.refusal, headers=headers)
+
+
 @asynccontextmanager
 async def model_server(reply_to):
     """Yields the variables that lead a process to it. No call holds a thread while it waits."""
@@ -49,7 +65,9 @@ async def model_server(reply_to):
 
     async def answer(received):
         request = Request(received.path, received.headers, await received.json())
-        events = chat_events(await reply_to(request), request, next(numbers))
+        if isinstance(reply := await reply_to(request), web.Response):
+            return reply
+        events = chat_events(reply, request, next(numbers))
         return web.Response(text="".join(events), content_type="text/event-stream")
 
     app = web.Application()

@@ -1,13 +1,17 @@
 """Lets customers in, a few at a time, and strikes while they are being served."""
 
 import asyncio
+import os
+import shutil
+import sqlite3
 import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from random import Random
 
 import httpx
 
-from tests.scale.faults.checks import Evidence, Story
+from tests.scale.faults.checks import Evidence, Story, threads_unfinished
 from tests.scale.faults.cluster import ADMIN_TOKEN
 from tests.scale.faults.customer import Customer
 from tests.scale.faults.ledger import LEDGER
@@ -19,6 +23,8 @@ STEPS = ("turn", "tool", "execution")
 class Plan:
     conversations: int
     faults: int
+    kinds: tuple[str, ...]
+    """Names of the methods of `Faults`."""
     seed: int
     pause_seconds: float
     """Longer than it takes for a silent worker's jobs to go to another."""
@@ -34,10 +40,11 @@ class Faults:
 
     def schedule(self):
         """Each fault, with the step that it waits for: equally many of each, in a seeded order."""
-        kinds = [self.kill_web]
-        if self._cluster.redis:
-            kinds += [self.kill_worker, self.pause_worker, self.restart_redis]
-        faults = [(kinds[n % len(kinds)], STEPS[n % len(STEPS)]) for n in range(self._plan.faults)]
+        kinds, faults = [getattr(self, kind) for kind in self._plan.kinds], []
+        for n in range(self._plan.faults):
+            turn, kind = divmod(n, len(kinds))
+            is_the_models = kinds[kind] in (self.rate_limit, self.model_outage)
+            faults.append((kinds[kind], "turn" if is_the_models else STEPS[(turn + kind) % 3]))
         self._random.shuffle(faults)
         return faults
 
@@ -56,6 +63,47 @@ class Faults:
         self._cluster.redis.kill()
         await asyncio.sleep(self._random.uniform(0, self._plan.pause_seconds / 4))
         await asyncio.to_thread(self._cluster.redis.start)
+
+    async def rolling_restart(self, conversation):
+        await self.end()
+        for node in self._cluster.nodes:
+            self.note_if_dead(node)
+            if status := await node.stop():
+                self.died_unasked.append(
+                    f"{node.name} drained with {status}: {node.output[-2000:]}"
+                )
+            await node.start()
+
+    async def rate_limit(self, conversation):
+        await self._refuse_with(429)
+
+    async def model_outage(self, conversation):
+        await self._refuse_with(503)
+
+    async def fill_store(self, conversation):
+        """For SQLite, the data folder must be a small file system of its own."""
+        if redis := self._cluster.redis:
+            redis.command("CONFIG", "SET", "maxmemory", 1)
+            await self._a_while()
+            redis.command("CONFIG", "SET", "maxmemory", 0)
+            return
+        folder = self._cluster.folder / "data"
+        assert folder.is_mount()
+        # Emptying the log makes the next write need new room.
+        with closing(sqlite3.connect(folder / "threadcrew.db", timeout=0)) as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        with (folder / "filler").open("wb") as filler, suppress(OSError):
+            os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(folder).free)
+        await self._a_while()
+        (folder / "filler").unlink()
+
+    async def _refuse_with(self, status):
+        self._cluster.model.refusal = status
+        await self._a_while()
+        self._cluster.model.refusal = None
+
+    async def _a_while(self):
+        await asyncio.sleep(self._random.uniform(0.1, 0.25) * self._plan.pause_seconds)
 
     async def end(self):
         await asyncio.gather(*self._pauses.values())
@@ -77,14 +125,19 @@ class Faults:
         await node.start()
 
 
-async def fault_run(cluster, plan, sandboxes, report=lambda line: None):
+async def fault_run(cluster, plan, sandboxes, chats=None, report=lambda line: None):
     """`sandboxes` is a function that lists those that exist."""
     random = Random(plan.seed)
     faults = Faults(cluster, plan, random)
     schedule = faults.schedule()
+    tokens = (
+        [await cluster.new_key(f"shop-{n}", to) for n, to in enumerate(chats.channels)]
+        if chats
+        else [ADMIN_TOKEN]
+    )
     async with _client() as http, asyncio.TaskGroup() as group:
         customers = [
-            Customer(order, http, cluster.webs, Random(order))
+            Customer(order, http, cluster.webs, Random(order), tokens[order % len(tokens)])
             for order in range(plan.conversations)
         ]
         talks = []
@@ -106,6 +159,15 @@ async def fault_run(cluster, plan, sandboxes, report=lambda line: None):
                 Story(each.order, each.acknowledged, each.streamed, await each.stored_events())
                 for each in customers
             ]
+
+    def is_all_posted():
+        threads = chats.threads()
+        for story in stories:
+            story.threads = threads[story.order]
+        return not any(threads_unfinished(Evidence(stories)))
+
+    if chats:
+        await _until(is_all_posted, plan.patience_seconds, every=1)
     await _until(lambda: not sandboxes(), plan.patience_seconds)
     for node in cluster.nodes:
         faults.note_if_dead(node)
@@ -116,12 +178,12 @@ async def fault_run(cluster, plan, sandboxes, report=lambda line: None):
         sandboxes_left=sandboxes(),
         died_unasked=faults.died_unasked,
         faults=[fault.__name__ for fault, _ in schedule],
+        mischief=chats.mischief if chats else [],
     )
 
 
 def _client():
     return httpx.AsyncClient(
-        headers={"Authorization": f"Bearer {ADMIN_TOKEN}"},
         limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
         timeout=30,
         trust_env=False,
@@ -145,7 +207,7 @@ async def _first_to_begin(step, customers, seconds):
     return next(iter(begun()), None)
 
 
-async def _until(condition, seconds):
+async def _until(condition, seconds, every=0.02):
     deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
-        await asyncio.sleep(0.02)
+        await asyncio.sleep(every)
