@@ -32,7 +32,7 @@ class Chats:
             for thread in driver.threads():
                 seen = driver.seen(thread)
                 text = "".join(each.text for each in seen)
-                for order in set(re.findall(r'"order": (\d+)', text)):
+                for order in set(re.findall(r"order: `?(\d+)", text)):
                     found[int(order)].append([(each.text, each.buttons) for each in seen])
         return found
 
