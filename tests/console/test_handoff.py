@@ -25,7 +25,9 @@ async def look_at(page, state):
         await photograph(page, Path(folder, state), None)
 
 
-async def test_a_reply_from_the_console_waits_for_a_visitor_who_returns(launch, host, page, company):
+async def test_a_reply_from_the_console_waits_for_a_visitor_who_returns(
+    launch, host, page, company
+):
     site = await launch("You are welcome.", team=TALKER, shop=SHOP, settings=company.settings)
     asked = []
     page.on("request", lambda request: asked.append(request.url.removeprefix(site.url)))

@@ -17,6 +17,7 @@ export function CardView({ entry }: { entry: Entry }) {
   const { event } = entry;
   switch (event.type) {
     case "message":
+    case "handoff_message":
       return <Files files={event.files} previews="pictures" />;
     case "approval_requested":
       return <Approval {...entry} event={event} />;

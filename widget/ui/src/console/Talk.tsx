@@ -7,6 +7,7 @@ import type { Timeline } from "../conversation/timeline";
 import { may, post } from "./api";
 import { actionsIn } from "./conversation";
 import { encoded } from "./files";
+import { HandoffControls } from "./pages/Handoffs";
 
 export type Message = { text: string; files: Record<string, string> };
 type Props = {
@@ -22,8 +23,14 @@ export function Talk({ id = "", timeline, placeholder, onSend }: Props) {
   const { busy, failure, run } = useAttempt();
   const [text, setText] = useState("");
   const [files, setFiles] = useState<File[]>([]);
+  // A draft keeps the reader that it was begun for, even if a colleague ends the hand-off.
+  const meantFor = useRef(timeline.handoff);
+  if (!text && !files.length) meantFor.current = timeline.handoff;
+  const handoff = meantFor.current;
   const send = async () => {
-    await onSend({ text, files: await encoded(files) });
+    const message = { text, files: await encoded(files) };
+    if (handoff) await post(`conversations/${id}/handoffs/${handoff.seq}/replies`, message);
+    else await onSend(message);
     setText("");
     setFiles([]);
   };
@@ -32,12 +39,18 @@ export function Talk({ id = "", timeline, placeholder, onSend }: Props) {
       <div class="talk">
         <Transcript key={`${id}${timeline.seq > 0}`} timeline={timeline} />
         <Problem failure={failure} />
+        {timeline.handoff && may("approve") && (
+          <HandoffControls id={id} handoff={timeline.handoff} />
+        )}
         {may("ask") && (
           <Composer
             field={useRef<HTMLTextAreaElement>(null)}
-            {...{ text, files, placeholder, busy }}
+            {...{ text, files, busy }}
+            placeholder={handoff ? "Reply to the visitor" : placeholder}
             onInput={setText}
-            onAttach={(more) => setFiles([...files, ...more])}
+            onAttach={
+              handoff?.takesFiles === false ? undefined : (more) => setFiles([...files, ...more])
+            }
             onDetach={(file) => setFiles(files.filter((each) => each !== file))}
             onSend={() => run(send)}
             onStop={

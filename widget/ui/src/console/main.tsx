@@ -21,6 +21,7 @@ import { Glyph, type GlyphName } from "./Glyph";
 import { Audit } from "./pages/Audit";
 import { Conversation } from "./pages/Conversation";
 import { Conversations } from "./pages/Conversations";
+import type { OpenHandoffs } from "./pages/Handoffs";
 import { Inbox } from "./pages/Inbox";
 import { Keys } from "./pages/Keys";
 import { Notes } from "./pages/Notes";
@@ -79,7 +80,9 @@ function Frame({ session }: { session?: Session | null }) {
     "search?status=waiting&limit=20",
     session ? LIVE_MS : undefined,
   );
-  const waiting = data?.conversations.length;
+  const visitors = useResource<OpenHandoffs>("handoffs", session ? LIVE_MS : undefined).data;
+  const unanswered = visitors?.handoffs.filter((each) => !each.is_answered) ?? [];
+  const waiting = (data?.conversations.length ?? 0) + unanswered.length;
   return (
     <div class="frame" hidden={!session}>
       <nav aria-label="Console">
@@ -90,7 +93,7 @@ function Frame({ session }: { session?: Session | null }) {
           <a key={page} href={link(page)} aria-current={page.startsWith(route.page) && "page"}>
             <Glyph name={page} />
             <span>{label}</span>
-            {page === "inbox" && !!waiting && <b>{data.next ? `${waiting}+` : waiting}</b>}
+            {page === "inbox" && !!waiting && <b>{data?.next ? `${waiting}+` : waiting}</b>}
           </a>
         ))}
         <p class="me" title={session?.id}>

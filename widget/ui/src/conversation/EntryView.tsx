@@ -1,5 +1,7 @@
 import { spending } from "../words/quantities";
 import { useWords } from "../words/words";
+import { HandoffView } from "./HandoffView";
+import { isOfHandoff } from "./handoff";
 import { Icon } from "./Icon";
 import { AgentMessage, OwnMessage, RelatedLinks } from "./messages";
 import { useCards } from "./onDemand";
@@ -11,6 +13,7 @@ export function EntryView({ entry }: { entry: Entry }) {
   const t = useWords();
   const { event, links } = entry;
   const card = <CardOnDemand entry={entry} />;
+  if (isOfHandoff(event)) return <HandoffView event={event} files={card} />;
   switch (event.type) {
     case "message":
       return event.actor === "you" ? (
@@ -43,6 +46,7 @@ export function EntryView({ entry }: { entry: Entry }) {
     }
     case "run_finished": {
       const { outcome, files, receipt } = event;
+      if (event.called_staff && !files.length) return null;
       const hasMore = files.length || event.delivered?.length || receipt.unsupported_figures.length;
       const onlyAnswered = event.reason === "Answered." && !hasMore && !entry.unseenAnswer;
       if (outcome !== "completed" || !onlyAnswered) return card;

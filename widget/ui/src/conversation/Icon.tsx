@@ -9,6 +9,7 @@ const PATHS = {
   download: "M12 4v11m-5-4 5 5 5-5M5 20h14",
   info: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18ZM12 11v5M12 8h.01",
   page: "M14 3H6v18h13V8ZM13 3v6h6",
+  person: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8ZM5 20a7 5 0 0 1 14 0",
   plus: "M12 5v14M5 12h14",
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14Zm5 12 4 4",
   send: "M12 19V5m-6 6 6-6 6 6",

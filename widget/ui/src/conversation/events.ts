@@ -123,11 +123,24 @@ type Fields = {
     delivered: File[] | null;
     diff: string;
     receipt: Receipt;
+    called_staff?: boolean;
     /** A reply or, with no author, a program's output, as far as it came before a stop. */
     unfinished?: { author: string; text: string } | null;
     /** When the budget that stopped the run resets. */
     retry_at?: string;
   };
+  /** These fields, and an address, come only to the console. */
+  handoff_requested: { reason?: string; takes_files?: boolean };
+  handoff_missed: { opens_at: string | null };
+  handoff_taken: { by: string };
+  handoff_message: Partial<Actor> & {
+    role: "visitor" | "staff";
+    author: string;
+    text: string;
+    files: File[];
+  };
+  handoff_address: { address?: string };
+  handoff_ended: { how: "handed_back" | "closed" | "cancelled"; by: string };
   /** A visitor is sent these fields only for a rating of their own. */
   run_rated: Partial<Actor & { rating: Rating; comment: string }>;
 };

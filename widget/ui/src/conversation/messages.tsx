@@ -4,13 +4,13 @@ import { splitAtFences } from "../text/fences";
 import { link, Markdown } from "../text/Markdown";
 import { linksTo } from "../text/parser";
 import { useWords } from "../words/words";
-import type { Event, Links } from "./events";
+import type { Links } from "./events";
 import { Icon } from "./Icon";
 import { Output } from "./parts";
 
 const MAX_SOURCES = 3;
 
-type OwnProps = { event: Event<"message">; children: ComponentChildren };
+type OwnProps = { event: { text: string }; children: ComponentChildren };
 
 export function OwnMessage({ event, children }: OwnProps) {
   const t = useWords();

@@ -1,5 +1,6 @@
 /** Folds events into what is on screen. Pure, so a reload arrives at the same picture. */
 import type { Barred, CodeFile, Delta, Event, Links, Place } from "./events";
+import { foldHandoff, type Handoff, isOfHandoff } from "./handoff";
 import { isProgram } from "./steps";
 
 export type Entry = {
@@ -44,6 +45,7 @@ export type Timeline = {
   running: boolean;
   speakers: string[];
   started?: Event<"run_started">;
+  handoff?: Handoff;
   queuedFor?: Place;
   /** The slow step that is under way. */
   step?: Event;
@@ -66,7 +68,7 @@ export function fold(timeline: Timeline, event: Event | Delta): Timeline {
 /** The card or request that the run is waiting on. */
 export function waitingOn({ entries, running }: Timeline): Entry | undefined {
   if (!running) return undefined;
-  const last = entries.findLast(({ event }) => event.type.endsWith("_requested"));
+  const last = entries.findLast(({ event }) => /^(approval|input)_requested/.test(event.type));
   return last?.settled || last?.given ? undefined : last;
 }
 
@@ -101,6 +103,11 @@ function changes(timeline: Timeline, event: Event): Partial<Timeline> {
   const barred = started?.barred;
   const idle = { step: undefined, draft: undefined };
   const isSaidInRun = (each: Event) => isFrom("agent", each) && each.run === event.run;
+  if (isOfHandoff(event)) {
+    return { handoff: foldHandoff(timeline.handoff, event), entries: [...entries, { event }] };
+  }
+  // The hand-off that follows says it better.
+  if (event.type === "action_finished" && event.name === "call_staff" && !event.failed) return {};
   switch (event.type) {
     case "run_started":
       return {
@@ -201,8 +208,8 @@ function changes(timeline: Timeline, event: Event): Partial<Timeline> {
   }
 }
 
-export function isOwnMessage(event: Event): event is Event<"message"> {
-  return event.type === "message" && event.actor === "you";
+export function isOwnMessage(event: Event): event is Event<"message" | "handoff_message"> {
+  return (event.type === "message" || event.type === "handoff_message") && event.actor === "you";
 }
 
 function isFrom(role: "user" | "agent", event: Event): boolean {

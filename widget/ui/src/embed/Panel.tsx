@@ -14,6 +14,7 @@ import type { Chat } from "./chat";
 import { SIGNED_OUT } from "./client";
 import type { Connection } from "./follower";
 import { History } from "./History";
+import { StaffBar } from "./StaffBar";
 import { useAttachments } from "./useAttachments";
 import { useVisibleArea } from "./useVisibleArea";
 import { Welcome } from "./Welcome";
@@ -131,6 +132,11 @@ export function Panel({ chat, look, active, onMinimise }: Props) {
             <Remedies onRetry={chat.failure?.retry} />
           )}
         </Problem>
+        <StaffBar
+          chat={chat}
+          onCall={() => steer(() => chat.callStaff(t("I would like to talk to a person.")))}
+          onCancel={() => steer(() => chat.cancelHandoff())}
+        />
         <Composer
           field={field}
           text={chat.drafts.text}
@@ -183,6 +189,8 @@ function status(t: Words, { connection, timeline }: Chat): string {
   if (connection === "lost") return t("Reconnecting…");
   if (connection === "signed-out") return t("Signed out");
   if (connection === "loading") return t("Loading…");
+  const { handoff } = timeline;
+  if (handoff) return handoff.takenBy ? t("With {0}", handoff.takenBy) : t("Waiting for staff");
   const waiting = waitingOn(timeline);
   if (waiting) return waiting.forStaff ? t("Waiting for approval") : t("Waiting for you");
   if (timeline.queuedFor) return t("Queued");
@@ -190,6 +198,7 @@ function status(t: Words, { connection, timeline }: Chat): string {
 }
 
 function placeholder(t: Words, timeline: Timeline): string {
+  if (timeline.handoff) return t("Write to staff");
   const request = waitingOn(timeline)?.event;
   if (request?.type === "input_requested" && request.kind === "question") return t("Your answer");
   return timeline.running ? t("Add to the task") : t("Write a message");

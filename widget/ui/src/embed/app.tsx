@@ -36,6 +36,7 @@ export class App {
     if (isAnother) this.#connect();
     if (this.#chat) this.#chat.team = look.team ?? this.#chat.team;
     if (this.#chat) this.#chat.contact = look.contact;
+    this.#noteReplies();
     if (hasLook) await this.#translate();
     else this.#words = undefined;
   }
@@ -72,7 +73,7 @@ export class App {
     const chat = new Chat(client, memory, this.#hear);
     [chat.team, chat.contact] = [this.#look.team, this.#look.contact];
     this.#chat = chat;
-    if (memory.recall().running) this.#chat.resume().catch(() => undefined);
+    if (memory.expectsNews) this.#chat.resume().catch(() => undefined);
   }
 
   readonly #hear = (news: Event[]): void => {
@@ -82,12 +83,18 @@ export class App {
       } else if (event.type === "run_finished") {
         this.widget.tell("finish", { outcome: event.outcome, answer: event.answer });
       }
-      if (/_requested|run_finished/.test(event.type)) this.widget.markUnread();
+      if (/(approval|input)_requested|run_finished|handoff_missed/.test(event.type))
+        this.widget.markUnread();
     }
+    this.#noteReplies();
     // At most one render a frame, however fast tokens come.
     cancelAnimationFrame(this.#frame);
     this.#frame = requestAnimationFrame(() => this.#render());
   };
+
+  #noteReplies(): void {
+    if (this.#chat?.hasUnreadReply(this.#isShown)) this.widget.markUnread();
+  }
 
   #render(): void {
     const [chat, look, words] = [this.#chat, this.#look, this.#words];

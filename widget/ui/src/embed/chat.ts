@@ -6,6 +6,7 @@ import type { Memory } from "../tag/memory";
 import type { Client, OnProgress, Session } from "./client";
 import { StoredDrafts } from "./drafts";
 import { type Connection, Follower } from "./follower";
+import { AwaitedReplies } from "./replies";
 
 export type Past = { id: string; title: string; at: string };
 
@@ -55,6 +56,7 @@ export class Chat implements Actions {
     const typedMeanwhile = this.drafts;
     this.open(this.memory.recall().conversations?.[session.user ?? ""]);
     typedMeanwhile.moveTo(this.drafts);
+    void this.#goToAnyReply();
   }
 
   /** With `isNew`, even the first events are news. */
@@ -80,7 +82,13 @@ export class Chat implements Actions {
     return (await this.client.get<{ conversations: Past[] }>("conversations")).conversations;
   }
 
-  async say(text: string, files: File[] = [], onProgress?: OnProgress): Promise<void> {
+  /** `route` is for a message that begins a conversation. */
+  async say(
+    text: string,
+    files: File[] = [],
+    onProgress?: OnProgress,
+    route = "conversations",
+  ): Promise<void> {
     await this.resume();
     // A retry reuses its key, so a message whose answer was lost is not posted twice.
     const last = this.#unsent;
@@ -97,7 +105,7 @@ export class Chat implements Actions {
         drafts.remove(text, files);
       } else {
         const body = { ...message, team: this.team };
-        const { id } = await this.client.post<Past>("conversations", body, watcher);
+        const { id } = await this.client.post<Past>(route, body, watcher);
         drafts.remove(text, files);
         this.open(id, true);
         drafts.moveTo(this.drafts);
@@ -127,12 +135,46 @@ export class Chat implements Actions {
     if (comment) drafts.forget(`run-${run}`);
   }
 
+  /** A conversation that begins this way needs a message: what was typed, or else those words. */
+  async callStaff(words: string): Promise<void> {
+    if (this.id && this.connection !== "gone") return this.#act("handoff", {});
+    const { text, files } = this.drafts;
+    return this.say(text.trim() || words, files, undefined, "handoffs");
+  }
+
+  cancelHandoff(): Promise<void> {
+    return this.#act("handoff/cancel", {});
+  }
+
+  async leaveAddress(address: string): Promise<void> {
+    const { drafts } = this;
+    await this.#act("handoff/address", { address });
+    drafts.forget("handoff");
+  }
+
+  /** While the chat is in view, every reply counts as read. */
+  hasUnreadReply(isInView: boolean): boolean {
+    const { id, connection } = this;
+    if (id && connection === "gone") this.#replies.forget(id);
+    return !!id && connection === "connected" && this.#replies.note(id, this.timeline, isInView);
+  }
+
   stop(): Promise<void> {
     return this.#act("stop", {});
   }
 
   file({ sha256 }: StoredFile): Promise<Blob> {
     return this.client.blob(`conversations/${this.id}/files/${sha256}`);
+  }
+
+  get #replies(): AwaitedReplies {
+    return new AwaitedReplies(this.memory, this.session?.user ?? "");
+  }
+
+  async #goToAnyReply(): Promise<void> {
+    const { id } = this;
+    const answered = await this.#replies.elsewhere(this.client, id);
+    if (answered && this.id === id && !this.#unsent) this.open(answered);
   }
 
   readonly #hear = (news: Event[]): void => {

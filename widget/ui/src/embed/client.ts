@@ -13,6 +13,7 @@ export type Session = {
   /** Stands for a signed-in user. */
   user?: string;
   teams: { name: string; description: string | null }[];
+  handoff?: boolean;
   upload_bytes: number;
   upload_files: number;
 };

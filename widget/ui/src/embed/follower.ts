@@ -5,6 +5,8 @@ import type { Client } from "./client";
 
 const WAITING_POLL_MS = 3000;
 const IDLE_POLL_MS = 30_000;
+/** How long after its last event a hand-off is taken to be a live chat. */
+const LIVE_HANDOFF_MS = 15 * 60_000;
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 8000;
 
@@ -61,8 +63,7 @@ export class Follower {
       try {
         await this.#catchUp();
         if (isWorking(this.timeline) && !document.hidden && !this.#closed) await this.#listen();
-        else
-          await sleep(this.timeline.running ? WAITING_POLL_MS : IDLE_POLL_MS, this.#pause.signal);
+        else await sleep(pollMs(this.timeline), this.#pause.signal);
         retryMs = FIRST_RETRY_MS;
       } catch (error) {
         const { status } = error as RequestFailed;
@@ -110,6 +111,11 @@ export class Follower {
     this.connection = connection;
     this.onChange(this.#news.splice(0));
   }
+}
+
+function pollMs({ running, handoff }: Timeline): number {
+  const isLive = handoff && Date.now() - Date.parse(handoff.at) < LIVE_HANDOFF_MS;
+  return running || isLive ? WAITING_POLL_MS : IDLE_POLL_MS;
 }
 
 function sleep(ms: number, until: AbortSignal): Promise<unknown> {

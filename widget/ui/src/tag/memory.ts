@@ -3,6 +3,8 @@ export type Remembered = {
   /** The current one of each user who has signed in here, and under "" the anonymous visitor's. */
   conversations?: Record<string, string | undefined>;
   running?: boolean;
+  /** Where staff may yet reply, each with the `seq` of the last reply that was seen. */
+  awaited?: { user: string; id: string; seen: number }[];
   open?: boolean;
   /** What was typed and not sent, the latest last. */
   drafts?: { scope: string; name: string; value: unknown; at: number }[];
@@ -23,6 +25,12 @@ export class Memory {
     } catch {
       return this.unsaved;
     }
+  }
+
+  /** Whether there may be news, for which the chat is worth fetching while it is closed. */
+  get expectsNews(): boolean {
+    const { running, awaited } = this.recall();
+    return !!(running || awaited?.length);
   }
 
   keep(change: Remembered): void {

@@ -113,7 +113,7 @@ export class Widget {
 
   #update(): void {
     // A minimised chat that waits for its result should say when it comes.
-    if (this.#isShown || this.#site?.memory.recall().running) this.#load();
+    if (this.#isShown || this.#site?.memory.expectsNews) this.#load();
     this.#app?.configure(this.#site, this.#merged(), !!this.#look, this.#isShown);
     this.#draw();
   }

@@ -31,7 +31,7 @@ export function Conversation({ query }: Pick<Route, "query">) {
   const { conversation, trace } = data;
   const about = (
     <>
-      <Pill of={conversation.status} />
+      {timeline.handoff ? <Pill of="waiting">With staff</Pill> : <Pill of={conversation.status} />}
       {conversation.is_private && <Pill of="stopped">Private</Pill>}
       <a href={link("conversations", { person: conversation.owner })}>{conversation.owner_name}</a>
       <span>{platformOf(conversation.owner)}</span>

@@ -9,6 +9,7 @@ import { platformOf } from "../format";
 import { Empty, Page, Pager, When } from "../parts";
 import { link, type Route } from "../route";
 import { Evidence } from "./Evidence";
+import { HandoffList, type OpenHandoffs } from "./Handoffs";
 
 type Waiting = {
   conversation: Summary;
@@ -24,6 +25,7 @@ export function Inbox({ query: { cursor } }: Pick<Route, "query">) {
     withQuery("inbox", { cursor }),
     LIVE_MS,
   );
+  const visitors = useResource<OpenHandoffs>("handoffs", LIVE_MS);
   // A card that arrives goes last, so that it never slides under a pointer on its way to Approve.
   const order = useRef(new Map<string, number>()).current;
   for (const key of data?.waiting.map(keyOf) ?? []) order.set(key, order.get(key) ?? order.size);
@@ -33,10 +35,12 @@ export function Inbox({ query: { cursor } }: Pick<Route, "query">) {
     <Page
       title="Inbox"
       about="What waits for a person. Deciding here updates the card where it was posted."
-      failure={failure}
+      failure={failure ?? visitors.failure}
     >
-      {isEmpty && !cursor && !data.next && (
-        <Empty title="Nothing is waiting">Approvals, sign-offs and questions appear here.</Empty>
+      {isEmpty && !cursor && !data.next && visitors.data?.handoffs.length === 0 && (
+        <Empty title="Nothing is waiting">
+          Approvals, sign-offs, questions and visitors who ask for a person appear here.
+        </Empty>
       )}
       {data?.waiting
         .toSorted((a, b) => rank(a) - rank(b))
@@ -44,6 +48,8 @@ export function Inbox({ query: { cursor } }: Pick<Route, "query">) {
           <Item key={keyOf(item)} {...item} onDone={reload} />
         ))}
       <Pager {...{ cursor, isEmpty }} next={data?.next} />
+      {/* They go last too, as they come and go by themselves. */}
+      {!cursor && visitors.data && <HandoffList {...visitors.data} />}
     </Page>
   );
 }
