@@ -140,7 +140,7 @@ class Catalogue:
 
     async def with_staff(self, cursor: str | None, limit: int) -> Page:
         """Those whose hand-off is open, the latest begun first."""
-        found, following = await self._page([term("handoff")], None, None, cursor, limit)
+        found, following = await self._page([[term("handoff")]], None, None, cursor, limit)
         readable = [await self.summary(id) for id in found]
         return Page(conversations=tuple(filter(None, readable)), next=following)
 
