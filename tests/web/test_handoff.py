@@ -9,6 +9,7 @@ import pytest
 from tests.support.threads import for_ever
 from tests.web.harness import bearer, python
 from threadcrew import Person, Settings
+from threadcrew.access import quotas
 from threadcrew.crew.crew import YOU, internals
 from threadcrew.errors import AlreadySettled, NotAllowed, SetupError
 from threadcrew.settings.hours import next_opening, read_hours
@@ -57,6 +58,8 @@ async def test_the_button_works_whatever_the_run_is_doing_and_with_no_budget(lau
     await visitor.post(f"{conversation}/messages", json={"text": "Hello?"})
     expected = ["run_finished", "handoff_requested", "handoff_message"]
     assert (await types(visitor, conversation))[-3:] == expected
+    store, id = internals(site.crew).store, conversation.rpartition("/")[2]
+    assert (await store.inventory(id)).due_at == (await store.read(id))[-2].expires_at
     assert (await site.admin.get(conversation)).json()["status"] in ("stopped", "completed")
     assert (await (await site.shopper()).post(f"{conversation}/handoff")).status_code == 404
 
@@ -95,16 +98,19 @@ async def test_outside_the_hours_an_address_is_left_for_staff_alone(launch):
     nameless = Person(id="console:eve@shop.example", name="eve@shop.example", is_approver=True)
     await parts.handoffs.reply(id, request["seq"], "Good morning", {}, nameless)
     assert (await visitor.post(f"{conversation}/handoff/cancel")).status_code == 409
+    assert [it.id for it in (await parts.catalogue.with_staff(None, 9)).conversations] == [id]
     ends = [parts.handoffs.end(id, request["seq"], how, DANA) for how in ("closed", "handed_back")]
     outcomes = await asyncio.gather(*ends, return_exceptions=True)
     assert {type(each) for each in outcomes} == {type(None), AlreadySettled}
+    assert (await parts.catalogue.with_staff(None, 9)).conversations == ()
     shown = (await visitor.get(f"{conversation}/events")).text
     assert '"author":"Staff"' in shown and "@" not in shown
     assert site.model.requests == []
 
 
 @in_the_servers_loop
-async def test_calls_for_staff_are_limited_whoever_makes_them(launch):
+async def test_calls_for_staff_are_limited_whoever_makes_them(launch, monkeypatch):
+    monkeypatch.setattr(quotas, "HANDOFF_PERIOD", timedelta(days=365))
     shop = SHOP | {"limits": {"visitor": {"handoffs_per_hour": 1}}}
     replies = tool_call("call_staff", reason="A refund"), "Try later."
     site = await launch(*replies, team=TALKER, shop=shop, actions=True)

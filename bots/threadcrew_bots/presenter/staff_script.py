@@ -6,6 +6,7 @@ ping anyone nor pass for the words of staff or the bot.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from textwrap import indent
 
 from threadcrew.conversation import events as ev
@@ -167,4 +168,8 @@ def _transcript(messages: Iterable[Said]) -> str:
 
 
 def _uploads(files: Iterable[ev.File]) -> list[Upload]:
-    return [Upload(name=file.path, size=file.size, sha256=file.sha256) for file in files]
+    """The bot posts them, so their names must say that they are not its own."""
+    return [
+        Upload(name=f"visitor-{PurePosixPath(it.path).name}", size=it.size, sha256=it.sha256)
+        for it in files
+    ]

@@ -75,7 +75,8 @@ async def test_only_deliberate_replies_reach_the_visitor_and_then_the_agent(offi
         await visitor.post("messages", text=POSING, files=receipt)
         await visitor.post("handoff/address", address="ann_lee@example.com")
         latest = await office.sees(thread, "ann_lee@example.com", button="Reply")
-        assert list(office.files(thread).values()) == [b"Paid twice"]
+        [(name, content)] = office.files(thread).items()
+        assert name.startswith("visitor-") and content == b"Paid twice"
         [posed] = [it.text for it in chat.seen(thread) if "Sent to the visitor" in it.text]
         assert posed.startswith("💬 A visitor wrote:")
         assert "**Sent to the visitor** from **Bob**" in posed  # Its markup did nothing.

@@ -275,7 +275,8 @@ def _step(event: ev.Event) -> Step | None:
             return step("review", f"{event.by} takes it", facts={"Person": event.person_id})
         case ev.HandoffMessage():
             facts = {"Person": event.person_id, "Files": _paths(event.files)}
-            title, blocks = f"{event.author} writes as {event.role}", _texts({"Text": event.text})
+            reader = "the visitor" if event.role == "staff" else "staff"
+            title, blocks = f"{event.author} writes to {reader}", _texts({"Text": event.text})
             return step("review", title, event.text, facts=facts, blocks=blocks)
         case ev.HandoffAddress():
             return step("review", "The visitor leaves an address")

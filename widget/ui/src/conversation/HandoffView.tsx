@@ -32,7 +32,7 @@ export function HandoffView({ event, files }: Props) {
     case "handoff_taken":
       return <p class="marker">{t("{0} has joined", event.by)}</p>;
     case "handoff_address":
-      return <Remark>{event.address || t("Staff have the email address.")}</Remark>;
+      return <Remark>{t("Staff have the email address.")} <bdi>{event.address}</bdi></Remark>;
     case "handoff_ended":
       return <p class="marker">{ending(t, event)}</p>;
     case "handoff_message":
@@ -47,11 +47,11 @@ function Message(props: { event: Event<"handoff_message">; children: ComponentCh
   return (
     <article class="agent" aria-label={author}>
       <div class="author">
-        <span class="avatar" aria-hidden="true">
+        <span class="avatar" style={{ "--seat": role === "staff" ? "2" : "0" }} aria-hidden="true">
           <Icon name="person" />
         </span>
         <strong dir="auto">{author}</strong>
-        <small>{role === "staff" ? t("Staff") : t("Visitor")}</small>
+        {role === "staff" && <small>{t("Staff")}</small>}
       </div>
       <Markdown text={text} />
       {props.children}
