@@ -32,7 +32,11 @@ export function HandoffView({ event, files }: Props) {
     case "handoff_taken":
       return <p class="marker">{t("{0} has joined", event.by)}</p>;
     case "handoff_address":
-      return <Remark>{t("Staff have the email address.")} <bdi>{event.address}</bdi></Remark>;
+      return (
+        <Remark>
+          {t("Staff have the email address.")} <bdi>{event.address}</bdi>
+        </Remark>
+      );
     case "handoff_ended":
       return <p class="marker">{ending(t, event)}</p>;
     case "handoff_message":
