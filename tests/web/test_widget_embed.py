@@ -14,7 +14,7 @@ from tests.web.harness import HELP_PAGES, JWT_SECRET, signed
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 EVERY_PAGE_BYTES = 7_000
-FIRST_ANSWER_BYTES = 60_000
+FIRST_ANSWER_BYTES = 62_000
 SOURCE = Path(__file__).parents[2] / "widget/ui/src"
 
 

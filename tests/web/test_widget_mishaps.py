@@ -216,3 +216,12 @@ async def test_every_placeholder_fits_the_narrowest_phone(launch, host, page):
     await expect(chat.button("Stop")).to_be_visible()
     texts = [it[key] for it in languages for key in ("Add to the task", "Your answer")]
     assert await chat.box.evaluate(fits, texts) == []
+
+
+async def test_a_reply_that_runs_out_of_time_is_kept_within_a_bound(launch):
+    site = await launch("word " * 20_000 + f"end.{PAUSE}", team={**TALKER, "timeout": 1})
+    visitor = await site.visitor()
+    finished = await visitor.until(await visitor.start(), "run_finished")
+    text = finished["unfinished"]["text"]
+    assert (finished["outcome"], finished["answer"]) == ("stopped", "")
+    assert text.startswith("word word") and text.endswith("end.") and len(text) <= 32_000

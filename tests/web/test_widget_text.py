@@ -42,7 +42,7 @@ BOLD = {
 
 
 async def test_links_work_and_no_character_vanishes(launch, page):
-    site = await launch("\n\n".join([*LINKS, *AS_WRITTEN, *BOLD]), team=TALKER)
+    site = await launch("\n\n".join([*LINKS, *AS_WRITTEN, *BOLD, "- [x] Done"]), team=TALKER)
     chat = await Chat.open(page, site.page)
     await chat.say("Write")
     await expect(chat.cards("Outcome")).to_be_visible()
@@ -51,6 +51,7 @@ async def test_links_work_and_no_character_vanishes(launch, page):
     assert addresses == list(LINKS.values())
     assert (await reply.locator("p").all_inner_texts())[len(LINKS) : -len(BOLD)] == [*AS_WRITTEN]
     await expect(reply.locator("strong:not(:has(a))")).to_have_text(list(BOLD.values()))
+    await expect(reply.locator("li")).to_have_text("☑ Done")
 
 
 async def test_related_pages_make_way_only_for_a_link_that_works(launch, page):

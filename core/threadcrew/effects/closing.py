@@ -16,6 +16,7 @@ from threadcrew.effects.tracing import untraced
 from threadcrew.files.diffs import MAX_DIFF_CHARACTERS, unified
 from threadcrew.languages import is_program_file, language_of
 from threadcrew.models.interface import Usage
+from threadcrew.store.signals import Draft
 from threadcrew.teams.people import Person
 from threadcrew.text import clip
 from threadcrew.typed_text import as_text
@@ -47,10 +48,11 @@ async def run_finished(
     *,
     extra_seconds: float = 0,
     lost: Usage | None = None,
+    draft: Draft | None = None,
 ) -> ev.RunFinished:
-    """`lost` is what the open step's call has cost, where its worker is the one to end the run."""
+    """Where the open step's worker ends the run, `lost` is its cost and `draft` its text."""
     run, workspace, answer = context.run, context.state.workspace, context.run.answer
-    cut_short = unfinished(context)
+    cut_short = unfinished(context, draft)
     work: tuple[Attempt, ...] = run.work
     if run.failing and run.best and run.best not in work:
         work, workspace = (run.best,), run.best.workspace

@@ -85,9 +85,9 @@ def is_waiting(context: Context) -> bool:
     return draft is not None and draft.text == WAITING
 
 
-def unfinished(context: Context) -> Unfinished | None:
-    """What followers have been shown of the open step."""
-    draft = _open_draft(context)
+def unfinished(context: Context, withdrawn: Draft | None) -> Unfinished | None:
+    """What followers have been shown of the open step, which may have been cancelled already."""
+    draft = withdrawn or _open_draft(context)
     if draft is None or draft.text.strip() in ("", WAITING):
         return None
     return Unfinished(author=draft.author, text=clip(draft.text, MAX_UNFINISHED_CHARACTERS))

@@ -30,6 +30,7 @@ from threadcrew.models.caller import Caller
 from threadcrew.models.interface import Usage
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Conflict
+from threadcrew.store.signals import Draft
 from threadcrew.waiting import first_of
 
 T = TypeVar("T")
@@ -120,13 +121,13 @@ class Runner:
         deadline, caller = asyncio.timeout(seconds), Caller()
         try:
             async with deadline:
-                with caller.calling():
+                with caller.calling(), self._services.store.watch(id) as watch:
                     results = await self._while(id, is_open, effect.perform())
         except TimeoutError:
             if not deadline.expired():
                 raise
             reason = context.caps.out_of_time().reason
-            await self._end(id, "stopped", reason, is_open, seconds, caller.loss)
+            await self._end(id, "stopped", reason, is_open, seconds, caller.loss, watch.last_draft)
         except StoreError:
             raise
         except ThreadcrewError as error:
@@ -166,13 +167,14 @@ class Runner:
         wanted: StillWanted,
         seconds: float = 0,
         lost: Usage | None = None,
+        draft: Draft | None = None,
     ) -> None:
         async def closing(state: State) -> Sequence[Event]:
             if not wanted(state):
                 return ()
             context = Context(id, state, self._services)
             finished = await run_finished(
-                context, outcome, reason, extra_seconds=seconds, lost=lost
+                context, outcome, reason, extra_seconds=seconds, lost=lost, draft=draft
             )
             return [*withdrawal(context, "cancelled"), finished]
 

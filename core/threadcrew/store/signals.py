@@ -20,6 +20,8 @@ class Draft(Value):
 class Watch:
     def __init__(self, draft: Draft | None, poll_seconds: float | None) -> None:
         self.draft = draft
+        self.last_draft = draft
+        """It stays when the draft is withdrawn."""
         self._poll_seconds = poll_seconds
         self._appended = asyncio.Event()
         self._news = asyncio.Event()
@@ -38,7 +40,7 @@ class Watch:
         self._appended.clear()
 
     def notify(self, draft: Draft | None, *, appended: bool) -> None:
-        self.draft = draft
+        self.draft, self.last_draft = draft, draft or self.last_draft
         if appended:
             self._appended.set()
         self._news.set()

@@ -41,6 +41,13 @@ markdown.inline.State = class extends markdown.inline.State {
   }
 };
 
+markdown.core.ruler.before("inline", "tasks", ({ tokens }) => {
+  for (const [position, token] of tokens.entries()) {
+    if (token.type !== "inline" || tokens[position - 2]?.type !== "list_item_open") continue;
+    token.content = token.content.replace(/^\[ \] /, "☐ ").replace(/^\[x\] /i, "☑ ");
+  }
+});
+
 export function isSafeLink(address: string): boolean {
   return SAFE_LINK.test(address);
 }
