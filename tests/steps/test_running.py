@@ -112,6 +112,14 @@ async def test_the_model_sees_the_chart_that_its_code_made(ask):
     made, read = (each for each in thread.model.requests[-1].messages if each.role == "tool")
     assert len(made.images) == 1 and read.images == made.images
     assert made.images[0].data_url.startswith("data:image/png;base64,iVBOR")
+    assert re.search(r'"pictures shown, in order".*\nchart.png\n</data>', made.content)
+
+
+async def test_a_picture_that_was_not_kept_is_not_shown(ask):
+    code = "from PIL import Image\nImage.new('L', (4, 4)).save('half.png')\n1 / 0"
+    thread = await ask(team(), "Plot", run_code(code), "It failed.")
+    [result] = (each for each in thread.model.requests[-1].messages if each.role == "tool")
+    assert "half.png" in result.content and not result.images
 
 
 @pytest.mark.parametrize("reply", [{"choice": "EUR"}, {"text": "In yen, please"}])

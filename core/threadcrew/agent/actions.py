@@ -24,8 +24,9 @@ _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 class RunCode(Value):
     """Runs a program in the working folder. Returns its exit status, what it printed, and the
-    files and pictures that are new or differ. Each call is a new process: variables are lost, and
-    files are kept if it exits 0. The code is in a file such as step.py only while it runs."""
+    files that are new or differ. If you can see, it shows you the first four such pictures, so do
+    not read those. Each call is a new process: variables are lost, and files are kept if it exits
+    0. The code is in a file such as step.py only while it runs."""
 
     code: str = Field(min_length=1)
     language: str = Field(default="python", description="Such as python, bash, javascript or sql.")

@@ -97,7 +97,9 @@ async def _finished(
         stderr=result.stderr,
         timed_out=result.limit == "time",
         limit=result.limit,
-        files=await _saved_with_pictures(context, made),
+        files=await (
+            context.save(made) if result.exit_code else _saved_with_pictures(context, made)
+        ),
         code_files=await context.save({p: c for p, c in code.items() if p not in left_out}),
         deleted=tuple(path for path in deleted if path not in left_out),
         notes=(*result.notes, *notes, *network.notes(context, job, result, lacking=lacking)),

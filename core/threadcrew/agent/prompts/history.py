@@ -1,7 +1,7 @@
 """The conversation as one agent sees it: its own words as the assistant's, all else labelled."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from threadcrew.agent.actions import RunCode, parse_action
@@ -73,7 +73,8 @@ class View:
     @cached_property
     def results(self) -> Results:
         actions = self.reader.actions
-        return Results(self.result_limit, "read_file" in actions, "run_code" in actions)
+        reads_files, takes_steps = "read_file" in actions, "run_code" in actions
+        return Results(self.result_limit, reads_files, takes_steps, self.reader.sees_images)
 
     def _messages(self, event: ev.Event) -> Iterator[PromptMessage]:
         match event:
@@ -133,7 +134,7 @@ class View:
         self, turn: ev.TurnFinished, results: list[list[ev.Event]]
     ) -> Iterator[PromptMessage]:
         share = min(self.result_limit, self.limit // len(turn.tool_calls))
-        wording = Results(share, self.results.reads_files, self.results.takes_steps)
+        wording = replace(self.results, limit=share)
         # Providers refuse calls in the history of an agent that has no tools.
         is_own = turn.agent == self.reader.name and self.reader.has_tools
         if is_own:

@@ -21,6 +21,7 @@ class Results:
     """The most characters that one piece of outside text may take."""
     reads_files: bool = False
     takes_steps: bool = False
+    sees_images: bool = False
 
     def of(self, event: ev.Event) -> Iterator[str]:
         match event:
@@ -88,6 +89,8 @@ class Results:
                 paths.append(f"and {more:,} more")
             source = "files not kept" if event.exit_code and event.files else "files saved"
             yield as_data(source, "\n".join([*paths, *event.notes]), self.limit)
+            if self.sees_images and (shown := [file.path for file in event.files if file.picture]):
+                yield as_data("pictures shown, in order", "\n".join(shown), self.limit)
         elif not (event.exit_code or event.stdout.strip()):
             yield "It printed nothing."
         if event.exit_code and (event.files or event.deleted):
