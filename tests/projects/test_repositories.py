@@ -210,3 +210,12 @@ def test_an_address_is_http_and_holds_no_credential(url):
     with pytest.raises(SetupError, match="write https://HOST/PATH") as refusal:
         Settings(repositories={"shop": {"url": url}})
     assert TOKEN not in str(refusal.value)
+
+
+async def test_what_is_fetched_after_a_card_is_not_run_by_that_cards_checks(ask):
+    careful = team(approval="each", checks=[{"command": "ls services"}])
+    thread = await ask("Test shop", run_code("print(1)"), fetch(), "Done.", of=careful)
+    assert not thread.card.folders
+    await thread.approve()
+    assert thread.all("action_finished")[-1].project and not thread.all("check_started")
+    assert thread.outcome != "verified"

@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.threads import team
 from threadcrew.sandbox import shipped, upgrades
+from threadcrew.sandbox.bubblewrap import interpreter
 from threadcrew.sandbox.bubblewrap.toolchain import Toolchain
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, Job, SandboxError
 from threadcrew.settings import Settings
@@ -107,6 +108,7 @@ async def test_an_earlier_releases_packages_serve_until_ours_can_be_had(
     lists = [b"numpy==99\n", *shipped.core_lists()]
     monkeypatch.setattr(shipped, "core_lists", lambda: lists)
     monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setattr(interpreter, "copy_interpreter", lambda target: target)  # It is never run.
     sandbox = opened(bubblewrap_settings, progress, **own)
     assert (await sandbox.run(Job(("python", "-c", "import numpy")))).exit_code == 0
     assert "numpy==99" in progress.warnings[0]
