@@ -41,10 +41,15 @@ def by_header_and_rows(text, reading):
     return RIGHT if not lost else NAMED if re.search("Left out|Skipped", said) else SILENT
 
 
+def plain(value):
+    """A curly apostrophe is the file's own text, and is rightly kept."""
+    return value.removesuffix(".0").replace("\u2019", "'")
+
+
 def by_every_cell(clean, reading):
     """The case and order of columns do not count, nor does a further one, nor `3.0` for `3`."""
     found, wanted = (
-        {name.lower(): [v.removesuffix(".0") for v in values[1:]] for name, values in it.items()}
+        {name.lower(): [*map(plain, values[1:])] for name, values in it.items()}
         for it in (reading.table or {}, clean.table)
     )
     if all(found.get(name) == values for name, values in wanted.items()):

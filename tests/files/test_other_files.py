@@ -47,7 +47,7 @@ async def test_each_kind_of_file_is_described_in_the_sandbox(sandbox):
         "log.jsonl": b'{"a": 1}\n{"a": 2}\n',
         "broken.json": b'{"a": 1,}',
         "data.zip": zipped({"../in/a.csv": "x,y\n1,2", "swells.bin": bytes(50 * 2**20)}),
-        "letter.docx": zipped({"word/document.xml": "<w:p><w:t>Dear Ada</w:t></w:p>"}),
+        "letter.docx": zipped({"word/document.xml": "<body><p><t>Dear Ada</t></p></body>"}),
         "shop.db": database.serialize(),
         "damaged.xlsx": b"PK\3\4 and no more",
         "empty.csv": b"",

@@ -57,6 +57,14 @@ save("typed as text.xlsx", [header, *([f"{r[0]:%d.%m.%Y}", *r[1:4], str(r[4]).re
     for r in rows)])
 save("really a workbook.csv", [header, *rows])
 save("months.xlsx", [["shop", date(2024, 1, 1), date(2024, 2, 1)], ["a", "$5", 6], ["b", "$7", 8]])
+save("stored.xlsx", [["kg", "price"], [1.234, "2,5"], [2.125, "3,75"]])
+save("partly stored.xlsx", [["item", "kg"], ["a", 1.234], ["b", "2,5"]])
+book = Workbook()
+for row in ["region", "n", "twice"], ["North", 1, "=B2*2"], [None, 2, 4]:
+    book.active.append(row)
+book.active.merge_cells("A2:A3")
+book.active.row_dimensions[3].hidden = True
+book.save("uploads/unseen.xlsx")
 save("many.xlsx", *[[header, *rows]] * 5)
 """
 WORKBOOKS = re.findall(r'save\("(.*?)"', MAKE_WORKBOOKS)[:6]
@@ -94,6 +102,7 @@ FORMS = {
     "units.csv": "\n".join([HEADER, ",,,pcs,EUR", *ROWS]),
     "gaps.csv": "\n".join([HEADER, ROWS[0], "", ",,,,", *ROWS[1:], ",,,,"]),
     "total.csv": f"{CLEAN}Total,,,1201,1255.24\n\nSource: the shop",
+    "dashed total.csv": f"{CLEAN}Total,-,-,-,1255.24",
     "trailing.csv": "\n".join([HEADER, *(f"{row}," for row in ROWS)]),
     "empty column.csv": CLEAN.replace("\n", ",\n"),
     "padded.csv": CLEAN.replace("city", "city ").replace("Zürich", " Zu\u0308rich "),
@@ -114,6 +123,7 @@ FORMS = {
     "notes over tabs.tsv": NOTES + CLEAN.replace(",", "\t"),
     "footnote.csv": f"{CLEAN}* Prices are net\nof tax\n",
     "padded footnote.csv": f"{CLEAN},,,,\nPrices are net,,,,\nof tax,,,,\n",
+    "wordy note.csv": f"{CLEAN}Note: net, of tax, fees, tips, refunds, and so on, rounded\n",
     "fenced.csv": f"```csv\n{CLEAN}```\n",
 }
 REMARKS = {
@@ -140,6 +150,13 @@ REMARKS = {
     "a,b\nx,1\ny,2\nx,1\nx,1": "2 row(s) are duplicates",
     "a,b\nx,1\nnull,null\n,\ny,2": "1 row(s) in which every value is missing",
     "a,b\nx,1\ny,(2)": "In 'b', '(2)' is negative",
+    "name,town\nAda,Rome\nname,town\nBo,Oslo": "The header comes again in 1 row(s)",
+    "phone,n\n555 123 456,1\n020 123 456,2": "'020 123 456' starts with a zero",
+    "a,b\nx,1\ny,2\nNote: net, of tax, in euros": "beyond the last column: 'in euros'",
+    "name,town\nAda,Rome\nBo, Oslo, Norway\nCy,Bern": "Expected 2 fields in line 3",
+    "a|b|c\n1,5|2.5|1.200": "'1.200' may have a decimal mark",
+    '[{"n": 1.234}, {"n": "2,5"}]': "mixes both decimal points and decimal commas",
+    '[{"id": 9007199254740993}, {"id": null}]': "Long numbers in 'id' lose digits",
     '[{"a": [1]}, {"a": [1]}]': "1 row(s) are duplicates",
     '[{"day": "01/02/2024"}, {"day": "03/04/2024"}]': "may be day first",
     '[{"n": 1}, {"n": "few"}]': "both numbers and text",
@@ -168,6 +185,8 @@ LAYOUTS = {  # The header, and how many rows.
     'id,address\n1,"Main St\nParis, France"\n2,Rome': ("id,address", 2),
     'day\tsky\n1\t"Rain\n2\tSun\n3\t"Hail" again\n4\tFog': ("day,sky", 4),
     f"{NOTES}name,role,town\nAda,lead,Rome\nBo,dev,Oslo": ("name,role,town", 2),
+    "a,b\nx,1\ny,2\nNote: net, of tax, in euros, rounded": ("a,b", 2),
+    "a,b\n" + "x,1\n" * 150 + "y,2,": ("a,b", 151),
     "a,b": ("a,b", 0),
 }
 VALUES = {
@@ -182,6 +201,7 @@ VALUES = {
         "candidates": ["i", "25000"],
         "per day": ["i", "31000"],
     },
+    "sales to date\n45000": {"sales to date": ["i", "45000"]},
     "item,n\na,1.5e3\nb,$20": {"item": ["O", "a", "b"], "n": ["f", "1500.0", "20.0"]},
     "name,role\nAda,lead\n\nCy,dev\nBo,": {
         "name": ["O", "Ada", "Cy", "Bo"],
@@ -265,6 +285,18 @@ def test_tables_of_other_shapes_lose_nothing(readings):
     for content, expected in VALUES.items():
         assert readings[content].table == expected, readings[content].preview
     assert readings["months.xlsx"].table["2024-01-01"] == ["i", "5", "7"]
+
+
+def test_a_workbooks_stored_numbers_are_never_read_with_its_texts_decimal_mark(readings):
+    expected = {"kg": ["f", "1.234", "2.125"], "price": ["f", "2.5", "3.75"]}
+    assert readings["stored.xlsx"].table == expected
+    assert readings["partly stored.xlsx"].table["kg"] == ["O", "1.234", "2,5"]
+
+
+def test_what_excel_shows_otherwise_is_named(readings):
+    for words in ("no saved result", "merged over rows", "hidden or filtered"):
+        assert words in readings["unseen.xlsx"].preview
+        assert words not in readings["report.xlsx"].preview
 
 
 def test_what_is_ambiguous_or_left_out_is_named(readings):

@@ -1,11 +1,10 @@
 """The contract: the office packages work, and charts and PDFs have every major script."""
 
-import io
 import os
-import zipfile
 
 import pytest
 
+from threadcrew.files import previews
 from threadcrew.sandbox.interface import INSTALLED_PACKAGES, OFFICE_PACKAGES, Contents
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -61,16 +60,26 @@ async def test_each_script_is_drawn_with_its_own_letters_even_if_the_font_is_mis
     assert len(result.stderr.splitlines()) <= 2
 
 
-async def test_documents_come_back_with_their_text(python):
+async def test_documents_come_back_with_their_text(python, sandbox):
     result = await python(f"""
         import bs4, docx, pptx, plotly.graph_objects as go, pypdf
+        from PIL import Image
         from threadcrew_pdf import FPDF
         text = bs4.BeautifulSoup("<p>{" ".join(CITIES)}", "lxml").get_text()
         document = docx.Document()
         document.add_paragraph(text)
+        Image.new("L", (4, 4)).save("chart.png")
+        document.add_picture("chart.png")
+        def fill(table):
+            for at, word in enumerate(["Town", "Sales", "R&D", "5"]):
+                table.cell(*divmod(at, 2)).text = word
+        fill(document.add_table(2, 2))
         document.save("report.docx")
         deck = pptx.Presentation()
         deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = text
+        shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+        shapes.add_picture("chart.png", 0, 0)
+        fill(shapes.add_table(2, 2, 0, 0, 99, 99).table)
         deck.save("deck.pptx")
         go.Figure(go.Bar(y=[1, 2])).show()
         pdf = FPDF()
@@ -82,8 +91,12 @@ async def test_documents_come_back_with_their_text(python):
     """)
     assert (result.exit_code, result.stderr) == (0, "")
     assert set("東京서울กรุงเทพМосква") <= set(result.stdout)
-    for name, part in ("report.docx", "word/document.xml"), ("deck.pptx", "ppt/slides/slide1.xml"):
-        assert "दिल्ली" in zipfile.ZipFile(io.BytesIO(result.changed[name])).read(part).decode()
+    files = {name: result.changed[name] for name in ("report.docx", "deck.pptx")}
+    described = await previews.describe(sandbox, files)
+    report, deck = (described[name].text for name in files)
+    text, rest = " ".join(CITIES), "[Picture: chart.png]\n| Town | Sales |\n| R&D | 5 |"
+    assert report.endswith(f"{text}\n{rest}")
+    assert deck.endswith(f"Slide 1:\n{text}\nSlide 2:\n{rest}")
     page = result.changed["figure-1.html"]
     assert b"Plotly.newPlot" in page and b"* plotly.js v" in page
 

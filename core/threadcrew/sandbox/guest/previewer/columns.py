@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import Literal
 
 from . import dates, figures
@@ -15,7 +15,8 @@ _MAX_CATEGORIES = 200
 
 
 class Column:
-    def __init__(self, name: str | int, distinct: Sequence[str]) -> None:
+    def __init__(self, name: str | int, distinct: Sequence[str], fractions: Set[str]) -> None:
+        """`fractions` were stored as numbers and not as text, so their point is decimal."""
         self.name, self.code = name, f"df[{name!r}]"
         self.values = values = [each for each in map(str.strip, distinct) if each not in MISSING]
         self.missing = {each for each in distinct if each.strip() in MISSING}
@@ -37,7 +38,9 @@ class Column:
         elif all(map(dates.looks_like_one, values)):
             self._as_dates()
         elif all(map(figures.is_a_figure, values)):
-            self._as_numbers(Figures(values))
+            found = Figures(values)
+            found.marks -= set() if fractions.isdisjoint(values) else {","}
+            self._as_numbers(found)
         else:
             self._as_text()
 
@@ -51,6 +54,8 @@ class Column:
         self.kind, units = "code", _some(sorted(found.units))
         if not found.marks:
             self._leave("it mixes both decimal points and decimal commas")
+        elif padded := [each for each in self.values if re.match(r"0\d", each)]:
+            self._leave(f"{padded[0]!r} starts with a zero, as a code does")
         elif len(found.units) > 1:
             self._leave(f"it mixes the units {units}")
         elif found.bare:
@@ -91,6 +96,10 @@ class Column:
             self.doubt(f"{_some(twins)} may be the same thing")
 
 
+def fractions_in(cells: Iterable[object]) -> frozenset[str]:
+    return frozenset(str(cell) for cell in cells if isinstance(cell, float))
+
+
 def settle_marks(columns: Sequence[Column], usual: str | None) -> None:
     """One column's decimal mark speaks for the others. `usual` is one that needs no remark."""
     numbers = [(each, each.figures) for each in columns if each.figures]
@@ -98,7 +107,7 @@ def settle_marks(columns: Sequence[Column], usual: str | None) -> None:
     for column, found in numbers:
         if len(found.marks) == 1 or len(proven) == 1:
             [found.mark] = found.marks if len(found.marks) == 1 else proven
-        elif found.doubtful and not (usual and usual in found.doubtful):
+        elif found.doubtful and (proven or not (usual and usual in found.doubtful)):
             either = f"{found.doubtful!r} may have a decimal mark or a thousands mark"
             column.doubt(f"{either}. The point is taken as the decimal mark")
 

@@ -13,7 +13,7 @@ _LOOKS_LIKE_ONE = re.compile(
     r"|\d{1,2}[- ][^\W\d]{3,9}\.?[- ]\d{2,4}|[^\W\d]{3,9}\.? \d{1,2},? \d{4})(?:[ T,].*)?"
 )
 _NAMED_AS_ONE = re.compile(r"date|datum|fecha|(^|[\W_])day$|_at$|_on$", re.IGNORECASE)
-_NOT_AFTER_ALL = re.compile(r"(candi|man|vali|consoli|accommo)date|updates|per.?day", re.IGNORECASE)
+_NOT_AFTER_ALL = re.compile(r"(?i)(candi|man|vali|consoli|accommo|\w.to.)date|updates|per.?day")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAYS = (
     *(f"%d{gap}%m{gap}{year}" for gap in "/-." for year in ("%Y", "%y")),

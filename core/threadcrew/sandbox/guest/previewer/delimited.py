@@ -3,16 +3,16 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from .layout import HEAD_ROWS
+from .layout import HEAD_ROWS, find_header, is_one_text
 from .loader import Loader
 from .text import about_the_guess
 
@@ -49,9 +49,27 @@ def read(path: Path, text: str, encoding: str) -> tuple[Loader, pd.DataFrame]:
                 loader.remarks.append("A quote is not closed, so quotes are read as text.")
             else:
                 loader.doubt("A quote is not closed where its cell ends, so rows may be lost.")
-    head = list(islice(rows(quoting=loader.options.get("quoting", 0)), HEAD_ROWS))
+    quoting = loader.options.get("quoting", csv.QUOTE_MINIMAL)
+    head = list(islice(rows(quoting=quoting), HEAD_ROWS))
     head[0] = [] if re.fullmatch(r"sep=.?", separator.join(head[0])) else head[0]
+    _allow_for_longer_rows(loader, islice(rows(quoting=quoting), find_header(head), None))
     return loader, loader.work_out(head)
+
+
+def _allow_for_longer_rows(loader: Loader, rows: Iterator[list[str]]) -> None:
+    """pandas would refuse them, or make an index of the first column."""
+    width, has_longer, overflowing = len(next(rows)), False, 0
+    tail = deque[list[str]](maxlen=HEAD_ROWS)
+    for row in rows:
+        tail.append(row)
+        if len(row) > width:
+            has_longer, overflowing = True, overflowing + bool("".join(row[width:]).strip())
+    rests = [",".join(row[width:]).strip(", ") for row in takewhile(is_one_text, reversed(tail))]
+    if overflowing > len(rests := [rest[:80] for rest in rests if rest and width > 1]):
+        loader.doubt("Some rows have more fields than the header, so columns may shift.")
+    elif has_longer:
+        loader.options["usecols"] = range(width)
+        loader.remarks += [f"Left out, beyond the last column: {rest!r}." for rest in rests]
 
 
 def _dialect(text: str) -> tuple[str, bool]:

@@ -1,16 +1,14 @@
 """Tells what a file is by its content, since a name often lies, and describes all but tables."""
 
-import re
 import sqlite3
 import tarfile
 import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from . import archives, delimited, json_files, tables
-from .text import decoded
+from . import archives, delimited, json_files, office, tables
+from .text import MAX_EXCERPT_CHARACTERS, decoded
 
-MAX_EXCERPT_CHARACTERS = 1500
 MAX_PICTURE_SIDE = 1568
 MAX_PICTURE_BYTES = 3 * 2**20
 
@@ -90,11 +88,7 @@ def _zip(path: Path) -> str:
         if "xl/workbook.xml" in names:
             return tables.workbook(path)
         if "word/document.xml" in names:
-            with archive.open("word/document.xml") as document:
-                markup = document.read(2**20).decode(errors="replace")
-            text = re.sub(r"<[^>]*>", "", markup.replace("</w:p>", "\n")).strip()
-            return (
-                "A Word document, which is a zip archive with its text in word/document.xml. "
-                f"It begins:\n{text[:MAX_EXCERPT_CHARACTERS]}"
-            )
+            return office.word(archive)
+        if "ppt/presentation.xml" in names:
+            return office.powerpoint(archive)
     return archives.describe(path, is_zip=True)

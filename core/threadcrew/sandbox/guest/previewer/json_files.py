@@ -8,11 +8,10 @@ from typing import Any
 import pandas as pd
 
 from . import tables
-from .columns import Column, settle_marks
+from .columns import AMBIGUOUS, Column, fractions_in, settle_marks
 from .loader import about_copies, run
-from .text import about_the_guess
+from .text import MAX_EXCERPT_CHARACTERS, about_the_guess
 
-MAX_EXCERPT_CHARACTERS = 1500
 MAX_KEYS = 25
 MAX_DEPTH = 4
 
@@ -53,7 +52,8 @@ def describe(path: Path, text: str, encoding: str) -> str | None:
 def _tidied(table: pd.DataFrame, steps: list[str], remarks: list[str]) -> pd.DataFrame:
     kinds = {name: set(map(type, values.dropna())) for name, values in table.items()}
     worded = [name for name, it in kinds.items() if {str} <= it <= {str, int, float}]
-    columns = [Column(name, [*map(str, table[name].dropna().unique())]) for name in worded]
+    distinct = {name: table[name].dropna().unique() for name in worded}
+    columns = [Column(name, [*map(str, it)], fractions_in(it)) for name, it in distinct.items()]
     settle_marks(columns, usual=".")
     for column in columns:
         name, code, is_mixed = column.name, column.code, kinds[column.name] != {str}
@@ -71,6 +71,9 @@ def _tidied(table: pd.DataFrame, steps: list[str], remarks: list[str]) -> pd.Dat
                 column.remarks.append(f"Read as missing in {name!r}: {marks!r}.")
             steps.append(f"{code} = {column.conversion}")
         remarks += column.remarks
+    for name, values in table.select_dtypes(float).items():
+        if values.hasnans and values.abs().max() >= 2**53:
+            remarks.append(f"{AMBIGUOUS}Long numbers in {name!r} lose digits. `data` has them all.")
     remarks += about_copies(table.astype(str))  # Lists cannot be compared as they are.
     return run(steps, table)
 

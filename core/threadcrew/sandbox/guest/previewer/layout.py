@@ -20,6 +20,8 @@ _LOOKS_OF_A_NOTE = (r"^[*†(\[#`]", ": ", r"\w{4}\.$", r"( \S+){4}")
 def find_header(head: Sequence[Row]) -> int:
     """Or the first row of the data, where there is no header."""
     used = [at for at, row in enumerate(head) if any(map(_kind, row))] or [0]
+    while used[1:] and is_one_text(head[used[-1]]):  # A note at the end heads nothing.
+        used.pop()
     first = used[0]
     for count, at in enumerate(used[1:_MAX_TITLE_ROWS], 1):
         if all(_stands_above(head[each], head[at - 1 :]) for each in used[:count]):

@@ -27,6 +27,7 @@ class Loader:
     remarks: list[str]
     """What is in doubt, left out or changed. Both the preview and SQL's output say it."""
     row_limit: int | None = None
+    fractions: frozenset[str] = frozenset()
     steps: list[str] = field(default_factory=list)
 
     @property
@@ -62,11 +63,6 @@ class Loader:
         if skipped:
             self.options["skiprows"] = skipped if len(skipped) > first else first
         self._name("as a title, notes or units", [head[at] for at in skipped])
-        surplus = [row[len(head[first]) :] for row in head[first:] if len(row) > len(head[first])]
-        if surplus and not "".join(map("".join, surplus)).strip():
-            self.options["index_col"] = False  # Or else the first column becomes the index.
-        elif surplus:
-            self.doubt("Some rows have more fields than the header, so columns may shift.")
 
     def _cells(self) -> pd.DataFrame:
         """As text, without what is empty and the notes at the end."""
@@ -87,6 +83,9 @@ class Loader:
             self.remarks.append(f"Left out: {gaps:,} empty row(s).")
         notes = tail.index[layout.notes_below(tail.to_numpy().tolist())]
         cells = self._without(cells, notes.difference(blank), "as a note")
+        again = cells[cells.iloc[:, 0] == cells.columns[0]]
+        if copies := (again == list(cells)).all(axis=1).sum():
+            self.doubt(f"The header comes again in {copies:,} row(s), which are kept.")
         lone = [layout.is_one_text(row) for row in cells.tail(HEAD_ROWS).to_numpy().tolist()]
         if lone[-1:] == [True] and lone == sorted(lone) and not lone[0]:
             self.doubt(_KEPT.format(_label(cells.iloc[-1].tolist())[:80]))
@@ -110,7 +109,8 @@ class Loader:
             name, label = list(cells)[row.index(_label(row))], _label(row)
             if cells.index[cells[name] == label].isin(gone.index).all():
                 self.steps.append(f"df = df[df[{name!r}] != {label!r}]")
-                self.options.setdefault("dtype", {})[name] = str
+                worded = [n for n, it in zip(cells, row, strict=True) if it and not is_a_figure(it)]
+                self.options.setdefault("dtype", {}).update(dict.fromkeys([name, *worded], str))
                 self._name(why, [row])
                 cells = cells.drop(index=at)
             else:
@@ -123,7 +123,7 @@ class Loader:
 
     def _typed(self, cells: pd.DataFrame) -> pd.DataFrame:
         has_lost_rows = any(step.startswith(("df = df[", "df = df.dropna")) for step in self.steps)
-        columns = [Column(name, cells[name].unique().tolist()) for name in cells]
+        columns = [Column(name, cells[name].unique().tolist(), self.fractions) for name in cells]
         as_text = list(self.options.pop("dtype", ()))
         self._settle_numbers(columns, as_text)
         self._settle_missing(columns)

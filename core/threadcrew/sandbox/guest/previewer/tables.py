@@ -1,11 +1,13 @@
 """Describes a CSV file or a workbook: how to read it, what it holds, and what is ambiguous."""
 
+import re
+import zipfile
 from pathlib import Path
 
 import pandas as pd
 
 from . import delimited
-from .columns import AMBIGUOUS
+from .columns import AMBIGUOUS, fractions_in
 from .layout import HEAD_ROWS
 from .loader import Loader
 
@@ -16,6 +18,12 @@ MAX_COLUMNS = 40
 SHOWN_ROWS = 3
 MAX_LINE = 160
 
+_MAX_MARKUP_BYTES = 2**25
+_UNSEEN = {
+    rb"</f>(<v ?/>|<v></v>)?</c>": "Some formulas have no saved result, and are read as missing.",
+    rb'<mergeCell ref="([A-Z]+)\d+:\1\d': "Cells merged over rows have a value in the first only.",
+    rb'<row [^<>]*hidden="(1|true)"': "Some rows are hidden or filtered out, and are read too.",
+}
 _TYPES = {"i": "int", "u": "int", "f": "float", "b": "bool", "M": "datetime"}
 
 
@@ -35,15 +43,31 @@ def workbook(path: Path) -> str:
             if len(sheets) == MAX_SHEETS:
                 sheets.append(f"The sheets from {name!r} on were not looked at.")
                 break
-            cells = book.parse(name, header=None, dtype=str, nrows=MAX_SHEET_ROWS, na_filter=False)
+            cells = book.parse(
+                name, header=None, dtype=object, nrows=MAX_SHEET_ROWS, na_filter=False
+            )
             sheets += [_sheet(path, name, cells.fillna(""))] if cells.size else []
     heading = f"A workbook with the sheets {', '.join(map(repr, names))}."
-    return "\n\n".join([heading, *(sheets or ["All are empty."])])
+    return "\n\n".join([" ".join([heading, *_unseen(path)]), *(sheets or ["All are empty."])])
+
+
+def _unseen(path: Path) -> list[str]:
+    """Where pandas reads something other than what Excel shows."""
+    found: set[str] = set()
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as book:
+            sheets = [it for it in book.namelist() if re.fullmatch(r"xl/worksheets/[^/]+", it)]
+            for name in sheets[:MAX_SHEETS]:
+                with book.open(name) as sheet:
+                    markup = sheet.read(_MAX_MARKUP_BYTES)
+                found |= {remark for sign, remark in _UNSEEN.items() if re.search(sign, markup)}
+    return sorted(found)
 
 
 def _sheet(path: Path, name: str, cells: pd.DataFrame) -> str:
+    fractions, cells = fractions_in(cells.to_numpy().flat), cells.map(str)
     lines = cells.to_csv(index=False, header=False).splitlines()
-    loader = Loader("read_excel", str(path), {"sheet_name": name}, [], MAX_SHEET_ROWS)
+    loader = Loader("read_excel", str(path), {"sheet_name": name}, [], MAX_SHEET_ROWS, fractions)
     if len(cells) == MAX_SHEET_ROWS:
         loader.remarks.append("What follows is of its start only. Count its rows, and see its end.")
         lines = [*lines[:HEAD_ROWS], *[""] * SHOWN_ROWS]

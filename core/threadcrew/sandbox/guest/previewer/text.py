@@ -4,6 +4,7 @@ import codecs
 import re
 from itertools import islice
 
+MAX_EXCERPT_CHARACTERS = 1500
 _SAMPLE_BYTES = 200_000
 _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_LE: "utf-16", codecs.BOM_BE: "utf-16"}
 # What spreadsheets save in, the likeliest first. Among all encodings, a short file fits too many.
