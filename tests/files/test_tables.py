@@ -141,6 +141,7 @@ REMARKS = {
     "a,b\n1,2\n3,4\n5,6,7\n": "Expected 2 fields in line 4, saw 3",
     "company,revenue\nShell,380\nBP,240\nTotal,260": "rows with 'Total' are kept",
     "shop,n\na,1\nb,2\nc,4\nYhteensä,7": "last row is kept, but it is the sum of the others",
+    "shop,n\na,3\nb,7\n,10": "last row is kept, but it is the sum of the others",
     "shop,n\nTotal,1\nBP,2\nTotal,2": "The row 'Total' at the end is kept",
     "Ann,5\nBob,7\nCy,9\nTotal,21": "Left out as the sum of the rows above: 'Total 21'",
     "name,n\nAda,1\nBo,2\nprices are net": "The row 'prices are net' at the end is kept",

@@ -69,19 +69,6 @@ async def test_the_font_cache_is_ready_made(run):
     assert json.loads(result.stdout) == ["Using fontManager instance from %s"]
 
 
-async def test_prices_are_drawn_as_typed_and_formulas_as_formulas(python):
-    prices = ["$0-$50", "$5 to $10", "US$ vs CA$", "$1,000 - $2,000", "Cost ($) and tax ($)", "$ $"]
-    formulas = ["$x$", r"$\alpha$", "$10^{3}$", "$R^2$ = 0.9", "$y = 2x + 1$", "CO$_2$"]
-    code = f"""
-        def width(text, **options):
-            return plt.figtext(0, 0, text, **options).get_window_extent().width
-        for texts in {prices}, {formulas}:
-            print([text for text in texts if width(text) == width(text, parse_math=False)])
-    """
-    result = await python(PYPLOT + dedent(code))
-    assert result.stdout.splitlines() == [str(prices), "[]"]
-
-
 async def test_a_wide_table_is_printed_whole(python):
     result = await python("""
         import pandas

@@ -60,6 +60,20 @@ async def test_each_script_is_drawn_with_its_own_letters_even_if_the_font_is_mis
     assert len(result.stderr.splitlines()) <= 2
 
 
+async def test_prices_are_drawn_as_typed_and_formulas_as_formulas(python):
+    prices = ["$0-$50", "$5 to $10", "US$ vs CA$", "$1,000 - $2,000", "Cost ($) and tax ($)", "$ $"]
+    formulas = ["$x$", r"$\alpha$", "$10^{3}$", "$R^2$ = 0.9", "$y = 2x + 1$", "CO$_2$"]
+    code = f"""
+        import matplotlib.pyplot as plt
+        def width(text, **options):
+            return plt.figtext(0, 0, text, **options).get_window_extent().width
+        for texts in {prices}, {formulas}:
+            print([text for text in texts if width(text) == width(text, parse_math=False)])
+    """
+    result = await python(code)
+    assert result.stdout.splitlines() == [str(prices), "[]"]
+
+
 async def test_documents_come_back_with_their_text(python, sandbox):
     result = await python(f"""
         import bs4, docx, pptx, plotly.graph_objects as go, pypdf

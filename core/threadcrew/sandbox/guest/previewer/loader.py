@@ -45,7 +45,8 @@ class Loader:
             table = self._typed(self._without_totals(self._cells()))
         except (ValueError, LookupError, TypeError) as error:
             raise ValueError(str(error).strip().rpartition("C error: ")[2]) from None
-        if len(table) > 3 and _ends_in_a_sum(table):
+        lacks_a_label = table.iloc[-1:, :1].isna().any(axis=None)
+        if len(table) > (2 if lacks_a_label else 3) and _ends_in_a_sum(table):
             self.doubt("The last row is kept, but it is the sum of the others and may be a total.")
         self.remarks += about_copies(table)
         return table
