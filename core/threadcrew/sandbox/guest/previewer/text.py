@@ -16,7 +16,7 @@ def decoded(content: bytes) -> tuple[str, str] | None:
     """None if it is not text."""
     encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), "utf-8")
     text = content.decode(encoding, errors="ignore")
-    if len(text.encode(encoding)) == len(content) and text.count("\0") * 10 < len(text):
+    if len(text.encode(encoding)) == len(content) and text.count("\0") * 10 <= len(text):
         return text, encoding
     from charset_normalizer import from_bytes
 
