@@ -11,9 +11,11 @@ from aiohttp.test_utils import RawTestServer
 from standardwebhooks import Webhook
 
 from tests.api.asking import SECRET, ask, until
+from tests.support.threads import team
 from tests.web.harness import PATIENCE_SECONDS, python
-from threadcrew import Crew, Settings
+from threadcrew import Crew, Person, Settings
 from threadcrew.automation import outgoing_webhooks
+from threadcrew.crew.crew import internals
 from threadcrew.engine import sweep
 from threadcrew.errors import SetupError
 from threadcrew.settings.webhooks import OutgoingWebhook
@@ -72,6 +74,27 @@ async def test_a_card_and_a_result_are_reported_and_signed(launch, receiver):
         "event": status["awaiting"],
     }
     assert end["event"]["answer"] == "Voilà 🙂"
+
+
+@pytest.mark.parametrize(
+    "events", [["message", "run_finished"], ["handoff_requested", "handoff_ended"]]
+)
+async def test_a_hand_off_is_reported_only_to_those_who_list_it(threads, receiver, events):
+    settings = {"sites": {"shop": {"handoff": True}}, **receiver.settings(events=events)}
+    visitor = Person(id="web:shop:1", name="Visitor", site="shop")
+    talker = team("ConversationAgent")
+    thread = await threads.ask(
+        talker, "Hi", "Hello.", "Bye.", by=visitor, settings=settings, role="serve"
+    )
+    handoffs = internals(thread.crew).handoffs
+    await handoffs.request(thread.id, visitor)
+    await thread.crew.say(thread.id, "For staff", by=visitor)
+    await handoffs.leave_address(thread.id, "ann@example.com", visitor)
+    await handoffs.cancel(thread.id, visitor)
+    await thread.say("Bye", by=visitor)
+    expected = ["message", "message", "run_finished"] * 2 if "message" in events else events
+    assert await receiver.has(len(expected)) == expected
+    assert {each["data"]["team"] for each in receiver.taken} == {"test"}
 
 
 async def test_other_teams_and_cards_that_wait_for_nobody_are_left_out(launch, receiver):

@@ -20,6 +20,11 @@ in_the_servers_loop = pytest.mark.asyncio(loop_scope="module")
 TALKER = {"participants": ["ConversationAgent"]}
 SHOP = {"teams": ["custom"], "staff_channel": "slack:C1", "handoff": True}
 DANA = Person(id="slack:U1", name="Dana", channel="slack:C1")
+NAMELESS = Person(id="console:eve@shop.example", name="eve@shop.example", is_approver=True)
+
+
+def be_down(request):
+    raise SetupError("The model cannot be reached.")
 
 
 async def types(visitor, conversation):
@@ -45,6 +50,7 @@ async def test_a_staff_channel_alone_offers_no_hand_off(launch):
         (for_ever, "turn_started"),
         (python("print(1)"), "approval_requested"),
         ("Hi", "run_finished"),
+        (be_down, "run_finished"),
     ],
 )
 async def test_the_button_works_whatever_the_run_is_doing_and_with_no_budget(launch, reply, state):
@@ -60,7 +66,11 @@ async def test_the_button_works_whatever_the_run_is_doing_and_with_no_budget(lau
     assert (await types(visitor, conversation))[-3:] == expected
     store, id = internals(site.crew).store, conversation.rpartition("/")[2]
     assert (await store.inventory(id)).due_at == (await store.read(id))[-2].expires_at
-    assert (await site.admin.get(conversation)).json()["status"] in ("stopped", "completed")
+    assert (await site.admin.get(conversation)).json()["status"] in (
+        "stopped",
+        "completed",
+        "failed",
+    )
     assert (await (await site.shopper()).post(f"{conversation}/handoff")).status_code == 404
 
 
@@ -95,8 +105,7 @@ async def test_outside_the_hours_an_address_is_left_for_staff_alone(launch):
         await parts.handoffs.take(
             id, request["seq"], DANA.model_copy(update={"channel": "slack:C2"})
         )
-    nameless = Person(id="console:eve@shop.example", name="eve@shop.example", is_approver=True)
-    await parts.handoffs.reply(id, request["seq"], "Good morning", {}, nameless)
+    await parts.handoffs.reply(id, request["seq"], "Good morning", {}, NAMELESS)
     assert (await visitor.post(f"{conversation}/handoff/cancel")).status_code == 409
     assert [it.id for it in (await parts.catalogue.with_staff(None, 9)).conversations] == [id]
     ends = [parts.handoffs.end(id, request["seq"], how, DANA) for how in ("closed", "handed_back")]
@@ -123,6 +132,23 @@ async def test_calls_for_staff_are_limited_whoever_makes_them(launch, monkeypatc
     await visitor.post(f"{conversation}/messages", json={"text": "Call them for me"})
     assert (await visitor.until(conversation, "run_finished", after=5))["answer"] == "Try later."
     assert (await types(visitor, conversation)).count("handoff_requested") == 1
+
+
+@in_the_servers_loop
+async def test_staff_who_go_by_their_address_do_not_show_it_in_a_run_either(launch):
+    site = await launch(
+        python("print(1)"), team={"max_rounds": 5}, shop=SHOP | {"run_code": "everyone"}
+    )
+    visitor = await site.shopper()
+    conversation = await visitor.start()
+    id, card = (
+        conversation.rpartition("/")[2],
+        await visitor.until(conversation, "approval_requested"),
+    )
+    await site.crew.say(id, "Let me look", by=NAMELESS)
+    await site.crew.decide(id, card["approval_id"], "deny", by=NAMELESS)
+    shown = (await visitor.get(f"{conversation}/events")).text
+    assert "Staff denied it." in shown and "eve@" not in shown
 
 
 @in_the_servers_loop

@@ -16,7 +16,7 @@ from threadcrew.effects.context import Context
 from threadcrew.errors import AlreadySettled, InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.inbound.sign_offs import read_sign_off
 from threadcrew.teams.library import TeamLibrary
-from threadcrew.teams.people import Person
+from threadcrew.teams.people import Person, name_for_visitors
 from threadcrew.teams.team import Team
 from threadcrew.text import suggestion
 from threadcrew.zones import known_zone
@@ -197,7 +197,7 @@ class UserProxy:
         if not verdict.reason:
             return [denied, await self._stopped("denied it")]
         if card.tool_call:
-            return [denied, self._no_result(f"{self.person.name} denied it: {verdict.reason}")]
+            return [denied, self._no_result(f"{self._name} denied it: {verdict.reason}")]
         return [denied]
 
     def _edited(
@@ -259,6 +259,13 @@ class UserProxy:
             raise AlreadySettled(_SETTLED.get(how, "This no longer waits for an answer."), how)
         return None
 
+    @property
+    def _name(self) -> str:
+        """For a sentence that the requester reads."""
+        by = self.person
+        is_staff = self.context.run.requester.site and not by.site
+        return name_for_visitors(by.name, by.id) if is_staff else by.name
+
     def _refusal(self) -> str | None:
         return refusal_to_decide(self.context.run.team, self.context.run.requester, self.person)
 
@@ -305,4 +312,4 @@ class UserProxy:
         return ev.ToolFinished(name=call.name, call_id=call.id, text=why, failed=True)
 
     async def _stopped(self, did: str) -> ev.RunFinished:
-        return await run_finished(self.context, "stopped", f"{self.person.name} {did}.")
+        return await run_finished(self.context, "stopped", f"{self._name} {did}.")

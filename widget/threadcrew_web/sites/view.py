@@ -61,6 +61,8 @@ def visitor_view(
         view["actor"] = {visitor.id: "you", None: "policy"}.get(event.person_id, "person")
     if isinstance(event, ev.ApprovalSettled | ev.InputGiven) and view["actor"] == "person":
         view["by"] = name_for_visitors(event.by, event.person_id or "")
+    if isinstance(event, ev.Message) and view["actor"] == "person":
+        view["author"] = name_for_visitors(event.author, event.person_id or "")
     match event:
         case ev.RunStarted(team=team, requester=requester):
             view["may_sign_off"] = team.approvers.refusal(visitor, requester) is None
