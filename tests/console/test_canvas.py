@@ -220,3 +220,14 @@ async def test_the_canvas_loses_no_move_no_test_run_and_no_withdrawn_team(launch
         "Restore", "Restore", page.get_by_role("listitem").filter(has_text="Version 1")
     )
     await expect(about).to_have_text("Version 4")
+
+
+async def test_around_a_manager_the_checks_follow_whoever_writes_code(launch, page):
+    team = {
+        "pattern": "hierarchical",
+        "participants": ["SupervisorAgent", "CodeGenAgent", "CriticAgent"],
+        "checks": [{"lint": True}],
+    }
+    console = await Console.open(page, (await launch(team=team)).url, "team?name=custom")
+    await expect(console.piece("Lint")).to_be_visible()
+    assert [edge for edge in await console.edges() if "Lint" in edge] == ["CodeGenAgent to Lint"]

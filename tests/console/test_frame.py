@@ -83,6 +83,10 @@ async def test_long_names_and_a_phone_keep_all_in_view_and_the_trace_follows(lau
     await page.set_viewport_size({"width": 360, "height": 700})
     for item in await page.get_by_role("navigation").locator("a, button").all():
         await expect(item).to_be_in_viewport(ratio=1)
+    for where in ("conversations", "notes", "audit", "people", "usage"):
+        await console.go(where)
+        await expect(page).to_have_title(f"{where.capitalize()} · Threadcrew")
+        assert await page.locator(".sheet").evaluate("it => it.scrollWidth - it.clientWidth") == 0
 
 
 async def test_every_wrong_field_is_named_in_words(launch):

@@ -4,6 +4,7 @@ import asyncio
 import csv
 import io
 import re
+import sqlite3
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,6 +12,7 @@ import yaml
 
 from tests.web.harness import python
 from threadcrew import Person, Settings
+from threadcrew.access.scopes import in_todays_role
 from threadcrew.crew.crew import internals
 from threadcrew.errors import NotAllowed
 from threadcrew_web.console import audit
@@ -208,6 +210,126 @@ async def test_only_an_admin_changes_who_approves_or_may_use_a_team(launch, comp
         restore.status_code == (await bo.http.delete("team?name=custom&base=2")).status_code == 403
     )
     assert (await bo.http.delete("team?name=plain&base=1")).status_code == 200
+
+
+def saver(caller):
+    async def save(name, number=0, **keys):
+        text = yaml.safe_dump({"name": name, "participants": ["ConversationAgent"], **keys})
+        answer = await caller.post(
+            "team", json={"yaml": text, "base": {"name": name, "number": number}}
+        )
+        return "saved" if answer.is_success else answer.json()["error"]["message"]
+
+    return save
+
+
+async def test_a_builder_cannot_reach_a_guarded_team_by_another_way(launch, company, tmp_path):
+    def pay() -> None:
+        """Pays."""
+
+    (skill := tmp_path / "skills/margins/SKILL.md").parent.mkdir(parents=True)
+    skill.write_text("---\nname: margins\ndescription: Ours.\n---\nHalf.")
+    sqlite3.connect(tmp_path / "hr.db").close()
+    payer = [{"type": "CodeGenAgent", "tools": ["pay"]}]
+    settings = company.settings | {
+        "skills_dir": tmp_path / "skills",
+        "sites": {"shop": {"origins": ["https://shop.example"], "teams": ["custom"]}},
+        "databases": {"hr": {"url": f"sqlite:///{tmp_path}/hr.db", "allowed": {"groups": ["hr"]}}},
+    }
+    site = await launch(
+        team={"participants": ["ConversationAgent"]}, tools=[pay], settings=settings
+    )
+    bo, grace = [saver(await company.signed_in(site, who)) for who in ("bo", "grace")]
+    assert (
+        await grace("open", participants=payer) == await bo("copy", participants=payer) == "saved"
+    )
+
+    assert await bo("helper") == "saved"
+    included = [{"team": "helper", "name": "Aide"}]
+    assert await grace("unasked", participants=included, approval="never") == "saved"
+    assert "give the team unasked the tool pay" in await bo("helper", 1, participants=payer)
+    assert await bo("helper", 1, description="Helps.") == "saved"
+    sites = site.crew.settings.sites
+    sites["shop"] = sites["shop"].model_copy(update={"teams": ("custom", "front")})
+    assert "give the team front the tool pay" in await bo("front", participants=payer)
+    assert await bo("front") == "saved"
+    assert "lets nobody run code" in await grace("front", 1, participants=["CodeGenAgent"])
+    withdrawal = await (await company.signed_in(site, "bo")).http.delete("team?name=front&base=1")
+    assert "The site shop uses the team front." in withdrawal.text
+    assert "give the team analyst the tool pay" in await bo("analyst", participants=payer)
+    assert "the skill margins" in await bo("custom", skills=["margins"])
+    assert await bo("inside", skills=["margins"]) == "saved"
+
+
+async def test_a_closed_teams_files_and_recipes_are_closed_too(launch, company):
+    site = await launch(
+        python("print(1)"), "Done.", team={"approval": "never"}, settings=company.settings
+    )
+    folder = site.crew.settings.teams_dir
+    (folder / "pay.md").write_text("Salaries")
+    readers = [{"name": "Clerk", "reference_file": "pay.md"}]
+    closed = {"allowed": {"groups": ["oidc:finance"]}}
+    (folder / "payroll.yaml").write_text(yaml.safe_dump({"participants": readers, **closed}))
+    checkers = {
+        "participants": ["CodeGenAgent"],
+        "checks": [{"command": "true", "files": ["pay.md"]}],
+    }
+    bo, grace = await company.signed_in(site, "bo"), await company.signed_in(site, "grace")
+
+    for keys in ({"participants": readers}, checkers):
+        assert "a file of the team payroll" in await saver(bo)("mine", **keys)
+    for keys in ({"participants": readers}, checkers, {"participants": [{"team": "payroll"}]}):
+        body = {"yaml": yaml.safe_dump({"name": "mine", **keys})}
+        assert "Salaries" in (await grace.post("team/check", json=body)).text
+        assert (await bo.post("team/check", json=body)).json() == {"mistakes": [], "plain": None}
+        assert (await bo.post("team/trials", json=body | {"text": "Quote it"})).status_code == 403
+    assert await saver(bo)("mine", participants=[{"name": "A", "reference": "His"}]) == "saved"
+
+    id = (await asked(site, BOB, until="run_finished")).rpartition("/")[2]
+    await grace.post("recipes", json={"name": "one", "conversation": id})
+    assert len((await bo.get("recipes")).json()) == 1
+    assert await saver(grace)("custom", **closed) == "saved"
+    assert (await bo.get("recipes")).json() == []
+
+
+@pytest.mark.parametrize("cause", ["a closed team", "a personal note"])
+async def test_a_later_message_closes_a_conversation_and_its_streams(launch, company, cause):
+    site = await launch(
+        "Hi.", "Salaries.", team={"participants": ["ConversationAgent"]}, settings=company.settings
+    )
+    vi, grace = await company.signed_in(site, "vi"), await company.signed_in(site, "grace")
+    path = await grace.start("Hello")
+    end = await vi.until(path, "run_finished")
+    if cause == "a closed team":
+        await saver(grace)("custom", allowed={"groups": ["oidc:finance"]})
+    else:
+        await grace.post(
+            "notes", json={"scope": "person:console:grace@corp.example", "text": "Salaries"}
+        )
+    headers = {"Accept": "text/event-stream"}
+    async with vi.http.stream("GET", f"{path}/events?after={end['seq']}", headers=headers) as news:
+        await grace.post(f"{path}/messages", json={"text": "Salaries"})
+        assert (await vi.get(f"{path}/events")).status_code == 404
+        async for line in news.aiter_lines():
+            assert "Salaries" not in line
+
+
+async def test_a_schedule_keeps_no_id_that_the_settings_have_untied(company):
+    ada = Person(id="console:ada@corp.example", name="Ada", aliases=("oidc:ada", "slack:UOLD"))
+    today = in_todays_role(Settings(**company.settings), ada, "ask")
+    assert today.aliases == ("oidc:ada", "slack:UADA")
+
+
+async def test_a_search_takes_a_name_beside_words(launch):
+    crew = (await launch(*["Hi."] * 3)).crew
+    ada = Person(id="slack:U1", name="Ada Lovelace")
+    hers, *_ = [
+        await crew.start(None, text, by=by)
+        for text, by in (("Sum late invoices", ada), ("Sum late invoices", BOB), ("Sum pay", ada))
+    ]
+    for text in ("Ada invoices", "late invoices ada lovelace", "slack:U1 late"):
+        page = await internals(crew).catalogue.conversations(text=text)
+        assert [it.id for it in page.conversations] == [hers], text
 
 
 async def test_a_builder_has_their_own_schedules_until_they_lose_the_role(launch, company):

@@ -94,6 +94,12 @@ async def test_an_account_alone_or_an_unverified_address_lets_nobody_in(launch, 
     ]
 
 
+async def test_a_secret_that_a_header_would_garble_goes_in_the_form(launch, company):
+    oidc = company.settings["oidc"] | {"client_secret": "a+b/c%41="}
+    await company.signed_in(await launch(settings=company.settings | {"oidc": oidc}), "vi")
+    assert company.token_requests[-1]["client_secret"] == "a+b/c%41="
+
+
 async def test_an_open_session_follows_the_settings(launch, company):
     site = await launch(settings=company.settings)
     bo, settings = await company.signed_in(site, "bo"), site.crew.settings

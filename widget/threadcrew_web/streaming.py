@@ -12,7 +12,7 @@ from typing import Any
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from threadcrew.conversation.events import Delta, Event
+from threadcrew.conversation.events import Delta, Event, Message, RunStarted
 from threadcrew.errors import OverLimit, ThreadcrewError
 from threadcrew.teams.people import Person
 from threadcrew.waiting import first_of
@@ -58,13 +58,18 @@ async def while_admitted(
     checked = time.monotonic()
     async with aclosing(news):
         async for item in news:
-            if time.monotonic() - checked >= RECHECK_SECONDS:
+            if _may_shut_out(item) or time.monotonic() - checked >= RECHECK_SECONDS:
                 try:
                     await identify()
                 except ThreadcrewError:
                     return
                 checked = time.monotonic()
             yield item
+
+
+def _may_shut_out(item: Event | Delta) -> bool:
+    """A private message closes its conversation, and a run's start is written along with it."""
+    return isinstance(item, RunStarted) or (isinstance(item, Message) and item.privacy == "private")
 
 
 class _Stream(StreamingResponse):

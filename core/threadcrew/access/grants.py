@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import NamedTuple
 
 from threadcrew.effects.context import Services
+from threadcrew.effects.database_rules import ANALYST
 from threadcrew.errors import ThreadcrewError
 from threadcrew.hosts import Host
 from threadcrew.models.local.find import PREFIX as LOCAL_PREFIX
@@ -58,9 +59,9 @@ async def excesses(team: Team, services: Services, models: list[str]) -> AsyncIt
 
 
 def admins_part(
-    old: Team | None, new: Team, teams: Sequence[Team], settings: Settings
+    old: Team | None, new: Team, teams: Sequence[Team], files: Sequence[Team], settings: Settings
 ) -> str | None:
-    """What in that change only an admin may do, if anything.
+    """What in that change only an admin may do, if anything. `teams` are those in use.
 
     A copy of a guarded team under a new name would be as good as unguarding it. So a team gains
     only what another has that is guarded in just the same way.
@@ -68,13 +69,31 @@ def admins_part(
     terms = _terms(new)
     for key, before in _terms(old or UNGUARDED).items():
         if terms[key] != before:
-            return f"change a team's `{key}`"
-    listed = {name.casefold() for site in settings.sites.values() for name in site.teams}
-    on_sites = (part for it in teams if it.name.casefold() in listed for part in it.with_subteams())
-    is_for_visitors = any(part.name.casefold() == new.name.casefold() for part in on_sites)
-    peers = [] if is_for_visitors else [team for team in teams if _terms(team) == terms]
-    had = {each for team in (old, *peers) if team for each in _reach(team)}
-    return next((f"give this team {each}" for each in sorted(_reach(new) - had)), None)
+            return f"change the `{key}` of the team {new.name}"
+    on_sites = {name.casefold() for site in settings.sites.values() for name in site.teams}
+    is_for_visitors = new.name.casefold() in on_sites
+    has_databases = new.name == ANALYST and any(it.allowed for it in settings.databases.values())
+    peers = [] if is_for_visitors or has_databases else [t for t in teams if _terms(t) == terms]
+    alike = [team for team in (old, *peers) if team]
+    gained = _reach(new).difference(*map(_reach, alike))
+    if owner := lender_to(new, alike, (*teams, *files)):
+        gained.add(f"a file of the team {owner.name}")
+    if is_for_visitors:  # Any other team has every skill by default.
+        had = old.skills if old and old.skills else ()
+        gained |= {f"the skill {skill}" for skill in new.skills or () if skill not in had}
+    return next((f"give the team {new.name} {each}" for each in sorted(gained)), None)
+
+
+def lender_to(team: Team, known: Iterable[Team], others: Iterable[Team]) -> Team | None:
+    """One of the `others` whose reference or check's file it has, and no `known` team has."""
+    texts = _texts(team).difference(*map(_texts, known))
+    return next((other for other in others if texts & _texts(other)), None)
+
+
+def _texts(team: Team) -> set[str]:
+    checks = (check for part in team.with_subteams() for check in part.checks)
+    files = (text for check in checks for text in getattr(check, "files", {}).values())
+    return set(filter(None, (*files, *(agent.reference for agent in _agents(team)))))
 
 
 def _terms(team: Team) -> dict[str, object]:

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 import httpx2
 from authlib.common.errors import AuthlibBaseError
@@ -32,14 +33,18 @@ class Attempt:
 class Provider:
     def __init__(self, oidc: Oidc) -> None:
         self._oidc = oidc
+        secret = oidc.client_secret.get_secret_value() if oidc.client_secret else ""
+        # Providers disagree on whether a Basic header's secret is URL-encoded. A form's always is.
+        method = None if secret == quote(secret, safe="") else "client_secret_post"
         self._client = StarletteOAuth2App(
             StarletteIntegration("oidc"),
             client_id=oidc.client_id,
-            client_secret=oidc.client_secret.get_secret_value() if oidc.client_secret else None,
+            client_secret=secret or None,
             server_metadata_url=f"{oidc.issuer.rstrip('/')}/.well-known/openid-configuration",
             client_kwargs={
                 "scope": " ".join(dict.fromkeys(("openid", "email", "profile", *oidc.scopes))),
                 "code_challenge_method": "S256",
+                "token_endpoint_auth_method": method,
                 "timeout": _SECONDS,
             },
         )

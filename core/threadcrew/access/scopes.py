@@ -48,7 +48,8 @@ def in_todays_role(settings: Settings, person: Person, needed: Scope) -> Person:
         return person
     if not (role := role_of(settings, person)) or needed not in ROLES[role]:
         raise NotAllowed(f"{person.name} no longer has a role with the scope {needed}.")
-    return in_role(settings, person, role)
+    vouched = tuple(alias for alias in person.aliases if alias.startswith("oidc:"))
+    return in_role(settings, person.model_copy(update={"aliases": vouched}), role)
 
 
 def tied(settings: Settings, person: Person) -> Person:

@@ -1,5 +1,6 @@
 """Finished runs that are kept under a name, to be run again with no model."""
 
+import asyncio
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from threadcrew.effects.context import Context, Services
 from threadcrew.errors import InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.inbound.followers import ChannelFollower
 from threadcrew.inbound.reception import InboundMessage, Reception
-from threadcrew.inbound.user_proxy import UserProxy, admit
+from threadcrew.inbound.user_proxy import UserProxy, admit, is_admitted
 from threadcrew.store.audit import Audit
 from threadcrew.store.codec import decode, encode
 from threadcrew.store.records import Record, keep, overwrite
@@ -45,6 +46,17 @@ class Recipes:
     async def all(self) -> list[SavedRecipe]:
         records = await self._services.store.records.of_kind(KIND)
         return [decode(SavedRecipe, record.value) for record in records]
+
+    async def open_to(self, person: Person) -> list[SavedRecipe]:
+        """Those that `admit` would let them run."""
+        await self._teams.refresh()
+        teams = (await asyncio.to_thread(self._teams.listing)).teams
+        closed = {team.name.casefold() for team in teams if not is_admitted(team, person)}
+        return [
+            saved
+            for saved in await self.all()
+            if is_admitted(saved.team, person) and saved.team.name.casefold() not in closed
+        ]
 
     async def find(self, name: str) -> SavedRecipe | None:
         records = self._services.store.records

@@ -30,6 +30,7 @@ _END = "~"  # After every position, as a position begins with a digit.
 _CURSOR = re.compile(r"0[0-9]{17}:")
 _ENTRIES_AT_ONCE = 2000
 _LOOK_BACK = 4
+_NAME_PARTS = 2
 
 
 class Page(Value):
@@ -115,8 +116,8 @@ class Catalogue:
 
         `owner` is the id of whoever began it, and `person` the id or name of anyone who took
         part. `status` is that of its latest run. Each word of `text` must be in a person's
-        message or a run's answer, unless all of it is such a name. It was begun at or after
-        `since`, and before `until`.
+        message or a run's answer, but for such a name at its start or its end. It was begun at
+        or after `since`, and before `until`.
         """
         if status and status not in get_args(Status):
             raise InvalidInput(f"{status!r} is no status. {suggestion(status, get_args(Status))}")
@@ -129,9 +130,8 @@ class Catalogue:
         named = {"team": team, "status": status}
         terms += [term(kind, name.strip().casefold()) for kind, name in named.items() if name]
         readings = [terms or [term("all")]]
-        if sought:
-            as_words = [term("word", word) for word in sought]
-            readings = [as_words + terms, _naming("person", text) + terms]
+        if text and sought:
+            readings = [[*reading, *terms] for reading in _readings(text)]
         found, following = await self._page(readings, since, until, cursor, limit)
         summaries = await self.store.summaries(found)
         if self.reader:  # The index also lists a person under their name, which anyone may take.
@@ -229,6 +229,18 @@ class Catalogue:
 
 def _naming(role: str, name: str | None) -> list[str]:
     return [term(role, part) for part in name_parts(name or "")]
+
+
+def _readings(text: str) -> set[tuple[str, ...]]:
+    """As words, as a name, and as a short name before or after words."""
+    parts = text.split()
+    splits = [([], parts), (parts, [])]
+    for size in range(1, min(len(parts), _NAME_PARTS + 1)):
+        splits += [(parts[:size], parts[size:]), (parts[-size:], parts[:-size])]
+    return {
+        (*_naming("person", " ".join(name)), *(term("word", it) for it in words(" ".join(rest))))
+        for name, rest in splits
+    }
 
 
 def checked_cursor(cursor: str | None) -> str | None:

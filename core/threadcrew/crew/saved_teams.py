@@ -11,6 +11,7 @@ from threadcrew.access import grants
 from threadcrew.effects.context import Services
 from threadcrew.errors import AlreadySettled, InvalidInput, NotAllowed, NotFound, TooLarge
 from threadcrew.inbound.intake import checked_text
+from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.settings import Settings
 from threadcrew.store.audit import Audit
 from threadcrew.store.choose import opened_store
@@ -85,17 +86,40 @@ class SavedTeams:
             raise Mistakes(name, sorted(found))
         return team
 
-    async def must_be_open_to_change(self, team: Team, by: Person) -> None:
-        """Raises NotAllowed if putting it in the place of its namesake would take an admin."""
+    async def must_be_open_to_change(self, team: Team, text: str | None, by: Person) -> None:
+        """Raises NotAllowed if putting it in the place of its namesake would take an admin.
+
+        `text` is its YAML, or None if it comes of withdrawing the namesake.
+        """
         if by.admin:
             return
+        name, library = team.name, self._library
+        before, files, after = [
+            {it.name.casefold(): it for it in (await asyncio.to_thread(listing)).teams}
+            for listing in (
+                library.listing,
+                library.from_files,
+                library.with_saved(name, text).listing,
+            )
+        ]
+        includers = [it for key, it in after.items() if it != before.get(key) and it != team]
+        known = list(before.values()), list(files.values())
+        async with Audit(self._services.store.records).attempt(by, f"Change the team {name}"):
+            if name.casefold() not in before and await self._is_taken(name):
+                raise NotAllowed(f"The team {name} has a mistake. Ask an admin to mend it.")
+            for new in (team, *includers):
+                old = before.get(new.name.casefold())
+                if change := grants.admins_part(old, new, *known, self._services.settings):
+                    raise NotAllowed(f"Only an admin can {change}. Undo that, or ask one.")
+
+    async def may_read_whole(self, team: Team, by: Person) -> bool:
+        """False if it draws on a file that only teams closed to them have."""
+        if by.admin:
+            return True
         teams = (await asyncio.to_thread(self._library.listing)).teams
-        old = next((it for it in teams if it.name.casefold() == team.name.casefold()), None)
-        async with Audit(self._services.store.records).attempt(by, f"Change the team {team.name}"):
-            if old is None and await self._is_taken(team.name):
-                raise NotAllowed(f"The team {team.name} has a mistake. Ask an admin to mend it.")
-            if change := grants.admins_part(old, team, teams, self._services.settings):
-                raise NotAllowed(f"Only an admin can {change}. Undo that, or ask one.")
+        files = (await asyncio.to_thread(self._library.from_files)).teams
+        theirs = (it for it in teams if is_admitted(it, by))
+        return grants.lender_to(team, theirs, (*teams, *files)) is None
 
     async def models(self) -> list[str]:
         files = await asyncio.to_thread(self._library.from_files)
@@ -128,7 +152,7 @@ class SavedTeams:
         name = (team := await self.check(text)).name
         if after is None or after[0].casefold() != name.casefold():
             after = name, await self._number_if_free(name)
-        await self.must_be_open_to_change(team, by)
+        await self.must_be_open_to_change(team, text, by)
         return await self._add(name, after[1], text, by, note, layout or {})
 
     async def restore(self, name: str, number: int, *, by: Person, after: int) -> Version:
@@ -147,7 +171,7 @@ class SavedTeams:
             # With no file to follow it, its name is free for anyone's team.
             anyones = grants.UNGUARDED.model_copy(update={"name": latest.name})
             successor = next((it for it in files if it.name.casefold() == name.casefold()), anyones)
-            await self.must_be_open_to_change(successor, by)
+            await self.must_be_open_to_change(successor, None, by)
             return await self._add(latest.name, after, None, by, "Withdrawn", {})
         raise NotFound(f"No team {name[:64]!r} has been saved.")
 
@@ -164,6 +188,25 @@ class SavedTeams:
                 "taken",
             )
         return next((latest.number for latest in await self.versions(name)), 0)
+
+    def _must_suit_the_sites(self, name: str, text: str | None) -> None:
+        """The server would not start again, and so nobody could undo it in the console."""
+        if not (sites := self._services.settings.sites):
+            return
+        before, after = (
+            {team.name.casefold(): team for team in library.listing().teams}
+            for library in (self._library, self._library.with_saved(name, text))
+        )
+        for site_name, site in sites.items():
+            for key in map(str.casefold, site.teams):
+                if (team := after.get(key)) == before.get(key):
+                    continue
+                if team is None or (team.runs_code and site.run_code == "nobody"):
+                    raise InvalidInput(
+                        f"The site {site_name} uses the team {key}"
+                        f"{', and lets nobody run code' if team else ''}. "
+                        f"Change sites.{site_name} in the settings first."
+                    )
 
     async def _add(
         self,
@@ -185,6 +228,7 @@ class SavedTeams:
                 f"That would break a team that includes {name}. Change that team first.\n"
                 + "\n".join(problems)
             )
+        await asyncio.to_thread(self._must_suit_the_sites, name, text)
         version = Version(
             name=name,
             number=after + 1,

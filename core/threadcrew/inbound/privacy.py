@@ -2,21 +2,32 @@
 
 from threadcrew.conversation.events import Privacy
 from threadcrew.effects import database_rules, repositories
+from threadcrew.effects.context import Context
+from threadcrew.inbound.briefing import scope_of
+from threadcrew.memory.notes import Notes
 from threadcrew.settings import Settings
 from threadcrew.teams.people import Person
 from threadcrew.teams.team import Team
 
 
-def privacy_of(settings: Settings, team: Team, by: Person, *, is_first: bool) -> Privacy | None:
-    """None where it says nothing about the place that the conversation is in."""
+async def privacy_of(context: Context, team: Team, by: Person) -> Privacy | None:
+    """None where it leaves the conversation as it is."""
     if by.channel:
         return "public" if by.in_public else "private"
+    is_first, services = not context.state.seq, context.services
+    if by.site is not None:  # A visitor writes to the company.
+        return "public" if is_first else None
+    scope = context.state.scope or scope_of(by)
+    if not scope.startswith("person:"):  # Its channel or its visitor reads the answers anyway.
+        return None
+    # Its prompts would show the notes that are kept for one person.
+    if _reaches_further(services.settings, team, by) or await Notes(services.store.records).of(
+        scope
+    ):
+        return "private"
     if not is_first:
         return None
-    if by.site is not None:  # A visitor writes to the company.
-        return "public"
-    is_the_companys = by.in_public or by.unattended
-    return "public" if is_the_companys and not _reaches_further(settings, team, by) else "private"
+    return "public" if by.in_public or by.unattended else "private"
 
 
 def _reaches_further(settings: Settings, team: Team, by: Person) -> bool:

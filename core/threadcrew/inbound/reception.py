@@ -208,7 +208,7 @@ class Reception:
         quoted = clip(message.quoted, intake.MAX_QUOTED_CHARACTERS)
         quoted = intake.checked_text(quoted, "The quote")
         unparsed = tuple(f.path for f in uploads if needs_parsing(f.path, contents[f.path]))
-        privacy = privacy_of(settings, team, by, is_first=not state.seq)
+        privacy = await privacy_of(context, team, by)
         words = Words(message.text, uploads, quoted, message.key, unparsed, privacy)
         proxy = UserProxy(context, by)
         if next_team is None:

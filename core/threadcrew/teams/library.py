@@ -76,12 +76,17 @@ class TeamLibrary:
         """The team in that YAML, were it saved under that name. Raises Mistakes."""
         return self._typed(name, TeamFolder(self._folder)).load(text)
 
-    def broken_by(self, name: str, text: str | None) -> list[str]:
-        """The mistakes that other saved teams would gain, were that YAML saved or, for None, the
-        team withdrawn."""
+    def with_saved(self, name: str, text: str | None) -> "TeamLibrary":
+        """As it would be, were that YAML saved or, for None, the team withdrawn."""
         others = {n: each for n, each in self._saved.items() if n.casefold() != name.casefold()}
-        changed, folder = TeamLibrary(self._folder), TeamFolder(self._folder)
+        changed = TeamLibrary(self._folder)
         changed._saved = others | ({name: text} if text else {})
+        return changed
+
+    def broken_by(self, name: str, text: str | None) -> list[str]:
+        """The mistakes that other saved teams would gain by `with_saved`."""
+        changed, folder = self.with_saved(name, text), TeamFolder(self._folder)
+        others = (other for other in self._saved if other.casefold() != name.casefold())
         problems = {other: changed._problem(other, folder) for other in others}
         return [new for other, new in problems.items() if new and not self._problem(other, folder)]
 

@@ -8,7 +8,6 @@ from threadcrew.automation.extraction import SavedRecipe
 from threadcrew.automation.recipes import Recipes
 from threadcrew.automation.schedules import ScheduleEntry, Schedules
 from threadcrew.errors import InvalidInput, NotFound
-from threadcrew.inbound.user_proxy import is_admitted
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
 from threadcrew_web.access import Caller
@@ -62,7 +61,7 @@ def add_routes(
 
     @routes.get("/recipes")
     async def list_recipes(caller: Caller) -> list[dict[str, Any]]:
-        return [_shown(saved) for saved in await recipes.all() if is_admitted(saved.team, caller)]
+        return list(map(_shown, await recipes.open_to(caller)))
 
     @routes.get("/recipe-draft")
     async def draft_recipe(conversation: Name, run: int, caller: Caller) -> dict[str, Any]:

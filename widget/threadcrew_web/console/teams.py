@@ -99,17 +99,19 @@ def add_routes(
         return {"models": await saved.models(), "teams": teams}
 
     @routes.post("/team/check")
-    async def check_team(body: Typed) -> Verdict:
+    async def check_team(body: Typed, caller: Caller) -> Verdict:
         try:
-            return Verdict(plain=_plain(await saved.check(body.yaml)))
+            team = await saved.check(body.yaml)
         except Mistakes as mistakes:
             return Verdict(mistakes=[Mistake(line=n, text=text) for n, text in mistakes.by_line])
+        # The plain form has its files' text written out.
+        return Verdict(plain=_plain(team) if await saved.may_read_whole(team, caller) else None)
 
     @routes.post("/team/trials")
     async def try_team(body: Diagnostic, caller: Caller) -> Created:
         with _as_bad_input():
             team = await saved.check(body.yaml)
-        await saved.must_be_open_to_change(team, caller)
+        await saved.must_be_open_to_change(team, body.yaml, caller)
         return Created(id=await crew.start(team, body.text, by=caller, files=body.contents()))
 
     @routes.post("/team")

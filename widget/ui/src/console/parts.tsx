@@ -40,9 +40,16 @@ export function Page({ title, about, tools, failure, fills, children }: PageProp
 }
 
 export function Table({ columns, children }: Parent & { columns: string[] }) {
+  const table = useRef<HTMLTableElement>(null);
+  // On a phone a row is a block, and each of its cells shows its column's name.
+  useLayoutEffect(() => {
+    for (const cell of table.current?.querySelectorAll("td") ?? []) {
+      cell.dataset.column = columns[cell.cellIndex];
+    }
+  });
   return (
     <div class="sheet">
-      <table>
+      <table ref={table}>
         <thead>
           <tr>
             {columns.map((column) => (

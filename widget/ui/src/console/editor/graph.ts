@@ -140,8 +140,10 @@ export function draw(team: Fields, showsOutput: boolean): { pieces: Piece[]; lin
   // Work is checked as soon as it is there, so a critic sees only what the checks have seen.
   const checks = end.filter(({ kind }) => kind === "check");
   const critic = turns.findIndex(({ type }, index) => index > 0 && type === "CriticAgent");
+  // Around a hub that is after a member's turn. Only a manager's rubric waits for the end.
+  const aside = checks.filter((each) => hub && (each !== rubric || picker));
   const work = hub
-    ? [hub, ...checks]
+    ? [hub, ...checks.filter((each) => !aside.includes(each))]
     : turns.toSpliced(critic < 0 ? turns.length : critic, 0, ...checks);
   const spine = [task, ...work, ...end.slice(checks.length)];
   const spokes = hub ? turns.filter((each) => each !== hub) : [];
@@ -174,9 +176,18 @@ export function draw(team: Fields, showsOutput: boolean): { pieces: Piece[]; lin
     piece.at = { x: COLUMN, y: (row + 1 - (spokes.length - 1) / 2) * ROW };
     join("spoke", hub || undefined, piece);
   }
+  const workers = spokes.filter(({ type }) => type !== "CriticAgent");
+  const coders = workers.filter(({ glyph }) => glyph !== "agent");
+  const checked = coders.length ? coders : workers;
+  for (const [row, piece] of aside.entries()) {
+    piece.at = { x: 2 * COLUMN, y: (checked[0]?.at.y ?? ROW) + row * ROW };
+    join("next", aside[row - 1], piece);
+  }
+  for (const piece of checked) join("spoke", piece, aside[0]);
   const isApart = rubric && judge && judge !== hub && judge !== admin;
   if (isApart) {
-    judge.at = { x: COLUMN, y: Math.max(rubric.at.y, ...spokes.map(({ at }) => at.y + ROW)) };
+    const taken = rubric.at.x ? [] : spokes.map(({ at }) => at.y + ROW);
+    judge.at = { x: rubric.at.x + COLUMN, y: Math.max(rubric.at.y, ...taken) };
     join("spoke", rubric, judge, "judges");
   }
   for (const [index, { after, when, next }] of rules.entries()) {
@@ -204,5 +215,5 @@ export function draw(team: Fields, showsOutput: boolean): { pieces: Piece[]; lin
       "changes",
     );
   }
-  return { pieces: [...spine, ...spokes, ...(isApart ? [judge] : [])], links };
+  return { pieces: [...spine, ...spokes, ...aside, ...(isApart ? [judge] : [])], links };
 }
