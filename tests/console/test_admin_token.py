@@ -12,6 +12,8 @@ async def test_the_first_start_on_a_terminal_shows_a_token_that_any_process_acce
     capsys, caplog, monkeypatch
 ):
     async with Crew() as crew, Crew() as replica:
+        await make_if_missing(internals(crew).admin_token, has_sign_in=True)
+        assert "closed" not in caplog.text
         await make_if_missing(internals(crew).admin_token)
         assert "threadcrew admin-token" in caplog.text
         assert capsys.readouterr().out == ""

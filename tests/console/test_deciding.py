@@ -6,6 +6,8 @@ import pytest
 from playwright.async_api import expect
 
 from tests.console.driver import Console, signed_in
+from tests.support.projects import SHOP, zipped
+from tests.support.threads import edit_file
 from tests.web.chat import Chat
 from tests.web.harness import python
 from threadcrew import Person
@@ -159,3 +161,17 @@ async def test_settling_all_of_an_older_page_leads_back_to_what_still_waits(
     await expect(page.get_by_role("article", name="The older")).to_be_visible()
     await site.crew.stop(older, by=ADA)
     await expect(page.get_by_role("article", name="The newer")).to_be_visible()
+
+
+async def test_a_sign_off_of_a_project_shows_what_changed(launch, page):
+    team = {"human_input_mode": "TERMINATE", "approval": "never"}
+    edit = edit_file("shop/src/shop/price.py", "net * 2", "net * 3")
+    site = await launch(edit, *["It is mended."] * 3, team=team, actions=True)
+    files = {"shop.zip": zipped({path: SHOP[path] for path in SHOP if "test" not in path})}
+    id = await site.crew.start(None, "Mend the price", by=ADA, files=files)
+    await site.admin.until(f"/conversations/{id}", "input_requested")
+    await Console.open(page, site.url, "inbox")
+    card = page.get_by_role("group").filter(has=page.get_by_role("button", name="Accept")).last
+    for line in ("return net * 2", "return net * 3"):
+        await expect(card.get_by_text(line)).to_be_visible()
+    await expect(page.get_by_role("button", name="Download shop.zip")).to_be_hidden()

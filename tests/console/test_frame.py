@@ -87,6 +87,8 @@ async def test_long_names_and_a_phone_keep_all_in_view_and_the_trace_follows(lau
         await console.go(where)
         await expect(page).to_have_title(f"{where.capitalize()} · Threadcrew")
         assert await page.locator(".sheet").evaluate("it => it.scrollWidth - it.clientWidth") == 0
+        cell = await page.locator(".sheet td:last-child:not(:empty)").first.bounding_box()
+        assert cell["width"] > 300
 
 
 async def test_every_wrong_field_is_named_in_words(launch):

@@ -11,15 +11,16 @@ from threadcrew.errors import SetupError
 log = logging.getLogger("threadcrew")
 
 
-async def make_if_missing(admin: AdminToken) -> None:
+async def make_if_missing(admin: AdminToken, *, has_sign_in: bool = False) -> None:
     """Output that is no terminal is some service's log, which must not hold a secret."""
     if await admin.digest():
         return
     if not sys.stdout.isatty():
-        log.warning(
-            "The console is closed, as there is no admin token and no terminal to show one on. "
-            "Run `threadcrew admin-token`, or set THREADCREW_ADMIN_TOKEN."
-        )
+        if not has_sign_in:
+            log.warning(
+                "The console is closed, as there is no admin token and no terminal to show one "
+                "on. Run `threadcrew admin-token`, or set THREADCREW_ADMIN_TOKEN."
+            )
     elif token := await admin.generate(replace=False):
         out.print("Your admin token, for /console and the HTTP API. It is shown only this once:")
         out.print(f"  {token}", style="bold", soft_wrap=True)

@@ -41,7 +41,7 @@ async def serve(
         parts = internals(crew)
         if prepare_first:
             await parts.prepare()
-        await admin_token.make_if_missing(parts.admin_token)
+        await admin_token.make_if_missing(parts.admin_token, has_sign_in=bool(crew.settings.oidc))
         adapters = [each(crew, options) for each in installed_adapters().values()]
         await _until_signalled(parts, *adapters, *([_warm_up(parts)] if worker else []))
 

@@ -70,7 +70,7 @@ function workIn(events: Event[]) {
     if (event.type === "turn_finished" && event.agent && typeof event.approves === "boolean") {
       verdicts.set(event.agent, event.approves);
     }
-    if (event.type === "message") continue;
+    if (["message", "files_inspected"].includes(event.type)) continue;
     if ("files" in event) for (const file of event.files) files.set(file.path, file);
     if ("deleted" in event) for (const path of event.deleted) files.delete(path);
   }
