@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import os
 import secrets
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -18,6 +19,7 @@ from threadcrew.errors import NotFound, SetupError
 from threadcrew.settings.file_store import FileStore
 from threadcrew.store import bucket, deletion
 from threadcrew.store.interface import StoreError
+from threadcrew.store.records import Conflict
 from threadcrew.store.retention import remove_expired
 
 KEY = {"access_key_id": "crew", "secret_access_key": "a-buckets-secret"}
@@ -152,3 +154,16 @@ async def closed():
     """An address at which nothing listens."""
     async with await asyncio.start_server(lambda *_: None, "127.0.0.1") as server:
         return f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+
+
+async def test_a_batchs_file_goes_to_the_bucket_and_is_named_only_with_its_events(files, opened):
+    def bringing(content):
+        return replace(batch("See this"), files={hashlib.sha256(content).hexdigest(): content})
+
+    store = await opened(files.settings())
+    await store.create(conversation("a"))
+    await store.append("a", bringing(b"kept"))
+    assert await files.paths() == names(b"kept")
+    with pytest.raises(Conflict):
+        await store.append("a", bringing(b"too late"))
+    assert await contents(store) == [b"kept"]

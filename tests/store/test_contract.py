@@ -1,7 +1,9 @@
 """What every store must do."""
 
 import asyncio
+from dataclasses import replace
 from datetime import timedelta
+from hashlib import sha256
 
 import pytest
 
@@ -225,3 +227,16 @@ async def test_an_inventory_lists_all_that_a_conversation_holds(store):
         await store.append("own", batch("z", after=2, key="k1"))
     with pytest.raises(NotFound):
         await store.inventory("missing")
+
+
+async def test_a_batchs_files_are_kept_only_with_its_events(store):
+    def bringing(content, **options):
+        return replace(batch("See this", **options), files={sha256(content).hexdigest(): content})
+
+    await store.append("a", bringing(b"\0kept", key="k"))
+    with pytest.raises(Conflict):
+        await store.append("a", bringing(b"too late"))
+    with pytest.raises(Duplicate):
+        await store.append("a", bringing(b"sent twice", after=1, key="k"))
+    [name] = await store.file_sizes("a")
+    assert (await store.get_file("a", name), await texts(store)) == (b"\0kept", ["See this"])

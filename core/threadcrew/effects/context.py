@@ -72,6 +72,8 @@ class Context:
     conversation: str
     state: State
     services: Services
+    unsaved: dict[str, bytes] | None = None
+    """If given, `save` leaves files here by SHA-256, to be stored with the events or not at all."""
 
     @property
     def run(self) -> Run:
@@ -97,9 +99,14 @@ class Context:
             return ()
         store, files = self.services.store, await asyncio.to_thread(described, contents)
         kept = await self.patiently(partial(store.file_sizes, self.conversation))
+        kept |= {sha256: len(content) for sha256, content in (self.unsaved or {}).items()}
         check_stored(kept, files, self.capacity)
-        for path in {file.sha256: file.path for file in files if file.sha256 not in kept}.values():
-            await self.patiently(partial(store.put_file, self.conversation, contents[path]))
+        new = {file.sha256: contents[file.path] for file in files if file.sha256 not in kept}
+        if self.unsaved is None:
+            for content in new.values():
+                await self.patiently(partial(store.put_file, self.conversation, content))
+        else:
+            self.unsaved.update(new)
         return files
 
     async def read(self, file: File) -> bytes:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -56,7 +56,12 @@ class Log:
         return (await self.state(id)).run
 
     async def append(
-        self, id: str, state: State, events: Sequence[Event], key: str | None = None
+        self,
+        id: str,
+        state: State,
+        events: Sequence[Event],
+        key: str | None = None,
+        files: Mapping[str, bytes] | None = None,
     ) -> State:
         """Raises Conflict unless the log still ends where `state` does."""
         now, run, stamped = datetime.now(UTC), state.runs, []
@@ -67,22 +72,31 @@ class Log:
         after = fold(stamped, state)
         counts = spending(stamped, state) if state.run else None
         team = state.run.team.name if state.run else ""
-        batch = Batch(stamped, state.seq, _due_at(after, now), key, counts, team=team)
+        batch = Batch(
+            stamped, state.seq, _due_at(after, now), key, counts, team=team, files=files or {}
+        )
         await self._store.append(id, batch)
         with conversation_context(id):
             observe(stamped)
         return self._remember(id, after, _Bookmark(after.seq, now))
 
     async def update(
-        self, id: str, decide: Callable[[State], Awaitable[Sequence[Event]]], key: str | None = None
+        self,
+        id: str,
+        decide: Callable[[State], Awaitable[Sequence[Event]]],
+        key: str | None = None,
+        files: Mapping[str, bytes] | None = None,
     ) -> bool:
-        """Appends what `decide` makes of the latest state, asking it again after a conflict."""
+        """Appends what `decide` makes of the latest state, asking it again after a conflict.
+
+        `files` is where `decide` leaves those that are to be stored with the events.
+        """
         while True:
             state = await self.state(id)
             if not (events := await decide(state)):
                 return False
             try:
-                await self.append(id, state, events, key)
+                await self.append(id, state, events, key, files)
             except Conflict:
                 continue
             return True

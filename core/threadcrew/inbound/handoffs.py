@@ -152,6 +152,8 @@ class Handoffs:
     async def _as_staff(
         self, id: str, number: int, by: Person, decide: Decide, key: str | None = None
     ) -> None:
+        files: dict[str, bytes] = {}
+
         async def if_entitled(state: State) -> Sequence[ev.Event]:
             if how := state.settled.get(str(number)):
                 raise AlreadySettled(f"This was already {how}, so nothing was sent.", "closed")
@@ -161,10 +163,10 @@ class Handoffs:
                 raise NotAllowed(
                     "Only the site's staff can answer, in their channel or the console."
                 )
-            return await decide(Context(id, state, self._services), state.handoff)
+            return await decide(Context(id, state, self._services, files), state.handoff)
 
         async with Audit(self._services.store.records).attempt(by, "Answer a visitor", id):
-            await self._log.update(id, if_entitled, key)
+            await self._log.update(id, if_entitled, key, files)
 
 
 def is_staff(person: Person, request: ev.HandoffRequested) -> bool:

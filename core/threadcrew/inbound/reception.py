@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 
 from threadcrew.access.quotas import Quotas
@@ -20,7 +20,7 @@ from threadcrew.conversation.state import State
 from threadcrew.effects.context import Context, Services
 from threadcrew.engine.dispatch import Dispatch
 from threadcrew.engine.log import Log
-from threadcrew.errors import InvalidInput, NotAllowed, SetupError
+from threadcrew.errors import InvalidInput, NotAllowed, SetupError, ThreadcrewError
 from threadcrew.files.previews import needs_parsing
 from threadcrew.files.workspace import check_room
 from threadcrew.inbound import handoffs, intake, ratings
@@ -30,8 +30,7 @@ from threadcrew.inbound.hand_over import other_teams
 from threadcrew.inbound.privacy import privacy_of
 from threadcrew.inbound.user_proxy import UserProxy, Verdict, Words, admit
 from threadcrew.store.audit import Audit
-from threadcrew.store.interface import Conversation, Duplicate
-from threadcrew.store.records import Conflict
+from threadcrew.store.interface import Conversation, Duplicate, StoreError
 from threadcrew.teams import endings
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
@@ -93,7 +92,7 @@ class Reception:
         intake.check_message(message.text, message.files)
         if message.key is not None and await self._log.has_key(id, message.key):
             return self._dispatch.wake(await store.conversation(id))
-        quotas, webhooks = Quotas(store, settings.limits), settings.outgoing_webhooks
+        quotas = Quotas(store, settings.limits)
         # Put off until the sender is within their limits and admitted, and then done once.
         read_files = cache(partial(intake.message_files, message.text, message.files))
         is_for_staff = message.for_staff or (not new and (await self._log.state(id)).handoff)
@@ -106,13 +105,12 @@ class Reception:
                     check_room({}, await asyncio.to_thread(read_files), settings.workspace)
                     await store.create(new)
                 conversation = await store.conversation(id)
-                while True:
-                    state = await self._log.state(id)
-                    events = await self._events(message, read_files, conversation, state)
-                    await add_followers(store.records, id, state, message.post_to, webhooks)
-                    with suppress(Conflict):  # The log has moved on, so decide again.
-                        await self._log.append(id, state, events, message.key)
-                        break
+                try:
+                    await self._append(message, read_files, conversation)
+                except ThreadcrewError:
+                    if new:
+                        await self._delete_if_empty(conversation)
+                    raise
         return self._dispatch.wake(conversation)
 
     async def decide(self, id: str, approval_id: str, verdict: Verdict, by: Person) -> None:
@@ -182,15 +180,41 @@ class Reception:
         self._dispatch.wake(conversation)
         return acted
 
+    async def _append(
+        self,
+        message: InboundMessage,
+        read_files: Callable[[], Mapping[str, bytes]],
+        conversation: Conversation,
+    ) -> None:
+        """Files are stored in the same write as the message, so none outlives a refusal."""
+        id, records = conversation.id, self._services.store.records
+        webhooks, files = self._services.settings.outgoing_webhooks, dict[str, bytes]()
+
+        async def decide(state: State) -> Sequence[Event]:
+            files.clear()
+            context = Context(id, state, self._services, files)
+            events = await self._events(message, read_files, conversation, context)
+            await add_followers(records, id, state, message.post_to, webhooks)
+            return events
+
+        await self._log.update(id, decide, message.key, files)
+
+    async def _delete_if_empty(self, conversation: Conversation) -> None:
+        """Another delivery of the message may be writing in it, and any event makes it active."""
+        just_begun = conversation.created_at + timedelta(microseconds=10)
+        with suppress(StoreError):
+            if not (await self._log.state(conversation.id)).seq:
+                await self._services.store.delete(conversation.id, if_idle_since=just_begun)
+
     async def _events(
         self,
         message: InboundMessage,
         read_files: Callable[[], Mapping[str, bytes]],
         conversation: Conversation,
-        state: State,
+        context: Context,
     ) -> Sequence[Event]:
         """The message joins the run that is under way, or else starts one."""
-        context = Context(conversation.id, state, self._services)
+        state = context.state
         if state.handoff:
             return await handoffs.said_to_staff(context, message.by, message.text, message.files)
         wanted = message.team or state.next_team or self._services.settings.default_team

@@ -9,18 +9,21 @@ import hashlib
 import logging
 import secrets
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from threadcrew.errors import NotFound, SetupError
-from threadcrew.store.interface import Conversation, NoConversation, NoFile, StoreError
+from threadcrew.store.interface import Batch, Conversation, NoConversation, NoFile, StoreError
 from threadcrew.store.records import Record, Records, keep
 
 if TYPE_CHECKING:
     from threadcrew.store.bucket import Bucket
 
 POINTER_BYTES = 32
+MAX_BYTES_IN_A_BATCH = 256 * 2**20
+"""Redis takes 1 GB in a command. Files past this are written ahead of their events."""
 _POINTER = b"in the bucket:"
 _TO_REMOVE = "files-to-remove"
 
@@ -43,6 +46,23 @@ class FileKeeper(ABC):
         await self.bucket.put(id, sha256, content)
         await self._point_at(self.bucket, id, sha256, len(content))
         return sha256
+
+    async def append(self, id: str, batch: Batch) -> None:
+        stored, size = {}, 0
+        for name, content in batch.files.items():
+            if self.bucket:
+                await self.bucket.put(id, name, content)
+                stored[name] = _pointer(len(content))
+            elif (size := size + len(content)) <= MAX_BYTES_IN_A_BATCH:
+                stored[name] = content
+            else:
+                await self._write_file(id, name, content, replace=False)
+        try:
+            await self._append(id, batch, stored)
+        except NoConversation:
+            if self.bucket and stored:  # It was deleted during the upload.
+                await self.bucket.remove(id)
+            raise
 
     async def get_file(self, id: str, sha256: str) -> bytes:
         if (stored := await self._read_file(id, sha256)) is None:
@@ -106,9 +126,8 @@ class FileKeeper(ABC):
             await self.bucket.remove(folder)
 
     async def _point_at(self, bucket: "Bucket", id: str, name: str, size: int) -> None:
-        pointer = _POINTER + b"%0*d" % (POINTER_BYTES - len(_POINTER), size)
         try:
-            await self._write_file(id, name, pointer, replace=True)
+            await self._write_file(id, name, _pointer(size), replace=True)
         except NoConversation:  # It was deleted during the upload.
             await bucket.remove(id)
             raise
@@ -124,6 +143,10 @@ class FileKeeper(ABC):
 
     @abstractmethod
     async def conversation(self, id: str) -> Conversation: ...
+
+    @abstractmethod
+    async def _append(self, id: str, batch: Batch, stored: Mapping[str, bytes]) -> None:
+        """`stored` is what to keep under each file's name, in the same write."""
 
     @abstractmethod
     async def _write_file(self, id: str, name: str, stored: bytes, *, replace: bool) -> None:
@@ -145,6 +168,10 @@ class FileKeeper(ABC):
 
 async def _name_of(content: bytes) -> str:
     return await asyncio.to_thread(lambda: hashlib.sha256(content).hexdigest())
+
+
+def _pointer(size: int) -> bytes:
+    return _POINTER + b"%0*d" % (POINTER_BYTES - len(_POINTER), size)
 
 
 def _size_behind(name: str, stored: bytes) -> int | None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
@@ -43,6 +43,8 @@ class Batch:
     """Keys that these events used where they were first stored. They are not checked."""
     team: str = ""
     """The team that was at work before these events, for the index."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """By SHA-256. They are kept only if the events are."""
 
     @property
     def active_at(self) -> float:

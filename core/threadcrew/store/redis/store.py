@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -126,11 +126,13 @@ class RedisStore(FileKeeper):
     async def _scrub(self, thorough: bool) -> str | None:
         return await server.rewrite_append_only_file(self._link)
 
-    async def append(self, id: str, batch: Batch) -> None:
+    async def _append(self, id: str, batch: Batch, stored: Mapping[str, bytes]) -> None:
         change = change_from(id, batch.events, batch.team)
         result = await self._link.write(
             "append",
+            *stored.values(),
             *(encode(event) for event in batch.events),
+            files=list(stored),
             id=id,
             expected_seq=batch.expected_seq,
             key=batch.key,

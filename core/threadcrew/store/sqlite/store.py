@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -113,9 +113,9 @@ class SqliteStore(FileKeeper):
             f"({why}). Once that is mended, run `threadcrew scrub`."
         )
 
-    async def append(self, id: str, batch: Batch) -> None:
+    async def _append(self, id: str, batch: Batch, stored: Mapping[str, bytes]) -> None:
         try:
-            await self._database.transact(lambda db: _append(db, id, batch))
+            await self._database.transact(lambda db: _append(db, id, batch, stored))
         finally:  # The write of a caller that is cancelled may still land.
             self._signals.appended(id)
 
@@ -232,7 +232,7 @@ class SqliteStore(FileKeeper):
                         self._signals.appended(id)
 
 
-def _append(db: sqlite3.Connection, id: str, batch: Batch) -> None:
+def _append(db: sqlite3.Connection, id: str, batch: Batch, stored: Mapping[str, bytes]) -> None:
     row = db.execute("SELECT seq FROM conversations WHERE id = ?", (id,)).fetchone()
     if row is None:
         raise NoConversation(id)
@@ -241,6 +241,9 @@ def _append(db: sqlite3.Connection, id: str, batch: Batch) -> None:
         raise Duplicate
     if row[0] != batch.expected_seq:
         raise Conflict
+    db.executemany(
+        "INSERT OR IGNORE INTO files VALUES (?, ?, ?)", [(id, *file) for file in stored.items()]
+    )
     db.executemany(use_key, [(id, key) for key in batch.imported_keys])
     db.executemany(
         "INSERT INTO events VALUES (?, ?, ?)",

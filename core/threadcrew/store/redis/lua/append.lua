@@ -1,5 +1,5 @@
 #!lua
--- The events follow the request in ARGV.
+-- The files' contents follow the request in ARGV, and then the events.
 local id = request.id
 local earlier = earlier_result()
 if earlier then return earlier end
@@ -35,7 +35,8 @@ local function plan_index()
   end
 end
 
-for index = 2, #ARGV do plan('RPUSH', key('events', id), ARGV[index]) end
+for index, name in ipairs(request.files) do plan('HSET', key('files', id), name, ARGV[1 + index]) end
+for index = 2 + #request.files, #ARGV do plan('RPUSH', key('events', id), ARGV[index]) end
 if request.key then plan('SADD', key('keys', id), request.key) end
 for _, imported in ipairs(request.imported_keys) do plan('SADD', key('keys', id), imported) end
 for _, person in ipairs(request.people) do plan_person(id, person) end
