@@ -73,7 +73,9 @@ services:
       DISCORD_TOKEN:
     ports:
       - ${WEB_ADDRESS:-127.0.0.1}:${WEB_PORT:-8000}:8000
-    volumes: [*config]
+    volumes:
+      - *config
+      - transfers:/data  # Large uploads and downloads wait here, since /tmp is memory.
     depends_on:
       redis: {condition: service_healthy}
     healthcheck:
@@ -151,3 +153,4 @@ networks:
 
 volumes:
   redis-data:
+  transfers:

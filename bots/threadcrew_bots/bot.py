@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from threadcrew.access.scopes import tied
+from threadcrew.byte_limit import ByteLimit
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.engine.leader import as_leader
 from threadcrew.engine.sweep import Sweep
@@ -30,6 +31,9 @@ from threadcrew_bots.presenter.presenter import Presenter
 from threadcrew_bots.presenter.staff_presenter import StaffPresenter
 from threadcrew_bots.threads import Threads
 
+FILE_BYTES = 50 * 2**20
+"""Of files in memory on their way from the platform, and as much on their way to it."""
+
 
 class Bot:
     """Any process may `receive` and `click`. Of all that `run`, one at a time does the work."""
@@ -53,7 +57,9 @@ class Bot:
             parts.schedules,
             parts.notes,
             staff,
+            ByteLimit(FILE_BYTES),
         )
+        self._sending = ByteLimit(FILE_BYTES)
         self._clicks = ClickHandler(crew, platform, reception, log, recipes, parts.store, staff)
         self._inbox = Inbox(crew.settings, parts.records, platform, self._handle)
         self._showing = Sweep(parts.records, channel_kind(platform.name), self._show)
@@ -120,9 +126,13 @@ class Bot:
         self._showing.nudge()
 
     async def _show_staff(self, follower: Record) -> None:
-        await StaffPresenter(self._store, self._platform, self._pacer, follower).catch_up()
+        await StaffPresenter(
+            self._store, self._platform, self._pacer, self._sending, follower
+        ).catch_up()
 
     async def _show(self, follower: Record) -> None:
         await self._notifier.follow(follower)
-        await Presenter(self._crew, self._store, self._platform, self._pacer, follower).catch_up()
+        await Presenter(
+            self._crew, self._store, self._platform, self._pacer, self._sending, follower
+        ).catch_up()
         self._notifier.nudge(follower.name)

@@ -181,3 +181,15 @@ def test_a_bad_setting_is_explained_without_its_secret(change, words):
 async def test_a_team_that_is_not_there_is_reported_at_the_start(launch):
     with pytest.raises(SetupError, match=r"incoming_webhooks.hook: .*Did you mean 'coder'"):
         await launch(incoming_webhooks={"hook": ALERTS | {"team": "codr"}})
+
+
+async def test_a_long_payload_is_taken_unless_it_is_nearly_all_structure(launch):
+    hook = GITHUB | {"fields": ["last"]}
+    server = await launch("One.", "Two.", incoming_webhooks={"hook": hook})
+    commits = [{"id": f"{n:040x}", "message": "Mend [a], {b} & 5%"} for n in range(10_000)]
+    form = urlencode({"payload": json.dumps({"commits": commits, "last": "é + ü"})})
+    await deliver(server, github(form))
+    assert "é + ü" in prompt(server)
+    assert await deliver(server, github("a," * 2**20))
+    answer = await server.http.post("/webhooks/hook", **github(f" [{'[],' * 2**19}[]]"))
+    assert failure(answer) == (413, "too_large")

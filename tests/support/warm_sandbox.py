@@ -6,6 +6,7 @@ that start a process, and those that change a sandbox's settings all get one of 
 
 import asyncio
 import threading
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 import pytest
@@ -15,6 +16,7 @@ from threadcrew.crew import internals
 from threadcrew.progress import Progress
 from threadcrew.sandbox.backend import Resources
 from threadcrew.sandbox.choose import open_sandbox
+from threadcrew.sandbox.interface import Stored
 from threadcrew.settings.sandbox import SandboxSettings
 
 _DECISIVE = {*SandboxSettings.model_fields, "cache_dir"} - {"workspace", "sandbox_hosts"}
@@ -50,6 +52,7 @@ class WarmSandbox:
                 here.call_soon_threadsafe(job.on_output, data)
 
         shared = replace(job, conversation=repr(Resources.for_job(job)), on_output=on_output)
+        shared = replace(shared, files={path: _read_on(here, it) for path, it in job.files.items()})
         if job.command[0] != "preview-files":
             return await self._there(self._sandbox.run(shared))
         # Many tests send the same table, and pandas takes longer to import than most of them.
@@ -66,6 +69,20 @@ class WarmSandbox:
 
     async def _there(self, work):
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
+
+
+def _read_on(loop, content):
+    """A test's store can be used only from the test's loop."""
+
+    async def read():
+        async with content.loaded() as data:
+            return data
+
+    @asynccontextmanager
+    async def loaded():
+        yield await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(read(), loop))
+
+    return replace(content, loaded=loaded) if isinstance(content, Stored) else content
 
 
 @pytest.fixture(scope="session")

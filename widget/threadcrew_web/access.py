@@ -1,23 +1,30 @@
 """Who is calling. That is settled before a byte of the body is read."""
 
+import asyncio
+import json
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
+from functools import partial
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Annotated, Any, Protocol
 
 from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
-from starlette.requests import ClientDisconnect
+from pydantic_core import from_json
 
+from threadcrew.byte_limit import SMALL_BYTES
 from threadcrew.conversation.events import Event, HandoffAddress, RunRated
-from threadcrew.errors import InvalidInput, ThreadcrewError, TooLarge
+from threadcrew.errors import ThreadcrewError
 from threadcrew.teams.people import Person
 from threadcrew_web.bodies import NewConversation, NewMessage
+from threadcrew_web.structure import checked_json
+from threadcrew_web.transfers import Share, transfers_of
 
 MAX_BODY_BYTES = 64 * 2**10
 """A budget is charged after the model call, so this bounds how far a crowd can pass it."""
 MAX_BODY_BYTES_WITH_FILES = 38 * 2**20
 """Base64 adds a third to the largest upload."""
+MAX_BODY_VALUES = 10_000
 TIMEZONE_HEADER = "X-Timezone"
 """The widget and the console send the browser's."""
 
@@ -93,9 +100,13 @@ def guarded_by(access: Gate) -> type[APIRoute]:
 
             async def guard(request: Request) -> Response:
                 request.state.caller = caller = await access.identify(request)
-                limit = MAX_BODY_BYTES_WITH_FILES if access.may_upload(caller) else MAX_BODY_BYTES
+                # A GET may wait for minutes, and its body would be held meanwhile.
+                may_upload = request.method != "GET" and access.may_upload(caller)
+                limit = MAX_BODY_BYTES_WITH_FILES if may_upload else MAX_BODY_BYTES
                 try:
-                    response = await handle(await _within(limit, request))
+                    async with AsyncExitStack() as held:
+                        request.state.held = held
+                        response = await handle(await _read(request, limit, Share.of(caller), held))
                 except ThreadcrewError as error:
                     raise access.explain(error, caller) from None
                 response.headers.setdefault("Cache-Control", "no-store")
@@ -107,26 +118,50 @@ def guarded_by(access: Gate) -> type[APIRoute]:
     return GuardedRoute
 
 
-async def body_within(limit: int, request: Request) -> bytes:
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limit:
-                size = f"{limit // 2**20} MB" if limit >= 2**20 else f"{limit // 2**10} KB"
-                raise TooLarge(f"That is over the limit of {size}. Send less.")
-    except ClientDisconnect:
-        raise InvalidInput("The connection closed before the body was whole. Try again.") from None
-    return bytes(body)
+class ReadRequest(Request):
+    """One whose body has been read. FastAPI is given no copy that could outlive `held`."""
+
+    def __init__(self, request: Request, body: bytes, held: AsyncExitStack) -> None:
+        super().__init__(request.scope, request.receive)
+        self._content, self._held = body, held
+
+    async def body(self) -> bytes:
+        """Only the start of a large one: enough to tell that there is one."""
+        return self._content[:SMALL_BYTES]
+
+    def take(self) -> bytes:
+        content, self._content = self._content, b""
+        return content
+
+    async def json(self) -> Any:
+        try:
+            if len(self._content) <= SMALL_BYTES:
+                return json.loads(self._content)
+            # Python's own parser would first copy it, at four times the size if it has an emoji.
+            data = await asyncio.to_thread(from_json, self.take(), cache_strings=False)
+        except (ValueError, RecursionError) as error:
+            raise json.JSONDecodeError(str(error), "", 0) from None
+        if isinstance(data, dict):
+            self._held.callback(data.clear)
+        return data
 
 
-async def _within(limit: int, request: Request) -> Request:
-    body = await body_within(limit, request)
+async def _read(request: Request, limit: int, share: Share, held: AsyncExitStack) -> ReadRequest:
+    body = await transfers_of(request).receive(request, limit, share, held)
+    check = partial(checked_json, body, MAX_BODY_VALUES)
+    body = await asyncio.to_thread(check) if len(body) > SMALL_BYTES else check()
+    return ReadRequest(request, body, held)
 
-    async def replay() -> dict[str, Any]:
-        return {"type": "http.request", "body": body}
 
-    return Request(request.scope, replay)
+def held_by(request: Request) -> AsyncExitStack:
+    """The memory and disk that a request has taken. They are given back when its route returns."""
+    held: AsyncExitStack = request.state.held
+    return held
+
+
+def unsigned_share(request: Request) -> Share:
+    """For a sender who is known only once the body's signature has been checked."""
+    return Share("unsigned", source_of(request))
 
 
 async def _caller(request: Request) -> Person:

@@ -1,14 +1,17 @@
 """Puts the routes together."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
+from starlette.types import Message
 
 from threadcrew.adapters import ServeOptions
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.errors import NotFound
 from threadcrew.settings.web import DEMO_SITE
+from threadcrew_web.access import MAX_BODY_BYTES_WITH_FILES, unsigned_share
 from threadcrew_web.api.routes import add_api
 from threadcrew_web.assets import DEMO_PAGE, asset_routes, widget_scripts
 from threadcrew_web.console.routes import add_console
@@ -18,6 +21,7 @@ from threadcrew_web.request_metrics import RequestMetrics
 from threadcrew_web.sites.access import SiteAccess
 from threadcrew_web.sites.demo import DemoAccess, DemoReach
 from threadcrew_web.sites.routes import site_app
+from threadcrew_web.transfers import Transfers
 from threadcrew_web.webhooks.routes import webhook_routes
 
 DESCRIPTION = (
@@ -50,6 +54,7 @@ def create_app(
     )
     answer_failures_as_json(app)
     app.add_middleware(RequestMetrics)
+    app.state.transfers = transfers = Transfers(parts.store, crew.settings.data_dir)
 
     # Routes are tried in order, and FastAPI builds each router when a request first reaches it.
     app.router.routes += asset_routes(widget_scripts())
@@ -57,7 +62,7 @@ def create_app(
     for name, site in crew.settings.sites.items():
         access = SiteAccess(*for_sites, name, site, site.limits)
         access.check_setup()
-        app.mount(f"/widget/{name}", site_app(access, parts.handoffs, closing))
+        app.mount(f"/widget/{name}", site_app(access, parts.handoffs, transfers, closing))
     if demo == "off":
 
         @app.get("/", include_in_schema=False)
@@ -68,7 +73,7 @@ def create_app(
     else:
         access = DemoAccess(*for_sites, demo)
         app.router.routes += asset_routes(DEMO_PAGE, admit=access.admit)
-        app.mount(f"/widget/{DEMO_SITE}", site_app(access, parts.handoffs, closing))
+        app.mount(f"/widget/{DEMO_SITE}", site_app(access, parts.handoffs, transfers, closing))
 
     app.include_router(health_routes(crew.settings, parts.ready, options.states if options else {}))
     add_api(app, crew, closing)
@@ -80,7 +85,14 @@ def create_app(
         """The bot checks the request's signature."""
         if not (options and platform in options.receivers):
             raise NotFound("No bot listens here. For Slack over HTTP, see docs/slack.md.")
-        return await options.receivers[platform](request)
+        async with AsyncExitStack() as held:
+            share = unsigned_share(request)
+            body = await transfers.receive(request, MAX_BODY_BYTES_WITH_FILES, share, held)
+
+            async def replay() -> Message:
+                return {"type": "http.request", "body": body}
+
+            return await options.receivers[platform](Request(request.scope, replay))
 
     @app.get("/widget/{name}/look", include_in_schema=False)
     async def explain_missing_site(name: str, request: Request) -> Response:

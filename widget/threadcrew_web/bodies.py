@@ -1,6 +1,8 @@
 """What the conversation routes take and give. The core sets the limits on text and code."""
 
+import asyncio
 import base64
+from io import BytesIO
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -11,6 +13,7 @@ from threadcrew.values import Value
 
 MAX_UPLOAD_BYTES = 25 * 2**20
 MAX_UPLOADS = 100
+_PIECE_CHARACTERS = 2**18
 
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 
@@ -20,15 +23,25 @@ class WithFiles(Value):
         default={}, max_length=MAX_UPLOADS, description="Each file's content in Base64, by name."
     )
 
-    def contents(self) -> dict[str, bytes]:
+    async def contents(self) -> dict[str, bytes]:
         try:
-            files = {name: base64.b64decode(it, validate=True) for name, it in self.files.items()}
+            files = {name: await asyncio.to_thread(_decoded, it) for name, it in self.files.items()}
         except ValueError:
             raise InvalidInput("files: send each one's content in Base64, on one line.") from None
         if sum(map(len, files.values())) > MAX_UPLOAD_BYTES:
             limit = MAX_UPLOAD_BYTES // 2**20
             raise TooLarge(f"A message can bring {limit} MB of files. Send fewer at a time.")
         return files
+
+
+def _decoded(text: str) -> bytes:
+    """In pieces, since no other thread runs while one is decoded."""
+    content = BytesIO()
+    for start in range(0, len(text), _PIECE_CHARACTERS):
+        if text.endswith("=", 0, start):
+            raise ValueError("It goes on after its padding.")
+        content.write(base64.b64decode(text[start : start + _PIECE_CHARACTERS], validate=True))
+    return content.getvalue()
 
 
 class Upload(WithFiles):

@@ -13,7 +13,7 @@ from threadcrew.crew.crew import Crew
 from threadcrew.errors import NotAllowed, NotFound
 from threadcrew.inbound.reception import Reception
 from threadcrew.store.audit import Audit
-from threadcrew_web.access import Access, Caller, Gate, guarded_by
+from threadcrew_web.access import Access, Caller, Gate, guarded_by, held_by
 from threadcrew_web.bodies import (
     Accepted,
     ApprovalDecision,
@@ -25,9 +25,10 @@ from threadcrew_web.bodies import (
     RunRating,
     Stopped,
 )
-from threadcrew_web.downloads import inert_download
+from threadcrew_web.downloads import InertDownload
 from threadcrew_web.failures import NO_SUCH_CONVERSATION
 from threadcrew_web.streaming import EVENT_STREAM, Streams, while_admitted
+from threadcrew_web.transfers import Share, transfers_of
 
 MAX_EVENTS_PER_PAGE = 1000
 FULL_PAGE_BYTES = 2**20
@@ -164,9 +165,13 @@ def add_shared_routes(
     @routes.get(
         "/{id}/files/{sha256}", response_class=Response, responses={200: {"content": {"*/*": {}}}}
     )
-    async def download_file(conversation: Visible, sha256: str, caller: Caller) -> Response:
+    async def download_file(
+        conversation: Visible, sha256: str, caller: Caller, request: Request
+    ) -> Response:
         """The bytes of a file that an event or the workspace lists."""
-        return inert_download(await access.file(conversation, sha256, caller))
+        read, held = partial(access.file, conversation, sha256, caller), held_by(request)
+        file = await transfers_of(request).fetch(conversation, sha256, read, Share.of(caller), held)
+        return InertDownload(file, held.pop_all())
 
 
 def _until_full(events: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:

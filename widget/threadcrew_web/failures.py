@@ -27,7 +27,9 @@ from threadcrew.validation import in_plain_words
 from threadcrew.values import Value
 
 MAX_LISTED_PROBLEMS = 5
+MAX_FIELD_CHARACTERS = 200
 STORE_RETRY_SECONDS = 2
+NOT_JSON = "The body must be a JSON object, sent with `Content-Type: application/json`."
 STORE_IS_AWAY = "The server cannot use its storage just now. Try again in a moment."
 NO_SUCH_CONVERSATION = "There is no such conversation. Check its ID, or start a new one."
 
@@ -131,9 +133,11 @@ def _describe(error: RequestValidationError) -> str:
     """Name each field that is wrong, without echoing what was sent."""
     problems = []
     for problem in error.errors()[:MAX_LISTED_PROBLEMS]:
-        field = ".".join(map(str, problem["loc"][1:]))
-        if problem["type"] == "json_invalid" or not (field or problem["type"] == "value_error"):
-            return "The body must be a JSON object, sent with `Content-Type: application/json`."
+        field = ".".join(map(str, problem["loc"][1:]))[:MAX_FIELD_CHARACTERS]
+        if problem["type"] == "json_invalid":
+            return f"{NOT_JSON} It could not be read: {problem['ctx']['error']}."
+        if not (field or problem["type"] == "value_error"):
+            return NOT_JSON
         problems.append(in_plain_words(field or "The request", problem))
     return " ".join(problems).encode(errors="replace").decode()
 

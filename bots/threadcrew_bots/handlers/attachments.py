@@ -1,6 +1,6 @@
 """Fetches what a message brings with it: its files, and the thread that it points at."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -74,7 +74,11 @@ class Gathered:
             self.files[name] = content
 
     async def read_thread(
-        self, platform: Platform, arrival: Arrival, since: datetime | None
+        self,
+        platform: Platform,
+        arrival: Arrival,
+        since: datetime | None,
+        make_room: Callable[[Sequence[Attachment]], Awaitable[None]],
     ) -> None:
         """History is optional: a platform may ration it, and the request can go on without."""
         remarks: Sequence[Remark] = ()
@@ -89,6 +93,7 @@ class Gathered:
         earlier = [each for remark in remarks for each in remark.attachments]
         taken = earlier[-MAX_EARLIER_FILES:] if not arrival.attachments else []
         left_out = [each.name for each in earlier[: len(earlier) - len(taken)]]
+        await make_room(taken)
         for attachment in taken:
             try:
                 await self.fetch_as_file(platform, attachment)

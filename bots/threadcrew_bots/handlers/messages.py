@@ -1,12 +1,14 @@
 """Decides what a message or a command comes to, and hands it to the crew."""
 
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from threadcrew.access.scopes import tied
 from threadcrew.automation.recipes import Recipes
 from threadcrew.automation.schedules import Schedules
+from threadcrew.byte_limit import ByteLimit
 from threadcrew.crew.crew import Crew
 from threadcrew.engine.log import Log
 from threadcrew.errors import NotAllowed, OverLimit, ThreadcrewError
@@ -32,7 +34,7 @@ from threadcrew_bots.handlers.channels import (
 from threadcrew_bots.handlers.commands import Commands, named_team, word_in
 from threadcrew_bots.handlers.notes import list_notes
 from threadcrew_bots.handlers.staff import StaffHandler
-from threadcrew_bots.incoming import Arrival
+from threadcrew_bots.incoming import Arrival, Attachment
 from threadcrew_bots.outgoing import Place
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.ledger import Ledger
@@ -55,11 +57,13 @@ class MessageHandler:
     schedules: Schedules
     notes: Notes
     staff: StaffHandler
+    fetching: ByteLimit
 
     async def handle(self, arrival: Arrival) -> None:
         """Safe to repeat. It raises only what is worth another try."""
         try:
-            answer = await _Handling(self, arrival).answer()
+            async with AsyncExitStack() as held:
+                answer = await _Handling(self, arrival, held).answer()
         except (Unavailable, StoreError):
             raise
         except OverLimit as limit:
@@ -72,7 +76,8 @@ class MessageHandler:
 
 
 class _Handling:
-    def __init__(self, handler: MessageHandler, arrival: Arrival) -> None:
+    def __init__(self, handler: MessageHandler, arrival: Arrival, held: AsyncExitStack) -> None:
+        self._held = held
         crew, platform = handler.crew, handler.platform
         self._handler, self._crew, self._platform, self._arrival = handler, crew, platform, arrival
         self._threads = Threads(handler.records, platform.name)
@@ -94,6 +99,7 @@ class _Handling:
                 raise
             return None
         if self._home and (thread := await handler.staff.thread_at(self._home)):
+            await self._make_room(arrival.attachments)
             return await handler.staff.message(thread, arrival, person, self._key())
         if await self._is_not_for_the_team(conversation):
             return None
@@ -206,6 +212,7 @@ class _Handling:
     async def _run_recipe(self, name: str, person: Person, conversation: str | None) -> str:
         """It needs a working folder of its own, so any conversation here stays as it is."""
         brought = Gathered("", "", self._crew.settings.workspace)
+        await self._make_room(self._arrival.attachments)
         for attachment in self._arrival.attachments:
             await brought.fetch_as_file(self._platform, attachment)
         id = await self._handler.recipes.start(
@@ -222,12 +229,19 @@ class _Handling:
     async def _gather(self, text: str, conversation: str | None) -> Gathered:
         arrival = self._arrival
         brought = Gathered(text, arrival.quoted, self._crew.settings.workspace)
+        await self._make_room(arrival.attachments)
         for attachment in arrival.attachments:
             await brought.fetch(self._platform, attachment)
         aside = await self._asides.find(conversation) if conversation else None
         if arrival.addressed and arrival.origin.place.thread and (aside or not conversation):
-            await brought.read_thread(self._platform, arrival, aside.since if aside else None)
+            since = aside.since if aside else None
+            await brought.read_thread(self._platform, arrival, since, self._make_room)
         return brought
+
+    async def _make_room(self, attachments: Sequence[Attachment]) -> None:
+        """For all of a message's files at once, or two messages could each wait for the other."""
+        size = sum(each.size for each in attachments)
+        await self._held.enter_async_context(self._handler.fetching.holding(size))
 
     def _ledger(self, *, is_folded: bool = False) -> Ledger:
         """Has a new conversation shown where it was asked for."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from threadcrew.byte_limit import ByteLimit
 from threadcrew.store.codec import decode, encode
 from threadcrew.store.interface import NoFile, Store
 from threadcrew.store.records import Record
@@ -23,7 +24,10 @@ MAX_UPLOAD_TRIES = 4
 class Courier:
     """Every write names the record's version, so a process that was replaced stops at its next."""
 
-    def __init__(self, store: Store, platform: Platform, follower: Record) -> None:
+    def __init__(
+        self, store: Store, platform: Platform, sending: ByteLimit, follower: Record
+    ) -> None:
+        self._sending = sending
         self._store, self._platform, self._record = store, platform, follower
         self.conversation = follower.name
         self.ledger = decode(Ledger, follower.value)
@@ -74,13 +78,16 @@ class Courier:
     async def _deliver(self, post: Post, place: Place) -> str:
         if post.uploads and self.ledger.lost_tries >= MAX_UPLOAD_TRIES:
             raise Refused("Its upload failed each time.")
-        files = {
-            each.name: await self._store.get_file(self.conversation, each.sha256)
-            if each.sha256
-            else each.text.encode()
-            for each in post.uploads
-        }
-        return await self._platform.send(place, post, self._tag(post), files)
+        stored = [each.sha256 for each in post.uploads if each.sha256]
+        sizes = await self._store.file_sizes(self.conversation) if stored else {}
+        async with self._sending.holding(sum(sizes.get(name, 0) for name in stored)):
+            files = {
+                each.name: await self._store.get_file(self.conversation, each.sha256)
+                if each.sha256
+                else each.text.encode()
+                for each in post.uploads
+            }
+            return await self._platform.send(place, post, self._tag(post), files)
 
     async def _edit(self, post: Post, place: Place, message: str) -> None:
         posted: Posted | None = Posted.of(post, message)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from threadcrew.byte_limit import ByteLimit
 from threadcrew.conversation.events import Event, RunFinished
 from threadcrew.crew.crew import Crew
 from threadcrew.errors import ThreadcrewError
@@ -40,10 +41,16 @@ _THE_BOT = Person(id="threadcrew", name="Threadcrew", admin=True)
 
 class Presenter:
     def __init__(
-        self, crew: Crew, store: Store, platform: Platform, pacer: Pacer, follower: Record
+        self,
+        crew: Crew,
+        store: Store,
+        platform: Platform,
+        pacer: Pacer,
+        sending: ByteLimit,
+        follower: Record,
     ) -> None:
         self._crew, self._platform, self._pacer = crew, platform, pacer
-        self._courier = Courier(store, platform, follower)
+        self._courier = Courier(store, platform, sending, follower)
         self._threads = Threads(store.records, platform.name)
         self._id = follower.name
         self._channel = self._courier.ledger.destination.channel.partition(":")[2]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
+from threadcrew.byte_limit import ByteLimit
 from threadcrew.conversation import events as ev
 from threadcrew.errors import NotFound
 from threadcrew.store.interface import Store
@@ -26,9 +27,11 @@ _THREAD_TITLE = "A visitor needs a person"
 
 
 class StaffPresenter:
-    def __init__(self, store: Store, platform: Platform, pacer: Pacer, follower: Record) -> None:
+    def __init__(
+        self, store: Store, platform: Platform, pacer: Pacer, sending: ByteLimit, follower: Record
+    ) -> None:
         self._store, self._platform, self._pacer = store, platform, pacer
-        self._courier = Courier(store, platform, follower)
+        self._courier = Courier(store, platform, sending, follower)
         self._threads = Threads(store.records, platform.name, of_staff=True)
         self._id, self._cursor = follower.name, follower.cursor or 0
 

@@ -26,9 +26,9 @@ _LOOK_SECONDS = 0.5
 async def answer_request(app: AsyncApp, request: Request) -> Response:
     body = bytearray()
     async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
+        if len(body) + len(chunk) > MAX_BODY_BYTES:
             return Response(status_code=413)
+        body += chunk
     try:
         parsed = AsyncBoltRequest(body=body.decode(), headers=dict(request.headers))
         return to_starlette_response(await app.async_dispatch(parsed))

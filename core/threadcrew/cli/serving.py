@@ -7,6 +7,7 @@ import signal
 from collections.abc import Awaitable
 
 from threadcrew.adapters import ServeOptions, installed_adapters
+from threadcrew.byte_limit import give_back_large_blocks
 from threadcrew.cli import admin_token
 from threadcrew.cli.console import TerminalProgress, out
 from threadcrew.crew.crew import Crew, internals
@@ -32,6 +33,7 @@ async def serve(
     if not worker:
         _require_redis(settings, "--no-worker", "leave the flag out")
     configure_logging(settings)
+    give_back_large_blocks()
     if demo:
         log.warning("With --demo, anyone who reaches this server can use its model and run code.")
     for_machines = settings.log_format == "json"
@@ -51,6 +53,7 @@ async def work(settings: Settings) -> None:
 
     _require_redis(settings, "`threadcrew worker`", "run `threadcrew serve`, which has a worker")
     configure_logging(settings)
+    give_back_large_blocks()
     async with Crew(settings, role="serve") as crew:
         parts = internals(crew)
         async with listen(settings, parts.ready):

@@ -72,6 +72,7 @@ class Internals:
             {each.__name__: each for each in (*named, *predicates)},
             actions,
         )
+        self.loading = self._services.loading
         self.dispatch = Dispatch(self.log, self._services, role)
         self.runs = Runs(self.log, self.store)
         self.reception = Reception(self.log, self._services, self.teams, self.dispatch)

@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from threadcrew.conversation.events import CheckFinished, CheckStarted, Event, File
@@ -16,7 +16,7 @@ from threadcrew.effects.verdicts import Pytest, failure, in_folder
 from threadcrew.errors import SetupError
 from threadcrew.languages import PYTHON, as_argument, is_test_file, language_of
 from threadcrew.memory.skills import WORKSPACE_FOLDER
-from threadcrew.sandbox.interface import JobResult
+from threadcrew.sandbox.interface import Content, JobResult
 from threadcrew.schemas import misfit
 from threadcrew.teams.checks import (
     CodeCheck,
@@ -90,7 +90,7 @@ async def _problem(
 
 
 async def _run(
-    context: Context, command: list[str], files: dict[str, bytes], hosts: tuple[str, ...]
+    context: Context, command: list[str], files: Mapping[str, Content], hosts: tuple[str, ...]
 ) -> JobResult:
     result = await context.in_sandbox(command, files, hosts)
     if result.exit_code and result.blocked:  # No repair would mend that.
@@ -100,7 +100,7 @@ async def _run(
 
 async def _restored(
     context: Context, check: CommandCheck | TestsCheck, attempt: Attempt
-) -> dict[str, bytes]:
+) -> dict[str, Content]:
     """The workspace with tests and test configuration as their suppliers left them."""
     keeps_tests = not _was_given_tests(context, check)
     files = {
@@ -110,7 +110,7 @@ async def _restored(
     }
     files |= originals(context.state, [check])
     own = {path: text.encode() for path, text in check.files.items()}
-    return await context.load(files.values()) | own
+    return {**await context.for_sandbox(files.values()), **own}
 
 
 def _without_skills_tests(workspace: Workspace, check: CommandCheck | TestsCheck) -> Workspace:
@@ -201,7 +201,7 @@ async def _lint(context: Context, attempt: Attempt) -> str | None:
         and path not in context.run.agent_tests
     ]
     script = "\n".join(["status=0", *commands, "exit $status"])
-    files = await context.load(attempt.workspace.values())
+    files = await context.for_sandbox(attempt.workspace.values())
     result = await context.in_sandbox(["bash", "-c", script], files)
     return failure(result) if result.exit_code else None
 

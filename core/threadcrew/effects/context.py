@@ -2,8 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Coroutine,
+    Iterable,
+    Mapping,
+    Sequence,
+)
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import repeat, takewhile
@@ -11,6 +21,7 @@ from typing import Any, TypeVar
 
 from threadcrew.agent.replies.equipment import Equipment, module_name
 from threadcrew.agent.replies.tested_code import tested_stem
+from threadcrew.byte_limit import SMALL_BYTES, ByteLimit
 from threadcrew.conversation.caps import Caps, within
 from threadcrew.conversation.events import Event, File, Started
 from threadcrew.conversation.state import Run, State
@@ -22,11 +33,13 @@ from threadcrew.models.interface import Model
 from threadcrew.sandbox.interface import (
     INSTALLED_PACKAGES,
     OFFICE_PACKAGES,
+    Content,
     Job,
     JobResult,
     Sandbox,
     SandboxError,
     SandboxPolicy,
+    Stored,
 )
 from threadcrew.settings import Settings
 from threadcrew.settings.capacity import Capacity
@@ -38,6 +51,7 @@ T = TypeVar("T")
 Predicate = Callable[[Sequence[Event]], bool]
 Delegate = Callable[["Context", Any], Awaitable[Sequence[Event]]]
 
+LOADING_BYTES = 32 * 2**20
 _RETRY_SECONDS = 0.25
 
 
@@ -53,6 +67,8 @@ class Services:
     """Those that a higher layer carries out, by name. Each is called again once it is approved."""
     store_patience: float = 0
     """Seconds to wait for a store that is away. A person is told at once; a step waits."""
+    loading: ByteLimit = field(default_factory=lambda: ByteLimit(LOADING_BYTES))
+    """For files on their way from the store to a sandbox."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +132,17 @@ class Context:
     async def load(self, files: Iterable[File]) -> dict[str, bytes]:
         return {file.path: await self.read(file) for file in files}
 
+    async def for_sandbox(self, files: Collection[File]) -> Mapping[str, Content]:
+        """Unless they are small, each is read only when the sandbox is ready for it."""
+        if sum(file.size for file in files) <= SMALL_BYTES:
+            return await self.load(files)
+        return {it.path: Stored(it.size, it.sha256, partial(self._loaded, it)) for it in files}
+
+    @asynccontextmanager
+    async def _loaded(self, file: File) -> AsyncIterator[bytes]:
+        async with self.services.loading.holding(file.size):
+            yield await self.read(file)
+
     @property
     def policy(self) -> SandboxPolicy:
         """The team's, within what the operator allows."""
@@ -154,7 +181,7 @@ class Context:
         return allowed_by_both(approved_hosts, self.policy.hosts)
 
     def job(
-        self, command: Sequence[str], files: Mapping[str, bytes], hosts: tuple[str, ...]
+        self, command: Sequence[str], files: Mapping[str, Content], hosts: tuple[str, ...]
     ) -> Job:
         policy = self.policy.model_copy(update={"hosts": hosts})
         index = self._index_among(hosts)
@@ -164,7 +191,7 @@ class Context:
         return replace(job, timezone=self.run.timezone, import_paths=sources)
 
     async def in_sandbox(
-        self, command: Sequence[str], files: Mapping[str, bytes], hosts: tuple[str, ...] = ()
+        self, command: Sequence[str], files: Mapping[str, Content], hosts: tuple[str, ...] = ()
     ) -> JobResult:
         return await self.services.sandbox.run(self.job(command, files, hosts))
 

@@ -17,7 +17,7 @@ from threadcrew.effects.inspection import with_previews
 from threadcrew.errors import InvalidInput, SetupError
 from threadcrew.files.previews import media_type
 from threadcrew.files.workspace import check_room
-from threadcrew.sandbox.interface import MAX_KEPT_OUTPUT_BYTES, Job, JobResult
+from threadcrew.sandbox.interface import MAX_KEPT_OUTPUT_BYTES, Content, Job, JobResult
 from threadcrew.sandbox.output import readable
 from threadcrew.teams.checks import OutputCheck, SchemaCheck
 
@@ -41,7 +41,7 @@ async def execute(context: Context) -> Plan:
 
     async def perform() -> Sequence[ev.Event]:
         began, printed = time.monotonic(), bytearray()
-        files = await context.load(context.state.workspace.values()) | code
+        files = {**await context.for_sandbox(context.state.workspace.values()), **code}
         with live_output(context) as show:
 
             def on_output(data: bytes) -> None:
@@ -63,7 +63,10 @@ async def execute(context: Context) -> Plan:
 
 
 def _job(
-    context: Context, card: ev.ApprovalRequested, files: Mapping[str, bytes], hosts: tuple[str, ...]
+    context: Context,
+    card: ev.ApprovalRequested,
+    files: Mapping[str, Content],
+    hosts: tuple[str, ...],
 ) -> Job:
     assert card.proposal
     job, caps = context.job(card.proposal.command, files, hosts), context.caps

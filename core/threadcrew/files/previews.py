@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from threadcrew.languages import language_of
-from threadcrew.sandbox.interface import Job, Sandbox, SandboxError, SandboxPolicy
+from threadcrew.sandbox.interface import Content, Job, Sandbox, SandboxError, SandboxPolicy
 from threadcrew.text import clip
 from threadcrew.typed_text import UNDECODED, as_text
 
@@ -48,7 +48,7 @@ def as_it_is(path: str, content: bytes) -> str | None:
     return shown if is_whole else f"{shown}\n[... the file goes on ...]"
 
 
-async def describe(sandbox: Sandbox, files: Mapping[str, bytes]) -> dict[str, Preview]:
+async def describe(sandbox: Sandbox, files: Mapping[str, Content]) -> dict[str, Preview]:
     """Leaves out any file that it did not get to: there is no sandbox, or it hit a limit."""
     # The small go first, so that one which takes all the time costs the others nothing.
     paths = sorted(list(files)[:MAX_DESCRIBED_FILES], key=lambda path: len(files[path]))

@@ -12,7 +12,7 @@ from threadcrew.conversation.events import Project
 from threadcrew.errors import InvalidInput
 from threadcrew.files.previews import POLICY
 from threadcrew.sandbox.guest.protocol import UNPACKED, WORKSPACE
-from threadcrew.sandbox.interface import MAX_WORKSPACE_FILES, Job, Sandbox
+from threadcrew.sandbox.interface import MAX_WORKSPACE_FILES, Content, Job, Sandbox
 from threadcrew.settings.capacity import Capacity
 from threadcrew.values import Value
 
@@ -55,7 +55,7 @@ def is_archive(path: str) -> bool:
 
 async def unpack(
     sandbox: Sandbox,
-    archive: bytes,
+    archive: Content,
     sizes: Collection[int],
     capacity: Capacity,
     *,

@@ -1,5 +1,6 @@
 """Answers an MCP client. A task outlives the call that gave it, since clients wait only so long."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from threadcrew.access.outsiders import for_outsiders
+from threadcrew.byte_limit import ByteLimit
 from threadcrew.crew.crew import Crew, internals
 from threadcrew.crew.status import Runs
 from threadcrew.errors import InvalidInput, NotFound, ThreadcrewError
@@ -41,7 +43,12 @@ Answer = types.CallToolResult | types.InputRequiredResult
 
 
 def mcp_server(
-    crew: Crew, caller: Person, *, teams: Sequence[str] = (), ask_user: bool = False
+    crew: Crew,
+    caller: Person,
+    *,
+    teams: Sequence[str] = (),
+    ask_user: bool = False,
+    waits: bool = True,
 ) -> Server[Any]:
     """`teams` are the only ones on offer. With `ask_user`, the client's user may approve."""
     person = caller.model_copy(update={"name": f"{caller.name}'s user", "unattended": False})
@@ -55,6 +62,8 @@ def mcp_server(
         caller.model_copy(update={"unattended": True}),
         {name.casefold() for name in teams},
         User(crew, parts.reception, person) if ask_user else None,
+        waits,
+        parts.loading,
     )
     return Server(
         "threadcrew",
@@ -75,6 +84,8 @@ class _Handlers:
     caller: Person
     only: set[str]
     user: User | None
+    waits: bool
+    loading: ByteLimit
 
     async def list_tools(self, _call: Call, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools.listing(await self._teams()))
@@ -129,13 +140,17 @@ class _Handlers:
         files = {file.path: file for file in await self.crew.files(id)}
         if wanted.path not in files:
             raise NotFound(f"There is no such file. {suggestion(wanted.path[:200], files)}")
-        content = await self.crew.file(id, files[wanted.path].sha256)
-        return reports.file_content(wanted.path, content)
+        file = files[wanted.path]
+        async with self.loading.holding(file.size):
+            content = await self.crew.file(id, file.sha256)
+            return await asyncio.to_thread(reports.file_content, wanted.path, content)
 
     async def _outcome(self, call: Call, id: str, *, past_a_card: bool = False) -> Answer:
         """`past_a_card` waits for a decision too, or a model would ask as fast as it can."""
         user = self.user if _can_show_a_form(call) else None
         status = await self.runs.status(id)
+        if not self.waits:
+            return reports.report(status, self.caller)
         card = status.awaiting
         is_for_others = (
             card and reports.needs_a_person(card) and not (user and await user.form_for(status))

@@ -1,6 +1,6 @@
 """Checks what a runner says has changed in the workspace. None of it is taken on trust."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Literal
 
 from pydantic import Field
@@ -39,7 +39,7 @@ class LeftBehind(Value):
 
 
 class Changes:
-    def __init__(self, given: Mapping[str, bytes], capacity: Capacity) -> None:
+    def __init__(self, given: Mapping[str, Sized], capacity: Capacity) -> None:
         self._capacity = capacity
         self._sizes = {path: len(content) for path, content in given.items()}
         self._total = sum(self._sizes.values())

@@ -1,10 +1,11 @@
 """The host's side of one job: send it to a runner, and read the answer with suspicion."""
 
 import asyncio
+import hashlib
 import json
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Container, Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from pydantic import Field, ValidationError
@@ -22,7 +23,7 @@ from threadcrew.sandbox.guest.protocol import (
     file_frames,
     frame,
 )
-from threadcrew.sandbox.interface import Job, JobResult, Limit, SandboxError
+from threadcrew.sandbox.interface import Content, Job, JobResult, Limit, SandboxError, Stored
 from threadcrew.sandbox.output import KeptOutput
 from threadcrew.sandbox.proxy import Proxy
 from threadcrew.sandbox.tunnels import Tunnels
@@ -70,11 +71,14 @@ class Exchange:
     async def _converse(self) -> JobResult:
         policy = self._job.policy
         try:
-            async with asyncio.timeout(policy.timeout + GRACE_SECONDS / min(1, policy.cpus)):
+            seconds = policy.timeout + GRACE_SECONDS / min(1, policy.cpus)
+            async with asyncio.timeout(seconds) as deadline:
                 with suppress(OSError):  # If the runner is gone, reading will tell us why.
-                    for data in self._frames_to_send():
-                        await self._channel.send(data)
-                return self._result(await self._read_answer())
+                    for path, content in self._job.files.items():
+                        await self._send_file(path, content, deadline)
+                    await self._channel.send(self._request())
+                ending = await self._read_answer()
+            return await self._result(ending)
         except TimeoutError:
             note = "The sandbox stopped answering and was destroyed, so no files were kept."
             return JobResult(
@@ -86,9 +90,18 @@ class Exchange:
                 "Look at the code before you run it again."
             ) from None
 
-    def _frames_to_send(self) -> Iterator[bytes]:
-        for path, content in self._job.files.items():
-            yield from file_frames(path.encode(), content)
+    async def _send_file(self, path: str, content: Content, deadline: asyncio.Timeout) -> None:
+        async with AsyncExitStack() as held:
+            if isinstance(content, Stored):  # The wait for it is none of the job's time.
+                now = asyncio.get_running_loop().time
+                seconds_left = (deadline.when() or 0) - now()
+                deadline.reschedule(None)
+                content = await held.enter_async_context(content.loaded())
+                deadline.reschedule(now() + seconds_left)
+            for data in file_frames(path.encode(), content):
+                await self._channel.send(data)
+
+    def _request(self) -> bytes:
         policy = self._job.policy
         listed = {Host.parse(entry).name for entry in policy.hosts}
         request = Request(
@@ -107,7 +120,7 @@ class Exchange:
             max_workspace_bytes=self._changes.max_bytes,
             max_workspace_files=self._changes.max_files,
         )
-        yield frame(Kind.RUN, json.dumps(request).encode())
+        return frame(Kind.RUN, json.dumps(request).encode())
 
     async def _read_answer(self) -> Ending:
         while True:
@@ -152,11 +165,14 @@ class Exchange:
         del self._unread[:size]
         return data
 
-    def _result(self, ending: Ending) -> JobResult:
+    async def _result(self, ending: Ending) -> JobResult:
         changed, notes = self._changes.finish(ending.left_behind)
         self.has_ended, self.left_runner_reusable = True, ending.reusable and not self._unread
         stderr = self._stderr.text()
         refused_memory = ending.exit_code != 0 and _REFUSED_MEMORY.search(stderr[-1000:])
+        used = None
+        if ending.used is not None:
+            used = await asyncio.to_thread(_used, self._job.files, ending.used, changed)
         return JobResult(
             exit_code=ending.exit_code,
             stdout=self._stdout.text(),
@@ -165,19 +181,25 @@ class Exchange:
             changed=changed,
             deleted=tuple(self._changes.deleted),
             notes=notes,
-            used=None if ending.used is None else _used(self._job.files, ending.used, changed),
+            used=used,
         )
 
 
 def _used(
-    given: Mapping[str, bytes], places: Container[int], changed: Mapping[str, bytes]
+    given: Mapping[str, Content], places: Container[int], changed: Mapping[str, bytes]
 ) -> tuple[str, ...]:
     """Adding to a file builds on it without reading it."""
     return tuple(
         path
         for place, (path, content) in enumerate(given.items())
-        if place in places or (content and changed.get(path, b"").startswith(content))
+        if place in places or (content and path in changed and _begins(changed[path], content))
     )
+
+
+def _begins(whole: bytes, start: Content) -> bool:
+    if isinstance(start, Stored):
+        return hashlib.sha256(memoryview(whole)[: start.size]).hexdigest() == start.sha256
+    return whole.startswith(start)
 
 
 def _parse_ending(payload: bytes) -> Ending:

@@ -1,6 +1,7 @@
 """What the runner needs from a sandbox."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -47,10 +48,25 @@ class SandboxPolicy(Value):
 
 
 @dataclass(frozen=True)
+class Stored:
+    """A file that is in memory only while it is sent to a sandbox."""
+
+    size: int
+    sha256: str
+    loaded: Callable[[], AbstractAsyncContextManager[bytes]] = field(compare=False)
+
+    def __len__(self) -> int:
+        return self.size
+
+
+Content = bytes | Stored
+
+
+@dataclass(frozen=True)
 class Job:
     command: tuple[str, ...]
     """Run in the workspace, with `python`, `bash`, `pytest` and `pyflakes` on the path."""
-    files: Mapping[str, bytes] = field(default_factory=dict)
+    files: Mapping[str, Content] = field(default_factory=dict)
     policy: SandboxPolicy = field(default_factory=SandboxPolicy)
     conversation: str | None = None
     """Jobs of one conversation may take turns in a sandbox. Any other gets one of its own."""

@@ -1,12 +1,15 @@
 """Attachments, as Slack really hands them over."""
 
+import asyncio
+
 import pytest
 from yarl import URL
 
 from tests.support.slack.people import BOT
 from tests.support.threads import python
-from threadcrew_bots import Refused
+from threadcrew_bots import Refused, bot
 from threadcrew_bots.presenter import presenter
+from threadcrew_bots.slack import downloads
 from threadcrew_bots.slack.downloads import credentials_for
 
 
@@ -44,6 +47,25 @@ async def test_a_real_page_twin_names_and_a_slack_connect_file_all_arrive(office
     await office.ending(await ask_with(office, slack, *files))
     for words in ("<p>mine</p>", "a.txt (3 bytes)", "a-2.txt (3 bytes)", "shared.txt", "from afar"):
         assert words in office.prompt()
+
+
+async def test_large_files_from_several_threads_are_fetched_in_turn(office, slack, monkeypatch):
+    monkeypatch.setattr(bot, "FILE_BYTES", 2**19)
+    download, under_way, most = downloads.download, set(), []
+
+    async def slowly(api, handle, limit):
+        under_way.add(handle)
+        await asyncio.sleep(0.2)
+        most.append(len(under_way))
+        under_way.remove(handle)
+        return await download(api, handle, limit)
+
+    monkeypatch.setattr(downloads, "download", slowly)
+    await office.open("Read.", "Read.", "Read.")
+    files = [slack.workspace.add_file("a.txt", b"a" * 2**19) for _ in range(3)]
+    for thread in [await ask_with(office, slack, file) for file in files]:
+        await office.ending(thread)
+    assert most == [1, 1, 1]
 
 
 async def test_an_upload_whose_reply_was_lost_stands_once(office, chat, slack):

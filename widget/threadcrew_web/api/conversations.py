@@ -49,9 +49,10 @@ def conversation_routes(
         team = body.team or (only[0] if len(only) == 1 else crew.settings.default_team)
         client.must_cover(team)
         async with retry.once(store.records, body) as key:
-            files, to = body.contents(), client.post_to
-            message = InboundMessage(client.asker, body.text, files, key, team, post_to=to)
-            id = await reception.begin(message)
+            by, to = client.asker, client.post_to
+            id = await reception.begin(
+                InboundMessage(by, body.text, await body.contents(), key, team, post_to=to)
+            )
         return await waiter.status(id, wait)
 
     @routes.get("")
@@ -103,7 +104,9 @@ def conversation_routes(
         if client.key and (await store.conversation(conversation)).owner != client.person.id:
             raise NotAllowed("A key can write only in its own conversations. Start one.")
         async with retry.once(store.records, body) as key:
-            await crew.say(conversation, body.text, by=client.asker, files=body.contents(), key=key)
+            await crew.say(
+                conversation, body.text, by=client.asker, files=await body.contents(), key=key
+            )
         return await waiter.status(conversation, wait)
 
     @routes.get("/{id}/files")

@@ -90,7 +90,7 @@ def recipe_routes(
         body = body or Upload()
         async with retry.once(records, body) as key:
             id = await recipes.start(
-                name, by=client.asker, files=body.contents(), key=key, post_to=client.post_to
+                name, by=client.asker, files=await body.contents(), key=key, post_to=client.post_to
             )
         return await waiter.status(id, wait)
 

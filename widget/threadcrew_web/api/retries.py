@@ -1,20 +1,21 @@
 """Idempotency keys. The core does a thing once for a key; this catches a key used for another."""
 
+import asyncio
 import hashlib
 import json
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from fastapi import Depends, Header, Request
-from pydantic import BaseModel
 
 from threadcrew.errors import InvalidInput, ThreadcrewError
 from threadcrew.store.interface import StoreError
 from threadcrew.store.records import Record, Records, keep
-from threadcrew_web.access import Caller
+from threadcrew_web.access import Caller, held_by
+from threadcrew_web.bodies import WithFiles
 from threadcrew_web.failures import KeyReused
 
 COMPARED_FOR = timedelta(days=1)
@@ -26,10 +27,18 @@ class Attempt:
     caller: str
     path: str
     header: str | None
+    held: AsyncExitStack
 
     @asynccontextmanager
-    async def once(self, records: Records, body: BaseModel) -> AsyncIterator[str | None]:
-        """Gives the key for the core. A request that is refused leaves its key free."""
+    async def once(self, records: Records, body: WithFiles) -> AsyncIterator[str | None]:
+        """Gives the key for the core. Afterwards the body's files are gone, so a route may wait."""
+        async with self.held, self._claimed(records, body) as key:
+            self.held.callback(body.files.clear)
+            yield key
+
+    @asynccontextmanager
+    async def _claimed(self, records: Records, body: WithFiles) -> AsyncIterator[str | None]:
+        """A request that is refused leaves its key free."""
         in_body = getattr(body, "key", None)
         if in_body and self.header and in_body != self.header:
             raise InvalidInput("`key` and the Idempotency-Key header differ. Send one of them.")
@@ -38,7 +47,9 @@ class Attempt:
             return
         name = _digest(self.caller, self.path, key)
         # Without defaults, so that a field which a later release adds does not change it.
-        request = _digest(body.model_dump(exclude={"key"}, exclude_defaults=True))
+        request = await asyncio.to_thread(
+            _digest, body.model_dump(exclude={"key"}, exclude_defaults=True)
+        )
         until = datetime.now(UTC) + COMPARED_FOR
         claim = Record(kind=_KIND, name=name, value=request, person=self.caller, expires_at=until)
         kept = await keep(records, claim)
@@ -62,11 +73,14 @@ async def _attempt(
         Header(min_length=1, max_length=200, description="Makes a retry harmless, as `key` does."),
     ] = None,
 ) -> Attempt:
-    return Attempt(caller.id, request.scope["path"], idempotency_key)
+    return Attempt(caller.id, request.scope["path"], idempotency_key, held_by(request))
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+    digest = hashlib.sha256()
+    for piece in json.JSONEncoder(sort_keys=True).iterencode(parts):
+        digest.update(piece.encode())
+    return digest.hexdigest()
 
 
 Retry = Annotated[Attempt, Depends(_attempt)]

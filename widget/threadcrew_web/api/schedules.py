@@ -82,7 +82,9 @@ def schedule_routes(
         async with retry.once(records, body) as key:
             schedule = body.schedule.model_copy(update={"post_to": channel})
             name = key and key[:_NAME_CHARACTERS]
-            return _facts(await schedules.add(schedule, by=by, key=name, files=body.contents()))
+            return _facts(
+                await schedules.add(schedule, by=by, key=name, files=await body.contents())
+            )
 
     @routes.get("/{name}")
     async def get_schedule(name: str, client: Calling) -> ScheduleFacts:

@@ -84,11 +84,13 @@ class ConsoleAccess:
         return await self.crew.file(conversation, sha256)
 
     async def start(self, body: NewConversation, by: Person) -> str:
-        files = body.contents()
+        files = await body.contents()
         return await self.crew.start(body.team, body.text, by=by, files=files, key=body.key)
 
     async def say(self, conversation: str, body: NewMessage, by: Person) -> None:
-        await self.crew.say(conversation, body.text, by=by, files=body.contents(), key=body.key)
+        await self.crew.say(
+            conversation, body.text, by=by, files=await body.contents(), key=body.key
+        )
 
 
 class Doorstep(ConsoleAccess):

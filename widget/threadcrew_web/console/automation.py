@@ -45,7 +45,7 @@ def add_routes(
     async def add_schedule(body: NewSchedule, caller: Caller) -> ScheduleEntry:
         if warning := await schedules.warning_for(body.schedule):
             raise InvalidInput(f"post_to: {warning} Set the bot up first, or leave this empty.")
-        return await schedules.add(body.schedule, by=caller, files=body.contents())
+        return await schedules.add(body.schedule, by=caller, files=await body.contents())
 
     @routes.post("/schedules/pause")
     async def change_schedule(body: Pause, caller: Caller) -> Accepted:
@@ -80,7 +80,7 @@ def add_routes(
 
     @routes.post("/recipes/{name}/runs")
     async def run_recipe(name: Name, body: Inputs, caller: Caller) -> Created:
-        return Created(id=await recipes.start(name, by=caller, files=body.contents()))
+        return Created(id=await recipes.start(name, by=caller, files=await body.contents()))
 
     @routes.delete("/recipes/{name}")
     async def delete_recipe(name: Name, caller: Caller) -> Accepted:

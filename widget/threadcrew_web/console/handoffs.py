@@ -54,7 +54,7 @@ def add_routes(routes: APIRouter, catalogue: Catalogue, log: Log, handoffs: Hand
 
     @routes.post("/conversations/{id}/handoffs/{number}/replies")
     async def reply_to_visitor(id: str, number: int, body: NewMessage, caller: Caller) -> Accepted:
-        await handoffs.reply(id, number, body.text, body.contents(), caller, body.key)
+        await handoffs.reply(id, number, body.text, await body.contents(), caller, body.key)
         return Accepted()
 
     @routes.post("/conversations/{id}/handoffs/{number}/end")

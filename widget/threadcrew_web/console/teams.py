@@ -112,7 +112,7 @@ def add_routes(
         with _as_bad_input():
             team = await saved.check(body.yaml)
         await saved.must_be_open_to_change(team, body.yaml, caller)
-        return Created(id=await crew.start(team, body.text, by=caller, files=body.contents()))
+        return Created(id=await crew.start(team, body.text, by=caller, files=await body.contents()))
 
     @routes.post("/team")
     async def save_team(body: Save, caller: Caller) -> Stored:

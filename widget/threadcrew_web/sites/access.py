@@ -199,7 +199,7 @@ class SiteAccess:
         team = self._chosen(team_name, by)
         if body.files and not self.may_upload(by):
             raise Refused("This site takes no files from you. Send the message without them.")
-        files, quoted = body.contents(), await self._looked_up(team, body.text)
+        files, quoted = await body.contents(), await self._looked_up(team, body.text)
         async with uploading(self.store.records, by, sum(map(len, files.values()))):
             yield InboundMessage(by, body.text, files, body.key, team, quoted, post_to=self._staff)
 

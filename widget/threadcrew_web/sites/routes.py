@@ -18,13 +18,17 @@ from threadcrew_web.failures import Unauthenticated, answer_failures_as_json, re
 from threadcrew_web.sites import handoffs, history
 from threadcrew_web.sites.access import SiteAccess
 from threadcrew_web.sites.visitors import is_jwt, is_signed_in
+from threadcrew_web.transfers import Transfers
 
 PREFLIGHT_SECONDS = 7200
 
 
-def site_app(access: SiteAccess, to_staff: Handoffs, closing: asyncio.Event) -> FastAPI:
+def site_app(
+    access: SiteAccess, to_staff: Handoffs, transfers: Transfers, closing: asyncio.Event
+) -> FastAPI:
     """An application of its own, so that its CORS rules cover no other route."""
     app = FastAPI(openapi_url=None)
+    app.state.transfers = transfers
     answer_failures_as_json(app)
     app.add_middleware(
         CORSMiddleware,

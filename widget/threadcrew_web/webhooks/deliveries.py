@@ -3,16 +3,21 @@
 import hashlib
 import hmac
 import json
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import parse_qs
+from urllib.parse import unquote_to_bytes
 
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from threadcrew.settings.webhooks import IncomingWebhook
 from threadcrew_web.failures import Unauthenticated
+from threadcrew_web.structure import checked_json
 
+MAX_PAYLOAD_VALUES = 1_000_000
+_MAY_NEST = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*+[\[{]")
+"""A list or an object, after any byte order mark."""
 _HEADERS = {
     "standard": ("webhook-id", "webhook-timestamp", "webhook-signature"),
     "github": ("x-hub-signature-256",),
@@ -51,7 +56,7 @@ def must_be_signed(webhook: IncomingWebhook, headers: Mapping[str, str]) -> None
 
 
 def verified(webhook: IncomingWebhook, headers: Mapping[str, str], body: bytes) -> Delivery:
-    """Raises Unauthenticated."""
+    """Raises Unauthenticated, or TooLarge."""
     read = _from_github if webhook.signature == "github" else _standard
     return read(webhook.secret.get_secret_value(), headers, body)
 
@@ -75,13 +80,21 @@ def _from_github(secret: str, headers: Mapping[str, str], body: bytes) -> Delive
         raise Unauthenticated("The signature is wrong. Check the secret on both sides.")
     key = _digest(body)
     if body.startswith(b"payload="):  # Its other content type is a form.
-        body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
+        body = _unquoted(body.removeprefix(b"payload=").partition(b"&")[0])
     data = _json(body)
     kind = ".".join(filter(None, [headers.get("x-github-event"), _word(data, "action")]))
     return Delivery(key, kind, body, data)
 
 
+def _unquoted(field: bytes) -> bytes:
+    """In pieces, since the library makes an object of each escape."""
+    pieces = re.finditer(rb"(?s).{1,65536}[^%]*+", field.replace(b"+", b" "))
+    return b"".join(unquote_to_bytes(piece[0]) for piece in pieces)
+
+
 def _json(body: bytes) -> object:
+    if _MAY_NEST.match(body):  # Other text, such as CSV, may have any number of commas.
+        body = checked_json(body, MAX_PAYLOAD_VALUES)
     with suppress(ValueError, RecursionError):
         return json.loads(body)
     return None

@@ -1,5 +1,8 @@
 """`POST /webhooks/NAME`. The operator's settings say what starts; a payload is only data."""
 
+import asyncio
+from contextlib import AsyncExitStack
+
 from fastapi import APIRouter, Request
 from pydantic import Field
 
@@ -15,12 +18,15 @@ from threadcrew.store.interface import StoreError
 from threadcrew.teams.library import TeamLibrary
 from threadcrew.teams.people import Person
 from threadcrew.values import Value
-from threadcrew_web.access import body_within
+from threadcrew_web.access import unsigned_share
 from threadcrew_web.failures import FAILURES
+from threadcrew_web.transfers import transfers_of
 from threadcrew_web.webhooks.deliveries import Delivery, must_be_signed, verified
 
 MAX_PAYLOAD_BYTES = 10 * 2**20
 """Anyone can send this much before the signature can be checked."""
+_WEIGHT = 16
+"""A payload may be all structure, which takes far more memory than a file of its size."""
 
 
 class Received(Value):
@@ -37,7 +43,7 @@ def webhook_routes(
 
     async def start(name: str, webhook: IncomingWebhook, delivery: Delivery) -> str:
         by, key, post_to = _sender(name, webhook), delivery.key, results_to(webhook.post_to)
-        text = delivery.text(webhook.fields)
+        text = await asyncio.to_thread(delivery.text, webhook.fields)
         payload = text.encode() if webhook.fields else delivery.body
         if webhook.recipe:
             given = (await recipes.get(webhook.recipe)).given
@@ -53,13 +59,7 @@ def webhook_routes(
         )
         return await reception.begin(message)
 
-    @routes.post("/webhooks/{name}")
-    async def receive_webhook(name: str, request: Request) -> Received:
-        """Start what the settings name, once for each delivery. It is signed, and has no token."""
-        if (webhook := webhooks.get(name)) is None:
-            raise NotFound("There is no such webhook. Add an [incoming_webhooks.NAME] table.")
-        must_be_signed(webhook, request.headers)
-        delivery = verified(webhook, request.headers, await body_within(MAX_PAYLOAD_BYTES, request))
+    async def take(name: str, webhook: IncomingWebhook, delivery: Delivery) -> Received:
         is_a_ping = webhook.signature == "github" and delivery.type == "ping"
         if is_a_ping or not delivery.is_among(webhook.events):
             return Received(id=None)
@@ -69,6 +69,19 @@ def webhook_routes(
             raise
         except ThreadcrewError as error:
             raise for_outsiders(error) from None
+
+    @routes.post("/webhooks/{name}")
+    async def receive_webhook(name: str, request: Request) -> Received:
+        """Start what the settings name, once for each delivery. It is signed, and has no token."""
+        if (webhook := webhooks.get(name)) is None:
+            raise NotFound("There is no such webhook. Add an [incoming_webhooks.NAME] table.")
+        must_be_signed(webhook, request.headers)
+        async with AsyncExitStack() as held:
+            body = await transfers_of(request).receive(
+                request, MAX_PAYLOAD_BYTES, unsigned_share(request), held, weight=_WEIGHT
+            )
+            delivery = await asyncio.to_thread(verified, webhook, request.headers, body)
+            return await take(name, webhook, delivery)
 
     return routes
 
