@@ -102,9 +102,8 @@ def main() -> bool:
                 if finding := trouble(parser, pieces, dice):
                     print(f"{name}: {finding}", flush=True)
                     seen, found = seen + 1, found + 1
-    print(
-        f"{found} findings in {tries:,} tries of {len(patterns)} expressions and {len(parsers)} parsers."
-    )
+    targets_tried = f"{len(patterns)} expressions and {len(parsers)} parsers"
+    print(f"{found} findings in {tries:,} tries of {targets_tried}.")
     return bool(found)
 
 

@@ -3,9 +3,10 @@
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from tests.support import parsers
 from threadcrew.conversation.events import CodeFile, Proposal
 from threadcrew.errors import TooLarge
 from threadcrew_bots.handlers import editing
@@ -84,3 +85,19 @@ def test_code_that_no_form_holds_says_what_to_do_instead():
     for code in ("x" * 51, "x = 1\n" * 30):
         with pytest.raises(TooLarge, match="Ask for changes"):
             editing.fields(platform, proposal(code))
+
+
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from(parsers.PIECES), min_size=1, max_size=4).map("".join))
+@example("****\n```\n")
+@example("x\n```\ny\n```\n")
+def test_a_platform_is_asked_about_a_bounded_multiple_of_the_text(unit):
+    """It parses whatever it is asked about, and that is nearly all of the work."""
+    asked = []
+
+    def fits(text):
+        asked.append(len(text))
+        return len(text) <= 300
+
+    parts = split(text := unit * (6000 // len(unit)), fits)
+    assert sum(asked) < 25 * max(len(text), sum(map(len, parts)))

@@ -16,6 +16,7 @@ from tests.support.providers import (
     OpenAIThroughLitellm,
     Reply,
 )
+from tests.support.threads import team
 from threadcrew.models.interface import ModelError, PromptTooLong
 
 OVER_QUOTA = "You exceeded your current quota, please check your plan and billing details."
@@ -184,3 +185,14 @@ async def test_a_filtered_reply_is_an_error(provider, connect):
     provider.script(Reply("Well", end="filtered"))
     with pytest.raises(ModelError, match="content filter"):
         await ask(connect(provider))
+
+
+@pytest.mark.parametrize("said", [Failure(400, "Bad \ud83d"), Reply(calls=[("a\ud83d", {})])])
+async def test_half_a_character_from_a_provider_is_stored_and_costs_no_second_call(
+    openai, run_on, said
+):
+    openai.script(said, Reply("Sorry."))
+    options = {"asks_questions": False} if isinstance(said, Failure) else {"run_code": True}
+    thread = await (await run_on(openai, team({"name": "A", **options}))).pause()
+    assert "\ufffd" in str(thread.events) and "internal error" not in thread.end.reason
+    assert len(thread.all("turn_started")) == (1 if isinstance(said, Failure) else 2)

@@ -12,7 +12,7 @@ _ZONE = (
     r"|(?:UTC|GMT)(?:[-+]\S+)?|[CEW]ES?T|[CEMP][SD]?T|[BIJ]ST"
 )
 _DAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|wed|thu(?:rs)?|fri|sat|sun)\b"
-_DAYS = rf"{_DAY}(?:\s*(?:-|to|through|,?\s*and|,)\s*{_DAY})*"
+_DAYS = rf"{_DAY}(?:\s*+(?:-|to|through|,?\s*+and|,)\s*+{_DAY})*"
 _DATE = r"the (?:([12]?\d|3[01])(?:st|nd|rd|th)|(first|last) day)"
 _CLOCK = r"at (?:(noon|midnight)|(\d\d?)(?:[:.](\d\d))?(?: ?([ap])\.?m\b\.?| o'clock)?)"
 _OFTEN = (
@@ -25,7 +25,9 @@ _UNIT = rf"{_DAY}|(?:minute|hour|day|morning|evening|night|week(?:day|end)?|mont
 
 
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source.replace(" ?", r"\s*").replace(" ", r"\s+"), re.IGNORECASE | re.DOTALL)
+    return re.compile(
+        source.replace(" ?", r"\s*+").replace(" ", r"\s++"), re.IGNORECASE | re.DOTALL
+    )
 
 
 _AND_THE_REST = rf"(?: (?:in )?(?P<zone>{_ZONE})\b)?(?:[,:.]?(?: (?P<rest>.*))?)"

@@ -1,7 +1,6 @@
 """Markdown for chat: other people's text made literal, and long text split."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -86,14 +85,29 @@ def split(
 
 
 def packed(pieces: Iterable[str], fits: Fits) -> Iterator[str]:
-    part = ""
-    for piece in pieces:
-        if part and not fits(paragraphs(part, piece)):
+    """Each holds as many as fit. It reads no further ahead than twice that."""
+    source, ahead = iter(pieces), list[str]()
+
+    def fit(count: int) -> bool:
+        ahead.extend(islice(source, max(count - len(ahead), 0)))
+        return count <= len(ahead) and (count == 1 or fits(paragraphs(*ahead[:count])))
+
+    while fit(1):
+        count = _most(fit, guess=2)
+        if part := paragraphs(*ahead[:count]):
             yield part
-            part = ""
-        part = paragraphs(part, piece)
-    if part:
-        yield part
+        del ahead[:count]
+
+
+def _most(fit: Callable[[int], bool], guess: int) -> int:
+    """To within 3%, and at least 1. Each try is a parse, so they are few and short."""
+    low, high = 1, guess
+    while fit(high):
+        low, high = high, 2 * high
+    while high - low > max(low // 32, 1):
+        middle = (low + high) // 2
+        low, high = (middle, high) if fit(middle) else (low, middle)
+    return low
 
 
 def without_tables(text: str) -> str:
@@ -123,24 +137,22 @@ def _as_text(block: _Block | Table) -> _Block:
 
 
 def _pieces(block: _Block, fits: Fits) -> Iterator[str]:
-    while block.text.strip():
-        end = _room(block, fits)
-        if end < len(block.text):
-            breaks = (block.text.rfind(gap, end // 2, end) + 1 for gap in ("\n\n", "\n", " "))
+    text, start, room = block.text, 0, 1000
+
+    def fit(length: int) -> bool:
+        return length <= len(text) - start and fits(
+            str(replace(block, text=text[start : start + length]))
+        )
+
+    while (left := len(text) - start) > 0:
+        may_be_last = left <= (2 * room if start else _LONGEST_MESSAGE)
+        room = left if may_be_last and fit(left) else _most(fit, guess=room)
+        if (end := start + room) < len(text):
+            breaks = (text.rfind(gap, end - room // 2, end) + 1 for gap in ("\n\n", "\n", " "))
             end = next(filter(None, breaks), end)
-        if (head := block.text[:end]).strip():
+        if (head := text[start:end]).strip():
             yield str(replace(block, text=head.strip("\n")))
-        block = replace(block, text=block.text[end:])
-
-
-def _room(block: _Block, fits: Fits) -> int:
-    def is_too_long(length: int) -> bool:
-        return not fits(str(replace(block, text=block.text[:length])))
-
-    most = min(len(block.text), _LONGEST_MESSAGE)
-    if not is_too_long(most):
-        return most
-    return max(bisect_left(range(most), True, key=is_too_long) - 1, 1)
+        start = end
 
 
 def _blocks(text: str) -> Iterator[_Block | Table]:

@@ -22,7 +22,7 @@ _GET_THE_TOKEN = (".slack.com", ".slack-gov.com")
 _NEED_NO_TOKEN = (".slack-files.com", ".slack-edge.com")
 _NO_ACCESS = "Slack does not let me read it. Check that the app has the scope files:read."
 _NOT_SHARED = "Slack does not let me read it here. Download it, and attach the file itself."
-_CUE = re.compile(r"-->.*\n((?:.+\n?)+)")
+_CUE = re.compile(r"(?m)^(?=.*-->).*+\n((?:.+\n?)+)")
 
 
 async def download(api: Api, handle: str, limit: int) -> bytes:

@@ -18,6 +18,7 @@ MAX_UNFINISHED_CHARACTERS = 32_000
 WAITING = "(Waiting for the model, which is busy or out of reach.)"
 
 _INTERVAL = 0.05
+_PAUSE_TO_WORK = 20
 _UNSETTLED_END = re.compile(r"(\b[A-Z_]+|</?[a-z]*)\Z")
 """A last word in capitals may turn out to be a keyword, and "<thi" a tag."""
 
@@ -30,15 +31,18 @@ def _drafting(
     store, loop = context.services.store, asyncio.get_running_loop()
     started = context.state.seq + 1
     timer: asyncio.TimerHandle | None = None
+    pause = _INTERVAL
 
     def broadcast() -> None:
-        nonlocal timer
-        timer = None
+        nonlocal timer, pause
+        timer, began = None, loop.time()
         store.broadcast(context.conversation, Draft(turn=started, author=author, text=so_far()))
+        # Each reads the whole text again, so a very long one is shown less often.
+        pause = max(_INTERVAL, _PAUSE_TO_WORK * (loop.time() - began))
 
     def changed() -> None:
         nonlocal timer
-        timer = timer or loop.call_later(_INTERVAL, broadcast)
+        timer = timer or loop.call_later(pause, broadcast)
 
     try:
         yield changed

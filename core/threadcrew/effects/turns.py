@@ -1,5 +1,6 @@
 """An agent's turn: its prompt, its reply, and the events that record what was read from it."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -33,6 +34,8 @@ from threadcrew.models.profile import Profile
 from threadcrew.sandbox.names import unused_name
 from threadcrew.teams.agents import Agent
 
+_READ_AT_ONCE = 4000
+"""Characters that take no longer to read than to hand to a thread."""
 _HOT, _HOTTEST = 0.8, 1.0
 
 
@@ -240,12 +243,18 @@ async def _read(
 ) -> Reading:
     """The sandbox is asked what it has only when that matters, so a plain answer needs none."""
     equipment = terms.equipment
-    reading = read_reply(completion, agent, state, terms)
+
+    async def read(terms: Terms) -> Reading:
+        if len(completion.text) < _READ_AT_ONCE:
+            return read_reply(completion, agent, state, terms)
+        return await asyncio.to_thread(read_reply, completion, agent, state, terms)
+
+    reading = await read(terms)
     files = reading.proposal.files if reading.proposal else ()
     if not any((language := equipment.languages.of(f.path)) and language.needs for f in files):
         return reading
     equipment = replace(equipment, languages=await context.installed_languages())
-    return read_reply(completion, agent, state, replace(terms, equipment=equipment))
+    return await read(replace(terms, equipment=equipment))
 
 
 def _is_traced(context: Context, agent: Agent, reading: Reading, turn: ev.TurnFinished) -> bool:

@@ -10,10 +10,10 @@ from threadcrew.agent.replies.python_source import parse
 MAX_EXAMPLES = 20
 _MAX_EXAMPLE_CHARACTERS = 500
 
-_GIVES = re.compile(r" *#? *(=*>|->|➞|==?|(should )?returns?)\s*")
+_GIVES = re.compile(r" *+#? *+(=*+>|->|➞|==?|(should )?returns?)\s*")
 _NEXT_LINE = re.compile(r" *(#.*)?\n *")
 _IN_WORDS = re.compile(
-    r"Input *:(?P<input>[\s\S]{1,500}?)Output *:\s*|For (?P<given>.*) the output should be "
+    r"Input *:(?P<input>[\s\S]{1,500}?)Output *:\s*|For (?P<given>.{1,500}) the output should be "
 )
 _NAMED = re.compile(r"(^|,|\n) *\w+ *[=:](?!=)")
 _ENDS_A_VALUE = re.compile(r"[.,]? *(\n|#|\"{3}|'{3}|\Z)|\.? +\([A-Za-z]")

@@ -74,7 +74,7 @@ async def fetch(repository: Repository, branch: str, part: str, max_mb: int) -> 
         notes = [str(folder / NOTES) for folder in PurePosixPath(part).parents]
         wanted = [f"{part}/", *notes] if part else []
         listing = os.fsdecode(await git.run("ls-tree", "-r", "-z", commit, "--", *wanted))
-        modes = {path: mode for mode, path in re.findall(r"(\d+) [^\t]*\t([^\0]*)\0", listing)}
+        modes = {it.partition("\t")[2]: it.partition(" ")[0] for it in listing.split("\0") if it}
         if part and not any(path.startswith(f"{part}/") for path in modes):
             raise InvalidInput(f"its branch {branch} has no folder {part!r}")
         wanted = [*wanted[:1], *(path for path in notes if path in modes)]

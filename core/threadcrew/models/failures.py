@@ -24,9 +24,12 @@ from threadcrew.models.transport import (
     WireError,
 )
 from threadcrew.redaction import REDACTED, redact
+from threadcrew.text import whole_characters
 
 MAX_QUOTED_CHARACTERS = 300
-LOOKS_LIKE_A_KEY = re.compile(r"\b(sk-|gsk_|xai-|hf_|AIza)[\w*.-]{8,}|[\w-]*\*{4,}[\w-]*")
+LOOKS_LIKE_A_KEY = re.compile(
+    r"\b(sk-|gsk_|xai-|hf_|AIza)[\w*.-]{8,}|(?<![\w-])[\w-]*+\*{4,}[\w-]*"
+)
 
 
 @dataclass(frozen=True)
@@ -272,5 +275,5 @@ def _seconds_until(retry_after: str) -> float | None:
 def _without_secrets(words: str, endpoint: Endpoint) -> str:
     base = urlsplit(endpoint.api_base or "")
     words = redact(words, filter(None, [endpoint.api_key, base.password, base.query]))
-    words = " ".join(words[: 20 * MAX_QUOTED_CHARACTERS].split())
+    words = " ".join(whole_characters(words[: 20 * MAX_QUOTED_CHARACTERS]).split())
     return LOOKS_LIKE_A_KEY.sub(REDACTED, words)[:MAX_QUOTED_CHARACTERS]

@@ -23,7 +23,7 @@ from threadcrew.models.transport import (
 )
 
 PROVIDERS_MESSAGE = re.compile(r"""["']message["']: ?(["'])((?:\\.|(?!\1).)*)\1""")
-LITELLMS_PREFIXES = re.compile(r"^(?:[\w.]*(?:Error|Exception|Timeout)\w*(?::| -)? )+")
+LITELLMS_PREFIXES = re.compile(r"^(?:(?=[\w.]*(?:Error|Exception|Timeout))[\w.]++(?::| -)? )+")
 ENDED_EARLY = re.compile(r"Stream ended before|\(finish_reason=abort\)|- finish_reason: error")
 MAX_SEARCHED_CHARACTERS = 6000
 

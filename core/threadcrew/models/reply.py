@@ -8,6 +8,7 @@ from threadcrew.models.endpoint import Endpoint
 from threadcrew.models.interface import Completion, ModelRequest, Thought, ToolCall, Usage
 from threadcrew.models.thoughts import Chain, Fields, ThoughtBuilder
 from threadcrew.models.transport import SIGNATURE_MARK, CallPart, Chunk, Counts
+from threadcrew.text import whole_characters
 
 MAX_REPLY_CHARACTERS = 500_000
 CHARACTERS_PER_TOKEN = 3  # On the low side, so that an estimate errs towards the cap.
@@ -39,7 +40,7 @@ class CompletionBuilder:
 
     @property
     def text(self) -> str:
-        return _whole_characters(self._text) if self._has_surrogates else self._text
+        return whole_characters(self._text) if self._has_surrogates else self._text
 
     @property
     def has_begun(self) -> bool:
@@ -74,9 +75,13 @@ class CompletionBuilder:
         calls = _by_id(self._calls[:-1] if truncated else self._calls)  # The last may be half.
         return Completion(
             text=self.text,
-            reasoning=_whole_characters(self._reasoning),
+            reasoning=whole_characters(self._reasoning),
             tool_calls=tuple(
-                ToolCall(id=id, name=call.name, arguments=_whole_characters(call.arguments) or "{}")
+                ToolCall(
+                    id=id,
+                    name=whole_characters(call.name),
+                    arguments=whole_characters(call.arguments) or "{}",
+                )
                 for id, call in calls.items()
             ),
             truncated=truncated,
@@ -92,7 +97,7 @@ class CompletionBuilder:
         if not (fields or any(signatures.values())):
             if not (self._reasoning and self._takes_reasoning_back and self._request.tools):
                 return None
-            fields = {"reasoning_content": _whole_characters(self._reasoning)}
+            fields = {"reasoning_content": whole_characters(self._reasoning)}
         return Chain(self._endpoint, self._request).thought(self.text, signatures, fields)
 
     def _call_of(self, part: CallPart) -> _Call:
@@ -136,7 +141,7 @@ def _by_id(calls: list[_Call]) -> dict[str, _Call]:
     """Some servers give no IDs, or the same one to every call."""
     by_id: dict[str, _Call] = {}
     for call in calls:
-        id = call.id.partition(SIGNATURE_MARK)[0]
+        id = whole_characters(call.id.partition(SIGNATURE_MARK)[0])
         by_id[id if id and id not in by_id else f"call_{secrets.token_hex(8)}"] = call
     return by_id
 
@@ -146,10 +151,3 @@ def _signature(call: _Call) -> Fields:
     if signature := call.id.partition(SIGNATURE_MARK)[2]:
         return {"provider_specific_fields": {"thought_signature": signature}}
     return call.thought
-
-
-def _whole_characters(text: str) -> str:
-    """A chunk may end in half a surrogate pair, which could not be stored as UTF-8."""
-    if text.isascii():
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -105,7 +105,7 @@ class View:
             case ev.RunFinished(outcome="failed" | "stopped", called_staff=False):
                 yield f"The work {event.outcome} here."
             case ev.HandoffRequested():
-                yield "Staff were called, and the agents were silent from here."
+                yield "Staff were called. What follows is between them and the person."
             case ev.HandoffMessage(role=role):
                 source = f"{event.author} of the staff" if role == "staff" else "the person"
                 sent = [f"(Sent {file.path}, which you cannot open.)" for file in event.files]

@@ -60,7 +60,7 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
     for end in [*(semicolon.end() for semicolon in re.finditer(";", text)), len(text)]:
         statement = text[start:end]
         if end == len(text) or sqlite3.complete_statement(statement):
-            preamble = re.match(r"(?s)(\s|;|--[^\n]*|/\*.*?\*/)*", statement)
+            preamble = re.match(r"(?s)(?>\s|;|--[^\n]*|/\*.*?\*/)*+", statement)
             assert preamble
             if rest := statement[preamble.end() :]:
                 yield line + preamble[0].count("\n"), rest

@@ -13,7 +13,9 @@ from threadcrew.typed_text import read_text, tidy
 BUILT_IN = Path(__file__).parent.with_name("builtin")
 SUFFIXES = (".yaml", ".yml")
 
-_NAME_LINE = re.compile(r"^\s*name\s*[:=]\s*[\"']?([^\"'#\n]+)", re.IGNORECASE | re.MULTILINE)
+_NAME_LINE = re.compile(
+    r"^[^\S\n]*name\s*+[:=]\s*+[\"']?([^\"'#\n]+)", re.IGNORECASE | re.MULTILINE
+)
 
 
 class TeamFolder:

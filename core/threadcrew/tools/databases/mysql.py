@@ -60,7 +60,7 @@ class MySql(Engine):
     def risk(self) -> str | None:
         with self._cursor() as cursor:
             cursor.execute("SHOW GRANTS")
-            grants = "\n".join(re.sub(r" \(.*?\)", "", grant) for (grant,) in cursor)
+            grants = "\n".join(re.sub(r" \([^()]*\)", "", grant) for (grant,) in cursor)
         lists = re.findall(r"^GRANT ([A-Z_, ]+?) ON ", grants, re.M)
         held = dict.fromkeys(name.strip() for names in lists for name in names.split(","))
         more = [name for name in held if name not in _HARMLESS_PRIVILEGES]
