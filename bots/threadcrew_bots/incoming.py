@@ -1,10 +1,11 @@
 """What people do, in no platform's terms."""
 
 from datetime import UTC, datetime
+from typing import Annotated
 
 from pydantic import Field
 
-from threadcrew.values import Value
+from threadcrew.values import INTERNAL, Value
 from threadcrew_bots.outgoing import Place
 
 
@@ -30,7 +31,7 @@ class Attachment(Value):
     is_speech: bool = False
     """The sender recorded it, in place of typing."""
     is_quoted: bool = False
-    """It belongs to the message that the sender replied to."""
+    """It belongs to a message that the sender replied to, forwarded or linked to."""
 
 
 class Arrival(Value):
@@ -46,6 +47,8 @@ class Arrival(Value):
     """It is meant for the bot: a command, a mention, a direct message or a reply to it."""
     mentions: tuple[str, ...] = ()
     """Whoever else it names: users, roles or the whole channel."""
+    has_bare_ids: Annotated[bool, INTERNAL] = False
+    """A mention in `text` stands as an id, since its name could not be had."""
     attachments: tuple[Attachment, ...] = ()
     quoted: str = ""
     """Other people's words that it forwards, replies to or was invoked on."""

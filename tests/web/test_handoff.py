@@ -106,7 +106,6 @@ async def test_outside_the_hours_an_address_is_left_for_staff_alone(launch):
             id, request["seq"], DANA.model_copy(update={"channel": "slack:C2"})
         )
     await parts.handoffs.reply(id, request["seq"], "Good morning", {}, NAMELESS)
-    assert (await visitor.post(f"{conversation}/handoff/cancel")).status_code == 409
     assert [it.id for it in (await parts.catalogue.with_staff(None, 9)).conversations] == [id]
     ends = [parts.handoffs.end(id, request["seq"], how, DANA) for how in ("closed", "handed_back")]
     outcomes = await asyncio.gather(*ends, return_exceptions=True)
@@ -115,6 +114,23 @@ async def test_outside_the_hours_an_address_is_left_for_staff_alone(launch):
     shown = (await visitor.get(f"{conversation}/events")).text
     assert '"author":"Staff"' in shown and "@" not in shown
     assert site.model.requests == []
+
+
+@in_the_servers_loop
+async def test_a_visitor_gets_away_from_staff_who_went_quiet_and_only_work_is_usage(launch):
+    site = await launch("Hello.", team=TALKER, shop=SHOP)
+    visitor, handoffs = await site.shopper(), internals(site.crew).handoffs
+    id = (await visitor.post("/handoffs", json={"text": "Help"})).json()["id"]
+    conversation = f"/conversations/{id}"
+    number = (await visitor.events(conversation))[-1]["seq"]
+    await handoffs.take(id, number, DANA)
+    assert (await visitor.post(f"{conversation}/handoff/cancel")).status_code == 200
+    with pytest.raises(AlreadySettled, match="cancelled by the visitor, so nothing was sent"):
+        await handoffs.reply(id, number, "I am back", {}, DANA)
+    await visitor.post(f"{conversation}/messages", json={"text": "You, then"})
+    await visitor.until(conversation, "run_finished", after=number)
+    runs = internals(site.crew).catalogue.finished_runs(datetime.now(UTC) - timedelta(days=1))
+    assert [run.outcome async for run in runs] == ["completed"]
 
 
 @in_the_servers_loop

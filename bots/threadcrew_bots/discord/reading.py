@@ -53,18 +53,19 @@ def arrival(message: discord.Message, origin: Origin, bot: int, *, is_a_post: bo
         )
         for each in message.attachments
     ]
-    files += [each for part in message.message_snapshots for each in _files(part, message)]
+    theirs = [each for part in message.message_snapshots for each in _files(part, message)]
     if replied:
         earlier = remark(replied)
         quoted.append(quotation(earlier))
-        theirs = earlier.attachments if replied.author.id != bot else ()
-        files += [each.model_copy(update={"is_quoted": True}) for each in theirs]
+        theirs += earlier.attachments if replied.author.id != bot else ()
+    files += [each.model_copy(update={"is_quoted": True}) for each in theirs]
     return Arrival(
         id=str(message.id),
         origin=origin,
         text=f"{message.channel}\n\n{text}".strip() if is_a_post else text,
         addressed=is_addressed,
         mentions=(*others, *(["everyone"] if message.mention_everyone else [])),
+        has_bare_ids=any(each["id"] for each in _MARKUP.finditer(text)),
         attachments=tuple(files),
         quoted=_lines(quoted),
         in_place=is_addressed and has_no_threads(message.channel),

@@ -20,6 +20,11 @@ _NOT_SENT = (
     "The visitor was **not** sent this, and no agent reads this thread. To answer them, use "
     "**Reply**, or mention me and begin with `reply:`."
 )
+_BARE_ID = (
+    "Nothing was sent, since the visitor would read a mention in it as an id. "
+    "Write that name in plain words."
+)
+_OTHERS_FILES = "The visitor got your reply, but not the files of the message that it points to."
 _WORDS = "words"
 
 
@@ -39,6 +44,8 @@ class StaffHandler:
             return None
         if not (keyword := _REPLY.match(arrival.text)):
             return _NOT_SENT
+        if arrival.has_bare_ids:
+            return _BARE_ID
         id, number = thread.conversation, thread.handoff
         brought = Gathered(arrival.text[keyword.end() :], "", self.settings.workspace)
         for attachment in arrival.attachments:
@@ -46,7 +53,7 @@ class StaffHandler:
                 as_sent = attachment.model_copy(update={"is_speech": False})
                 await brought.fetch(self.platform, as_sent)
         await self.handoffs.reply(id, number, brought.text, brought.files, by, key)
-        return None
+        return _OTHERS_FILES if any(each.is_quoted for each in arrival.attachments) else None
 
     async def click(self, action: Action, click: Click, by: Person) -> Form | None:
         id, number = action.conversation, int(action.target)

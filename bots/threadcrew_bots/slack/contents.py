@@ -46,6 +46,8 @@ def attachments(
 ) -> tuple[Attachment, ...]:
     """`is_senders`: it is the request itself, so a clip of its own is the sender speaking."""
     own = [file["id"] for file in message.get("files") or () if is_senders]
+    others = list(_others(message))
+    quoted = {file["id"] for part in others for file in part.get("files") or ()}
     kept = {file["id"]: file for file in files(message) if file.get("mode") != "tombstone"}
     found = [
         Attachment(
@@ -53,13 +55,18 @@ def attachments(
             size=file.get("size", 0),
             handle=id,
             is_speech=id in own and file.get("subtype") in _CLIPS,
+            is_quoted=id in quoted and id not in own,
         )
         for id, file in kept.items()
     ]
     for part in _parts(message):
         for table in (block for block in _blocks(part) if block.get("type") in _TABLES):
-            text = _csv(table, names)
-            found.append(Attachment(name="table.csv", size=len(text), handle=PASTED + text))
+            text, is_quoted = _csv(table, names), part in others
+            found.append(
+                Attachment(
+                    name="table.csv", size=len(text), handle=PASTED + text, is_quoted=is_quoted
+                )
+            )
     return tuple(found)
 
 
@@ -83,6 +90,13 @@ def _parts(message: Json) -> Iterator[Json]:
     yield message
     for attached in message.get("attachments") or ():
         yield from _parts(attached)
+
+
+def _others(message: Json) -> Iterator[Json]:
+    """What it forwards or links to: all that is attached but a table that the sender pasted."""
+    for attached in message.get("attachments") or ():
+        if attached.keys() - {"id", "fallback", "blocks"}:
+            yield from _parts(attached)
 
 
 def _blocks(part: Json) -> list[Json]:

@@ -55,6 +55,7 @@ class Listeners:
             text=reading.as_typed(text, names),
             addressed=addressed,
             mentions=tuple(each for each in named if each not in (us, event["user"])),
+            has_bare_ids=reading.has_bare_ids(text, names),
             attachments=contents.attachments(event, names, is_senders=True),
             quoted=reading.as_typed(quoted, names),
             at=datetime.fromtimestamp(float(event["ts"]), UTC),

@@ -21,6 +21,10 @@ def users_named(text: str) -> set[str]:
     return set(re.findall(r"<@(\w+)>", text))
 
 
+def has_bare_ids(text: str, names: Mapping[str, str]) -> bool:
+    return any(id not in names for id in re.findall(r"<(?:[@#]|!subteam\^)(\w+)\|?>", text))
+
+
 def without_mention(text: str, user: str) -> str:
     return re.sub(rf"<@{user}(?:\|[^<>]*)?>[,:]? ?", "", text).strip()
 

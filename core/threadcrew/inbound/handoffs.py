@@ -83,8 +83,10 @@ class Handoffs:
         await self._log.update(id, decide)
 
     async def cancel(self, id: str, by: Person) -> None:
+        """Also once it is taken, since whoever took it may have gone."""
+
         async def decide(state: State) -> Sequence[ev.Event]:
-            _must_not_be_taken(_open(state))
+            _open(state)
             return [ev.HandoffEnded(how="cancelled", by="the visitor", person_id=by.id)]
 
         await self._log.update(id, decide)
@@ -101,10 +103,11 @@ class Handoffs:
 
     async def take(self, id: str, number: int, by: Person) -> None:
         async def decide(context: Context, handoff: Handoff) -> Sequence[ev.Event]:
-            if handoff.taken and handoff.taken.person_id in by.ids:
+            if not handoff.taken:
+                return [_taken(by)]
+            if handoff.taken.person_id in by.ids:
                 return ()
-            _must_not_be_taken(handoff)
-            return [_taken(by)]
+            raise AlreadySettled(f"{handoff.taken.by} has already taken this.", "closed")
 
         await self._as_staff(id, number, by, decide)
 
@@ -255,11 +258,6 @@ def _open(state: State) -> Handoff:
     if state.handoff is None:
         raise AlreadySettled("Staff no longer have this conversation.", "closed")
     return state.handoff
-
-
-def _must_not_be_taken(handoff: Handoff) -> None:
-    if handoff.taken:
-        raise AlreadySettled(f"{handoff.taken.by} has already taken this.", "closed")
 
 
 def _taken(by: Person) -> ev.HandoffTaken:

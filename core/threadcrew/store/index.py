@@ -112,7 +112,9 @@ def change_from(id: str, events: Sequence[ev.Event], team: str) -> Change:
                 change.terms.update(term("word", word) for word in words(event.answer))
                 facts = (team, event.outcome, spent.tokens, spent.usd, round(spent.seconds, 2))
                 more = (spent.cached_tokens, spent.is_priced)
-                _enter(change, [term("run")], id, event, *facts, *more)
+                # Where a visitor went straight to staff, no agent did any work.
+                if spent.turns or spent.tokens or not event.called_staff:
+                    _enter(change, [term("run")], id, event, *facts, *more)
             case ev.RunRated():
                 rater, about = term("person", event.person_id), (event.team, event.model)
                 _enter(change, [term("rating")], id, event, event.end, rater, event.rating, *about)

@@ -55,3 +55,14 @@ async def test_polls_and_stickers_are_read_and_a_voice_message_is_answered(serve
     ada.say(thread, poll=poll("Which chart?", "Bars", "Lines"))
     await server.sees("Two.", thread)
     assert "Poll: Which chart?" in office.prompt()
+
+
+async def test_a_visitor_gets_no_bare_id(office, chat):
+    office.add_team("desk", "ConversationAgent")
+    await office.open(sites=shop(chat))
+    async with visiting(office) as visitor:
+        await visitor.post("handoffs", text="A person, please")
+        await office.sees(thread := await office.thread(), button="Reply")
+        await office.ada.ask("reply: I will ask <#404>", thread=thread)
+        await office.told(office.ada, "mention in it as an id")
+        assert await visitor.seen("handoff_message") == []

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from tests.bots.contract.test_handoff import shop, visiting
 from tests.support.slack.people import BOT
 from threadcrew.crew.crew import internals
 from threadcrew_bots.slack import contents, downloads, reading
@@ -64,6 +65,34 @@ async def test_a_pasted_table_and_a_forwarded_file_reach_the_workspace(office, s
     rows = "Region,Q1,Q2\nNorth,10,20\nSouth,20,10\n"
     assert await files_of(office) == {"table.csv": rows.encode(), "t.txt": b"9"}
     assert f"{rows}Targets" in office.prompt() and "no preview" not in office.prompt()
+
+
+async def test_a_visitor_gets_no_bare_id_and_no_file_of_a_linked_message(office, slack):
+    office.add_team("desk", "ConversationAgent")
+    await office.open(sites=shop(slack, uploads="everyone"))
+    linked = {"is_msg_unfurl": True, "files": [slack.workspace.add_file("margins.txt", b"9")]}
+    attachments = [pasted(["Label"]), linked | {"blocks": pasted(["Margin"])["blocks"]}]
+    async with visiting(office) as visitor:
+        await visitor.post("handoffs", text="A person, please")
+        room, root = thread = await office.thread()
+        await office.sees(thread, button="Reply")
+        await office.ada.member.say(room, f"{BOT} reply: I will ask <#C404|>", root)
+        await office.told(office.ada, "mention in it as an id")
+        await office.ada.member.say(room, f"{BOT} reply: As agreed", root, attachments=attachments)
+        [file] = (await visitor.sees("handoff_message"))["files"]
+        assert (await visitor.get(f"files/{file['sha256']}")).text == "Label\n"
+        await office.told(office.ada, "not the files")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_bare"),
+    [
+        *((each, True) for each in ("<@U2>", "<#C1>", "<#C1|>", "<!subteam^S1>")),
+        *((each, False) for each in ("<@U1>", "<#C1|shop>", "<!here>", "#C1042", "&lt;@U2&gt;")),
+    ],
+)
+def test_a_mention_without_a_name_is_noticed(text, is_bare):
+    assert reading.has_bare_ids(text, {"U1": "Ada"}) == is_bare
 
 
 def test_every_cell_comes_back_as_it_was_pasted():
