@@ -39,7 +39,7 @@ def decisions_sent(page):
 
 async def stop_the_clock(page):
     """So that the second click comes at once, however busy the machine is."""
-    await page.clock.pause_at(await page.evaluate("Date.now() / 1000") + 1)
+    await page.clock.pause_at(await page.evaluate("Date.now() / 1000") + 5)
 
 
 async def test_a_card_that_slides_under_the_pointer_is_not_decided(launch, page):
@@ -55,6 +55,7 @@ async def test_a_card_that_slides_under_the_pointer_is_not_decided(launch, page)
     while await approve.count() > 1:
         await page.clock.run_for(20)
     await page.mouse.click(*place)
+    await expect(page.get_by_role("alert")).to_contain_text("too soon to count")
     await page.clock.resume()
     assert await aimed_at(approve) == place
     await page.mouse.down(click_count=2)  # A slow double click.
@@ -62,7 +63,13 @@ async def test_a_card_that_slides_under_the_pointer_is_not_decided(launch, page)
     await expect(approve).to_be_enabled()
     assert [first in url for url in sent] == [True]
 
-    await page.mouse.click(*place)
+    # It stood still when it was pressed, so a nudge before the release takes nothing away.
+    await stop_the_clock(page)
+    await page.mouse.down()
+    await approve.evaluate("(it) => { it.style.translate = '12px' }")
+    await expect(approve).to_be_disabled()
+    await page.mouse.up()
+    await page.clock.resume()
     await expect(page.get_by_text("Nothing is waiting")).to_be_visible()
 
 
@@ -84,6 +91,7 @@ async def test_the_widgets_next_card_takes_no_second_tap_and_no_held_key(launch,
             await page.clock.run_for(20)
             await asyncio.sleep(0.05)
         await approve.tap(force=True)
+        await expect(chat.alert).to_contain_text("too soon to count")
         await page.clock.resume()
         await expect(approve).to_be_enabled()
         await approve.focus()

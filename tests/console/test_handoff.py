@@ -7,7 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.console.driver import WINDOW, Console
-from tests.web.chat import Chat
+from tests.web.chat import Chat, hurry
 from tests.web.test_widget_accessibility import AXE, VIOLATIONS, photograph
 from threadcrew.crew.crew import YOU, internals
 from threadcrew.testing import tool_call
@@ -29,14 +29,16 @@ async def test_a_reply_from_the_console_waits_for_a_visitor_who_returns(
     launch, host, page, company
 ):
     site = await launch("You are welcome.", team=TALKER, shop=SHOP, settings=company.settings)
+    await hurry(page)
     asked = []
     page.on("request", lambda request: asked.append(request.url.removeprefix(site.url)))
     chat = await Chat.open(page, shop := host.page(site.url))
     await chat.press("Open chat")
     await chat.box.fill("I was charged twice")
-    await chat.press("Talk to a person")
+    await chat.button("Talk to a person").click()
+    await chat.button("Stop waiting for staff").dispatch_event("click", {"detail": 2})
     await expect(chat.messages("You")).to_have_text("I was charged twice")
-    await page.get_by_label("Your email").fill("ann", timeout=10_000)
+    await page.get_by_label("Your email").fill("ann")
     await chat.press("Leave address")
     await expect(chat.alert).to_contain_text("no email address")
     await look_at(page, "handoff-missed")
@@ -71,7 +73,6 @@ async def test_a_reply_from_the_console_waits_for_a_visitor_who_returns(
     await chat.press("Open chat, which has news")
     await expect(chat.messages("Ada Lovelace")).to_contain_text("credit.txt")
     await expect(chat.status).to_have_text("With Ada Lovelace")
-    await look_at(page, "handoff-reply")
 
     await talk.box.fill("One more thing")
     await talk.press("Hand back")
@@ -90,11 +91,17 @@ async def test_a_reply_from_the_console_waits_for_a_visitor_who_returns(
     assert [path for path in asked if path.startswith("/")] == ["/widget.js", "/widget/shop/look"]
 
 
-async def test_an_agent_calls_staff_and_a_closed_chat_hears_of_the_reply(launch, host, page):
+async def test_an_agent_calls_staff_and_a_closed_chat_hears_the_reply_and_can_leave(
+    launch, host, page
+):
     call = tool_call("call_staff", reason="A refund, which is only for staff to read")
     shop = SHOP | {"handoff": True}
     site = await launch(call, call, team=TALKER, shop=shop, actions=True)
+    await hurry(page)
     chat = await Chat.open(page, host.page(site.url))
+    await page.evaluate(
+        "heard = []; addEventListener('threadcrew-message', (it) => heard.push(it))"
+    )
     await chat.press("Open chat")
     await chat.say("Refund me")
     await chat.press("Stop waiting for staff")
@@ -102,9 +109,17 @@ async def test_an_agent_calls_staff_and_a_closed_chat_hears_of_the_reply(launch,
     await expect(chat.status).to_have_text("Waiting for staff")
     await expect(chat.log).not_to_contain_text("only for staff")
     await expect(chat.cards("Outcome")).to_have_count(0)
-    await look_at(page, "handoff-waiting")
     await chat.press("Minimise")
     id, parts = await chat.conversation(), internals(site.crew)
     number = (await parts.log.state(id)).handoff.request.seq
     await parts.handoffs.reply(id, number, "Done.", {}, YOU.model_copy(update={"admin": True}))
-    await expect(chat.button("Open chat, which has news")).to_be_visible()
+    await chat.press("Open chat, which has news")
+    assert await page.evaluate("heard.at(-1).detail.role") == "staff"
+
+    await look_at(page, "handoff-taken")
+    await chat.press("Leave an email address")
+    await page.get_by_label("Your email").fill("ann@example.com")
+    await chat.press("Leave address")
+    await expect(chat.log).to_contain_text("Staff have the email address")
+    await chat.press("Back to the assistant")
+    await expect(chat.button("Talk to a person")).to_be_visible()

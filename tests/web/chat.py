@@ -2,6 +2,16 @@
 
 from playwright.async_api import Locator, Page, expect
 
+HURRY = """{
+    const wait = setTimeout;
+    setTimeout = (work, ms, ...rest) => wait(work, ms >= 500 && ms <= 3000 ? ms / 10 : ms, ...rest);
+}"""
+
+
+async def hurry(page: Page) -> None:
+    """Polls, retries and a button's settling take a tenth of their time. Timeouts keep theirs."""
+    await page.context.add_init_script(HURRY)
+
 
 class Chat:
     def __init__(self, page: Page) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from tests.web.chat import Chat
+from tests.web.chat import Chat, hurry
 from tests.web.harness import HELP_PAGES, JWT_SECRET, PAUSE, python, signed
 from threadcrew.testing import ModelError, tool_call
 
@@ -17,7 +17,10 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 TALKER = {"participants": [{"name": "Writer", "type": "ConversationAgent"}]}
 MEMBERS = {"teams": ["custom"], "jwt_secret": JWT_SECRET, "uploads": "everyone"}
 WORDS = Path(__file__).parents[2] / "widget/ui/src/words"
-CHART = "from PIL import Image\nImage.new('RGB', (7, 7)).save('chart.png')"
+CHART_AND_TABLES = """from PIL import Image
+Image.new('RGB', (7, 7)).save('chart.png')
+for it in ('cp1252', 'utf-16', 'utf-8-sig'):
+    open(it + '.csv', 'w', encoding=it).write('Stadt;Preis\\r\\nKöln;5 €\\r\\n')"""
 DROP = """(box, count) => {
     const dataTransfer = new DataTransfer();
     for (let n = 0; n < count; n++) dataTransfer.items.add(new File(["x"], `${n}.txt`));
@@ -35,7 +38,12 @@ async def test_what_was_typed_outlasts_a_page_load_and_stays_with_its_conversati
     await chat.press("Edit")
     await page.get_by_label("Code of main.py").fill("print(2)")
     await chat.box.fill("And then")
+    await chat.box.evaluate(DROP, 2)
     await page.reload()
+    await expect(chat.alert).to_contain_text(re.compile("No longer attached.*: 0.txt, 1.txt"))
+    await chat.box.evaluate(DROP, 1)
+    await expect(chat.alert).to_contain_text("anew: 1.txt")
+    await chat.press("Remove 0.txt")
     await expect(chat.box).to_have_value("And then")
     await expect(page.get_by_label("Code of main.py")).to_have_value("print(2)")
 
@@ -54,6 +62,8 @@ async def test_what_was_typed_outlasts_a_page_load_and_stays_with_its_conversati
     await page.reload()
     await expect(chat.messages("You")).to_have_count(2)
     await expect(chat.box).to_have_value("")
+    await chat.box.fill("Something else")
+    await expect(chat.alert).to_be_hidden()
 
 
 async def test_the_next_user_gets_nothing_of_the_last_ones(launch, page):
@@ -73,6 +83,7 @@ async def test_the_next_user_gets_nothing_of_the_last_ones(launch, page):
     await sign_in(page, signed("ann", name="Ann B."))
     await expect(chat.box).to_have_value("My salary")
     await expect(page.get_by_text("payslip.txt")).to_be_visible()
+    await expect(chat.box).to_be_focused()
 
 
 async def test_stop_keeps_what_was_on_screen(launch, page):
@@ -91,8 +102,11 @@ async def test_stop_keeps_what_was_on_screen(launch, page):
     assert "Let me" not in "".join(it.content for it in site.model.requests[1].messages)
 
 
-async def test_each_request_that_fails_is_made_again(launch, host, page):
-    site = await launch(python(CHART), "Fertig.", team={"approval": "never"})
+async def test_each_request_that_fails_is_made_again_and_tables_keep_their_letters(
+    launch, host, page
+):
+    await hurry(page)
+    site = await launch(python(CHART_AND_TABLES), "Fertig.", team={"approval": "never"})
     failed = set()
 
     async def fail_once(route):
@@ -107,11 +121,13 @@ async def test_each_request_that_fails_is_made_again(launch, host, page):
     await page.get_by_role("textbox", name="Nachricht").fill("Zeichne")
     await page.keyboard.press("Enter")
     await expect(page.get_by_role("img", name="chart.png")).to_have_js_property("naturalWidth", 7)
+    await expect(page.locator("th, td")).to_have_text(["Stadt", "Preis", "Köln", "5 €"] * 3)
     await expect(page.locator("[data-token=keyword]").first).to_be_visible()
     await expect(chat.alert).to_be_hidden()
 
 
 async def test_an_expired_sign_in_is_named_and_nobody_becomes_anonymous(launch, page, monkeypatch):
+    await hurry(page)
     site = await launch("Hello.", "Again.", team=TALKER, shop=MEMBERS)
     chat = await Chat.open(page, site.page)
     monkeypatch.setattr("threadcrew_web.sites.visitors.CLOCK_SKEW", 3600)
@@ -190,15 +206,6 @@ async def test_a_mistyped_team_is_named_for_the_pages_author(launch, host, page)
     await chat.box.fill("Hi")
     await chat.press("Send")
     await expect(chat.alert).to_contain_text("a team that the site does not have")
-
-
-async def test_a_table_is_previewed_in_the_encoding_that_it_was_saved_in(launch, page):
-    code = "for it in ('cp1252', 'utf-16', 'utf-8-sig'):\n"
-    code += "    open(it + '.csv', 'w', encoding=it).write('Stadt;Preis\\r\\nKöln;5 €\\r\\n')"
-    site = await launch(python(code), "Done.", team={"approval": "never"})
-    chat = await Chat.open(page, site.page)
-    await chat.say("Save it")
-    await expect(chat.log.locator("th, td")).to_have_text(["Stadt", "Preis", "Köln", "5 €"] * 3)
 
 
 async def test_every_placeholder_fits_the_narrowest_phone(launch, host, page):

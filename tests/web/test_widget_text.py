@@ -34,6 +34,7 @@ AS_WRITTEN = (
     *("_private", "__init__.py", "main.py and README.md", "[1, 2]", "R&D; AT&T"),
     *(r"C:\Users\ann\_data", r"\\server\share\_old", r"src\app\_x and .\_y"),
 )
+TASK = "- [x] Caf&eacute; &mdash; 5 &euro; &le; &frac12; &odd;"
 BOLD = {
     "结论\uff1a**北区最高。**其余较低。": "北区最高。",
     "**Note**(s)": "Note",
@@ -42,7 +43,7 @@ BOLD = {
 
 
 async def test_links_work_and_no_character_vanishes(launch, page):
-    site = await launch("\n\n".join([*LINKS, *AS_WRITTEN, *BOLD, "- [x] Done"]), team=TALKER)
+    site = await launch("\n\n".join([*LINKS, *AS_WRITTEN, *BOLD, TASK]), team=TALKER)
     chat = await Chat.open(page, site.page)
     await chat.say("Write")
     await expect(chat.cards("Outcome")).to_be_visible()
@@ -51,7 +52,7 @@ async def test_links_work_and_no_character_vanishes(launch, page):
     assert addresses == list(LINKS.values())
     assert (await reply.locator("p").all_inner_texts())[len(LINKS) : -len(BOLD)] == [*AS_WRITTEN]
     await expect(reply.locator("strong:not(:has(a))")).to_have_text(list(BOLD.values()))
-    await expect(reply.locator("li")).to_have_text("☑ Done")
+    await expect(reply.locator("li")).to_have_text("☑ Café — 5 € ≤ ½ &odd;")
 
 
 async def test_related_pages_make_way_only_for_a_link_that_works(launch, page):

@@ -1,5 +1,7 @@
 """Embeds, components, polls, stickers and voice messages."""
 
+from tests.bots.contract.test_handoff import shop, visiting
+
 DONE = "Completed"
 
 

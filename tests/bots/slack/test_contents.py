@@ -69,7 +69,7 @@ async def test_a_pasted_table_and_a_forwarded_file_reach_the_workspace(office, s
 
 async def test_a_visitor_gets_no_bare_id_and_no_file_of_a_linked_message(office, slack):
     office.add_team("desk", "ConversationAgent")
-    await office.open(sites=shop(slack, uploads="everyone"))
+    await office.open(sites=shop(office.chat, uploads="everyone"))
     linked = {"is_msg_unfurl": True, "files": [slack.workspace.add_file("margins.txt", b"9")]}
     attachments = [pasted(["Label"]), linked | {"blocks": pasted(["Margin"])["blocks"]}]
     async with visiting(office) as visitor:

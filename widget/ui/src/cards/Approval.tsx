@@ -216,7 +216,9 @@ function Subject({ event, previous, settled }: Props) {
 function Terms({ request }: { request: Request }) {
   const t = useWords();
   const { proposal, inputs, checks, sandbox, expires_at, digest } = request;
-  const folders = Object.keys(request.folders ?? {}).map((folder) => `${folder}/`);
+  const folders = Object.entries(request.folders ?? {}).map(
+    ([folder, count]) => `${folder}/ (${count === 1 ? t("1 file") : t("{0} files", count)})`,
+  );
   const limits = sandbox && [
     duration(t, sandbox.timeout),
     t("{0} MB memory", sandbox.memory_mb),

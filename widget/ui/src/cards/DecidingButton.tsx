@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useWords } from "../words/words";
 import type { ButtonProps } from "./parts";
 
 /** Longer than a double click, and than it takes to hold back a click that was on its way. */
@@ -7,12 +8,16 @@ const SLIGHT_MOVE_PX = 8;
 
 /**
  * A button that decides something. It takes a click or a tap only once it has stood still for a
- * moment, since an earlier one was meant for whatever was in its place before.
+ * moment, since an earlier one was meant for whatever was in its place before. It says so
+ * when it passes one over.
  */
 export function DecidingButton({ kind, onClick, ...props }: ButtonProps) {
+  const t = useWords();
   const button = useRef<HTMLButtonElement>(null);
   const timer = useRef<number | undefined>(undefined);
   const [isSettling, setSettling] = useState(true);
+  const [hasMissed, setMissed] = useState(false);
+  const wasStillAtPress = useRef<boolean | undefined>(undefined);
   const settle = () => {
     setSettling(true);
     clearTimeout(timer.current);
@@ -26,23 +31,42 @@ export function DecidingButton({ kind, onClick, ...props }: ButtonProps) {
       clearTimeout(timer.current);
     };
   }, []);
+  const press = ({ target }: PointerEvent) => {
+    wasStillAtPress.current = target === button.current;
+  };
   // `detail` counts the clicks in a row. It is 0 for a key, which goes by the focus and not by aim.
-  const click = ({ detail }: MouseEvent) =>
-    detail > 1 || (detail && isSettling) ? settle() : onClick();
+  const click = ({ detail }: MouseEvent) => {
+    if (props.disabled) return;
+    const isMeant = !detail || (detail === 1 && (wasStillAtPress.current ?? !isSettling));
+    wasStillAtPress.current = undefined;
+    setMissed(!isMeant);
+    if (isMeant) onClick();
+    else settle();
+  };
+  // While the button settles, the pointer goes through it to this.
   return (
-    <button
-      ref={button}
-      type="button"
-      class={`button ${kind ?? ""}`}
-      aria-disabled={isSettling}
-      onClick={click}
-      onKeyDown={(event) => event.repeat && /^(Enter| )$/.test(event.key) && event.preventDefault()}
-      {...props}
-    />
+    <span class="deciding" onPointerDownCapture={press} onClickCapture={click}>
+      <button
+        ref={button}
+        type="button"
+        class={`button ${kind ?? ""}`}
+        aria-disabled={isSettling}
+        onKeyDown={(event) =>
+          event.repeat && /^(Enter| )$/.test(event.key) && event.preventDefault()
+        }
+        {...props}
+      />
+      {hasMissed && (
+        <small role="alert">{t("That came too soon to count. Look, and press again.")}</small>
+      )}
+    </span>
   );
 }
 
-/** Tells of each move that a change to the page causes. Scrolling is the reader's own doing. */
+/**
+ * Tells of each move that a change to the page causes. Scrolling is the reader's own doing, but it
+ * is reported a frame late, and so counts as a move if the page changes within that frame.
+ */
 function whenDisplaced(element: Element, tell: () => void): () => void {
   const root = element.getRootNode();
   let place = element.getBoundingClientRect();

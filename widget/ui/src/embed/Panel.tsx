@@ -132,6 +132,7 @@ export function Panel({ chat, look, active, onMinimise }: Props) {
             <Remedies onRetry={chat.failure?.retry} />
           )}
         </Problem>
+        <Problem failure={lostFiles(t, chat)} />
         <StaffBar
           chat={chat}
           onCall={() => steer(() => chat.callStaff(t("I would like to talk to a person.")))}
@@ -183,6 +184,12 @@ function useCheckedTeam({ session }: Chat, { team }: Options): void {
     if (!team || !names || names.includes(team.toLowerCase())) return;
     console.error(`Threadcrew has no team "${team}" for this visitor, only: ${names.join(", ")}.`);
   }, [session, team]);
+}
+
+function lostFiles(t: Words, { drafts }: Chat): Failure | undefined {
+  const names = drafts.lostFiles.join(", ");
+  if (!names || !drafts.text) return undefined;
+  return { message: t("No longer attached, since the page was loaded anew: {0}", names) };
 }
 
 function status(t: Words, { connection, timeline }: Chat): string {

@@ -1,3 +1,4 @@
+import { useState } from "preact/hooks";
 import { useAttempt, useDraft } from "../conversation/actions";
 import { Icon } from "../conversation/Icon";
 import { Problem } from "../conversation/parts";
@@ -6,19 +7,28 @@ import type { Chat } from "./chat";
 
 type Props = { chat: Chat; onCall: () => void; onCancel: () => void };
 
-/** The way to a person and, until one comes, the way back. */
+/** The way to a person and the way back, which stays open since staff may go quiet. */
 export function StaffBar({ chat, onCall, onCancel }: Props) {
   const t = useWords();
   const { handoff } = chat.timeline;
-  if (handoff ? handoff.takenBy : !chat.session?.handoff || chat.connection === "loading") {
-    return null;
-  }
+  const [offeredIn, setOfferedIn] = useState<string>();
+  if (!handoff && (!chat.session?.handoff || chat.connection === "loading")) return null;
+  const takesAddress = handoff && !handoff.hasAddress;
+  const asksAddress = takesAddress && (handoff.takenBy ? offeredIn === chat.id : handoff.isMissed);
+  const leave = handoff?.takenBy ? t("Back to the assistant") : t("Stop waiting for staff");
+  // The two ways share a place, so a double click would take both.
+  const go = ({ detail }: MouseEvent) => detail > 1 || (handoff ? onCancel() : onCall());
   return (
     <div class="staff-bar">
-      {handoff?.isMissed && !handoff.hasAddress && <AddressForm chat={chat} />}
-      <button type="button" onClick={handoff ? onCancel : onCall}>
+      {asksAddress && <AddressForm chat={chat} />}
+      {takesAddress && handoff.takenBy && !asksAddress && (
+        <button type="button" onClick={() => setOfferedIn(chat.id)}>
+          {t("Leave an email address")}
+        </button>
+      )}
+      <button type="button" onClick={go}>
         <Icon name={handoff ? "cross" : "person"} />
-        {handoff ? t("Stop waiting for staff") : t("Talk to a person")}
+        {handoff ? leave : t("Talk to a person")}
       </button>
     </div>
   );

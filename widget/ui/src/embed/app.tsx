@@ -21,6 +21,8 @@ export class App {
   /** Missing until the site's look and its language have come. */
   #words?: Words;
   #frame = 0;
+  /** A page that renews its token must not take the focus from someone who is typing. */
+  #wasTyping = false;
 
   constructor(
     private readonly widget: Widget,
@@ -62,6 +64,7 @@ export class App {
     this.#chat?.close();
     this.#chat = undefined;
     // Nothing that the last user typed or attached may stay on screen for the next.
+    this.#wasTyping ||= !!this.stage.querySelector(".composer textarea:focus");
     render(null, this.stage);
     if (!this.#site) return;
     const { address, memory } = this.#site;
@@ -78,8 +81,9 @@ export class App {
 
   readonly #hear = (news: Event[]): void => {
     for (const event of news) {
-      if (event.type === "message") {
-        this.widget.tell("message", { role: event.role, author: event.author, text: event.text });
+      if (event.type === "message" || event.type === "handoff_message") {
+        const role = event.role === "visitor" ? "user" : event.role;
+        this.widget.tell("message", { role, author: event.author, text: event.text });
       } else if (event.type === "run_finished") {
         this.widget.tell("finish", { outcome: event.outcome, answer: event.answer });
       }
@@ -110,5 +114,7 @@ export class App {
       this.stage,
     );
     if (isFirst) this.widget.rendered();
+    if (this.#wasTyping) this.stage.querySelector<HTMLElement>(".composer textarea")?.focus();
+    this.#wasTyping = false;
   }
 }

@@ -90,9 +90,9 @@ export class Client {
   async #openSession(): Promise<Session> {
     const wasSignedIn = !!this.#first?.user;
     const signedOut = new RequestFailed(SIGNED_OUT, 401);
-    this.#jwt = await this.#hostsToken();
-    if (wasSignedIn && !this.#jwt) throw signedOut;
-    const before = this.#bearer();
+    const jwt = await this.#hostsToken();
+    if (wasSignedIn && !jwt) throw signedOut;
+    const before = jwt || this.memory.recall().token;
     const init = { method: "POST", signal: AbortSignal.timeout(SILENCE_MS) };
     const response = await this.#send("session", init, before).catch((error: RequestFailed) => {
       throw wasSignedIn && error.status === 401 ? signedOut : error;
@@ -103,6 +103,8 @@ export class Client {
       if (session.user) this.onAnotherUser();
       throw signedOut;
     }
+    // Only now, or a request that is under way could go out as somebody else.
+    this.#jwt = jwt;
     // Another tab may have become a visitor meanwhile, and then both are that one.
     if (session.token && before === this.#bearer()) this.memory.keep({ token: session.token });
     return session;

@@ -4,8 +4,9 @@ import type { Memory } from "../tag/memory";
 const MAX_DRAFTS = 30;
 const KEPT_MS = 7 * 24 * 3600_000;
 const MESSAGE = "message";
+const FILE_NAMES = "files";
 
-/** Storage has no room for files, so they last as long as the page. */
+/** Storage has no room for files, so they last as long as the page. Their names are stored. */
 const attached = new Map<string, File[]>();
 
 /** All that one user has typed in one conversation, and not yet sent. */
@@ -59,21 +60,30 @@ export class StoredDrafts implements Drafts {
   }
 
   set files(files: File[]) {
+    const names = new Set([...this.lostFiles, ...files.map(({ name }) => name)]);
+    this.set(FILE_NAMES, names.size ? [...names] : undefined);
     this.#files = files;
     if (this.scope) attached.set(`${this.memory.key} ${this.scope}`, files);
+  }
+
+  /** The names of those that were attached on an earlier page, and have not been again. */
+  get lostFiles(): string[] {
+    const names = (this.get(FILE_NAMES) ?? []) as string[];
+    return names.filter((name) => !this.#files.some((file) => file.name === name));
   }
 
   /** Takes a message out of the box. Whatever was typed or attached since stays. */
   remove(text: string, files: File[]): void {
     const typed = this.text.trimStart();
     if (text && typed.startsWith(text)) this.text = typed.slice(text.length).trimStart();
+    if (!this.text) this.set(FILE_NAMES, undefined);
     this.files = this.files.filter((file) => !files.includes(file));
   }
 
   moveTo(other: StoredDrafts): void {
     const { text, files } = this;
     [this.text, this.files] = ["", []];
-    other.text = [text, other.text].filter(Boolean).join("\n");
+    other.text = [other.text, text].filter(Boolean).join("\n");
     other.files = [...files, ...other.files];
   }
 

@@ -1,6 +1,8 @@
+import { characterEntitiesHtml4 } from "character-entities-html4";
+
 /** Stands in for the parser's table of 2,000 named characters, which would double its size. */
 const NAMED = new Map(
-  Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }),
+  Object.entries({ ...characterEntitiesHtml4, apos: "'", check: "✓", lang: "⟨", rang: "⟩" }),
 );
 
 /** Any other name stays as it was written. */
