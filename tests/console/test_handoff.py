@@ -67,6 +67,8 @@ async def test_a_reply_from_the_console_waits_for_a_visitor_who_returns(
     await expect(talk.messages("Ada Lovelace")).to_contain_text("I have refunded it.")
     await look_at(desk, "handoff-console")
 
+    for once in ("**/widget-parts/app-*", "**/shop/session"):
+        await page.route(once, lambda route: route.abort(), times=1)
     for _ in range(2):  # The mark stays until the reply has been seen.
         await page.goto(shop)
         await expect(chat.button("Open chat, which has news")).to_be_visible()

@@ -12,17 +12,7 @@ import aiohttp
 from tests.support.services import require, unavailable
 from tests.web.harness import PATIENCE_SECONDS
 
-PREFERENCES = {
-    "network.dns.disabled": True,
-    # Each of the rest saves a process.
-    "fission.autostart": False,
-    "dom.ipc.processPrelaunch.enabled": False,
-    "browser.newtab.preload": False,
-    "browser.newtabpage.enabled": False,
-    "browser.tabs.remote.separatePrivilegedContentProcess": False,
-    "extensions.webextensions.remote": False,
-    "network.process.enabled": False,
-}
+STAY_OFFLINE = 'user_pref("network.dns.disabled", true);'
 ENTER = "\ue007"
 FIND = """document.querySelector("threadcrew-chat")?.shadowRoot?.querySelectorAll({})
     .values().find((it) => it.checkVisibility() && ({}))"""
@@ -83,8 +73,7 @@ async def firefox(profile):
     if not program:
         unavailable("Firefox is not on PATH. Install it to test the widget there.")
     profile.mkdir()
-    lines = (f'user_pref("{name}", {json.dumps(it)});\n' for name, it in PREFERENCES.items())
-    (profile / "user.js").write_text("".join(lines))
+    (profile / "user.js").write_text(STAY_OFFLINE)
     arguments = ("--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0")
     process = await asyncio.create_subprocess_exec(
         program, *arguments, stderr=asyncio.subprocess.PIPE

@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.support.projects import SHOP, under, zipped
 from tests.web.chat import Chat
 from tests.web.harness import python
 from threadcrew.testing import tool_call
@@ -106,3 +107,10 @@ async def test_a_question_after_other_words_is_shown_once_also_after_a_reload(la
     await page.reload()
     await expect(chat.cards("Outcome")).to_be_visible()
     await expect(page.get_by_text("For whom?")).to_have_count(1)
+
+
+async def test_a_card_counts_the_files_of_a_project(launch, page):
+    chat = await Chat.open(page, (await launch(python("print(1)"))).page)
+    await chat.attach("shop.zip", zipped(under("shop", SHOP)))
+    await chat.say("Mend it")
+    await expect(chat.cards("Approval")).to_contain_text(f"shop/ ({len(SHOP)} files)")

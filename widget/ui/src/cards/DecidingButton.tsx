@@ -1,9 +1,11 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useWords } from "../words/words";
 import type { ButtonProps } from "./parts";
 
 /** Longer than a double click, and than it takes to hold back a click that was on its way. */
 const SETTLING_MS = 500;
+/** The note covers part of the card, so it goes again. */
+const NOTE_MS = 6000;
 const SLIGHT_MOVE_PX = 8;
 
 /**
@@ -16,7 +18,7 @@ export function DecidingButton({ kind, onClick, ...props }: ButtonProps) {
   const button = useRef<HTMLButtonElement>(null);
   const timer = useRef<number | undefined>(undefined);
   const [isSettling, setSettling] = useState(true);
-  const [hasMissed, setMissed] = useState(false);
+  const [misses, setMisses] = useState(0);
   const wasStillAtPress = useRef<boolean | undefined>(undefined);
   const settle = () => {
     setSettling(true);
@@ -31,6 +33,10 @@ export function DecidingButton({ kind, onClick, ...props }: ButtonProps) {
       clearTimeout(timer.current);
     };
   }, []);
+  useEffect(() => {
+    const fading = misses ? setTimeout(() => setMisses(0), NOTE_MS) : undefined;
+    return () => clearTimeout(fading);
+  }, [misses]);
   const press = ({ target }: PointerEvent) => {
     wasStillAtPress.current = target === button.current;
   };
@@ -39,7 +45,7 @@ export function DecidingButton({ kind, onClick, ...props }: ButtonProps) {
     if (props.disabled) return;
     const isMeant = !detail || (detail === 1 && (wasStillAtPress.current ?? !isSettling));
     wasStillAtPress.current = undefined;
-    setMissed(!isMeant);
+    setMisses(isMeant ? 0 : misses + 1);
     if (isMeant) onClick();
     else settle();
   };
@@ -56,7 +62,7 @@ export function DecidingButton({ kind, onClick, ...props }: ButtonProps) {
         }
         {...props}
       />
-      {hasMissed && (
+      {misses > 0 && (
         <small role="alert">{t("That came too soon to count. Look, and press again.")}</small>
       )}
     </span>

@@ -2,6 +2,7 @@
 import { render } from "preact";
 import { ActionsContext } from "../conversation/actions";
 import type { Event } from "../conversation/events";
+import { retried } from "../conversation/retries";
 import { addStyles, sheet } from "../styles/sheet";
 import { floats, type Options } from "../tag/options";
 import type { Site, Widget } from "../tag/widget";
@@ -76,7 +77,11 @@ export class App {
     const chat = new Chat(client, memory, this.#hear);
     [chat.team, chat.contact] = [this.#look.team, this.#look.contact];
     this.#chat = chat;
-    if (memory.expectsNews) this.#chat.resume().catch(() => undefined);
+    if (!memory.expectsNews) return;
+    const giveUpIfGone = (error: Error) => {
+      if (this.#chat !== chat) throw error;
+    };
+    retried(() => chat.resume(), giveUpIfGone).catch(() => undefined);
   }
 
   readonly #hear = (news: Event[]): void => {

@@ -111,9 +111,13 @@ export class Widget {
     return !!this.#site && (!!this.#open || !floats(this.#options));
   }
 
+  /** A minimised chat that waits for its result should say when it comes. */
+  get #needsChat(): boolean {
+    return this.#isShown || !!this.#site?.memory.expectsNews;
+  }
+
   #update(): void {
-    // A minimised chat that waits for its result should say when it comes.
-    if (this.#isShown || this.#site?.memory.expectsNews) this.#load();
+    if (this.#needsChat) this.#load();
     this.#app?.configure(this.#site, this.#merged(), !!this.#look, this.#isShown);
     this.#draw();
   }
@@ -125,7 +129,7 @@ export class Widget {
       (error) => {
         this.#chat = "unavailable";
         this.#draw();
-        if (!this.#isShown) throw error;
+        if (!this.#needsChat) throw error;
       },
     ).catch(() => undefined);
   }
