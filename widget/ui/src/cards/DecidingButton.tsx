@@ -38,7 +38,7 @@ export function DecidingButton({ kind, onClick, ...props }: ButtonProps) {
     return () => clearTimeout(fading);
   }, [misses]);
   const press = ({ target }: PointerEvent) => {
-    wasStillAtPress.current = target === button.current;
+    wasStillAtPress.current = button.current?.contains(target as Node);
   };
   // `detail` counts the clicks in a row. It is 0 for a key, which goes by the focus and not by aim.
   const click = ({ detail }: MouseEvent) => {
