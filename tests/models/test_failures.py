@@ -187,12 +187,14 @@ async def test_a_filtered_reply_is_an_error(provider, connect):
         await ask(connect(provider))
 
 
-@pytest.mark.parametrize("said", [Failure(400, "Bad \ud83d"), Reply(calls=[("a\ud83d", {})])])
-async def test_half_a_character_from_a_provider_is_stored_and_costs_no_second_call(
-    openai, run_on, said
-):
-    openai.script(said, Reply("Sorry."))
-    options = {"asks_questions": False} if isinstance(said, Failure) else {"run_code": True}
-    thread = await (await run_on(openai, team({"name": "A", **options}))).pause()
-    assert "\ufffd" in str(thread.events) and "internal error" not in thread.end.reason
-    assert len(thread.all("turn_started")) == (1 if isinstance(said, Failure) else 2)
+async def test_half_a_character_in_an_error_ends_the_run_with_that_error(openai, run_on):
+    openai.script(*[Failure(400, "Bad \ud83d")] * 3)
+    thread = await (await run_on(openai, team())).pause()
+    assert "Bad \ufffd" in thread.end.reason and len(thread.all("turn_started")) == 1
+
+
+async def test_half_a_character_in_a_tools_name_is_answered_like_any_unknown_tool(openai, run_on):
+    openai.script(Reply(calls=[("a\ud83d", {})]), "Sorry.")
+    thread = await (await run_on(openai, team())).pause()
+    assert [call.name for call in thread.all("turn_finished")[0].tool_calls] == ["a\ufffd"]
+    assert (thread.said[-1], len(thread.all("turn_started"))) == ("Sorry.", 2)
