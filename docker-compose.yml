@@ -28,6 +28,8 @@ x-config: &config ./config:/config:ro
 
 x-settings: &settings
   THREADCREW_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, from `openssl rand -hex 32`}@redis:6379
+  THREADCREW_FILE_STORE__ACCESS_KEY_ID:
+  THREADCREW_FILE_STORE__SECRET_ACCESS_KEY:
   THREADCREW_DEFAULT_TEAM:
   THREADCREW_TEAMS_DIR:
   THREADCREW_RETENTION_DAYS:
@@ -66,6 +68,7 @@ services:
     environment:
       <<: *settings
       THREADCREW_ADMIN_TOKEN: ${THREADCREW_ADMIN_TOKEN:?set it in .env, from `openssl rand -hex 32`}
+      THREADCREW_OIDC__CLIENT_SECRET:
       THREADCREW_DEMO_HOSTS:
       SLACK_BOT_TOKEN:
       SLACK_APP_TOKEN:

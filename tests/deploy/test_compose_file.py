@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from pydantic import BaseModel
 
 from threadcrew.settings import PLATFORM_VARIABLES, Settings
+from threadcrew.validation import bare
 
 ROOT = Path(__file__).parents[2]
 COMPOSE = (ROOT / "docker-compose.yml").read_text()
@@ -86,8 +86,8 @@ def test_the_sandbox_image_is_the_packages_own():
 
 def variables_of(model, prefix="THREADCREW_"):
     for name, field in model.model_fields.items():
-        if isinstance(field.default, BaseModel):
-            yield from variables_of(type(field.default), f"{prefix}{name.upper()}__")
+        if hasattr(kind := bare(field.annotation), "model_fields"):
+            yield from variables_of(kind, f"{prefix}{name.upper()}__")
         else:
             yield f"{prefix}{name.upper()}"
 
