@@ -70,7 +70,21 @@ async def lists_by_mcp(http, url):
 
 
 async def lists_by_webhook(http, url):
-    body = empty_lists(9)
+    return await delivered(http, empty_lists(9))
+
+
+async def largest_webhook(http, url):
+    """As many objects as are let in, and an emoji, which makes Python's text four times as wide."""
+    nest = b'{"key":' * 99 + b"0" + b"}" * 99
+    return await delivered(http, '["🙂",'.encode() + b",".join([nest] * 9990) + b"]")
+
+
+async def long_text(http, url):
+    body = json.dumps({"text": "🙂" + "x" * 37 * 2**20}, ensure_ascii=False).encode()
+    return await at_once(5, http, START, body, **{"Idempotency-Key": "a"})
+
+
+async def delivered(http, body):
     signature = f"sha256={hmac.new(SECRET.encode(), body, 'sha256').hexdigest()}"
     return await at_once(5, http, "/webhooks/hook", body, **{"X-Hub-Signature-256": signature})
 
@@ -91,7 +105,7 @@ async def refused_uploads(http, url):
 
 
 async def uploads_by_mcp(http, url):
-    files = [{"name": "notes.txt", "text": "Some words.\n" * (25 * 2**20 // 12)}]
+    files = [{"name": "notes.txt", "text": "🙂" + "Some words.\n" * (25 * 2**20 // 12 - 1)}]
     call = {"name": "ask_clerk", "arguments": {"task": "Describe it 🙂", "files": files}}
     body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     return await at_once(20, http, "/mcp", json.dumps(body, ensure_ascii=False).encode())
@@ -111,7 +125,7 @@ async def unread_downloads(http, url):
 
 
 CASES = [
-    *(unknown_fields, lists, lists_by_mcp, lists_by_webhook),
+    *(unknown_fields, lists, lists_by_mcp, lists_by_webhook, largest_webhook, long_text),
     *(uploads, refused_uploads, uploads_by_mcp, unread_downloads),
 ]
 
