@@ -43,7 +43,7 @@ class Engine(ABC):
 
     def _unreachable(self, error: Exception) -> InvalidInput:
         """The driver's own words name the host, the user or the path, and may quote the address."""
-        password = re.findall(r"://[^:/]*:(.+)@", self.database.url.get_secret_value())
+        password = re.findall(r"^[^:]*://[^:/]*:(.+)@", self.database.url.get_secret_value())
         cause = redact(str(error), password)
         log.warning("The database %s cannot be reached. %s", self.name, cause)
         return InvalidInput(
