@@ -167,3 +167,43 @@ async def test_a_batchs_file_goes_to_the_bucket_and_is_named_only_with_its_event
     with pytest.raises(Conflict):
         await store.append("a", bringing(b"too late"))
     assert await contents(store) == [b"kept"]
+
+
+@pytest.mark.parametrize("id", ["", "staging"])
+async def test_deleting_what_is_no_conversation_leaves_the_bucket_alone(files, opened, id):
+    store = await opened(files.settings())
+    await store.create(conversation("a"))
+    await store.put_file("a", b"rows")
+    await files.bucket.put_async("staging/b/file", b"another installation's")
+    assert not await store.delete(id)
+    await store.create(conversation(id))  # As an archive may have it.
+    await store.put_file(id, b"rows")
+    assert await store.delete(id)
+    assert await files.paths() == [*names(b"rows"), "staging/b/file"]
+
+
+async def test_a_deletion_without_the_setting_says_so_and_is_finished_later(store, files, opened):
+    with_bucket = await opened(files.settings())
+    await with_bucket.put_file("a", b"rows")
+    assert "Set file_store" in (await deletion.delete_conversation(store, "a")).remains
+    await with_bucket.scrub(thorough=False)
+    assert await files.paths() == []
+
+
+async def test_a_full_store_notes_what_is_left_in_the_bucket_once_it_has_room(
+    store, files, opened, monkeypatch
+):
+    here = await opened(files.settings())
+    away = await opened(files.settings(endpoint=await closed()))
+    await here.put_file("a", b"rows")
+    put = away.records.put
+
+    async def full_until_emptied(record):
+        if await here.ids("", 1):
+            raise StoreError("It is full.")
+        return await put(record)
+
+    monkeypatch.setattr(away.records, "put", full_until_emptied)
+    assert "remain in the bucket" in (await deletion.delete_conversation(away, "a")).remains
+    await here.scrub(thorough=False)
+    assert await files.paths() == []

@@ -46,7 +46,9 @@ class Bucket:
     async def remove(self, id: str) -> None:
         with self._explained():
             async for page in self._store.list(_folder(id), chunk_size=1000):
-                await self._store.delete_async([each["path"] for each in page])
+                # Anything deeper is not ours, but perhaps another installation's.
+                if own := [each["path"] for each in page if each["path"].count("/") == 1]:
+                    await self._store.delete_async(own)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -70,5 +72,5 @@ class Bucket:
 
 
 def _folder(id: str) -> str:
-    """An id from an archive may be any text."""
-    return quote(id, safe="").replace(".", "%2E")
+    """An id from an archive may be any text. No name at all would mean the whole bucket."""
+    return quote(id, safe="").replace(".", "%2E") or "(empty)"

@@ -99,14 +99,14 @@ class FileKeeper(ABC):
         return moved
 
     async def delete(self, id: str, *, if_idle_since: datetime | None = None) -> bool:
-        if self.bucket is None:
+        if self.bucket is None and not await self._has_pointers(id):
             return await self._delete(id, if_idle_since)
-        with suppress(StoreError):  # A full store must still let go.
-            await keep(self.records, Record(kind=_TO_REMOVE, name=id))
+        await self._note_for_removal(id)
         deleted = await self._delete(id, if_idle_since)
         try:
             await self._remove_from_bucket(id)
         except (StoreError, SetupError) as error:
+            await self._note_for_removal(id)  # There may be room for it only now.
             log.warning("The files of %s stay in the bucket until the next scrub. %s", id, error)
         return deleted
 
@@ -131,6 +131,14 @@ class FileKeeper(ABC):
         except NoConversation:  # It was deleted during the upload.
             await bucket.remove(id)
             raise
+
+    async def _has_pointers(self, id: str) -> bool:
+        listed = await self._list_files(id)
+        return any(_size_behind(name, head) is not None for name, _, head in listed)
+
+    async def _note_for_removal(self, id: str) -> None:
+        with suppress(StoreError):  # A full store must still let go.
+            await keep(self.records, Record(kind=_TO_REMOVE, name=id))
 
     async def _remove_from_bucket(self, id: str) -> None:
         if self.bucket is None:
