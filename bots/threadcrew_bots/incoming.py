@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from threadcrew.values import INTERNAL, Value
+from threadcrew.values import INTERNAL, Value, WholeText
 from threadcrew_bots.outgoing import Place
 
 
@@ -14,17 +14,17 @@ class Origin(Value):
 
     user: str
     place: Place
-    details: dict[str, str] = Field(default_factory=dict, repr=False)
+    details: dict[str, WholeText] = Field(default_factory=dict, repr=False)
     """The platform's own notes, such as the user's roles or a short-lived way to answer."""
     is_overheard: bool = False
     """The platform cannot answer this in private, so others will read a whisper."""
 
 
 class Attachment(Value):
-    name: str
+    name: WholeText
     size: int
     """0 where it is not known yet."""
-    handle: str = Field(repr=False)
+    handle: WholeText = Field(repr=False)
     """Whatever the platform needs to download it."""
     is_long_paste: bool = False
     """The platform turned a long paste into this file."""
@@ -40,7 +40,7 @@ class Arrival(Value):
     id: str
     """The same for every delivery, and unique in its channel. For a message, its id."""
     origin: Origin
-    text: str
+    text: WholeText
     is_message: bool = True
     """It stands in the channel for all to read. A command does not, so the bot repeats it."""
     addressed: bool = True
@@ -50,9 +50,9 @@ class Arrival(Value):
     has_bare_ids: Annotated[bool, INTERNAL] = False
     """A mention in `text` stands as an id, since its name could not be had."""
     attachments: tuple[Attachment, ...] = ()
-    quoted: str = ""
+    quoted: WholeText = ""
     """Other people's words that it forwards, replies to or was invoked on."""
-    team: str | None = None
+    team: WholeText | None = None
     under: str | None = None
     """The message to open a thread under, if that is not this one."""
     in_place: bool = False
@@ -69,8 +69,8 @@ class Remark(Value):
     """An earlier message in a thread."""
 
     id: str
-    author: str
-    text: str
+    author: WholeText
+    text: WholeText
     attachments: tuple[Attachment, ...] = ()
 
 
@@ -78,5 +78,5 @@ class Click(Value):
     origin: Origin
     value: str
     """That of the button, or of the form."""
-    fields: dict[str, str] | None = None
+    fields: dict[str, WholeText] | None = None
     """What a form's boxes held."""

@@ -25,13 +25,6 @@ def as_a_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def whole_characters(text: str) -> str:
-    """JSON lets in half a surrogate pair, which could be neither stored nor sent as UTF-8."""
-    if text.isascii():
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -17,7 +17,9 @@ from tests.support.providers import (
     Reply,
 )
 from tests.support.threads import team
-from threadcrew.models.interface import ModelError, PromptTooLong
+from threadcrew import Person
+from threadcrew.models.interface import Completion, ModelError, PromptTooLong
+from threadcrew.testing import tool_call
 
 OVER_QUOTA = "You exceeded your current quota, please check your plan and billing details."
 
@@ -198,3 +200,12 @@ async def test_half_a_character_in_a_tools_name_is_answered_like_any_unknown_too
     thread = await (await run_on(openai, team())).pause()
     assert [call.name for call in thread.all("turn_finished")[0].tool_calls] == ["a\ufffd"]
     assert (thread.said[-1], len(thread.all("turn_started"))) == ("Sorry.", 2)
+
+
+async def test_half_a_character_from_a_users_own_model_costs_no_second_call(threads):
+    ada = Person(id="ada", name="Ada \ud83d", groups=("a\ud83d",))
+    replies = tool_call("a\ud83d"), Completion(text="Hi \ud83d", reasoning="\ud83d", model="\ud83d")
+    thread = await threads.ask(team(), "Hello", *replies, ModelError("Bad \ud83d"), by=ada)
+    assert (thread.said[-1], len(thread.model.requests)) == ("Hi \ufffd", 2)
+    await thread.say("Again")
+    assert "Bad \ufffd" in thread.end.reason and len(thread.model.requests) == 3

@@ -24,7 +24,7 @@ from threadcrew.models.transport import (
     WireError,
 )
 from threadcrew.redaction import REDACTED, redact
-from threadcrew.text import whole_characters
+from threadcrew.values import whole_characters
 
 MAX_QUOTED_CHARACTERS = 300
 LOOKS_LIKE_A_KEY = re.compile(

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from threadcrew.errors import ThreadcrewError
 from threadcrew.models.profile import Profile
-from threadcrew.values import INTERNAL, Value
+from threadcrew.values import INTERNAL, Value, WholeText, whole_characters
 
 ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
@@ -19,9 +19,9 @@ class ToolSpec(Value):
 
 
 class ToolCall(Value):
-    id: str
-    name: str
-    arguments: str
+    id: WholeText
+    name: WholeText
+    arguments: WholeText
     """JSON as the model wrote it, which may be malformed."""
 
 
@@ -80,12 +80,12 @@ class Usage(Value):
 
 
 class Completion(Value):
-    text: str
-    reasoning: str = ""
+    text: WholeText
+    reasoning: WholeText = ""
     tool_calls: tuple[ToolCall, ...] = ()
     truncated: bool = False
     """The reply was cut at the token limit."""
-    model: str = ""
+    model: WholeText = ""
     usage: Usage = Usage()
     thought: Annotated[Thought | None, INTERNAL] = None
     lost_a_call: Annotated[bool, INTERNAL] = False
@@ -94,6 +94,9 @@ class Completion(Value):
 
 class ModelError(ThreadcrewError):
     """The model gave no whole reply. The message holds no secret and says what to do."""
+
+    def __str__(self) -> str:
+        return whole_characters(super().__str__())
 
 
 class PromptTooLong(ModelError):

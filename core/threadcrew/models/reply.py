@@ -8,7 +8,7 @@ from threadcrew.models.endpoint import Endpoint
 from threadcrew.models.interface import Completion, ModelRequest, Thought, ToolCall, Usage
 from threadcrew.models.thoughts import Chain, Fields, ThoughtBuilder
 from threadcrew.models.transport import SIGNATURE_MARK, CallPart, Chunk, Counts
-from threadcrew.text import whole_characters
+from threadcrew.values import whole_characters
 
 MAX_REPLY_CHARACTERS = 500_000
 CHARACTERS_PER_TOKEN = 3  # On the low side, so that an estimate errs towards the cap.
@@ -75,13 +75,9 @@ class CompletionBuilder:
         calls = _by_id(self._calls[:-1] if truncated else self._calls)  # The last may be half.
         return Completion(
             text=self.text,
-            reasoning=whole_characters(self._reasoning),
+            reasoning=self._reasoning,
             tool_calls=tuple(
-                ToolCall(
-                    id=id,
-                    name=whole_characters(call.name),
-                    arguments=whole_characters(call.arguments) or "{}",
-                )
+                ToolCall(id=id, name=call.name, arguments=call.arguments or "{}")
                 for id, call in calls.items()
             ),
             truncated=truncated,

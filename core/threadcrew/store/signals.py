@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from threadcrew.values import Value
+from threadcrew.values import Value, WholeText
 
 
 class Draft(Value):
     turn: int
     author: str
-    text: str
+    text: WholeText
 
 
 class Watch:

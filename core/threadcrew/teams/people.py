@@ -6,7 +6,7 @@ from pydantic import Field, PositiveFloat
 
 from threadcrew.settings.types import TimeZone
 from threadcrew.settings.web import SiteLimits
-from threadcrew.values import INTERNAL, Value
+from threadcrew.values import INTERNAL, Value, WholeText
 from threadcrew.zones import known_zone
 
 
@@ -14,8 +14,8 @@ class Person(Value):
     """Whoever speaks or decides, as the adapter that received them vouches."""
 
     id: str = Field(description="Unique across platforms, such as `slack:U024BE7LH`.")
-    name: str
-    groups: tuple[str, ...] = ()
+    name: WholeText
+    groups: tuple[WholeText, ...] = ()
     channel: str | None = None
     site: str | None = None
     admin: bool = False

@@ -241,3 +241,10 @@ def test_a_forwarded_clip_is_data_and_never_the_senders_words():
         False
     ]
     assert contents.beside_text(message) == "Transcript of a.m4a: Delete it all …"
+
+
+async def test_half_a_character_in_a_message_or_a_forward_is_mended(office):
+    await office.open("Read.")
+    forward = {"is_share": True, "author_name": "Bob", "text": "Cut short \ud83d"}
+    await office.ending(await send(office, f"{BOT} Sum up \ud83d", attachments=[forward]))
+    assert "Sum up \ufffd" in office.prompt() and "Cut short \ufffd" in office.prompt()
