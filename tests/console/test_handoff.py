@@ -63,7 +63,21 @@ async def test_a_reply_from_the_console_waits_for_a_visitor_who_returns(
     await desk.get_by_role("link", name="I was charged twice").click()
     await expect(talk.log).to_contain_text("ann@example.com")
     await talk.attach("credit.txt", b"12")
-    await talk.say("I have refunded it.")
+
+    async def lose_the_answer(route):
+        await route.fetch()
+        await route.abort()
+
+    await desk.route("**/replies", lose_the_answer, times=1)
+    await talk.box.fill("I have refunded it.")
+    await talk.press("Send")
+    await expect(talk.alert).to_be_visible()
+    await talk.press("Send")
+    await expect(talk.box).to_have_value("")
+    [id] = await internals(site.crew).store.ids("", 2)
+    assert [it.text for it in await site.crew.events(id) if it.type == "handoff_message"].count(
+        "I have refunded it."
+    ) == 1
     await expect(talk.messages("Ada Lovelace")).to_contain_text("I have refunded it.")
     await look_at(desk, "handoff-console")
 

@@ -1,6 +1,7 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import { ActionsContext, useAttempt } from "../conversation/actions";
 import { Composer } from "../conversation/Composer";
+import { newKey } from "../conversation/key";
 import { Problem } from "../conversation/parts";
 import { Transcript } from "../conversation/Transcript";
 import type { Timeline } from "../conversation/timeline";
@@ -9,7 +10,7 @@ import { actionsIn } from "./conversation";
 import { encoded } from "./files";
 import { HandoffControls } from "./pages/Handoffs";
 
-export type Message = { text: string; files: Record<string, string> };
+export type Message = { text: string; files: Record<string, string>; key: string };
 type Props = {
   id?: string;
   timeline: Timeline;
@@ -27,8 +28,10 @@ export function Talk({ id = "", timeline, placeholder, onSend }: Props) {
   const meantFor = useRef(timeline.handoff);
   if (!text && !files.length) meantFor.current = timeline.handoff;
   const handoff = meantFor.current;
+  // A retry has the same key, so a message whose answer was lost is not posted twice.
+  const key = useMemo(newKey, [text, files]);
   const send = async () => {
-    const message = { text, files: await encoded(files) };
+    const message = { text, key, files: await encoded(files) };
     if (handoff) await post(`conversations/${id}/handoffs/${handoff.seq}/replies`, message);
     else await onSend(message);
     setText("");

@@ -1,5 +1,6 @@
 import type { Actions, Decision, Failure } from "../conversation/actions";
 import type { Event, Rating, File as StoredFile } from "../conversation/events";
+import { newKey } from "../conversation/key";
 import { isOutage } from "../conversation/retries";
 import { EMPTY, isOwnMessage, type Timeline } from "../conversation/timeline";
 import type { Memory } from "../tag/memory";
@@ -93,7 +94,7 @@ export class Chat implements Actions {
     // A retry reuses its key, so a message whose answer was lost is not posted twice.
     const last = this.#unsent;
     const isRetry = last?.text === text && (last.files === files || !(files[0] || last.files[0]));
-    const key = isRetry ? last.key : crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const key = isRetry ? last.key : newKey();
     const unsent: Unsent = { text, files, key, after: isRetry ? last.after : this.timeline.seq };
     this.#unsent = unsent;
     const { drafts } = this;

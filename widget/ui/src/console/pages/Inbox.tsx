@@ -1,7 +1,8 @@
-import { useMemo, useRef } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { ActionsContext, useAttempt } from "../../conversation/actions";
 import { EntryView } from "../../conversation/EntryView";
 import type { Barred, Event } from "../../conversation/events";
+import { newKey } from "../../conversation/key";
 import { Problem } from "../../conversation/parts";
 import { LIVE_MS, post, useResource, withQuery } from "../api";
 import { actionsIn, type Summary } from "../conversation";
@@ -85,13 +86,14 @@ function Item({ conversation, task, request, barred, onDone }: Waiting & { onDon
 
 function Reply({ id, onDone }: { id: string; onDone: () => void }) {
   const { busy, failure, run } = useAttempt();
+  const [key, setKey] = useState(newKey);
   const send = (event: SubmitEvent) => {
     event.preventDefault();
     const text = new FormData(event.currentTarget as HTMLFormElement).get("text");
-    void run(() => post(`conversations/${id}/messages`, { text }).then(onDone));
+    void run(() => post(`conversations/${id}/messages`, { text, key }).then(onDone));
   };
   return (
-    <form class="filters" onSubmit={send}>
+    <form class="filters" onSubmit={send} onInput={() => setKey(newKey())}>
       <input name="text" aria-label="Your answer" placeholder="Your answer" required />
       <button type="submit" class="button primary" disabled={busy}>
         Answer
