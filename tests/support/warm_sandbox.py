@@ -20,6 +20,7 @@ from threadcrew.sandbox.interface import Stored
 from threadcrew.settings.sandbox import SandboxSettings
 
 _DECISIVE = {*SandboxSettings.model_fields, "cache_dir"} - {"workspace", "sandbox_hosts"}
+_WARM = pytest.StashKey["WarmSandbox"]()
 
 
 class WarmSandbox:
@@ -63,9 +64,9 @@ class WarmSandbox:
     async def close(self):
         pass
 
-    def shut_down(self):
+    def empty(self):
+        """Ends its processes. The next job starts another."""
         asyncio.run_coroutine_threadsafe(self._sandbox.close(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
 
     async def _there(self, work):
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
@@ -86,15 +87,20 @@ def _read_on(loop, content):
 
 
 @pytest.fixture(scope="session")
-def warm_sandbox(sandbox_settings):
+def warm_sandbox(request, sandbox_settings):
     sandbox = WarmSandbox(Settings(_env_file=None, **sandbox_settings))
+    request.config.stash[_WARM] = sandbox
     yield sandbox
-    sandbox.shut_down()
+    sandbox.empty()
 
 
 @pytest.fixture(autouse=True)
 def shared_sandbox(request, monkeypatch):
-    if "sandbox_settings" not in request.fixturenames or request.path.parent.name == "sandbox":
+    if request.path.parent.name == "sandbox":  # These count the process's sandboxes.
+        if _WARM in request.config.stash:
+            request.config.stash[_WARM].empty()
+        return
+    if "sandbox_settings" not in request.fixturenames:
         return
     warm = request.getfixturevalue("warm_sandbox")
 
