@@ -59,7 +59,7 @@ async def test_a_count_or_a_deletion_whose_reply_is_lost_happens_once(store, ope
     relay.lose_the_next_reply()
     assert await far.count("n", 1, expires_at=LATER) == await store.counter("n") == 2
     relay.lose_the_next_reply(meanwhile=lambda: store.create(conversation("a", owner="bob")))
-    assert await far.delete("a")
+    assert await far._delete("a", None)  # `delete` first reads, and that reply is not the one.
     assert (await store.conversation("a")).owner == "bob"
 
 
