@@ -3,10 +3,12 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from threadcrew.waiting import sleep_unless
+from threadcrew_bots.failures import RateLimited
 from threadcrew_bots.platform import Rate
 
 PROGRESS_SHARE = 0.6
@@ -66,6 +68,16 @@ class Pacer:
     def pause(self, rates: Iterable[Rate], seconds: float) -> None:
         for rate in rates:
             self._line(rate).paused_until = time.monotonic() + seconds
+
+    @contextmanager
+    def pausing_if_limited(self, rates: Sequence[Rate]) -> Iterator[None]:
+        """The narrowest rate is paused, so the call's next turn waits. With none, it raises."""
+        try:
+            yield
+        except RateLimited as limited:
+            if not rates:
+                raise
+            self.pause(rates[:1], limited.seconds)
 
     def _line(self, rate: Rate) -> _Line:
         if rate.bucket not in self._lines:

@@ -18,7 +18,7 @@ from threadcrew.store.interface import NoConversation, Store
 from threadcrew.store.records import Record
 from threadcrew.teams.people import Person
 from threadcrew.waiting import first_of
-from threadcrew_bots.failures import RateLimited, Unavailable, Unreachable, pause_after
+from threadcrew_bots.failures import Unavailable, Unreachable, pause_after
 from threadcrew_bots.outgoing import Place, Post
 from threadcrew_bots.platform import Platform, Rate
 from threadcrew_bots.presenter.courier import Courier
@@ -129,12 +129,8 @@ class Presenter:
             if not granted or not (post := await self._freshest(change, feed)):
                 return
             change = Change(change.act, post, change.message)
-        try:
+        with self._pacer.pausing_if_limited(rates):
             await self._courier.make(change, place)
-        except RateLimited as limited:
-            if not rates:
-                raise
-            self._pacer.pause(rates[:1], limited.seconds)
 
     async def _turn(self, rates: Sequence[Rate], change: Change) -> bool:
         await self._pacer.turn(rates, urgent=change.is_urgent)

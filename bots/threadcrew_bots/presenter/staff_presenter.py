@@ -11,7 +11,7 @@ from threadcrew.conversation import events as ev
 from threadcrew.errors import NotFound
 from threadcrew.store.interface import Store
 from threadcrew.store.records import Record
-from threadcrew_bots.failures import RateLimited, Refused, Unavailable, Unreachable, pause_after
+from threadcrew_bots.failures import Refused, Unavailable, Unreachable, pause_after
 from threadcrew_bots.outgoing import Place
 from threadcrew_bots.platform import Platform
 from threadcrew_bots.presenter.courier import Courier
@@ -96,12 +96,8 @@ class StaffPresenter:
     async def _make(self, change: Change, place: Place) -> None:
         rates = self._platform.rates(change.act, place)
         await self._pacer.turn(rates, urgent=True)
-        try:
+        with self._pacer.pausing_if_limited(rates):
             await self._courier.make(change, place)
-        except RateLimited as limited:
-            if not rates:
-                raise
-            self._pacer.pause(rates[:1], limited.seconds)
 
 
 def _handoffs(
