@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.providers import OpenAIServer, Reply
-from tests.support.threads import python, team
+from tests.support.threads import ADA, Thread, python, team
 from threadcrew.agent.replies.tested_code import without_own_import
 from threadcrew.models.direct.chunks import read_chunk
 from threadcrew.models.profile import CAPABLE
@@ -36,6 +36,32 @@ async def test_a_reply_that_is_for_more_than_its_code_is_read_whole(run_on, monk
         thread = await run_on(server, crew, model_context_window=SMALL, model_calls_tools=False)
         await thread.pause()
     assert "2465" in thread.said[0]
+
+
+async def test_a_managers_task_that_follows_its_code_is_read(run_on, monkeypatch):
+    monkeypatch.setitem(CAPABLE, "reasons", False)
+    crew = team("CodeGenAgent", {"name": "Clerk"}, pattern="hierarchical")
+    with OpenAIServer() as server:
+        server.script(Reply(python("print(1060)") + INVENTED + "\n@Clerk: file it"), *["Done."] * 3)
+        thread = await run_on(server, crew, model_context_window=SMALL, model_calls_tools=False)
+        await thread.pause()
+    assert "@Clerk: file it" in thread.said[0]
+
+
+async def test_a_tool_call_that_follows_its_code_is_read(threads, monkeypatch):
+    def stock(item: str) -> str:
+        """How many there are."""
+        return "7"
+
+    monkeypatch.setitem(CAPABLE, "reasons", False)
+    clerk = team({"type": "CodeGenAgent", "tools": ["stock"]})
+    with OpenAIServer() as server:
+        server.script(Reply(python("print(1060)") + INVENTED, calls=[("stock", {"item": "nuts"})]))
+        settings = {**server.settings, "model_context_window": SMALL}
+        crew = await threads.crew(None, settings, tools=[stock])
+        thread = await Thread(crew, await crew.start(clerk, "Go", by=ADA), None).pause()
+    turn = next(event for event in thread.events if event.type == "turn_finished")
+    assert [call.name for call in turn.tool_calls] == ["stock"]
 
 
 def test_llama_cpps_running_count_stands_for_the_usage():
