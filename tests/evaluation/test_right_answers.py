@@ -33,6 +33,11 @@ TABLE = "| Region | Total |\n|---|--:|\n| North | 605.95 |\n| South | 12.50 |\n|
         ("605.95", "- Revenue: $605.95\n- Active payers: 7\n- Growth: 4.5%"),
         ("7", "From 1 March 2024 to 31 March 2024, 7 payers gave 605.95, or 28%."),
         ("not paid", "It is not paid."),
+        ("Research and Development", "Research and Development"),
+        ("Paris, France", "Paris, France"),
+        ("Legal, Risk, and Audit", "It is Legal, Risk and Audit."),
+        ("St. Louis", "Most went to St. Louis. That is new."),
+        ("J. R. Hartley", "J. R. Hartley wrote it."),
     ],
 )
 def test_an_answer_that_states_it_passes(right, answer):
@@ -54,6 +59,7 @@ def test_an_answer_that_states_it_passes(right, answer):
         ("North 12.50", TABLE),
         ("North\n605.95", "North."),
         ("605.95", ""),
+        ("North 605.95", "South made 605.95. North made less."),
     ],
 )
 def test_another_answer_fails(right, answer):
@@ -66,6 +72,8 @@ def test_another_answer_fails(right, answer):
         ("North", "The regions are North, South, East and West."),
         ("North", "It could be South, North, East."),
         ("North", "It is North or South."),
+        ("New York", "They are New York, New Jersey and Ohio."),
+        ("Research and Development", "Sales, Legal, Research and Development, Support."),
         ("North", "- South\n- North\n- East"),
         ("North", "South\nNorth\nEast"),
         ("605.95", TABLE),

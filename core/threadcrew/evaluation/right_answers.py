@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from threadcrew.agent.figures.claims import figures_in
 from threadcrew.agent.figures.numerals import (
@@ -113,16 +113,15 @@ class _Statement:
         return cls(text, list(_tokens(text.replace(", or ", ", "))))  # As in "60, or 12% of all".
 
 
-def _passages(answer: str) -> Iterator[list[_Statement]]:
+def _passages(answer: str, facts: Sequence[Sequence[_Token]]) -> Iterator[list[_Statement]]:
     """The rows of each list, table or block of output together, and each sentence alone."""
     for number, part in enumerate(_HEADING_ROW.sub("", answer).split("```")):
         for kind, lines in groupby(_lines(part), _kind_of_row):
             if kind or number % 2:
                 yield [_Statement.of(_without_marker(line)) for line in lines]
             else:
-                yield from (
-                    [_Statement.of(it)] for line in lines for it in _SENTENCE_END.split(line)
-                )
+                for line in lines:
+                    yield from ([_Statement.of(it)] for it in _split(line, _SENTENCE_END, facts))
 
 
 def _kind_of_row(line: str) -> str | None:
@@ -140,7 +139,7 @@ def _without_marker(line: str) -> str:
 def _problems(answer: str, lines: Sequence[str]) -> dict[str, str]:
     facts = [list(_tokens(line)) for line in lines]
     statements: list[tuple[_Statement, set[str]]] = []
-    for passage in _passages(answer):
+    for passage in _passages(answer, facts):
         crowded = _crowded_kinds(passage, facts)
         statements += [(statement, crowded) for statement in passage]
     problems = {}
@@ -189,13 +188,28 @@ def _kind(token: _Token) -> str:
 
 def _listed_with(fact: Sequence[_Token], statement: _Statement) -> list[_Statement]:
     """The short entries between commas, which may be a list that it stands in."""
-    entries = [_Statement.of(part) for part in _BETWEEN_ENTRIES.split(statement.text)]
+    entries = [_Statement.of(part) for part in _split(statement.text, _BETWEEN_ENTRIES, [fact])]
     own = next((at for at, entry in enumerate(entries) if _holds(entry, fact)), len(entries))
     if any(len(entry.tokens) > len(fact) + 1 for entry in entries[own : own + 1]):
         entries = entries[own:]  # It ends a clause, which can only begin a list.
     elif own:
         entries[0] = _Statement("", entries[0].tokens[-1:])  # As "It is South, North, East" does.
     return [entry for entry in entries if len(entry.tokens) <= _SHORT_ENTRY]
+
+
+def _split(text: str, at: re.Pattern[str], facts: Sequence[Sequence[_Token]]) -> Iterator[str]:
+    """But not inside a fact, such as "St. Louis" or "Research and Development"."""
+    neighbours = [pair for fact in facts for pair in pairwise(_without_joins(fact))]
+    start, parts = 0, [_without_joins(list(_tokens(part))) for part in at.split(text)]
+    for gap, (before, after) in zip(at.finditer(text), pairwise(parts), strict=True):
+        if not any(_among(a, before[-1:]) and _among(b, after[:1]) for a, b in neighbours):
+            yield text[start : gap.start()]
+            start = gap.end()
+    yield text[start:]
+
+
+def _without_joins(tokens: Sequence[_Token]) -> list[_Token]:
+    return [token for token in tokens if token not in ("and", "or")]
 
 
 def _is_hedged(fact: Sequence[_Token], tokens: Sequence[_Token]) -> bool:
