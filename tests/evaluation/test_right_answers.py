@@ -60,6 +60,7 @@ def test_an_answer_that_states_it_passes(right, answer):
         ("North\n605.95", "North."),
         ("605.95", ""),
         ("North 605.95", "South made 605.95. North made less."),
+        ("North 605.95", "The worst was North. 605.95 went to South."),
     ],
 )
 def test_another_answer_fails(right, answer):

@@ -113,7 +113,7 @@ class _Statement:
         return cls(text, list(_tokens(text.replace(", or ", ", "))))  # As in "60, or 12% of all".
 
 
-def _passages(answer: str, facts: Sequence[Sequence[_Token]]) -> Iterator[list[_Statement]]:
+def _passages(answer: str, right: Sequence[str]) -> Iterator[list[_Statement]]:
     """The rows of each list, table or block of output together, and each sentence alone."""
     for number, part in enumerate(_HEADING_ROW.sub("", answer).split("```")):
         for kind, lines in groupby(_lines(part), _kind_of_row):
@@ -121,7 +121,7 @@ def _passages(answer: str, facts: Sequence[Sequence[_Token]]) -> Iterator[list[_
                 yield [_Statement.of(_without_marker(line)) for line in lines]
             else:
                 for line in lines:
-                    yield from ([_Statement.of(it)] for it in _split(line, _SENTENCE_END, facts))
+                    yield from ([_Statement.of(it)] for it in _split(line, _SENTENCE_END, right))
 
 
 def _kind_of_row(line: str) -> str | None:
@@ -139,7 +139,7 @@ def _without_marker(line: str) -> str:
 def _problems(answer: str, lines: Sequence[str]) -> dict[str, str]:
     facts = [list(_tokens(line)) for line in lines]
     statements: list[tuple[_Statement, set[str]]] = []
-    for passage in _passages(answer, facts):
+    for passage in _passages(answer, lines):
         crowded = _crowded_kinds(passage, facts)
         statements += [(statement, crowded) for statement in passage]
     problems = {}
@@ -147,7 +147,7 @@ def _problems(answer: str, lines: Sequence[str]) -> dict[str, str]:
         found = [each for each in statements if _holds(each[0], fact)]
         if not found:
             problems[line] = f"The answer does not state {line!r}."
-        elif all(_is_a_candidate(fact, facts, *each) for each in found):
+        elif all(_is_a_candidate(line, facts, *each) for each in found):
             problems[line] = (
                 f"The answer has {line!r} only as one candidate among others. If a list will do, "
                 "put a name and its figure on one line of the right answer."
@@ -156,12 +156,12 @@ def _problems(answer: str, lines: Sequence[str]) -> dict[str, str]:
 
 
 def _is_a_candidate(
-    fact: Sequence[_Token],
+    line: str,
     facts: Sequence[Sequence[_Token]],
     statement: _Statement,
     crowded_in_its_list: set[str],
 ) -> bool:
-    right = [token for each in facts for token in each]
+    fact, right = list(_tokens(line)), [token for each in facts for token in each]
     kinds = {_kind(token) for token in statement.tokens if _among(token, fact)}
     others = Counter(_kind(token) for token in statement.tokens if not _among(token, right))
     if any(others[kind] > MAX_OTHER_FIGURES for kind in kinds - {_WORD}):
@@ -171,7 +171,7 @@ def _is_a_candidate(
     if _WORD in kinds and len(kinds) > 1:  # A name with its figure picks out one entry.
         return False
     return bool(
-        kinds & (crowded_in_its_list | _crowded_kinds(_listed_with(fact, statement), facts))
+        kinds & (crowded_in_its_list | _crowded_kinds(_listed_with(line, statement), facts))
     )
 
 
@@ -186,9 +186,10 @@ def _kind(token: _Token) -> str:
     return _WORD if isinstance(token, str) else token.kind
 
 
-def _listed_with(fact: Sequence[_Token], statement: _Statement) -> list[_Statement]:
+def _listed_with(line: str, statement: _Statement) -> list[_Statement]:
     """The short entries between commas, which may be a list that it stands in."""
-    entries = [_Statement.of(part) for part in _split(statement.text, _BETWEEN_ENTRIES, [fact])]
+    fact = list(_tokens(line))
+    entries = [_Statement.of(part) for part in _split(statement.text, _BETWEEN_ENTRIES, [line])]
     own = next((at for at, entry in enumerate(entries) if _holds(entry, fact)), len(entries))
     if any(len(entry.tokens) > len(fact) + 1 for entry in entries[own : own + 1]):
         entries = entries[own:]  # It ends a clause, which can only begin a list.
@@ -197,19 +198,20 @@ def _listed_with(fact: Sequence[_Token], statement: _Statement) -> list[_Stateme
     return [entry for entry in entries if len(entry.tokens) <= _SHORT_ENTRY]
 
 
-def _split(text: str, at: re.Pattern[str], facts: Sequence[Sequence[_Token]]) -> Iterator[str]:
-    """But not inside a fact, such as "St. Louis" or "Research and Development"."""
-    neighbours = [pair for fact in facts for pair in pairwise(_without_joins(fact))]
-    start, parts = 0, [_without_joins(list(_tokens(part))) for part in at.split(text)]
-    for gap, (before, after) in zip(at.finditer(text), pairwise(parts), strict=True):
-        if not any(_among(a, before[-1:]) and _among(b, after[:1]) for a, b in neighbours):
+def _split(text: str, at: re.Pattern[str], right: Sequence[str]) -> Iterator[str]:
+    """But not where a right line would split too, as "St. Louis" or "Paris, France" would."""
+    kept = [(a[0], b[0]) for line in right for a, b in _beside_gaps(line, at) if a and b]
+    start = 0
+    for gap, (before, after) in zip(at.finditer(text), _beside_gaps(text, at), strict=True):
+        if not any(_among(a, before) and _among(b, after) for a, b in kept):
             yield text[start : gap.start()]
             start = gap.end()
     yield text[start:]
 
 
-def _without_joins(tokens: Sequence[_Token]) -> list[_Token]:
-    return [token for token in tokens if token not in ("and", "or")]
+def _beside_gaps(text: str, gaps: re.Pattern[str]) -> list[tuple[list[_Token], list[_Token]]]:
+    parts = (list(_tokens(part)) for part in gaps.split(text))
+    return [(before[-1:], after[:1]) for before, after in pairwise(parts)]
 
 
 def _is_hedged(fact: Sequence[_Token], tokens: Sequence[_Token]) -> bool:
