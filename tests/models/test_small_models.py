@@ -97,6 +97,22 @@ async def test_the_request_comes_again_after_its_files_and_charts_are_not_mentio
     assert "chart" not in thread.prompt(0)
 
 
+@pytest.mark.parametrize(("window", "is_reminded"), [(SMALL, True), (LARGE, False)])
+async def test_the_request_comes_again_after_the_output(threads, window, is_reminded):
+    replies = python("print('East 40, South 175')"), "South."
+    thread = await threads.ask(team(), "Who sold {most}?", *replies, window=window)
+    after_the_output = thread.prompt(1).rpartition("</data>")[2]
+    assert ("The request: Who sold {most}?\n" in after_the_output) == is_reminded
+
+
+async def test_it_is_the_latest_request_that_comes_again(threads):
+    replies = python("print('South')"), "South.", python("print('East')"), "East."
+    thread = await threads.ask(team(), "Who sold most?", *replies, window=SMALL)
+    await thread.say("And least?")
+    after_the_output = thread.prompt(3).rpartition("</data>")[2]
+    assert "The request: And least?" in after_the_output and "most" not in after_the_output
+
+
 @pytest.mark.parametrize(("test", "is_named"), [("import adding", True), ("import os", False)])
 async def test_it_is_told_to_write_only_what_the_tests_import(threads, test, is_named):
     files = {"test_it.py": f"{test}\n\ndef test_it():\n    pass\n".encode()}

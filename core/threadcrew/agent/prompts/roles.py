@@ -1,6 +1,6 @@
 """System messages. They are short, and the same at every turn so that providers can cache them."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -9,6 +9,7 @@ from threadcrew.agent.prompts import steps
 from threadcrew.agent.prompts.data import as_data
 from threadcrew.agent.replies.equipment import Equipment
 from threadcrew.conversation.checks import all_checks
+from threadcrew.conversation.events import Event, Message
 from threadcrew.conversation.fold import with_inbox_heard
 from threadcrew.conversation.run import Run
 from threadcrew.conversation.state import State
@@ -62,12 +63,14 @@ _CUES: dict[AgentType, str] = {
 }
 _FOR_TESTS = (
     "{path} does not exist yet. Write it from scratch, with a short comment before each step. "
-    "Add no tests or examples."
+    "Let the standard library do the work, such as re for text. Add no tests or examples."
 )
 _FOR_FILES = (
-    "The request: {request}\n"
-    "{warning}Write the whole program, with a short comment before each step, unless it needs "
-    "none. Print the figures that each calculation gives."
+    "{reminder}{warning}Write the whole program, with a short comment before each step, unless it "
+    "needs none. Print the figures that each calculation gives."
+)
+_FOR_A_RESULT = (
+    "{reminder}Tell the person the result in one or two sentences. {warning}Do not write code."
 )
 _TABLES = (".csv", ".tsv", ".xls", ".xlsx")
 _GROUP_FIRST = "A name may have several rows, so group before you compare. "
@@ -112,7 +115,8 @@ def cue_after_a_program(state: State, crutches: Crutches) -> str:
         return "Write short usage notes: what it needs, and how to run it. Do not repeat the code."
     if not crutches.may_go_on:
         warning = _NOT_A_RANK * _is_warned(state.given, crutches)
-        return f"Tell the person the result in one or two sentences. {warning}Do not write code."
+        reminder = _reminder(state.history) * crutches.is_reminded_of_the_task
+        return _FOR_A_RESULT.format(reminder=reminder, warning=warning)
     return (
         "If the task needs more code, give the next program. Otherwise give the person the answer, "
         "as long as it needs to be, with only figures that were printed. Do not repeat the code."
@@ -138,12 +142,19 @@ def cue_for(
         path, files = f"{equipment.stem}.py", with_inbox_heard(state).workspace
         if equipment.is_tested and path not in files:
             return _FOR_TESTS.format(path=path)
-        if ends_on_files and (request := state.inbox[-1].text.strip()):
+        if ends_on_files and (reminder := _reminder(state.inbox)):
             warning = _GROUP_FIRST * _is_warned(files, crutches)
-            return _FOR_FILES.format(request=clip(request, _REMINDER_CHARACTERS), warning=warning)
+            return _FOR_FILES.format(reminder=reminder, warning=warning)
     if ends_on_files or (not state.inbox and run.frames[0].turns):
         return cues.get(agent.type, "")
     return ""
+
+
+def _reminder(events: Sequence[Event]) -> str:
+    """The person's latest words, which may have changed what they first asked for."""
+    said = (it.text for it in reversed(events) if isinstance(it, Message) and it.role == "user")
+    request = next(said, "").strip()
+    return request and f"The request: {clip(request, _REMINDER_CHARACTERS)}\n"
 
 
 def _is_warned(paths: Iterable[str], crutches: Crutches) -> bool:
