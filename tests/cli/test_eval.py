@@ -232,6 +232,18 @@ def test_a_one_shots_words_count_if_its_code_prints_nothing(threadcrew, provider
     assert report["one_shot"]["solved"] == solved
 
 
+@pytest.mark.parametrize(("ending", "solved"), [("1 / 0", 0), ("1 / 1", 1)])
+def test_what_is_printed_before_a_crash_is_no_answer(threadcrew, provider, ending, solved):
+    Path("tasks.yaml").write_text("- {id: a, task: Who sold most, answer: South}")
+    Path("once.yaml").write_text(
+        "{participants: [CodeGenAgent], max_iterations: 1, output: {format: code}}"
+    )
+    provider.script(*[python(f"print('South')\nshare = {ending}")] * 2)
+    done = threadcrew("eval", "once.yaml", "tasks.yaml", "--one-shot", "--json")
+    report = json.loads(done.stdout)
+    assert (report["team"]["solved"], report["one_shot"]["solved"]) == (solved, solved)
+
+
 def test_a_one_shot_whose_code_was_not_run_does_not_stand_for_a_coders(
     threadcrew, provider, questions
 ):

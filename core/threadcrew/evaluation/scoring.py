@@ -23,6 +23,8 @@ class Work:
     """What its program printed or, where none ran, its answer."""
     answer: str = ""
     """Where there is none, or it is only code, `said` stands for it."""
+    crashed: bool = False
+    """What a program printed on its way to a crash is no answer."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Examiner:
     async def problem_with(self, work: Work, task: Task) -> str | None:
         if task.expected and not holds(work.said, task.expected):
             return f"Expected {task.expected.strip()!r} in:\n{work.said}"
-        answer = work.answer if _CODE.sub("", work.answer).strip() else work.said
+        printed = "" if work.crashed else work.said
+        answer = work.answer if _CODE.sub("", work.answer).strip() else printed
         if task.right_answer and (problem := problem_with_answer(answer, task.right_answer)):
             return problem
         if task.hidden_tests is None:

@@ -86,7 +86,7 @@ class WholeTeam:
         runs = [event for event in result.events if isinstance(event, ev.ExecutionFinished)]
         deleted = [path for run in runs if run.exit_code == 0 for path in run.deleted]
         files = _with_main(_without(deleted, given) | result.files, _written(result.events), task)
-        work = Work(files, _output(runs, result.answer), result.answer)
+        work = _work(files, runs, result.answer)
         problem = first_problem = await self.examiner.problem_with(work, task)
         if result.receipt.attempts > 1:
             first = await self._first_work(result, task)
@@ -113,8 +113,7 @@ class WholeTeam:
         state = fold(events)
         runs = [event for event in events if isinstance(event, ev.ExecutionFinished)]
         files = await self._contents(result, state.workspace.values())
-        answer = state.active.answer
-        return Work(_with_main(files, _written(events), task), _output(runs, answer), answer)
+        return _work(_with_main(files, _written(events), task), runs, state.active.answer)
 
     async def _was_cut_short(self, result: Result, asker: Person) -> bool:
         """By a model or a sandbox that broke, or the day's budget, and not by the team's rules."""
@@ -197,8 +196,11 @@ class OneShot:
             if language := languages.of(file.path):
                 command = (*language.run, as_argument(file.path))
                 ran = await self.examiner.run(command, files, show_value=True)
-                answer = "" if ran.stdout.strip() else reply  # Its words may still be right.
-                return Work(_without(ran.deleted, {**files, **ran.changed}), ran.stdout, answer)
+                crashed = bool(ran.exit_code)
+                # Without a result, its words may still be right.
+                answer = "" if ran.stdout.strip() and not crashed else reply
+                left = _without(ran.deleted, {**files, **ran.changed})
+                return Work(left, ran.stdout, answer, crashed)
         return Work(files, reply)
 
 
@@ -236,10 +238,12 @@ def _up_to_first_attempt(events: Sequence[ev.Event]) -> Sequence[ev.Event]:
     return events[:-1]
 
 
-def _output(runs: Sequence[ev.ExecutionFinished], answer: str) -> str:
-    """As an `output` check reads it: of steps, the last that worked and printed."""
+def _work(files: Mapping[str, bytes], runs: Sequence[ev.ExecutionFinished], answer: str) -> Work:
+    """Its output is as an `output` check reads it: of steps, the last that worked and printed."""
     counting = [run for run in runs if not run.step or (run.stdout.strip() and not run.exit_code)]
-    return counting[-1].stdout if counting else answer
+    if not counting:
+        return Work(files, answer, answer)
+    return Work(files, counting[-1].stdout, answer, crashed=bool(counting[-1].exit_code))
 
 
 def _written(events: Sequence[ev.Event]) -> list[str]:
