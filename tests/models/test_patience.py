@@ -164,19 +164,21 @@ async def test_pings_and_comments_count_as_life(provider, connect, monkeypatch):
         "gemini": b"\n",
     }[provider.model.partition("/")[0]]
     loop, heard, skipped = asyncio.get_running_loop(), threading.Semaphore(0), []
-    real_time = loop.time
+    real_time, sent = loop.time, threading.Semaphore(0)
     monkeypatch.setattr(loop, "time", lambda: real_time() + sum(skipped))
 
     def a_minute_apart(put_off_the_timeout):
         def hear():
             put_off_the_timeout()
-            skipped.append(60)
-            heard.release()
+            if sent.acquire(blocking=False):  # Jumps for the answer too would outrun its end.
+                skipped.append(60)
+                heard.release()
 
         return listening(hear)
 
     def parts(request):
         for _ in range(5):
+            sent.release()
             yield ping
             if not heard.acquire(timeout=30):
                 return
